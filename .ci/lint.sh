@@ -32,6 +32,9 @@ clang_tidy() {
 
 lint_c() {
     format clang-format "--dry-run --Werror" -i "$@"
+    if select_files '^runner/' "$@"; then
+        check awk -f .ci/includes.awk "${selected[@]}"
+    fi
     if select_files '^(c|runner|tests/unit|tests/fuzz)/.*\.c$' "$@"; then
         configure "$build"
         check clang_tidy "${selected[@]}"

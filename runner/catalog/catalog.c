@@ -2,8 +2,7 @@
 
 #include "base/suggest.h"
 #include "catalog/native.h"
-#include "catalog/shelf.h"
-#include "catalog/source/guests.h"
+#include "catalog/probe_index.h"
 #include "report/topic.h"
 
 #include <string.h>
@@ -16,22 +15,22 @@ static char *const default_ids[] = {
 /* The Rust library and the guests' files cost time to read, so each waits until it is needed. */
 struct catalog {
     struct catalog_options options;
-    struct shelf *shelf;
+    struct probe_index *index;
     struct guests *guests;
     bool has_rust, has_guests;
     char *rust_problem; /* why its library could not be read, or NULL */
 };
 
-static void shelve_all(struct catalog *catalog, const GPtrArray *probes)
+static void index_all(struct catalog *catalog, const GPtrArray *probes)
 {
     for (guint i = 0; i < probes->len; i++)
-        shelf_add(catalog->shelf, probes->pdata[i]);
+        probe_index_add(catalog->index, probes->pdata[i]);
 }
 
 static bool open_guests(struct catalog *catalog, GError **error)
 {
     if (!catalog->guests)
-        catalog->guests = guests_open(&catalog->options, error);
+        catalog->guests = catalog->options.languages->open(&catalog->options, error);
     return catalog->guests != NULL;
 }
 
@@ -40,9 +39,9 @@ static bool load_guests(struct catalog *catalog, GError **error)
     if (catalog->has_guests)
         return true;
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
-    catalog->has_guests =
-        open_guests(catalog, error) && guests_add_builtins(catalog->guests, probes, error);
-    shelve_all(catalog, probes);
+    catalog->has_guests = open_guests(catalog, error) &&
+                          catalog->options.languages->add_builtins(catalog->guests, probes, error);
+    index_all(catalog, probes);
     return catalog->has_guests;
 }
 
@@ -59,7 +58,7 @@ static void load_rust(struct catalog *catalog)
             if (id_matches(*id, "rust"))
                 g_ptr_array_add(probes, native_absent_rust(*id, problem->message));
     }
-    shelve_all(catalog, probes);
+    index_all(catalog, probes);
 }
 
 static bool load_everything(struct catalog *catalog, GError **error)
@@ -78,7 +77,7 @@ static bool load_for(struct catalog *catalog, const char *pattern, GError **erro
 {
     struct id_parts parts = id_split(pattern);
     if (strchr(pattern, '/') && !strpbrk(parts.topic, "*?[\\") && !topic_named(parts.topic) &&
-        shelf_first_of_topic(catalog->shelf, parts.topic))
+        probe_index_first_of_topic(catalog->index, parts.topic))
         return true; /* a topic of the user's */
     if (!is_whole_id(pattern))
         return load_everything(catalog, error);
@@ -96,8 +95,8 @@ bool catalog_add_ready(struct catalog *catalog, struct probe *probe, GError **er
         probe_free(probe);
         return false;
     }
-    const struct probe *earlier = shelf_find(catalog->shelf, probe->id);
-    if (!shelf_add(catalog->shelf, probe))
+    const struct probe *earlier = probe_index_find(catalog->index, probe->id);
+    if (!probe_index_add(catalog->index, probe))
         return fail(error, EXIT_USAGE, "duplicate id %s%s", earlier->id,
                     earlier->users ? "" : ": a built-in probe has it; add a /VARIANT of your own");
     return true;
@@ -115,7 +114,7 @@ static struct probe *copy_for_runtime(const struct probe *source, const char *ru
 static bool fail_unknown_language(const struct catalog *catalog, const char *language,
                                   GError **error)
 {
-    const char *const *languages = guests_languages(catalog->guests);
+    const char *const *languages = catalog->options.languages->names(catalog->guests);
     g_autofree char *all = g_strjoinv(", ", (char **)languages);
     g_autofree char *question = suggest_question(language, languages);
     return fail(error, EXIT_USAGE, "unknown runtime '%s' (calls can be written in %s)%s", language,
@@ -128,7 +127,8 @@ static bool add_for_each_toolchain(struct catalog *catalog, const struct probe *
     if (!open_guests(catalog, error))
         return false;
     const struct id_parts *parts = &source->parts;
-    g_auto(GStrv) runtimes = guests_runtime_names(catalog->guests, parts->language);
+    g_auto(GStrv) runtimes =
+        catalog->options.languages->runtime_names(catalog->guests, parts->language);
     if (!runtimes)
         return fail_unknown_language(catalog, parts->language, error);
     if (parts->runtime != parts->language)
@@ -172,10 +172,10 @@ struct catalog *catalog_open(const struct catalog_options *options, GError **err
 {
     struct catalog *catalog = g_new0(struct catalog, 1);
     catalog->options = *options;
-    catalog->shelf = shelf_new();
+    catalog->index = probe_index_new();
     g_autoptr(GPtrArray) builtins = g_ptr_array_new();
     native_add_builtins(builtins);
-    shelve_all(catalog, builtins);
+    index_all(catalog, builtins);
 
     bool sound = !options->runtimes || !*options->runtimes || open_guests(catalog, error);
     for (char **path = options->libraries; sound && path && *path; path++)
@@ -190,16 +190,16 @@ void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    shelf_free(catalog->shelf);
+    probe_index_free(catalog->index);
     if (catalog->guests)
-        guests_free(catalog->guests);
+        catalog->options.languages->free(catalog->guests);
     g_free(catalog->rust_problem);
     g_free(catalog);
 }
 
 static struct probe *with_reference(const struct catalog *catalog, struct probe *probe)
 {
-    const struct probe *first = shelf_first_of_topic(catalog->shelf, probe->parts.topic);
+    const struct probe *first = probe_index_first_of_topic(catalog->index, probe->parts.topic);
     if (!probe->reference && first != probe)
         probe->reference = g_strdup(first->id);
     return probe;
@@ -210,7 +210,7 @@ static bool select_matching(struct catalog *catalog, const char *pattern, bool i
                             GPtrArray *selected)
 {
     guint before = selected->len;
-    const GPtrArray *all = shelf_probes(catalog->shelf);
+    const GPtrArray *all = probe_index_probes(catalog->index);
     for (guint i = 0; i < all->len; i++) {
         struct probe *probe = all->pdata[i];
         if (!id_matches(probe->id, pattern))
@@ -225,7 +225,7 @@ static bool select_matching(struct catalog *catalog, const char *pattern, bool i
 static GPtrArray *names_like(struct catalog *catalog, const char *pattern)
 {
     GPtrArray *names = g_ptr_array_new();
-    const GPtrArray *all = shelf_probes(catalog->shelf);
+    const GPtrArray *all = probe_index_probes(catalog->index);
     for (guint i = 0; i < all->len; i++) {
         const struct probe *probe = all->pdata[i];
         g_ptr_array_add(names, probe->id);
@@ -244,7 +244,7 @@ static GPtrArray *names_like(struct catalog *catalog, const char *pattern)
 static const char *topic_that_calls(struct catalog *catalog, const char *word)
 {
     g_autofree char *call = g_strconcat(word, "(", NULL);
-    const GPtrArray *all = shelf_probes(catalog->shelf);
+    const GPtrArray *all = probe_index_probes(catalog->index);
     for (guint i = 0; *word && i < all->len; i++) {
         const struct probe *probe = all->pdata[i];
         if (g_str_has_prefix(probe->call, call))
@@ -258,7 +258,8 @@ static const char *missing_toolchain(const struct catalog *catalog, const char *
 {
     g_autofree char *id = g_strconcat(strchr(pattern, '/') ? "" : "/", pattern, NULL);
     struct id_parts parts = id_split(id);
-    g_auto(GStrv) given = guests_runtime_names(catalog->guests, parts.language);
+    g_auto(GStrv) given =
+        catalog->options.languages->runtime_names(catalog->guests, parts.language);
     bool is_missing = given && parts.runtime != parts.language &&
                       !g_strv_contains((const char *const *)given, parts.runtime);
     return is_missing ? parts.runtime : NULL;
@@ -293,7 +294,7 @@ static void stand_in_for_rust(struct catalog *catalog, const char *pattern)
     struct id_parts parts = id_split(pattern);
     if (catalog->rust_problem && g_str_equal(parts.runtime, "rust") && topic_named(parts.topic) &&
         probe_check_id(pattern, NULL))
-        shelf_add(catalog->shelf, native_absent_rust(pattern, catalog->rust_problem));
+        probe_index_add(catalog->index, native_absent_rust(pattern, catalog->rust_problem));
 }
 
 GPtrArray *catalog_select(struct catalog *catalog, char *const *patterns, GError **error)
@@ -320,7 +321,7 @@ GPtrArray *catalog_select(struct catalog *catalog, char *const *patterns, GError
 GPtrArray *catalog_users_probes(struct catalog *catalog)
 {
     GPtrArray *selected = g_ptr_array_new();
-    const GPtrArray *all = shelf_probes(catalog->shelf);
+    const GPtrArray *all = probe_index_probes(catalog->index);
     for (guint i = 0; i < all->len; i++) {
         struct probe *probe = all->pdata[i];
         if (probe->users)
@@ -331,15 +332,15 @@ GPtrArray *catalog_users_probes(struct catalog *catalog)
 
 struct probe *catalog_find(struct catalog *catalog, const char *id)
 {
-    if (!shelf_find(catalog->shelf, id))
+    if (!probe_index_find(catalog->index, id))
         load_for(catalog, id, NULL);
-    struct probe *probe = shelf_find(catalog->shelf, id);
+    struct probe *probe = probe_index_find(catalog->index, id);
     return probe ? with_reference(catalog, probe) : NULL;
 }
 
 void catalog_sort(const struct catalog *catalog, GPtrArray *probes)
 {
-    shelf_sort(catalog->shelf, probes);
+    probe_index_sort(catalog->index, probes);
     guint kept = 0;
     for (guint i = 0; i < probes->len; i++)
         if (kept == 0 || probes->pdata[kept - 1] != probes->pdata[i])
@@ -364,7 +365,7 @@ static void prepare(struct catalog *catalog, GPtrArray *probes, bool build, json
                                 json_pack("{ss}", "version", probe->version));
     }
     if (sources->len > 0)
-        guests_prepare(catalog->guests, sources, build, runtimes);
+        catalog->options.languages->prepare(catalog->guests, sources, build, runtimes);
 }
 
 void catalog_prepare(struct catalog *catalog, GPtrArray *probes, json_t *runtimes)

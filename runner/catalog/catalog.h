@@ -3,10 +3,11 @@
 #define CALLCOST_CATALOG_CATALOG_H
 
 #include "base/error.h"
-#include "catalog/probe.h"
+#include "catalog/languages.h"
 
 /* Lists end with NULL and may be NULL. They must outlive the catalog. */
 struct catalog_options {
+    const struct languages *languages;
     char **runtimes;  /* NAME[@TAG]=PATH */
     char **libraries; /* the user's probe libraries */
     char **env;       /* NAME=VALUE, which compilers and workers get */

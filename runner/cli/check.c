@@ -5,7 +5,7 @@
 #include "cli/init.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "judge/rule.h"
+#include "gate/rule.h"
 #include "report/json.h"
 
 static GPtrArray *parse_rules(const struct config *config, GError **error)

@@ -1,4 +1,4 @@
-#include "judge/compare.h"
+#include "compare/compare.h"
 #include "base/textfile.h"
 #include "cli/command.h"
 #include "cli/output.h"

@@ -1,6 +1,6 @@
 #include "cli/expect.h"
 
-#include "judge/rule.h"
+#include "gate/rule.h"
 #include "trace/syscall.h"
 
 static void add_names(GHashTable *names, const struct tally *tally)

@@ -4,7 +4,7 @@
 
 #include "catalog/catalog.h"
 #include "cli/options.h"
-#include "judge/check.h"
+#include "gate/check.h"
 
 /* Parses --expect into rules about the selected probes, and adds to `probes` the references that
  * ratio rules need. The list is empty without --expect, and NULL on a bad rule. */

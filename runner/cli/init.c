@@ -5,7 +5,7 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "judge/starter.h"
+#include "gate/starter.h"
 #include "report/json.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/output.h"
-#include "judge/merge.h"
-#include "judge/saved_check.h"
+#include "compare/merge.h"
+#include "gate/saved_check.h"
 #include "report/json.h"
 
 static bool check_usage(const struct options *options, GError **error)

@@ -5,7 +5,8 @@
 #include "cli/expect.h"
 #include "cli/message.h"
 #include "cli/output.h"
-#include "judge/rule.h"
+#include "compile/guests.h"
+#include "gate/rule.h"
 #include "machine/boot.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
@@ -25,7 +26,8 @@ struct catalog *session_catalog(const struct options *options, GError **error)
     static const char *names[32];
     for (size_t i = 0; commands[i] && i + 1 < G_N_ELEMENTS(names); i++)
         names[i] = commands[i]->name;
-    return catalog_open(&(struct catalog_options){.runtimes = options->runtimes,
+    return catalog_open(&(struct catalog_options){.languages = &guest_languages,
+                                                  .runtimes = options->runtimes,
                                                   .libraries = options->libraries,
                                                   .env = options->env,
                                                   .timeout = options->timeout,

@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "judge/verdicts.h"
+#include "measure/verdicts.h"
 
 #include <math.h>
 

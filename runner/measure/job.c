@@ -1,6 +1,6 @@
 #include "measure/job.h"
 
-#include "judge/timing.h"
+#include "measure/timing.h"
 
 struct job *job_new(const struct probe *probe, struct result *result, char *const *common_env)
 {

@@ -2,11 +2,11 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
-#include "judge/stats.h"
-#include "judge/verdicts.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
 #include "machine/privacy.h"
+#include "measure/verdicts.h"
+#include "report/stats.h"
 #include "report/topic.h"
 
 #include <math.h>

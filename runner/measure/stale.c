@@ -98,8 +98,8 @@ static bool ask(struct witness *witness)
     return witness->answer != NULL;
 }
 
-static bool summon(const struct run *run, const struct job *job, const struct world *world,
-                   struct witness *witness)
+static bool start_witness(const struct run *run, const struct job *job, const struct world *world,
+                          struct witness *witness)
 {
     witness->job = job_stand_in(job->probe, world->narrowed ? world->cpu : NO_CPU, run->plan->env);
     if (world->variable) {
@@ -114,7 +114,7 @@ static bool summon(const struct run *run, const struct job *job, const struct wo
     return ask(witness);
 }
 
-static void dismiss(struct witness *witness)
+static void end_witness(struct witness *witness)
 {
     worker_close(witness->worker);
     g_clear_pointer(&witness->job, job_free);
@@ -133,13 +133,13 @@ static const char *hold_trial(const struct run *run, struct job *job, const stru
     const char *obstacle = event->apply(world, NULL);
     if (obstacle)
         return obstacle;
-    if (!summon(run, job, world, old))
+    if (!start_witness(run, job, world, old))
         return silence_of(old);
     g_autofree char *before = g_strdup(old->answer);
     obstacle = event->apply(world, old->worker->channel);
     if (obstacle)
         return obstacle;
-    if (!summon(run, job, world, fresh))
+    if (!start_witness(run, job, world, fresh))
         return silence_of(fresh);
     if (event->if_unnoticed && strcmp(before, fresh->answer) == 0)
         return event->if_unnoticed;
@@ -177,8 +177,8 @@ void test_staleness(struct run *run, struct job *job)
         world.folder ? hold_trial(run, job, event, &world, &old, &fresh) : error->message;
     if (obstacle)
         result_set_unknown(job->result, "stale", obstacle);
-    dismiss(&fresh);
-    dismiss(&old);
+    end_witness(&fresh);
+    end_witness(&old);
     scratch_remove(world.folder);
     g_free(world.cwd);
     g_free(world.variable);

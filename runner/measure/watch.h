@@ -2,8 +2,8 @@
 #ifndef CALLCOST_MEASURE_WATCH_H
 #define CALLCOST_MEASURE_WATCH_H
 
-#include "judge/rates.h"
 #include "measure/worker.h"
+#include "report/rates.h"
 
 struct patience {
     double busy_calls;  /* to watch when each call makes the same system calls */

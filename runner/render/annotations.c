@@ -1,6 +1,6 @@
 #include "render/annotations.h"
 
-#include "render/story.h"
+#include "render/probe_changes.h"
 #include "render/text.h"
 #include "render/words.h"
 
@@ -55,13 +55,13 @@ static void annotate_findings(GString *out, const struct check *check,
 
 static void annotate_comparison(GString *out, const struct comparison *comparison)
 {
-    g_autoptr(GPtrArray) stories = stories_of(comparison);
-    for (guint i = 0; i < stories->len; i++) {
-        const struct story *story = stories->pdata[i];
-        if (story->fails)
-            annotate(out, "error", story->probe, story->words->str, NULL, 0);
-        else if (story->pair->after && story->pair->after->status == STATUS_FAILED)
-            annotate(out, "warning", story->probe, story->gap, NULL, 0);
+    g_autoptr(GPtrArray) probes = changes_by_probe(comparison);
+    for (guint i = 0; i < probes->len; i++) {
+        const struct probe_changes *changed = probes->pdata[i];
+        if (changed->fails)
+            annotate(out, "error", changed->probe, changed->words->str, NULL, 0);
+        else if (changed->pair->after && changed->pair->after->status == STATUS_FAILED)
+            annotate(out, "warning", changed->probe, changed->gap, NULL, 0);
     }
     for (guint i = 0; i < comparison->warnings->len; i++) {
         const struct warning *warning = comparison->warnings->pdata[i];

@@ -1,13 +1,13 @@
 #include "render/chart.h"
 
-#include "judge/merge.h"
-#include "judge/rows.h"
+#include "compare/merge.h"
 #include "render/abridge.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/id.h"
+#include "report/rows.h"
 
 #include <math.h>
 

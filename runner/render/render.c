@@ -1,7 +1,7 @@
 #include "render/render.h"
 
-#include "judge/rows.h"
 #include "render/text.h"
+#include "report/rows.h"
 
 #include <string.h>
 

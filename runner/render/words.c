@@ -1,11 +1,11 @@
 #include "render/words.h"
 
 #include "base/cpulist.h"
-#include "judge/counts.h"
-#include "judge/rows.h"
 #include "render/text.h"
+#include "report/counts.h"
 #include "report/figure.h"
 #include "report/json_normal.h"
+#include "report/rows.h"
 #include "report/topic.h"
 
 #include <math.h>

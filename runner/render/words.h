@@ -2,8 +2,8 @@
 #ifndef CALLCOST_RENDER_WORDS_H
 #define CALLCOST_RENDER_WORDS_H
 
-#include "judge/check.h"
-#include "judge/merge.h"
+#include "compare/merge.h"
+#include "gate/check.h"
 #include "render/article.h"
 
 const char *topic_title(const char *topic);

@@ -129,7 +129,7 @@ struct report {
     json_t *runtimes;    /* {"rust": {"version": "rustc 1.95.0"}} */
     GPtrArray *results;  /* struct result *, grouped by topic */
     GPtrArray *warnings; /* struct warning * */
-    json_t *saved_check; /* a file's `check`, unread, or NULL: see judge/saved_check.h */
+    json_t *saved_check; /* a file's `check`, unread, or NULL: see gate/saved_check.h */
 };
 
 struct report *report_new(void);

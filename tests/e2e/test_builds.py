@@ -13,6 +13,8 @@ ARM64_PACKAGES = """
     libglib2.0-0 libglib2.0-dev libpcre2-8-0 libpcre2-dev libjansson4 libjansson-dev
     libyaml-0-2 libyaml-dev libseccomp2 libseccomp-dev libhwloc15 libhwloc-dev libudev1
     libffi8 libffi-dev libcmocka0 libcmocka-dev libstd-rust-dev
+    libdw1 libdw-dev libelf1 libelf-dev libiberty-dev zlib1g zlib1g-dev liblzma5
+    liblzma-dev libbz2-1.0
 """.split()
 
 

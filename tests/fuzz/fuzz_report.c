@@ -1,11 +1,11 @@
 /* The input is a saved report. One that is read is also written, read again, and judged. */
 #include "base/textfile.h"
+#include "compare/compare.h"
+#include "compare/merge.h"
 #include "fuzz.h"
-#include "judge/check.h"
-#include "judge/compare.h"
-#include "judge/merge.h"
-#include "judge/rule.h"
-#include "judge/starter.h"
+#include "gate/check.h"
+#include "gate/rule.h"
+#include "gate/starter.h"
 #include "report/json.h"
 
 static struct report *saved_and_read(const struct report *report)

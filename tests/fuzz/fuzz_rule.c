@@ -1,6 +1,6 @@
 /* The input is a rule. */
 #include "fuzz.h"
-#include "judge/rule.h"
+#include "gate/rule.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "judge/compare.h"
+#include "compare/compare.h"
 #include "rows.h"
 
 static const char *or_dash(const char *text)
@@ -28,7 +28,7 @@ static const char *compared(struct report *before, struct report *after, double 
                                         ? made->times->pdata[i]
                                         : made->throughputs->pdata[i - made->times->len];
         g_string_append_printf(text, "%s%+.0f%% %s; ", speed->fails ? "!" : "", speed->percent,
-                               pace_name(speed->pace));
+                               trend_name(speed->trend));
     }
     for (guint i = 0; i < made->warnings->len; i++)
         g_string_append_printf(text, "[%s]", ((struct warning *)made->warnings->pdata[i])->code);

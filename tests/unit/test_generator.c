@@ -1,5 +1,5 @@
 /* Templates, and a compiler's errors read back through the generator's files. */
-#include "catalog/source/diagnostics.h"
+#include "compile/diagnostics.h"
 #include "unit.h"
 
 static void assert_expands(const struct scope *scope, const char *template, const char *expected)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "judge/merge.h"
+#include "compare/merge.h"
 #include "rows.h"
 
 static char *const files[] = {"a.json", "b.json", "c.json", "d.json", "d.json"};

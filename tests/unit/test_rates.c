@@ -1,4 +1,4 @@
-#include "judge/rates.h"
+#include "report/rates.h"
 
 #include "unit.h"
 

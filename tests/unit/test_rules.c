@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "judge/check.h"
-#include "judge/row_index.h"
-#include "judge/rule.h"
+#include "gate/check.h"
+#include "gate/row_index.h"
+#include "gate/rule.h"
 #include "report/id.h"
 #include "rows.h"
 

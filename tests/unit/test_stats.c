@@ -1,5 +1,5 @@
-#include "judge/stats.h"
-#include "judge/verdicts.h"
+#include "measure/verdicts.h"
+#include "report/stats.h"
 
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 /* The timing logic, against a worker with a scripted clock. */
-#include "judge/stats.h"
-#include "judge/timing.h"
-#include "judge/verdicts.h"
+#include "measure/timing.h"
+#include "measure/verdicts.h"
+#include "report/stats.h"
 #include "support_fake.h"
 
 #include "unit.h"

@@ -1,9 +1,9 @@
 /* What changed between two reports: first the machine, then the counts, then the times. */
-#include "judge/rows.h"
-#include "render/story.h"
+#include "render/probe_changes.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
+#include "report/rows.h"
 
 #include <math.h>
 
@@ -93,7 +93,7 @@ static void add_speed(struct table *table, const struct speed *speed)
     add_cell(row, TONE_PLAIN, "%s", figure(speed->after).text)->value = speed->after;
     add_cell(row, TONE_PLAIN, "%s", figure_change(1 + speed->percent / 100).text)->value =
         speed->percent;
-    add_cell(row, speed->fails ? TONE_BAD : tones[speed->pace], "%s%s", words[speed->pace],
+    add_cell(row, speed->fails ? TONE_BAD : tones[speed->trend], "%s%s", words[speed->trend],
              speed->fails ? ", FAILED" : "");
 }
 
@@ -117,12 +117,12 @@ static void add_speeds(struct article *article, const GPtrArray *speeds, bool th
 /* A probe that neither report measured makes no change, and would leave no trace. */
 static void add_unmeasured(struct article *article, const struct comparison *comparison)
 {
-    g_autoptr(GPtrArray) stories = stories_of(comparison);
+    g_autoptr(GPtrArray) by_probe = changes_by_probe(comparison);
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
-    for (guint i = 0; i < stories->len; i++) {
-        const struct story *story = stories->pdata[i];
-        if (story->words->len == 0 && !row_is_measured(story->pair->after))
-            g_ptr_array_add(probes, story->probe);
+    for (guint i = 0; i < by_probe->len; i++) {
+        const struct probe_changes *changed = by_probe->pdata[i];
+        if (changed->words->len == 0 && !row_is_measured(changed->pair->after))
+            g_ptr_array_add(probes, changed->probe);
     }
     g_autofree char *names = some_names(probes);
     if (probes->len > 0)

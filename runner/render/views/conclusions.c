@@ -1,11 +1,11 @@
 /* The sentences that say what a run's figures amount to. */
 #include "base/clock.h"
-#include "judge/rows.h"
-#include "judge/stats.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
+#include "report/rows.h"
+#include "report/stats.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* What --detail, scale and --explain add to a run. */
-#include "judge/rows.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
+#include "report/rows.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 /* A run as a row for each topic and a column for each runtime. */
-#include "judge/rows.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/id.h"
+#include "report/rows.h"
 
 #include <math.h>
 #include <string.h>

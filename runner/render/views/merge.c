@@ -1,7 +1,7 @@
 /* Several reports side by side. */
-#include "judge/merge.h"
+#include "compare/merge.h"
 #include "base/tables.h"
-#include "render/story.h"
+#include "render/probe_changes.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"

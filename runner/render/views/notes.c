@@ -1,9 +1,9 @@
 /* Reasons, unknowns and warnings: each said once, with the probes that it is about. */
-#include "judge/rows.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/id.h"
+#include "report/rows.h"
 #include "report/topic.h"
 
 #include <string.h>

@@ -1,11 +1,11 @@
 /* The main table of a run: a row for each probe, with several CPUs side by side. */
-#include "judge/rows.h"
-#include "judge/stats.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/id.h"
+#include "report/rows.h"
+#include "report/stats.h"
 #include "report/topic.h"
 
 #include <math.h>

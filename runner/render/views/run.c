@@ -1,5 +1,5 @@
 /* A run: which sections it has, and in what order. */
-#include "judge/check.h"
+#include "gate/check.h"
 #include "render/views/views.h"
 #include "report/id.h"
 

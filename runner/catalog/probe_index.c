@@ -1,0 +1,120 @@
+#include "catalog/probe_index.h"
+
+#include "report/topic.h"
+
+enum { TOPIC, TOPIC_ARRIVAL, LANGUAGE, RUNTIME_ARRIVAL, IS_VARIANT, ARRIVAL, KEYS };
+
+struct place {
+    struct probe *probe;
+    unsigned keys[KEYS];
+};
+
+struct probe_index {
+    GPtrArray *probes;
+    bool sorted;
+    GHashTable *places;   /* by id */
+    GHashTable *firsts;   /* the first place of each topic */
+    GHashTable *arrivals; /* when each "TOPIC" and "TOPIC/RUNTIME" was first seen */
+};
+
+struct probe_index *probe_index_new(void)
+{
+    struct probe_index *index = g_new0(struct probe_index, 1);
+    index->probes = g_ptr_array_new_with_free_func(probe_free);
+    index->places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    index->firsts = g_hash_table_new(g_str_hash, g_str_equal);
+    index->arrivals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return index;
+}
+
+void probe_index_free(struct probe_index *index)
+{
+    g_hash_table_unref(index->arrivals);
+    g_hash_table_unref(index->firsts);
+    g_hash_table_unref(index->places);
+    g_ptr_array_unref(index->probes);
+    g_free(index);
+}
+
+static unsigned arrival_of(struct probe_index *index, const char *topic, const char *runtime)
+{
+    g_autofree char *name = g_build_path("/", topic, runtime, NULL);
+    if (!g_hash_table_contains(index->arrivals, name))
+        g_hash_table_insert(index->arrivals, g_strdup(name), GUINT_TO_POINTER(index->probes->len));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(index->arrivals, name));
+}
+
+static unsigned language_rank(const struct id_parts *parts)
+{
+    static const char *const order[] = {"c",      "rust", "musl", "c32", "go",
+                                        "python", "node", "java", "ruby"};
+    unsigned ranked = topic_named(parts->topic) ? G_N_ELEMENTS(order) : 1;
+    unsigned rank = 0;
+    while (rank < ranked && !g_str_equal(order[rank], parts->language))
+        rank++;
+    return rank;
+}
+
+static int compare_places(const struct place *a, const struct place *b)
+{
+    for (int key = 0; key < KEYS; key++)
+        if (a->keys[key] != b->keys[key])
+            return a->keys[key] < b->keys[key] ? -1 : 1;
+    return 0;
+}
+
+bool probe_index_add(struct probe_index *index, struct probe *probe)
+{
+    if (probe_index_find(index, probe->id)) {
+        probe_free(probe);
+        return false;
+    }
+    const struct id_parts *parts = &probe->parts;
+    struct place *place = g_new(struct place, 1);
+    place->probe = probe;
+    place->keys[TOPIC] = topic_rank(parts->topic);
+    place->keys[TOPIC_ARRIVAL] = arrival_of(index, parts->topic, NULL);
+    place->keys[LANGUAGE] = language_rank(parts);
+    place->keys[RUNTIME_ARRIVAL] = arrival_of(index, parts->topic, parts->runtime);
+    place->keys[IS_VARIANT] = *parts->variant != '\0';
+    place->keys[ARRIVAL] = index->probes->len;
+    g_hash_table_insert(index->places, probe->id, place);
+    g_ptr_array_add(index->probes, probe);
+    index->sorted = false;
+
+    const struct place *first = g_hash_table_lookup(index->firsts, parts->topic);
+    if (!first || compare_places(place, first) < 0)
+        g_hash_table_insert(index->firsts, (char *)parts->topic, place);
+    return true;
+}
+
+struct probe *probe_index_find(const struct probe_index *index, const char *id)
+{
+    const struct place *place = g_hash_table_lookup(index->places, id);
+    return place ? place->probe : NULL;
+}
+
+const struct probe *probe_index_first_of_topic(const struct probe_index *index, const char *topic)
+{
+    const struct place *place = g_hash_table_lookup(index->firsts, topic);
+    return place ? place->probe : NULL;
+}
+
+static int compare_probes(const void *a, const void *b, void *places)
+{
+    return compare_places(g_hash_table_lookup(places, (*(struct probe *const *)a)->id),
+                          g_hash_table_lookup(places, (*(struct probe *const *)b)->id));
+}
+
+void probe_index_sort(const struct probe_index *index, GPtrArray *probes)
+{
+    g_ptr_array_sort_with_data(probes, compare_probes, index->places);
+}
+
+const GPtrArray *probe_index_probes(struct probe_index *index)
+{
+    if (!index->sorted)
+        probe_index_sort(index, index->probes);
+    index->sorted = true;
+    return index->probes;
+}

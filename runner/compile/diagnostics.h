@@ -1,0 +1,21 @@
+/* Reads a compiler's errors back against the user's text. */
+#ifndef CALLCOST_COMPILE_DIAGNOSTICS_H
+#define CALLCOST_COMPILE_DIAGNOSTICS_H
+
+#include "compile/generator.h"
+
+struct diagnostic {
+    GString *text;       /* places read call:LINE or setup:LINE, in the user's own lines */
+    struct piece *piece; /* what its first place is in, or NULL */
+    const char *text_of; /* "call" or "setup" when that place is in the user's own text */
+};
+
+/* An array of struct diagnostic *: the errors in the output of a build made in `folder`. Output in
+ * which no error is recognised makes one as a whole. */
+GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArray *sources,
+                            const char *folder, const char *output);
+
+/* The first few as one text, or "". The caller frees it. */
+char *diagnostics_summary(const GPtrArray *diagnostics);
+
+#endif

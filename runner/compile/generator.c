@@ -1,0 +1,332 @@
+#include "compile/generator.h"
+
+#include <string.h>
+
+static bool matches(const GRegex *regex, const char *text)
+{
+    return regex && g_regex_match(regex, text, 0, NULL);
+}
+
+static bool choose_form(struct piece *piece, guint from)
+{
+    for (guint i = from; i < piece->forms->len; i++) {
+        const struct form *form = piece->forms->pdata[i];
+        if (!matches(form->unless, piece->code)) {
+            piece->form = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool piece_next_form(struct piece *piece)
+{
+    return choose_form(piece, piece->form + 1);
+}
+
+/* Drops a comment at the end from the text as well, since a form may put more on its line. */
+static char *code_of(char *text, const GRegex *inert)
+{
+    GString *code = g_string_new(NULL);
+    int done = 0;
+    int kept = 0; /* the end of the last thing that is no comment */
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool found = inert && g_regex_match(inert, text, 0, &match); found;
+         found = g_match_info_next(match, NULL)) {
+        int start = 0;
+        int end = 0;
+        g_match_info_fetch_pos(match, 0, &start, &end);
+        g_autofree char *comment = g_match_info_fetch_named(match, "comment");
+        bool is_comment = comment && *comment;
+        g_string_append_len(code, text + done, start - done);
+        g_string_append(code, is_comment ? " " : "\"\"");
+        if (!is_comment || done + (int)strspn(text + done, " \t\r\n") < start)
+            kept = is_comment ? start : end;
+        done = end;
+    }
+    g_string_append(code, text + done);
+    if (!text[done] && kept > 0) {
+        text[kept] = '\0';
+        g_strchomp(text);
+    }
+    return g_strchomp(g_string_free(code, FALSE));
+}
+
+static struct piece piece_new(const char *text, const GPtrArray *forms, const GRegex *inert)
+{
+    struct piece piece = {.text = g_strchomp(g_strdup(text ? text : "")), .forms = forms};
+    piece.code = code_of(piece.text, inert);
+    choose_form(&piece, 0);
+    return piece;
+}
+
+static void piece_clear(struct piece *piece)
+{
+    g_free(piece->text);
+    g_free(piece->code);
+}
+
+static void loop_free(void *data)
+{
+    struct loop *loop = data;
+    piece_clear(&loop->call);
+    g_free(loop);
+}
+
+static void unit_free(void *data)
+{
+    struct unit *unit = data;
+    piece_clear(&unit->setup);
+    g_free(unit->hoisted);
+    g_free(unit->imports);
+    g_ptr_array_unref(unit->loops);
+    g_free(unit);
+}
+
+static void add_loop(struct unit *unit, const struct runtime *runtime, const char *text,
+                     struct probe *probe)
+{
+    struct loop *loop = g_new0(struct loop, 1);
+    *loop = (struct loop){piece_new(text, runtime->forms, runtime->inert), probe};
+    g_ptr_array_add(unit->loops, loop);
+}
+
+static GRegex *regex_from_template(const struct scope *scope, const char *template)
+{
+    g_autofree char *pattern = template ? template_expand(scope, template, NULL) : NULL;
+    return pattern ? g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL) : NULL;
+}
+
+static bool is_name_character(char character)
+{
+    return g_ascii_isalnum(character) || character == '_';
+}
+
+/* As in `name.member`, `name::member` or `name(`. */
+static bool mentions(const char *text, const char *name)
+{
+    for (const char *at = strstr(text, name); at; at = strstr(at + 1, name)) {
+        const char *after = at + strlen(name);
+        bool starts_name = at == text || (!is_name_character(at[-1]) && at[-1] != '.');
+        if (starts_name && (*after == '.' || *after == '(' || g_str_has_prefix(after, "::")))
+            return true;
+    }
+    return false;
+}
+
+static bool unit_mentions(const struct unit *unit, const char *name)
+{
+    bool found = mentions(unit->setup.text, name);
+    for (guint i = 0; i < unit->loops->len && !found; i++)
+        found = mentions(((struct loop *)unit->loops->pdata[i])->call.text, name);
+    return found;
+}
+
+static void add_imports(struct unit *unit, const struct imports *imports)
+{
+    GString *lines = g_string_new("");
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(imports->modules), (GCompareFunc)strcmp);
+    for (GList *name = names; name; name = name->next) {
+        if (!unit_mentions(unit, name->data))
+            continue;
+        struct scope *scope = scope_new(NULL);
+        scope_set(scope, "name", name->data);
+        scope_set(scope, "module", g_hash_table_lookup(imports->modules, name->data));
+        g_autoptr(GRegex) taken = regex_from_template(scope, imports->unless);
+        g_autofree char *line = template_expand(scope, imports->line, NULL);
+        if (!matches(taken, unit->setup.text))
+            g_string_append_printf(lines, "%s%s", lines->len ? "\n" : "", line);
+        scope_free(scope);
+    }
+    unit->imports = g_string_free(lines, FALSE);
+}
+
+/* Both halves keep the user's lines and columns, which a compiler's messages then have too. */
+static void hoist_imports(struct unit *unit, const GRegex *hoist)
+{
+    char *setup = unit->setup.text;
+    g_autofree char *original = g_strdup(setup);
+    unit->hoisted = g_strcanon(g_strdup(setup), "\n", ' ');
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool found = hoist && g_regex_match(hoist, original, 0, &match); found;
+         found = g_match_info_next(match, NULL)) {
+        int start = 0;
+        int end = 0;
+        g_match_info_fetch_pos(match, 0, &start, &end);
+        for (int i = start; i < end; i++) {
+            setup[i] = unit->hoisted[i];
+            unit->hoisted[i] = original[i];
+        }
+    }
+    g_strchomp(unit->hoisted);
+    g_strchomp(setup);
+}
+
+GPtrArray *units_new(const struct runtime *runtime, const GPtrArray *probes)
+{
+    GPtrArray *units = g_ptr_array_new_with_free_func(unit_free);
+    g_autoptr(GHashTable) by_setup = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < probes->len; i++) {
+        struct probe *probe = probes->pdata[i];
+        char *setup = probe->setup ? probe->setup : "";
+        struct unit *unit = probe->users ? g_hash_table_lookup(by_setup, setup) : NULL;
+        if (!unit) {
+            unit = g_new0(struct unit, 1);
+            unit->setup = piece_new(setup, runtime->setup_forms, NULL);
+            unit->loops = g_ptr_array_new_with_free_func(loop_free);
+            g_ptr_array_add(units, unit);
+            g_hash_table_insert(by_setup, setup, unit);
+        }
+        add_loop(unit, runtime, probe->call, probe);
+        if (probe->answer)
+            add_loop(unit, runtime, probe->answer, NULL);
+    }
+    for (guint i = 0; i < units->len; i++) {
+        add_imports(units->pdata[i], &runtime->imports);
+        hoist_imports(units->pdata[i], runtime->imports.hoist);
+    }
+    return units;
+}
+
+GPtrArray *units_pieces(const GPtrArray *units)
+{
+    GPtrArray *pieces = g_ptr_array_new();
+    for (guint i = 0; i < units->len; i++) {
+        struct unit *unit = units->pdata[i];
+        g_ptr_array_add(pieces, &unit->setup);
+        for (guint j = 0; j < unit->loops->len; j++)
+            g_ptr_array_add(pieces, &((struct loop *)unit->loops->pdata[j])->call);
+    }
+    return pieces;
+}
+
+static bool replace(char **text, const GRegex *regex, const char *replacement)
+{
+    char *replaced =
+        regex ? g_regex_replace_literal(regex, *text, -1, 0, replacement, 0, NULL) : NULL;
+    if (!replaced)
+        return false;
+    bool changed = !g_str_equal(replaced, *text);
+    g_free(*text);
+    *text = replaced;
+    return changed;
+}
+
+bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const char *output)
+{
+    const struct imports *imports = &runtime->imports;
+    /* With several units, one's unused import may be one that another needs. */
+    if (!imports->unused || units->len != 1)
+        return false;
+    struct unit *unit = units->pdata[0];
+    bool changed = false;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool found = g_regex_match(imports->unused, output, 0, &match); found;
+         found = g_match_info_next(match, NULL)) {
+        g_autofree char *module = g_match_info_fetch(match, 1);
+        struct scope *scope = scope_new(NULL);
+        scope_set(scope, "module", module);
+        g_autoptr(GRegex) find = regex_from_template(scope, imports->unused_find);
+        g_autofree char *put = template_expand(scope, imports->unused_put, NULL);
+        changed |= replace(&unit->hoisted, find, put);
+        changed |= replace(&unit->imports, find, put);
+        scope_free(scope);
+    }
+    return changed;
+}
+
+static void describe_piece(struct scope *scope, const char *name, struct piece *piece)
+{
+    scope_set(scope, name, piece->text);
+    scope->templates = ((struct form *)piece->forms->pdata[piece->form])->define;
+    scope->subject = piece; /* which is the first member of its unit or loop */
+}
+
+void units_describe(const GPtrArray *units, struct scope *scope)
+{
+    for (guint i = 0; i < units->len; i++) {
+        struct unit *unit = units->pdata[i];
+        struct scope *of_unit = scope_add_inner(scope);
+        describe_piece(of_unit, "setup", &unit->setup);
+        scope_set(of_unit, "hoisted", unit->hoisted);
+        scope_set(of_unit, "imports", unit->imports);
+        scope_set_number(of_unit, "unit", i);
+        for (guint j = 0; j < unit->loops->len; j++) {
+            struct loop *loop = unit->loops->pdata[j];
+            struct scope *of_loop = scope_add_inner(of_unit);
+            describe_piece(of_loop, "call", &loop->call);
+            scope_set_number(of_loop, "number", j);
+            scope_set_number(of_loop, "answer", j + (loop->probe && loop->probe->answer));
+        }
+    }
+}
+
+static void source_free(void *data)
+{
+    struct source *source = data;
+    g_free(source->name);
+    g_free(source->text);
+    g_array_unref(source->spans);
+    g_free(source);
+}
+
+static unsigned line_at(const GArray *line_ends, size_t offset)
+{
+    unsigned low = 0;
+    for (unsigned high = line_ends->len; low < high;) {
+        unsigned middle = (low + high) / 2;
+        if (g_array_index(line_ends, size_t, middle) < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low + 1;
+}
+
+static GArray *find_spans(const char *text, const GArray *marks)
+{
+    g_autoptr(GArray) line_ends = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t offset = 0; text[offset]; offset++)
+        if (text[offset] == '\n')
+            g_array_append_val(line_ends, offset);
+    GArray *spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+    for (guint i = 0; i < marks->len; i++) {
+        const struct mark *mark = &g_array_index(marks, struct mark, i);
+        const char *name = g_strcmp0(mark->name, "hoisted") == 0 ? "setup" : mark->name;
+        bool is_users = name && (g_str_equal(name, "setup") || g_str_equal(name, "call"));
+        if (mark->start == mark->end || (name && !is_users))
+            continue;
+        struct span span = {mark->scope->subject, name, line_at(line_ends, mark->start),
+                            line_at(line_ends, mark->end - 1)};
+        g_array_append_val(spans, span);
+    }
+    return spans;
+}
+
+static void add_source(GPtrArray *sources, const struct scope *scope, const char *name,
+                       const char *template)
+{
+    g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    struct source *source = g_new0(struct source, 1);
+    source->name = template_expand(scope, name, NULL);
+    source->text = template_expand(scope, template, marks);
+    source->spans = find_spans(source->text, marks);
+    g_ptr_array_add(sources, source);
+}
+
+GPtrArray *sources_generate(const struct recipe *recipe, const struct scope *scope)
+{
+    GPtrArray *sources = g_ptr_array_new_with_free_func(source_free);
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(recipe->files), (GCompareFunc)strcmp);
+    for (GList *name = names; name; name = name->next) {
+        const char *template = g_hash_table_lookup(recipe->files, name->data);
+        if (!strchr(name->data, '$'))
+            add_source(sources, scope, name->data, template);
+        else
+            for (guint i = 0; i < scope->inner->len; i++)
+                add_source(sources, scope->inner->pdata[i], name->data, template);
+    }
+    return sources;
+}

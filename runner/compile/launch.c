@@ -1,0 +1,84 @@
+#include "compile/launch.h"
+
+#include "catalog/native.h"
+
+static char **start_command(const struct recipe *recipe, const struct scope *outer,
+                            char *const *count_options)
+{
+    struct scope *scope = scope_new(outer);
+    scope_append(scope, "count_options", NULL);
+    for (; count_options && *count_options; count_options++)
+        scope_append(scope, "count_options", *count_options);
+    char **argv = template_expand_list(scope, recipe->start);
+    scope_free(scope);
+    return argv;
+}
+
+static bool same_texts(char *const *a, char *const *b)
+{
+    return g_strv_equal((const char *const *)a, (const char *const *)b);
+}
+
+static gboolean same_program(const void *first, const void *second)
+{
+    const struct program *a = first;
+    const struct program *b = second;
+    return same_texts(a->argv, b->argv) && same_texts(a->env, b->env) &&
+           same_texts(a->count_env, b->count_env);
+}
+
+static const struct program *program_for(const struct runtime *runtime, const struct recipe *recipe,
+                                         const struct scope *scope, GPtrArray *programs)
+{
+    if (!recipe->start)
+        return native_program();
+    struct program *program = g_new0(struct program, 1);
+    *program = (struct program){
+        .argv = start_command(recipe, scope, NULL),
+        .env = template_expand_list(scope, recipe->env),
+        .count_argv =
+            recipe->count_options ? start_command(recipe, scope, recipe->count_options) : NULL,
+        .count_env = template_expand_list(scope, recipe->count_env),
+        .housekeeping = g_strdupv(runtime->housekeeping),
+        .warmup_batches = runtime->warmup_batches,
+        .warmup_ms = runtime->warmup_ms,
+    };
+    guint index = programs->len;
+    if (g_ptr_array_find_with_equal_func(programs, program, same_program, &index))
+        program_free(program);
+    else
+        g_ptr_array_add(programs, program);
+    return programs->pdata[index];
+}
+
+static char *explain(const struct runtime *runtime, const struct scope *scope)
+{
+    g_autofree char *text =
+        template_expand(scope, runtime->explain ? runtime->explain : "$call", NULL);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    GString *shown = g_string_new("");
+    for (char **line = lines; *line; line++)
+        if (*g_strchomp(*line))
+            g_string_append_printf(shown, "%s%s", shown->len ? "\n" : "", *line);
+    return g_string_free(shown, FALSE);
+}
+
+void launch_assign(const struct runtime *runtime, const struct recipe *recipe,
+                   const struct scope *scope, GPtrArray *programs)
+{
+    const struct program *program = program_for(runtime, recipe, scope, programs);
+    for (guint i = 0; i < scope->inner->len; i++) {
+        const struct scope *of_unit = scope->inner->pdata[i];
+        for (guint j = 0; j < of_unit->inner->len; j++) {
+            const struct scope *of_loop = of_unit->inner->pdata[j];
+            struct probe *probe = ((const struct loop *)of_loop->subject)->probe;
+            if (!probe)
+                continue;
+            probe->program = program;
+            g_strfreev(probe->handle);
+            probe->handle = template_expand_list(of_loop, recipe->load);
+            g_free(probe->loop);
+            probe->loop = explain(runtime, of_loop);
+        }
+    }
+}

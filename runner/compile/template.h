@@ -1,0 +1,49 @@
+/* The templates of a runtime.yml: text with $name or ${name|filter} in it. docs/runtimes.md lists
+ * the names and filters. A name in capitals is an environment variable; an unknown one stays. */
+#ifndef CALLCOST_COMPILE_TEMPLATE_H
+#define CALLCOST_COMPILE_TEMPLATE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* What names stand for. A name that a scope lacks is looked up in the one around it. */
+struct scope {
+    const struct scope *outer;
+    GHashTable *values;    /* text that is inserted as it is, so a user's text stays untouched */
+    GHashTable *lists;     /* GPtrArray of text: spliced into argument lists */
+    GHashTable *templates; /* text that is expanded in turn; borrowed, and may be NULL */
+    char **environment;    /* or NULL for the outer one's */
+    GPtrArray *inner;      /* the scopes that ${name|each} goes through */
+    void *subject;         /* for the owner's use */
+};
+
+/* Where a value landed in the output; or, without a name, one turn of ${name|each}. */
+struct mark {
+    const struct scope *scope;
+    const char *name;
+    size_t start, end;
+};
+
+struct scope *scope_new(const struct scope *outer);
+/* A new scope in outer->inner, which owns it. */
+struct scope *scope_add_inner(struct scope *outer);
+void scope_free(struct scope *scope);
+
+void scope_set(struct scope *scope, const char *name, const char *value);
+void scope_set_number(struct scope *scope, const char *name, unsigned number);
+/* A NULL item only makes sure that the list exists. */
+void scope_append(struct scope *scope, const char *list, const char *item);
+/* Adds NAME=VALUE assignments, which may be NULL, to the environment that the scope sees. */
+void scope_set_variables(struct scope *scope, char *const *assignments);
+
+/* A value or an environment variable; NULL when there is none. */
+const char *scope_value(const struct scope *scope, const char *name);
+char **scope_environment(const struct scope *scope);
+
+/* The caller frees the result. `marks`, an array of struct mark, may be NULL. */
+char *template_expand(const struct scope *scope, const char *template, GArray *marks);
+
+/* An item that is only a list's name, or only ${name|words}, becomes any number of items. */
+char **template_expand_list(const struct scope *scope, char *const *templates);
+
+#endif

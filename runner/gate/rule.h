@@ -1,0 +1,47 @@
+/* Rules, such as `syscalls.getpid == 1`: FIELD OP VALUE. */
+#ifndef CALLCOST_GATE_RULE_H
+#define CALLCOST_GATE_RULE_H
+
+#include "base/error.h"
+
+enum field {
+    FIELD_SYSCALLS,
+    FIELD_FIRST_CALL,
+    FIELD_PATH,
+    FIELD_CACHED,
+    FIELD_STALE,
+    FIELD_RATIO,
+    FIELD_INSTRUCTIONS,
+    FIELD_NS,
+};
+
+/* An operator is the set of relations that satisfy it: <= is BELOW | EQUAL. */
+enum relation { BELOW = 1 << 0, EQUAL = 1 << 1, ABOVE = 1 << 2 };
+
+struct rule {
+    char *text;
+    enum field field;
+    char *name; /* the system call of syscalls.NAME or first_call.NAME, or NULL */
+    unsigned relations;
+    double value; /* a number, an enum path or an enum truth */
+
+    /* Set by the caller and owned by the rule: either a pattern with its place, or a set of ids. */
+    char *pattern, *file;
+    unsigned line;
+    GHashTable *ids;
+};
+
+/* Errors quote the rule and name the cause. */
+struct rule *rule_parse(const char *text, GError **error);
+void rule_free(void *rule);
+
+/* Whether the rule allows a value that stands in any of these relations to its own. */
+bool rule_allows(const struct rule *rule, unsigned relations);
+
+/* Whether any of these rules reads what only --detail measures. */
+bool rules_need_detail(const GPtrArray *rules);
+
+/* Puts the rule's place, "FILE:LINE: " or "--expect: ", before an error. Returns false. */
+bool rule_blame(const struct rule *rule, GError **error);
+
+#endif

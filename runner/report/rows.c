@@ -1,0 +1,35 @@
+#include "report/rows.h"
+
+int row_cpu(const struct report *report, const struct result *result)
+{
+    return report->settings.cpus->len > 1 ? result->cpu : NO_CPU;
+}
+
+char *row_name(const char *id, int cpu)
+{
+    return cpu == NO_CPU ? g_strdup(id) : g_strdup_printf("%s on CPU %d", id, cpu);
+}
+
+bool row_is_measured(const struct result *result)
+{
+    return result && result->status == STATUS_OK &&
+           (result->time || result->syscalls || result->scale);
+}
+
+enum truth row_cached(const struct result *result)
+{
+    return result->cache ? result->cache->cached : UNKNOWN;
+}
+
+enum truth row_stale(const struct result *result)
+{
+    if (result->cache && result->cache->stale_after)
+        return YES;
+    return result->cache && result->cache->tested->len ? NO : UNKNOWN;
+}
+
+const char *truth_name(enum truth truth)
+{
+    static const char *const names[] = {"unknown", "false", "true"};
+    return names[truth];
+}

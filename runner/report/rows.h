@@ -1,0 +1,20 @@
+/* What checks, comparisons and merges all ask of a report's results. */
+#ifndef CALLCOST_REPORT_ROWS_H
+#define CALLCOST_REPORT_ROWS_H
+
+#include "report/report.h"
+
+/* The result's CPU where the report has several, otherwise NO_CPU. */
+int row_cpu(const struct report *report, const struct result *result);
+/* "pid/c", or "pid/c on CPU 2". The caller frees it. */
+char *row_name(const char *id, int cpu);
+
+/* Whether the result is there, with some figure in it. Accepts NULL. */
+bool row_is_measured(const struct result *result);
+enum truth row_cached(const struct result *result);
+/* UNKNOWN when nothing was tested. */
+enum truth row_stale(const struct result *result);
+/* "true", "false" or "unknown". */
+const char *truth_name(enum truth truth);
+
+#endif
