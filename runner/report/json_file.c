@@ -1,15 +1,59 @@
 #include "base/textfile.h"
 #include "report/json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { REPORT_LIMIT = 64 << 20 };
 
-static void explain_syntax(const json_error_t *fault, const char *text, size_t length,
-                           GError **error)
+/* The limit on a file bounds memory only if its tree is in proportion to its text. A report with
+ * no white space asks for about 10 bytes for each of its own, and `{},` for 70. */
+enum { MOST_GROWTH = 20, FREE_BYTES = 4 << 20 };
+
+/* jansson's allocator takes no context. */
+static struct parsing {
+    const char *text;
+    size_t length, read, allocated;
+    bool too_dense, out_of_memory;
+} parsing;
+
+static void *allocate(size_t size)
+{
+    void *block = malloc(size);
+    parsing.allocated += size;
+    parsing.out_of_memory |= !block;
+    return block;
+}
+
+static size_t feed(void *buffer, size_t room, void *unused G_GNUC_UNUSED)
+{
+    parsing.too_dense = parsing.allocated > FREE_BYTES + MOST_GROWTH * parsing.read;
+    size_t length = parsing.too_dense ? 0 : MIN(room, parsing.length - parsing.read);
+    memcpy(buffer, parsing.text + parsing.read, length);
+    parsing.read += length;
+    return length;
+}
+
+static json_t *parse(const char *text, size_t length, json_error_t *fault)
+{
+    parsing = (struct parsing){.text = text, .length = length};
+    json_set_alloc_funcs(allocate, free);
+    json_t *json = json_load_callback(feed, NULL, JSON_REJECT_DUPLICATES, fault);
+    json_set_alloc_funcs(malloc, free);
+    return json;
+}
+
+static void explain(const json_error_t *fault, const char *text, size_t length, GError **error)
 {
     enum json_error_code code = json_error_code(fault);
-    if (code == json_error_end_of_input_expected)
+    if (parsing.out_of_memory)
+        fail(error, EXIT_USAGE, "there is not enough memory to read it");
+    else if (parsing.too_dense)
+        fail(error, EXIT_USAGE,
+             "line %d: not a callcost report: it has so many tiny values that they would take "
+             "over %d times their size in memory",
+             fault->line, MOST_GROWTH);
+    else if (code == json_error_end_of_input_expected)
         fail(error, EXIT_USAGE, "line %d: text follows the report; a file holds one report",
              fault->line);
     else if (code == json_error_null_character || code == json_error_null_byte_in_key)
@@ -39,9 +83,9 @@ struct report *report_from_text(const char *text, size_t length, GError **error)
         return NULL;
     }
     json_error_t fault;
-    json_t *json = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
+    json_t *json = parse(text, length, &fault);
     if (!json) {
-        explain_syntax(&fault, text, length, error);
+        explain(&fault, text, length, error);
         return NULL;
     }
     struct report *report = report_from_json(json, error);

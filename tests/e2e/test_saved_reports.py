@@ -7,7 +7,7 @@ import subprocess
 import jsonschema
 import pytest
 from harness import callcost, report
-from saved import DEFAULT, SCHEMA, VERSION_1, load, row, save
+from saved import DEFAULT, SCHEMA, VERSION_1, load, row, save, with_rows
 
 KEPT = sorted(VERSION_1.glob("*.json"))
 REQUESTED = VERSION_1 / "requested.json"
@@ -275,3 +275,36 @@ def test_exactly_64_mib_is_read(tmp_path):
     padded = tmp_path / "padded.json"
     padded.write_bytes(DEFAULT.read_bytes().ljust(64 << 20))
     assert report("report", padded) == load()
+
+
+def within(mib):
+    return ["prlimit", f"--as={mib << 20}"]
+
+
+@pytest.mark.parametrize("entry", ["{},", "[],", '{"":{}},', "[[0]],"])
+def test_tiny_values_are_refused_before_they_get_their_memory(tmp_path, entry):
+    dense = tmp_path / "dense.json"
+    dense.write_text('{"results":\n[' + entry * (45_000_000 // len(entry)) + "0]}")
+    done = callcost("report", dense, prefix=within(256), status=2)
+    assert done.stderr.startswith(f"callcost: {dense}: line 2: not a callcost report")
+    assert "tiny values" in done.stderr
+
+
+def packed(path, data):
+    path.write_text(json.dumps(data, separators=(",", ":")))
+    return path
+
+
+@pytest.mark.parametrize("rounds", [1, 7, 1000])
+def test_a_large_report_without_white_space_opens(tmp_path, rounds):
+    data = with_rows(20_000_000 // (700 + 4 * rounds))
+    for result in data["results"]:
+        result["time"]["samples_ns"] = [1.5] * rounds
+    done = callcost("report", packed(tmp_path / "a.json", data), "--format", "csv")
+    assert len(done.stdout.splitlines()) == 1 + len(data["results"])
+
+
+def test_reports_that_do_not_get_their_memory_say_so(tmp_path):
+    large = packed(tmp_path / "large.json", with_rows(30_000))
+    done = callcost("report", large, prefix=within(128), status=2)
+    assert done.stderr == f"callcost: {large}: there is not enough memory to read it\n"
