@@ -3,11 +3,27 @@
 #include <glib.h>
 #include <stdlib.h>
 
+#ifdef CALLCOST_LINUX
+#include <sys/auxv.h>
+#endif
+
 static char *own_folder;
+
+/* The file that the dynamic loader was told to run, or NULL if it wasn't started by hand. The
+ * kernel then loaded no interpreter, and takes the loader for the program. */
+static const char *given_to_loader(void)
+{
+#ifdef CALLCOST_LINUX
+    if (getauxval(AT_BASE) == 0)
+        return (const char *)getauxval(AT_EXECFN);
+#endif
+    return NULL;
+}
 
 static char *program_path(const char *argv0)
 {
-    char *path = g_file_read_link("/proc/self/exe", NULL);
+    const char *given = given_to_loader();
+    char *path = given ? realpath(given, NULL) : g_file_read_link("/proc/self/exe", NULL);
     if (path)
         return path;
     g_autofree char *found = g_find_program_in_path(argv0);
