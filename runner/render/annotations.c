@@ -8,6 +8,8 @@
 
 /* The runner cuts a message at 4,096 characters. */
 enum { LONGEST_TEXT = 4000 };
+/* GitHub shows this many of each level for a step, and drops the rest without a word. */
+enum { MOST_SHOWN = 10 };
 
 static void append_escaped(GString *out, const char *text, const char *special)
 {
@@ -78,7 +80,26 @@ void render_error_annotation(GString *out, const char *message, const char *file
     annotate(out, "error", NULL, message, file, line);
 }
 
-void render_annotations(GString *out, const struct view *view, char *(*locate)(const char *file))
+/* Where a level has too many, the last that is shown counts the rest. */
+static void append_level(GString *out, char *const *lines, const char *level)
+{
+    g_autofree char *start = g_strdup_printf("::%s ", level);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (; *lines; lines++)
+        if (g_str_has_prefix(*lines, start))
+            g_ptr_array_add(own, *lines);
+    guint shown = own->len > MOST_SHOWN ? MOST_SHOWN - 1 : own->len;
+    for (guint i = 0; i < shown; i++)
+        g_string_append_printf(out, "%s\n", (const char *)own->pdata[i]);
+    if (shown == own->len)
+        return;
+    g_autofree char *rest = g_strdup_printf(
+        "%u more %ss are not annotated, since GitHub shows only %d; see the step's output",
+        own->len - shown, level, MOST_SHOWN);
+    annotate(out, level, "and more", rest, NULL, 0);
+}
+
+static void annotate_view(GString *out, const struct view *view, char *(*locate)(const char *file))
 {
     if (view->check)
         annotate_findings(out, view->check, locate);
@@ -89,4 +110,14 @@ void render_annotations(GString *out, const struct view *view, char *(*locate)(c
     }
     if (view->kind == VIEW_COMPARISON)
         annotate_comparison(out, view->comparison);
+}
+
+void render_annotations(GString *out, const struct view *view, char *(*locate)(const char *file))
+{
+    g_autoptr(GString) all = g_string_new(NULL);
+    annotate_view(all, view, locate);
+    g_auto(GStrv) lines = g_strsplit_set(all->str, "\n", -1);
+    append_level(out, lines, "error");
+    append_level(out, lines, "warning");
+    append_level(out, lines, "notice");
 }

@@ -5,7 +5,7 @@
 #include "render/render.h"
 
 /* A line for each rule that didn't pass, probe that failed and change that fails a comparison,
- * and for a comparison's warnings and differences.
+ * and for a comparison's warnings and differences; as many as GitHub shows.
  * `locate` turns a rule's file into a new string, its path in the repository, or NULL. */
 void render_annotations(GString *out, const struct view *view, char *(*locate)(const char *file));
 /* One line for an error that ends the command. `file` may be NULL. */

@@ -144,6 +144,20 @@ def test_rules_that_cannot_be_read_are_annotated_on_their_line(tmp_path, rules, 
     assert annotation == f"::error {place},title=callcost::{cause}"
 
 
+@pytest.mark.parametrize("count, more", [(10, None), (11, 2), (40, 31)])
+def test_the_last_annotation_that_github_shows_counts_the_rest(tmp_path, count, more):
+    ids = [f"a/c/{n}" for n in range(count)]
+    broken = [samples.row(id, "f()", 9, {"read": 1}) for id in ids]
+    (tmp_path / "callcost.yml").write_text("expect: {a: syscalls == 0}")
+    (saved,) = samples.save(tmp_path, samples.made_up(broken))
+    env = {"GITHUB_ACTIONS": "true"}
+    done = callcost("check", "--from", saved, cwd=tmp_path, env=env, status=1)
+    *first, last = done.stderr.splitlines()
+    assert [line.split("::")[2].split(":")[0] for line in first] == ids[:9]
+    ending = f"{more} more errors " if more else "a/c/9: "
+    assert last.startswith("::error ") and last.split("::")[2].startswith(ending)
+
+
 def test_any_other_error_is_annotated_on_the_job():
     done = callcost("--expect", "a:1: b", env={"GITHUB_ACTIONS": "true"}, status=2)
     assert done.stderr.splitlines()[1].startswith("::error title=callcost::--expect: ")
