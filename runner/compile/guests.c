@@ -226,15 +226,29 @@ static bool guests_add_builtins(struct guests *guests, GPtrArray *probes, GError
     return true;
 }
 
+static void tell_of_wrapper(const struct guests *guests, const struct choice *choice)
+{
+    if (!choice->program || !choice->toolchain || !toolchain_drops_wrapper(choice->toolchain))
+        return;
+    g_autofree char *text = g_strdup_printf(
+        "--runtime %s: %s is only asked where %s is, and %s runs without it; to keep what it sets "
+        "up, give its variables with --env, or start callcost itself in that setup",
+        choice->name, choice->program, choice->language->runtime->title,
+        scope_value(choice->toolchain->scope, "executable"));
+    guests->builder.options->notify(text);
+}
+
 /* A toolchain that is simply not there is no fault; one that was named, or is described wrongly,
  * is. */
 static bool find_toolchain(struct guests *guests, struct choice *choice, const GPtrArray *probes)
 {
     g_autoptr(GError) error = NULL;
     double timeout = MAX(guests->builder.options->timeout, LEAST_ASKING_SECONDS);
-    if (!choice->toolchain && read_runtime(choice->language, &error))
+    if (!choice->toolchain && read_runtime(choice->language, &error)) {
         choice->toolchain = toolchain_find(choice->language->runtime, guests->scope,
                                            choice->program, timeout, &error);
+        tell_of_wrapper(guests, choice);
+    }
     for (guint i = 0; error && i < probes->len; i++)
         if (choice->language->runtime && !choice->program)
             probe_lacks_runtime(probes->pdata[i], error->message);

@@ -22,6 +22,10 @@ struct toolchain *toolchain_find(const struct runtime *runtime, const struct sco
                                  const char *program, double timeout, GError **error);
 void toolchain_free(struct toolchain *toolchain);
 
+/* Whether the program that was named only leads to the executable, and isn't the usual way to it.
+ */
+bool toolchain_drops_wrapper(const struct toolchain *toolchain);
+
 /* Whether its $release is `least` ("3.1") or later. */
 bool toolchain_is_at_least(const struct toolchain *toolchain, const char *least);
 
