@@ -104,7 +104,8 @@ static GArray *choose_by_kind(const GArray *allowed, guint most, bool search, GE
     GArray *chosen = cpulist_new();
     for (guint i = 0; i < kinds->len && chosen->len < most; i++) {
         const struct cpu_kind *kind = kinds->pdata[i];
-        add_quiet_cpu(chosen, kind->cpus, allowed, search);
+        if (kind->ranked || most > 1) /* else none is known to be the fastest */
+            add_quiet_cpu(chosen, kind->by_speed, allowed, search);
     }
     if (!chosen->len)
         add_quiet_cpu(chosen, allowed, allowed, search);

@@ -101,6 +101,16 @@ def test_default_cpu_is_of_the_fastest_kind_that_the_mask_allows():
         assert saved["settings"]["cpus"] == [1]
 
 
+def test_kinds_that_hwloc_cannot_rank_come_by_number(tmp_path):
+    text = pathlib.Path(HYBRID["HWLOC_XMLFILE"]).read_text()
+    text = re.sub(".*FrequencyMaxMHz.*\n", "", text).replace("Intel", "Other")
+    (tmp_path / "unranked.xml").write_text(text)
+    env = {"HWLOC_XMLFILE": str(tmp_path / "unranked.xml")}
+    saved = report(*QUICK, "--cpu", "kinds", env=env)
+    assert [kind["cpus"] for kind in saved["machine"]["cpu_kinds"]] == ["0", "1"]
+    assert saved["settings"]["cpus"] == [0, 1]
+
+
 @pytest.mark.parametrize(
     "encoding, newline", [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
 )

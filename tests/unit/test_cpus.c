@@ -6,6 +6,7 @@
 #include "sysroot.h"
 #include "unit.h"
 
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -131,9 +132,69 @@ TEST(like_cpus_are_one_kind)
     assert_kind(0, "0-3", 3000);
 }
 
+static void put_on_each(const char *file, const char *const values[4])
+{
+    for (int cpu = 0; cpu < 4; cpu++)
+        sysroot_put(values[cpu], SYS_CPU "/cpu%d/%s", cpu, file);
+}
+
+static const struct cpu_kind *kind_at(guint number)
+{
+    return kinds_read(NULL)->pdata[number];
+}
+
+TEST(equal_cores_with_different_top_frequencies_are_one_kind)
+{
+    put_cpus((int[]){5100000, 5700000, 4500000, 5400000});
+    assert_int_equal(kinds_read(NULL)->len, 1);
+    assert_kind(0, "0-3", 5700);
+    assert_cpus(kind_at(0)->by_speed, "2,0,3,1");
+}
+
+static void put_intel_hybrid(void)
+{
+    put_cpus((int[]){4700000, 5400000, 3800000, 3800000});
+    sysroot_put("0-1", "/sys/devices/cpu_core/cpus");
+    sysroot_put("2-3", "/sys/devices/cpu_atom/cpus");
+}
+
+static void assert_intel_hybrid(void)
+{
+    assert_int_equal(kinds_read(NULL)->len, 2);
+    assert_string_equal(kind_at(0)->name, "IntelCore");
+    assert_cpus(kind_at(0)->cpus, "0-1");
+    assert_string_equal(kind_at(1)->name, "IntelAtom");
+    assert_cpus(kind_at(1)->cpus, "2-3");
+    assert_true(kind_at(0)->ranked);
+}
+
+TEST(an_intel_hybrids_kinds_are_named)
+{
+    put_intel_hybrid();
+    assert_intel_hybrid();
+    assert_kind(0, "0-1", 5400);
+}
+
+TEST(favoured_cores_leave_an_intel_hybrid_ranked)
+{
+    put_intel_hybrid();
+    put_on_each("cpufreq/base_frequency",
+                (const char *[]){"2100000", "2100000", "1500000", "1500000"});
+    assert_intel_hybrid();
+}
+
+TEST(an_intel_hybrids_kinds_need_no_cpufreq)
+{
+    put_intel_hybrid();
+    put_on_each("cpufreq/cpuinfo_max_freq", (const char *[]){"", "", "", ""});
+    assert_intel_hybrid();
+    assert_true(isnan(kind_at(0)->max_mhz));
+}
+
 TEST(unlike_cpus_in_sysfs_are_told_apart)
 {
     put_cpus((int[]){1800000, 1800000, 2400000, 2400000});
+    put_on_each("cpu_capacity", (const char *[]){"446", "446", "1024", "1024"});
     assert_int_equal(kinds_read(NULL)->len, 2);
     assert_kind(0, "2-3", 2400);
     assert_kind(1, "0-1", 1800);
@@ -190,6 +251,10 @@ int main(void)
         IN_SYSROOT(work_out_of_sight_leaves_the_choice_to_the_scheduler),
 #ifdef CALLCOST_LINUX
         IN_SYSROOT(like_cpus_are_one_kind),
+        IN_SYSROOT(equal_cores_with_different_top_frequencies_are_one_kind),
+        IN_SYSROOT(an_intel_hybrids_kinds_are_named),
+        IN_SYSROOT(favoured_cores_leave_an_intel_hybrid_ranked),
+        IN_SYSROOT(an_intel_hybrids_kinds_need_no_cpufreq),
         IN_SYSROOT(unlike_cpus_in_sysfs_are_told_apart),
         IN_SYSROOT(cpus_that_tell_nothing_have_no_kind_and_one_is_still_chosen),
         IN_SYSROOT(the_starting_mask_outlasts_pinning),
