@@ -2,6 +2,7 @@
 #include "catalog/config.h"
 #include "cli/command.h"
 #include "cli/expect.h"
+#include "cli/homes.h"
 #include "cli/init.h"
 #include "cli/output.h"
 #include "cli/session.h"
@@ -101,6 +102,7 @@ static enum exit_status judge(const struct options *options, const struct config
         return EXIT_USAGE;
     }
     struct check *check = check_report(report, rules);
+    homes_hide_in_check(check);
     output_write(options, &(struct view){.kind = VIEW_CHECK, .report = report, .check = check},
                  error);
     status = MAX(status, check_status(check));

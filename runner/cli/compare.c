@@ -1,6 +1,6 @@
 #include "compare/compare.h"
-#include "base/textfile.h"
 #include "cli/command.h"
+#include "cli/homes.h"
 #include "cli/output.h"
 #include "report/json.h"
 
@@ -24,8 +24,10 @@ static enum exit_status compare(const struct options *options, GError **error)
     struct report *after = before ? report_load(files[1], error) : NULL;
     enum exit_status status = EXIT_USAGE;
     if (after) {
-        struct comparison *comparison = compare_reports(
-            before, textfile_name(files[0]), after, textfile_name(files[1]), options->max_slowdown);
+        g_autofree char *old_name = homes_shown_name(files[0]);
+        g_autofree char *new_name = homes_shown_name(files[1]);
+        struct comparison *comparison =
+            compare_reports(before, old_name, after, new_name, options->max_slowdown);
         output_write(options, &(struct view){.kind = VIEW_COMPARISON, .comparison = comparison},
                      error);
         status = comparison->failures ? EXIT_GATE : EXIT_DONE;

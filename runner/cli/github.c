@@ -2,7 +2,9 @@
 
 #include "base/outfile.h"
 #include "base/textfile.h"
+#include "cli/homes.h"
 #include "cli/message.h"
+#include "machine/privacy.h"
 #include "render/annotations.h"
 
 #include <stdio.h>
@@ -63,10 +65,12 @@ static char *in_repository(const char *file)
     if (g_str_equal(file, textfile_name("-")))
         return NULL;
     const char *workspace = g_getenv("GITHUB_WORKSPACE");
-    g_autofree char *root = realpath(workspace && *workspace ? workspace : ".", NULL);
-    g_autofree char *path = realpath(file, NULL);
+    workspace = workspace && *workspace ? workspace : ".";
+    g_autofree char *root = realpath(workspace, NULL);
+    g_autofree char *name = homes_real_name(file, workspace);
+    g_autofree char *path = realpath(name, NULL);
     bool inside = root && path && g_str_has_prefix(path, root) && path[strlen(root)] == '/';
-    return g_strdup(inside ? path + strlen(root) + 1 : file);
+    return inside ? g_strdup(path + strlen(root) + 1) : homes_shown_name(file);
 }
 
 static bool is_under_actions(void)
@@ -107,7 +111,7 @@ void github_annotate_error(const char *message)
         return;
     g_autofree char *file = NULL;
     unsigned line = 0;
-    const char *cause = split_place(message, &file, &line);
+    g_autofree char *cause = privacy_hide_homes(split_place(message, &file, &line));
     g_autoptr(GString) command = g_string_new(NULL);
     render_error_annotation(command, cause, file, line);
     fputs(command->str, stderr);

@@ -1,5 +1,6 @@
 #include "base/textfile.h"
 #include "cli/command.h"
+#include "cli/homes.h"
 #include "cli/message.h"
 #include "cli/output.h"
 #include "compare/merge.h"
@@ -33,6 +34,7 @@ static void show_one(const struct options *options, const struct report *report,
         g_prefix_error(&fault, "%s: its rules are left out: ", textfile_name(*options->arguments));
         message_print(fault->message);
     }
+    homes_hide_in_check(check);
     /* The rules of `check` come from a file, and those of --expect don't. */
     bool by_check = check && ((const struct finding *)check->findings->pdata[0])->file;
     struct view view = {by_check && !options->matrix ? VIEW_CHECK : VIEW_RUN, report, check,
@@ -46,13 +48,13 @@ static enum exit_status report(const struct options *options, GError **error)
     if (!check_usage(options, error))
         return EXIT_USAGE;
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(report_free);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (char **file = options->arguments; *file; file++) {
         struct report *loaded = report_load(*file, error);
         if (!loaded)
             return EXIT_USAGE;
         g_ptr_array_add(reports, loaded);
-        g_ptr_array_add(names, (char *)textfile_name(*file));
+        g_ptr_array_add(names, homes_shown_name(*file));
     }
     if (reports->len == 1) {
         show_one(options, *reports->pdata, error);

@@ -1,0 +1,15 @@
+/* The names of a command's files as its output shows them: with ~ for a home folder. */
+#ifndef CALLCOST_CLI_HOMES_H
+#define CALLCOST_CLI_HOMES_H
+
+#include "gate/check.h"
+
+/* The caller frees it. */
+char *homes_shown_name(const char *path);
+/* Accepts NULL. */
+void homes_hide_in_check(struct check *check);
+/* The path that such a name stands for: one inside `folder` if that fits, or else in the user's own
+ * home. The caller frees it. */
+char *homes_real_name(const char *shown, const char *folder);
+
+#endif
