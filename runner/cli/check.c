@@ -4,6 +4,7 @@
 #include "cli/expect.h"
 #include "cli/homes.h"
 #include "cli/init.h"
+#include "cli/outdated.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "gate/rule.h"
@@ -96,12 +97,16 @@ static enum exit_status judge(const struct options *options, const struct config
     enum exit_status status = EXIT_DONE;
     struct report *report = options->from ? report_load(options->from, error)
                                           : measure(options, config, rules, &status, error);
+    if (report && options->from)
+        outdated_add_missing(report, config);
     if (!report || !expect_known_names(rules, report, error) ||
         !check_can_judge(report, rules, error)) {
         report_free(report);
         return EXIT_USAGE;
     }
     struct check *check = check_report(report, rules);
+    if (options->from)
+        outdated_void_changed(check, report, config);
     homes_hide_in_check(check);
     output_write(options, &(struct view){.kind = VIEW_CHECK, .report = report, .check = check},
                  error);

@@ -1,0 +1,113 @@
+#include "cli/outdated.h"
+
+#include "gate/rule.h"
+#include "machine/privacy.h"
+
+#include <math.h>
+
+/* A probe of the file has a row for each tagged toolchain, unless it names one itself. */
+static char *untagged(const char *id)
+{
+    struct id_parts parts = id_split(id);
+    return g_build_path("/", parts.topic, parts.language, parts.variant, NULL);
+}
+
+static bool has_rule(const struct config *config, const struct probe *probe)
+{
+    for (guint i = 0; i < config->expectations->len; i++)
+        if (id_matches(probe->id, ((struct expectation *)config->expectations->pdata[i])->pattern))
+            return true;
+    return false;
+}
+
+/* A report keeps the rows of a topic together. */
+static void add_skipped(struct report *report, const struct probe *probe)
+{
+    GPtrArray *rows = report->results;
+    g_autofree char *topic = g_strconcat(probe->parts.topic, "/", NULL);
+    guint place = rows->len;
+    while (place > 0 && !g_str_has_prefix(((struct result *)rows->pdata[place - 1])->id, topic))
+        place--;
+    result_give_up(report_add_result(report, probe->id, probe->call, NO_CPU), STATUS_SKIPPED,
+                   "the saved report lacks this probe; measure again");
+    if (place > 0)
+        g_ptr_array_insert(rows, (gint)place, g_ptr_array_steal_index(rows, rows->len - 1));
+}
+
+void outdated_add_missing(struct report *report, const struct config *config)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        g_hash_table_add(ids, g_strdup(result->id));
+        g_hash_table_add(ids, untagged(result->id));
+    }
+    for (guint i = 0; i < config->probes->len; i++) {
+        const struct probe *probe = config->probes->pdata[i];
+        if (!g_hash_table_contains(ids, probe->id) && has_rule(config, probe))
+            add_skipped(report, probe);
+    }
+}
+
+/* Which of the things that a report keeps of a probe differs, or NULL. */
+static const char *difference(const struct probe *probe, const struct result *result)
+{
+    if (g_strcmp0(probe->call, result->call) != 0)
+        return "call";
+    json_auto_t *env = privacy_public_env(probe->env);
+    bool same = result->env ? json_equal(env, result->env) : json_object_size(env) == 0;
+    return same ? NULL : "env";
+}
+
+/* From the id of each row that is out of date to its difference(). */
+static GHashTable *changed_rows(const struct report *report, const struct config *config)
+{
+    g_autoptr(GHashTable) probes = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < config->probes->len; i++)
+        g_hash_table_insert(probes, ((struct probe *)config->probes->pdata[i])->id,
+                            config->probes->pdata[i]);
+    GHashTable *changed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        g_autofree char *plain = untagged(result->id);
+        const struct probe *probe = g_hash_table_lookup(probes, result->id);
+        probe = probe ? probe : g_hash_table_lookup(probes, plain);
+        const char *part = probe && result->status == STATUS_OK ? difference(probe, result) : NULL;
+        if (part)
+            g_hash_table_insert(changed, result->id, (char *)part);
+    }
+    return changed;
+}
+
+static bool is_about_ratio(const struct finding *finding)
+{
+    struct rule *rule = rule_parse(finding->rule, NULL);
+    bool is = rule->field == FIELD_RATIO;
+    rule_free(rule);
+    return is;
+}
+
+void outdated_void_changed(struct check *check, const struct report *report,
+                           const struct config *config)
+{
+    g_autoptr(GHashTable) changed = changed_rows(report, config);
+    for (guint i = 0; i < check->findings->len; i++) {
+        struct finding *finding = check->findings->pdata[i];
+        const char *id = finding->result->id;
+        if (!g_hash_table_contains(changed, id) && finding->result->ratio &&
+            is_about_ratio(finding))
+            id = finding->result->ratio->to;
+        const char *part = g_hash_table_lookup(changed, id);
+        if (!part)
+            continue;
+        check->totals[finding->outcome]--;
+        check->totals[OUTCOME_UNKNOWN]++;
+        finding->outcome = OUTCOME_UNKNOWN;
+        finding->value = NAN;
+        finding->names = NULL;
+        g_clear_pointer(&finding->observed, g_free);
+        g_free(finding->detail);
+        finding->detail =
+            g_strdup_printf("the saved report has %s with another %s; measure again", id, part);
+    }
+}

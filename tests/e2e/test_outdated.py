@@ -1,0 +1,84 @@
+"""check --from, after the file's probes have changed."""
+
+import pytest
+import samples
+import yaml
+from harness import callcost, report
+from saved import load, save
+
+OLD = {"log/c": {"call": "a()"}, "log/ruby": {"call": "b", "env": {"TZ": "UTC"}}}
+TAGGED = "log/ruby@1", "log/ruby@2"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    more = {"env": {"TZ": "UTC"}, "ratio": samples.ratio("log/c", 2)}
+    results = [samples.row("log/c", "a()", 5)]
+    results += [samples.row(id, "b", 10, **more) for id in TAGGED]
+    results += [samples.row("other/c", "c()", 5)]
+    return save(tmp_path / "old.json", samples.made_up(results))
+
+
+def unknown(saved, probes, expect, *options, status=3):
+    """Why each finding is unknown, by id."""
+    text = yaml.safe_dump({"probes": {**OLD, **probes}, "expect": expect})
+    check = report("check", "-", "--from", saved, *options, input=text, status=status)[
+        "check"
+    ]
+    found = [f for f in check["findings"] if f["outcome"] == "unknown"]
+    assert check["totals"]["unknown"] == len(found)
+    assert [f for f in found if (f["observed"], f["value"]) != (None, None)] == []
+    return {f["id"]: f["detail"] for f in found}
+
+
+@pytest.mark.parametrize("pattern", ["log", "log/go", "*"])
+def test_a_new_probe_is_unknown(saved, pattern):
+    found = unknown(saved, {"log/go": {"call": "f()"}}, {pattern: "syscalls == 0"})
+    assert found == {
+        "log/go": "skipped: the saved report lacks this probe; measure again"
+    }
+
+
+@pytest.mark.parametrize(
+    "probe, part",
+    [
+        ({"call": "Process.pid", "env": {"TZ": "UTC"}}, "call"),
+        ({"call": "b", "env": {"TZ": "Asia/Tokyo"}}, "env"),
+        ({"call": "b"}, "env"),
+    ],
+)
+def test_a_changed_probe_is_unknown_under_every_tag(saved, probe, part):
+    assert unknown(saved, {"log/ruby": probe}, {"log": "syscalls == 0"}) == {
+        id: f"the saved report has {id} with another {part}; measure again"
+        for id in TAGGED
+    }
+
+
+def test_a_changed_reference_voids_ratios_alone(saved):
+    changed = {"log/c": {"call": "z()"}}
+    found = unknown(saved, changed, {"log/ruby": "ratio < 3"})
+    assert tuple(found) == TAGGED and "log/c with another call" in found[TAGGED[0]]
+    assert unknown(saved, changed, {"log/ruby": "syscalls == 0"}, status=0) == {}
+
+
+def test_what_no_rule_selects_may_change(saved):
+    probes = {"new/c": {"call": "f()"}, "other/c": {"call": "z()"}}
+    assert unknown(saved, probes, {"log": "syscalls == 0"}, status=0) == {}
+
+
+def test_a_report_that_is_written_again_keeps_its_figures(saved):
+    before = report("report", saved)["results"]
+    probes = {"log/c": {"call": "z()"}, "log/go": {"call": "f()"}}
+    for _ in range(2):
+        found = unknown(saved, probes, {"log": "syscalls == 0"}, "-o", saved)
+        assert list(found) == ["log/c", "log/go"]
+    after = load(saved)["results"]
+    assert after.pop(3)["id"] == "log/go" and after == before
+    assert callcost("report", saved).stderr == ""
+
+
+def test_a_file_passes_on_its_own_report(tmp_path):
+    probe = {"call": "int é = 1;\n\t(void)é;\n", "env": {"TZ": "UTC", "PRIVATE": "x"}}
+    text = yaml.safe_dump({"probes": {"a/c": probe}, "expect": {"a": "syscalls == 0"}})
+    callcost("check", "-", "-o", tmp_path / "own.json", input=text)
+    callcost("check", "-", "--from", tmp_path / "own.json", input=text)
