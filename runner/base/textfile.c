@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 const char *textfile_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
@@ -38,70 +40,46 @@ static bool read_all(int fd, size_t limit, GString *bytes, GError **error)
 }
 
 /* Goes by the byte order mark or, without one, by the zero half of a first ASCII character. */
-static bool is_utf16(const GString *bytes, bool *big_endian)
+static const char *charset_of(const GString *bytes)
 {
     const unsigned char *start = (const unsigned char *)bytes->str;
     if (bytes->len < 2)
-        return false;
-    *big_endian = (start[0] == 0xfe && start[1] == 0xff) || (start[0] == 0 && start[1] != 0);
-    return *big_endian || (start[0] == 0xff && start[1] == 0xfe) ||
-           (start[0] != 0 && start[1] == 0);
-}
-
-static bool is_utf32(const GString *bytes)
-{
-    return bytes->len >= 4 && (memcmp(bytes->str, "\xff\xfe\0\0", 4) == 0 ||
-                               memcmp(bytes->str, "\0\0\xfe\xff", 4) == 0);
-}
-
-static bool not_text(GError **error)
-{
-    return fail(error, EXIT_USAGE, "not a text file: it holds a zero byte");
-}
-
-static bool convert_utf16(GString *text, bool big_endian, GError **error)
-{
-    gunichar2 *units = (gunichar2 *)(void *)text->str;
-    size_t count = text->len / 2;
-    for (size_t i = 0; i < count; i++) {
-        units[i] = big_endian ? GUINT16_FROM_BE(units[i]) : GUINT16_FROM_LE(units[i]);
-        if (units[i] == 0)
-            return not_text(error);
-    }
-    g_autofree char *converted =
-        text->len % 2 ? NULL : g_utf16_to_utf8(units, (glong)count, NULL, NULL, NULL);
-    if (!converted)
-        return fail(error, EXIT_USAGE, "it starts as UTF-16 text, but is cut off or damaged");
-    g_string_assign(text, converted);
-    return true;
+        return "UTF-8";
+    if ((start[0] == 0xfe && start[1] == 0xff) || (start[0] == 0 && start[1] != 0))
+        return "UTF-16BE";
+    if ((start[0] == 0xff && start[1] == 0xfe) || (start[0] != 0 && start[1] == 0))
+        return "UTF-16LE";
+    return "UTF-8";
 }
 
 bool textfile_decode(GString *text, GError **error)
 {
-    bool big_endian = false;
-    if (g_str_has_prefix(text->str, "\x1f\x8b"))
-        return fail(error, EXIT_USAGE, "it is compressed with gzip: unpack it first");
-    if (g_str_has_prefix(text->str, "PK\x03\x04"))
-        return fail(error, EXIT_USAGE, "it is a zip archive: unpack it first");
-    if (is_utf32(text))
-        return fail(error, EXIT_USAGE, "it is UTF-32 text: save it as UTF-8");
-    if (is_utf16(text, &big_endian) && !convert_utf16(text, big_endian, error))
-        return false;
-    if (memchr(text->str, 0, text->len))
-        return not_text(error);
+    const char *charset = charset_of(text);
+    gsize sound = 0, length = 0;
+    g_autofree char *decoded =
+        g_convert(text->str, (gssize)text->len, "UTF-8", charset, &sound, &length, NULL);
+    bool damaged = !decoded;
+    if (damaged) /* what comes before the fault gives its line */
+        decoded = g_convert(text->str, (gssize)sound, "UTF-8", charset, NULL, &length, NULL);
+    if (!decoded)
+        return fail(error, EXIT_USAGE, "this system can't read %s text", charset);
 
-    const char *start = text->str, *fault = NULL;
-    while (g_str_has_prefix(start, "\xef\xbb\xbf"))
-        start += 3;
-    g_string_erase(text, 0, start - text->str);
-    if (g_utf8_validate_len(text->str, text->len, &fault))
+    const char *end = NULL;
+    if (g_utf8_validate_len(decoded, length, &end) && sound == text->len) {
+        const char *start = decoded;
+        while (strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            start += strlen(BYTE_ORDER_MARK);
+        g_string_assign(text, start);
         return true;
+    }
     unsigned line = 1;
-    for (const char *at = text->str; at < fault; at++)
+    for (const char *at = decoded; at < end; at++)
         line += *at == '\n';
-    bool cut_off = g_utf8_get_char_validated(fault, text->str + text->len - fault) == (gunichar)-2;
-    return fail(error, EXIT_USAGE, "line %u is not UTF-8 text: %s", line,
-                cut_off ? "the file is cut off inside a character" : "save the file as UTF-8");
+    if (end < decoded + length && !*end)
+        return fail(error, EXIT_USAGE, "not a text file: line %u holds a zero byte", line);
+    return fail(error, EXIT_USAGE, "line %u is not %s text: %s", line, charset,
+                damaged || *end ? "save the file as plain text in UTF-8"
+                                : "the file is cut off inside a character");
 }
 
 GString *textfile_read(const char *path, size_t limit, GError **error)

@@ -64,33 +64,26 @@ static bool is_indented_with_tab(const char *text, size_t line)
     return text[strspn(text, " -")] == '\t';
 }
 
-/* libyaml says what it expected, and the user needs to hear what to change. */
+/* libyaml has two places: where it gave up, and the start of what it was reading. A bad token is
+ * mended at its start, as an open quote is, and a bad structure where it broke. */
 static bool fail_to_parse(const struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
-    const char *context = parser->context ? parser->context : "";
     size_t line = parser->problem_mark.line + 1;
     if (parser->error == YAML_READER_ERROR)
         return fail_on_line(reader, line_at(reader->text, parser->problem_offset), problem);
     if (is_indented_with_tab(reader->text, line))
         return fail_on_line(reader, line, "a tab in the indentation; YAML takes only spaces there");
-    if (strstr(context, "alias"))
-        return fail_on_line(reader, line, "an unquoted * starts an alias in YAML; " QUOTE_IT);
-    if (strstr(context, "quoted scalar") && strstr(problem, "unexpected"))
-        return fail_on_line(reader, parser->context_mark.line + 1, "this quote is never closed");
-    if (strstr(context, "flow") && strstr(problem, "expected ','"))
-        return fail_on_line(reader, parser->context_mark.line + 1,
-                            "this bracket is never closed, or a comma is missing");
-    if (strstr(problem, "expected ':'"))
-        return fail_on_line(reader, parser->context_mark.line + 1,
-                            "expected a colon and a space after the key");
-    const char *advice =
-        strstr(problem, "mapping values")
-            ? "check the indentation, and put text that contains ': ' in quotes"
-            : "check the indentation, and put text that starts with punctuation in single quotes";
-    g_autofree char *cause = g_strdup_printf("%s; %s", problem, advice);
-    return fail_on_line(reader, line, cause);
+    size_t start = parser->context ? parser->context_mark.line + 1 : line;
+    g_autoptr(GString) cause = g_string_new(problem);
+    if (parser->context)
+        g_string_append_printf(cause, " %s", parser->context);
+    if (start != line)
+        g_string_append_printf(cause, " (lines %zu to %zu)", start, line);
+    g_string_append(cause, "; check the indentation, and put text in single quotes if it starts "
+                           "with punctuation or contains ': '");
+    return fail_on_line(reader, parser->error == YAML_SCANNER_ERROR ? start : line, cause->str);
 }
 
 static bool advance(struct reader *reader)

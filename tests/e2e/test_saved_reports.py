@@ -1,5 +1,6 @@
 """Reading saved files, the JSON Schema, and the reports kept from version 1."""
 
+import gzip
 import json
 import random
 import subprocess
@@ -221,6 +222,28 @@ def test_resaved_rules_give_the_same_result(tmp_path, encoding):
     check = report("check", "--from", DEFAULT, cwd=tmp_path, status=1)["check"]
     assert (check["totals"]["passed"], check["totals"]["failed"]) == (3, 3)
     assert check["findings"][-1]["line"] == (7 if encoding == "blank-lines" else 5)
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (b"expect:\n  caf\xe9: ns > 0\n", "line 2 is not UTF-8 text: save"),
+        (b"expect:\n\n  \xf4\x90\x80\x80: x\n", "line 3 is not UTF-8 text: save"),
+        ("a\nb\né".encode()[:-1], "line 3 is not UTF-8 text: the file is cut off"),
+        (
+            "\ufeffa\n\udc00b".encode("utf-16-le", "surrogatepass"),
+            "line 2 is not UTF-16",
+        ),
+        (b"expect:\n  \0", "not a text file: line 2 "),
+        ("expect:".encode("utf-32"), "not a text file: line 1 "),
+        (gzip.compress(b"expect:"), "line 1 is not UTF-8 text: save the file as plain"),
+    ],
+    ids=range(7),
+)
+def test_what_is_no_text_is_refused_with_its_line(tmp_path, content, cause):
+    (tmp_path / "callcost.yml").write_bytes(content)
+    done = callcost("check", cwd=tmp_path, status=2)
+    assert done.stderr.startswith(f"callcost: callcost.yml: {cause}")
 
 
 def changed(old, new):
