@@ -12,7 +12,9 @@
 #include <math.h>
 
 enum { HEAD = 26, LINE = 19, FOOT = 12, LOWEST_POWER = -3, HIGHEST_POWER = 12 };
-enum { LABEL_WIDTH = 17 };
+/* A call or a caption goes on in further lines. Only a whole program is cut, and its tooltip isn't.
+ */
+enum { LABEL_WIDTH = 17, CALL_WIDTH = 36, FURTHER_LINE = 14, MOST_LINES = 12 };
 
 static const unsigned char style[] = {
 #include "embedded/chart.css.inc"
@@ -58,10 +60,12 @@ static void add_bar(struct chart *chart, const char *label, bool is_odd,
     if (!is_timed(result))
         return;
     /* Only a call that was folded away takes under a tenth of a nanosecond. */
-    double power = CLAMP(log10(result->time->median_ns), -1, HIGHEST_POWER);
-    int low = (int)floor(power);
+    const struct timing *time = result->time;
+    int low =
+        (int)floor(CLAMP(log10(fmax(0, fmin(time->min_ns, time->median_ns))), -1, HIGHEST_POWER));
+    int high = (int)floor(CLAMP(log10(fmax(time->max_ns, time->median_ns)), -1, HIGHEST_POWER)) + 1;
     chart->low = chart->timed ? MIN(chart->low, low) : low;
-    chart->high = chart->timed ? MAX(chart->high, low + 1) : low + 1;
+    chart->high = chart->timed ? MAX(chart->high, high) : high;
     chart->timed = true;
 }
 
@@ -113,11 +117,6 @@ void chart_clear(struct chart *chart)
     g_ptr_array_unref(chart->panels);
 }
 
-unsigned panel_height(const struct panel *panel)
-{
-    return HEAD + LINE * (panel->bars->len + 1) + FOOT;
-}
-
 void draw_text(GString *out, double x, double y, const char *attributes, const char *text,
                unsigned most_characters)
 {
@@ -165,6 +164,11 @@ struct axis {
     double left, right;
 };
 
+static struct axis axis_of(const struct chart *chart, unsigned width)
+{
+    return width == PANEL_WIDE ? (struct axis){chart, 390, 730} : (struct axis){chart, 124, 336};
+}
+
 static double position(const struct axis *axis, double ns)
 {
     const struct chart *chart = axis->chart;
@@ -204,17 +208,83 @@ static char *caption(const struct result *result, bool wide)
     else if (out->len == 0 ||
              !g_strv_contains((const char *[]){"sys", "user", "vDSO", "?", NULL}, verdict))
         append_item(out, " · ", "%s", verdict);
-    if (warnings_find(result->warnings, "folded"))
-        append_item(out, " · ", "folded");
+    for (guint i = 0; i < result->warnings->len; i++)
+        append_item(out, " · ", "%s", ((const struct warning *)result->warnings->pdata[i])->code);
     return g_string_free(out, FALSE);
 }
 
-static void draw_bar(GString *out, const struct axis *axis, const struct bar *bar,
-                     const char *label, double y, unsigned width)
+static GPtrArray *lines_of(const char *text, unsigned characters)
+{
+    g_autofree char *visible = text_visible(text);
+    GPtrArray *lines = text_wrap(visible, characters);
+    if (lines->len > MOST_LINES) {
+        g_ptr_array_set_size(lines, MOST_LINES - 1);
+        g_ptr_array_add(lines, g_strdup("…"));
+    }
+    return lines;
+}
+
+/* The texts on either side of a bar, and the room that they take. */
+struct bar_texts {
+    GPtrArray *call, *caption; /* char *: lines */
+    double caption_x;
+    unsigned height;
+};
+
+static struct bar_texts bar_texts_of(const struct axis *axis, const struct result *result,
+                                     unsigned width)
 {
     enum { CHARACTER_WIDTH = 6 };
-    const struct result *result = bar->result;
     bool wide = width == PANEL_WIDE;
+    double x = is_timed(result) ? fmax(position(axis, result->time->median_ns) + 6,
+                                       position(axis, result->time->max_ns))
+                                : axis->left;
+    g_autofree char *text = caption(result, wide);
+    struct bar_texts texts = {wide ? lines_of(result->call, CALL_WIDTH) : g_ptr_array_new(),
+                              lines_of(text, (unsigned)(width - x) / CHARACTER_WIDTH), x + 5, LINE};
+    guint lines = MAX(texts.call->len, texts.caption->len);
+    if (lines > 1) /* with a gap, which shows where the next bar's text starts */
+        texts.height += FURTHER_LINE * (lines - 1) + FURTHER_LINE / 3;
+    return texts;
+}
+
+static void bar_texts_clear(struct bar_texts *texts)
+{
+    g_ptr_array_unref(texts->call);
+    g_ptr_array_unref(texts->caption);
+}
+
+static unsigned bars_height(const struct axis *axis, const struct panel *panel, unsigned width)
+{
+    unsigned height = 0;
+    for (guint i = 0; i < panel->bars->len; i++) {
+        struct bar_texts texts =
+            bar_texts_of(axis, g_array_index(panel->bars, struct bar, i).result, width);
+        height += texts.height;
+        bar_texts_clear(&texts);
+    }
+    return height;
+}
+
+unsigned panel_height(const struct chart *chart, const struct panel *panel, unsigned width)
+{
+    struct axis axis = axis_of(chart, width);
+    return HEAD + bars_height(&axis, panel, width) + LINE + FOOT;
+}
+
+static void draw_lines(GString *out, double x, double y, const char *attributes,
+                       const GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++)
+        draw_text(out, x, y + FURTHER_LINE * i, attributes, lines->pdata[i], PANEL_WIDE);
+}
+
+/* Returns its height. */
+static unsigned draw_bar(GString *out, const struct axis *axis, const struct bar *bar,
+                         const char *label, double y, unsigned width)
+{
+    const struct result *result = bar->result;
+    struct bar_texts texts = bar_texts_of(axis, result, width);
     g_autofree char *words = result_words(result);
     g_autofree char *tip =
         g_strdup_printf("%s\n%s: %s\n%s", bar->label, result->id, result->call, words);
@@ -223,36 +293,35 @@ static void draw_bar(GString *out, const struct axis *axis, const struct bar *ba
     if (bar->is_odd)
         draw_text(out, 0, y + 4, "", "*", 1);
     draw_text(out, 8, y + 4, "", label, LABEL_WIDTH);
-    if (wide)
-        draw_text(out, 124, y + 4, "class=\"call\"", result->call, 36);
-    double x = axis->left;
+    draw_lines(out, 124, y + 4, "class=\"call\"", texts.call);
     if (is_timed(result)) {
         const struct timing *time = result->time;
-        x = position(axis, time->median_ns);
+        double x = position(axis, time->median_ns);
         g_string_append_printf(out, "<path class=\"stem %s\" d=\"M%.0f %.0fH%.1f\"/>",
                                path_name(result->path), axis->left, y, x);
         if (position(axis, time->max_ns) - position(axis, time->min_ns) > 10)
             g_string_append_printf(out, "<path class=\"range\" d=\"M%.1f %.0fH%.1f\"/>",
                                    position(axis, time->min_ns), y, position(axis, time->max_ns));
         draw_mark(out, x, y, result->path);
-        x = fmax(x + 6, position(axis, time->max_ns));
     }
-    g_autofree char *text = caption(result, wide);
-    draw_text(out, x + 5, y + 4, "class=\"value\"", text, (unsigned)(width - x) / CHARACTER_WIDTH);
+    draw_lines(out, texts.caption_x, y + 4, "class=\"value\"", texts.caption);
     g_string_append(out, "</g>\n");
+    bar_texts_clear(&texts);
+    return texts.height;
 }
 
 void draw_panel(GString *out, const struct chart *chart, const struct panel *panel, unsigned width)
 {
-    struct axis axis = {chart, width == PANEL_WIDE ? 390 : 124, width == PANEL_WIDE ? 730 : 336};
+    struct axis axis = axis_of(chart, width);
     draw_text(out, 0, 18, "class=\"title\"", panel->title, width / 8);
     if (chart->timed)
-        draw_axis(out, &axis, HEAD + LINE * panel->bars->len + 2);
+        draw_axis(out, &axis, HEAD + bars_height(&axis, panel, width) + 2);
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
     for (guint i = 0; i < panel->bars->len; i++)
         g_ptr_array_add(labels, g_array_index(panel->bars, struct bar, i).label);
     g_autoptr(GPtrArray) brief = abridge(labels, LABEL_WIDTH);
+    unsigned y = HEAD + 10;
     for (guint i = 0; i < panel->bars->len; i++)
-        draw_bar(out, &axis, &g_array_index(panel->bars, struct bar, i), brief->pdata[i],
-                 HEAD + LINE * i + 10, width);
+        y += draw_bar(out, &axis, &g_array_index(panel->bars, struct bar, i), brief->pdata[i], y,
+                      width);
 }

@@ -31,7 +31,7 @@ void chart_clear(struct chart *chart);
 /* The rules that the elements' classes need. */
 const char *chart_style(void);
 
-unsigned panel_height(const struct panel *panel);
+unsigned panel_height(const struct chart *chart, const struct panel *panel, unsigned width);
 /* These append elements, with their top left corner at the origin. A wide panel shows the calls. */
 void draw_panel(GString *out, const struct chart *chart, const struct panel *panel, unsigned width);
 void draw_legend(GString *out);

@@ -43,32 +43,20 @@ struct figure figure_ns(double ns)
     return ns > 0 && ns < 0.1 ? significant(ns, 1) : grouped(ns, ns < 99999.95);
 }
 
-/* Divides by 1,000 while the number is `limit` or more, and returns its unit. */
-static const char *rescale(double *ns, double limit)
-{
-    static const char *const units[] = {"ns", "µs", "ms", "s"};
-    size_t unit = 0;
-    for (; *ns >= limit && unit + 1 < G_N_ELEMENTS(units); unit++) {
-        *ns /= 1000;
-        limit = 999.5;
-    }
-    return units[unit];
-}
-
 struct figure figure_duration(double ns)
 {
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
     double scaled = ns;
-    const char *unit = rescale(&scaled, 999.5);
-    return print(ns, "%s %s", ns < 10 ? figure_ns(ns).text : figure_ratio(scaled).text, unit);
+    size_t unit = 0;
+    for (; scaled >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        scaled /= 1000;
+    return print(ns, "%s %s", ns < 10 ? figure_ns(ns).text : figure_ratio(scaled).text,
+                 units[unit]);
 }
 
 struct figure figure_short_ns(double ns)
 {
-    double scaled = ns;
-    const char *unit = rescale(&scaled, 9999.5);
-    if (ns < 9.95)
-        return figure_ns(ns);
-    return print(ns, "%.*f%s", scaled < 9.95, scaled, ns < 9999.5 ? "" : unit);
+    return ns < 9.95 ? figure_ns(ns) : grouped(ns, 0);
 }
 
 struct figure figure_ratio(double ratio)

@@ -11,7 +11,7 @@ struct figure {
 struct figure figure_ns(double ns);
 /* "180 ns", "1.76 µs", "100 ms" */
 struct figure figure_duration(double ns);
-/* At most five characters, and no unit for nanoseconds: "1.6", "180", "1761", "12µs" */
+/* Always in nanoseconds, so that the longer figure is the longer time: "1.6", "180", "12,040" */
 struct figure figure_short_ns(double ns);
 /* Three digits: "0.997" reads "1.00", then "8.62", "14.0", "113" */
 struct figure figure_ratio(double ratio);

@@ -25,7 +25,7 @@ PIECES = [
 ACTING = "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe]"
 MARKDOWN_TAGS = "h2 h3 p table thead tbody tr th td code pre strong b br ul li"
 PAGE_TAGS = """html head meta link title style body main h1 h2 p b br pre div table
-thead tbody tr th td span code small svg g text path script"""
+thead tbody tr th td span code wbr small svg g text path script"""
 
 
 def visible(text):

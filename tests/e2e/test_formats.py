@@ -75,6 +75,47 @@ def test_a_matrix_has_variants_only_in_place_of_ordinary_calls(tmp_path, format)
     )
 
 
+def test_a_matrix_has_one_unit_and_marks_its_warnings(tmp_path):
+    spread, folded = ([samples.warning(code, "why")] for code in ("spread", "folded"))
+    results = [
+        samples.row("a/c", "f()", 4904),
+        samples.row("a/go", "f()", 57020, warnings=spread),
+        samples.row("a/java", "f()", 0.2, warnings=folded),
+    ]
+    text = show(tmp_path, samples.made_up(results), "--matrix")
+    assert re.search(r"^a +4,904 user +57,020 user! +~0.2 user$", text, re.M)
+    assert "!: its result has a warning" in text
+    assert "!" not in show(tmp_path, samples.made_up(results[::2]), "--matrix")
+
+
+def test_a_chart_shows_whole_calls_counts_and_ranges(tmp_path):
+    call = 'Files.readString(Path.of("/etc/hostname"), StandardCharsets.UTF_8).strip()'
+    made = {"openat": 1, "newfstatat": 2, "read": 3, "sched_getaffinity": 4}
+    result = samples.row("a/java", call, 900, made)
+    result["time"].update(min_ns=90, max_ns=9000)
+    chart = ElementTree.fromstring(
+        show(tmp_path, samples.made_up([result]), "--format", "svg")
+    )
+
+    def of_class(name):
+        return chart.findall(f".//*[@class='{name}']")
+
+    def joined(name):
+        return "".join(line.text for line in of_class(name)).replace(" ", "")
+
+    assert joined("call") == call.replace(" ", "")
+    assert all(f"{count}{name}" in joined("value") for name, count in made.items())
+    assert [tick.text for tick in of_class("tick")] == [
+        "10 ns",
+        "100 ns",
+        "1 µs",
+        "10 µs",
+    ]
+    rules = [float(rule.get("d")[1:].split()[0]) for rule in of_class("rule")]
+    start, _, end = map(float, re.findall(r"[\d.]+", of_class("range")[0].get("d")))
+    assert end - start == pytest.approx(rules[2] - rules[0], abs=0.2)
+
+
 def test_many_reports_split_into_parts(tmp_path):
     names = save(tmp_path, *samples.fleet(30))
     text = callcost("report", *names, cwd=tmp_path, env={"COLUMNS": "80"}).stdout

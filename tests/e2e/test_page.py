@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 import samples
-from harness import callcost
+from harness import ROOT, callcost
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +17,19 @@ REPORTS = {
     "matrix": lambda: [samples.full()],
     "merge": lambda: samples.fleet(20),
 }
+
+
+def wordy():
+    """A user's task in seven runtimes, with long calls and many notes."""
+    call = 'Files.readString(Path.of("/etc/hostname"),StandardCharsets.UTF_8).strip()'
+    made = {"openat": 1, "newfstatat": 2, "read": 2, "sched_getaffinity": 1, "close": 1}
+    counts = samples.counts(made, background={"epoll_pwait": 0.25, "futex": 0.5})
+    return samples.made_up(
+        [
+            samples.row(f"config/{runtime}", call, 9900 * n, made, syscalls=counts)
+            for n, runtime in enumerate("c rust go python node java ruby".split(), 1)
+        ]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +116,7 @@ def test_fits_a_phone_in_the_dark(browser, tmp_path, name):
     assert width <= 360 and paper == "rgb(13, 17, 23)"
 
 
-@pytest.mark.parametrize("sample", [samples.eventful, samples.full])
+@pytest.mark.parametrize("sample", [samples.eventful, samples.full, wordy])
 def test_the_charts_text_stays_inside_and_paths_have_shapes(browser, tmp_path, sample):
     visit(browser, tmp_path, [sample()], name="chart.svg")
     outside, shapes = browser.execute_script(
@@ -130,10 +143,11 @@ def test_a_phone_shows_every_answer_without_scrolling(browser, tmp_path, view):
     seen, outside, broken = browser.execute_script(
         """const cells = Array.from(document.querySelectorAll(".list td"));
         const calls = Array.from(document.querySelectorAll(".list code"));
+        const lines = (code) => new Set(Array.from(code.getClientRects(), (box) => box.bottom));
         return [
             cells.map((cell) => `${getComputedStyle(cell, "::before").content}${cell.innerText}`),
             cells.filter((cell) => cell.getBoundingClientRect().right > 375).length,
-            calls.filter((code) => code.getClientRects().length > 1).map((code) => code.innerText),
+            calls.filter((code) => lines(code).size > 1).map((code) => code.innerText),
         ];"""
     )
     answer = {
@@ -150,3 +164,15 @@ def test_a_phone_filters_too(browser, tmp_path):
     visit(browser, tmp_path, [samples.default()], width=375)
     browser.find_element("css selector", "input").send_keys("clock/rust")
     assert column(browser, 0) == ["clock/rust"]
+
+
+@pytest.mark.parametrize("width", [375, 820, 1100, 1280])
+@pytest.mark.parametrize("name", ["wordy", "all"])
+def test_no_note_is_cut_off(browser, tmp_path, name, width):
+    stored = json.loads((ROOT / "results" / "all.json").read_text())
+    visit(browser, tmp_path, [wordy() if name == "wordy" else stored], width=width)
+    hidden = browser.execute_script(
+        """return Array.from(document.querySelectorAll(".list"),
+            (table) => table.parentElement.scrollWidth - table.parentElement.clientWidth)"""
+    )
+    assert set(hidden) == {0}

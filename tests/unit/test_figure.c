@@ -29,9 +29,9 @@ TEST(times_change_unit_without_losing_a_digit)
     assert_reads(figure_ns(100057000), "100,057,000");
     assert_reads(figure_duration(999.7), "1.00 µs");
     assert_reads(figure_duration(1e8), "100 ms");
-    assert_reads(figure_short_ns(9999), "9999");
-    assert_reads(figure_short_ns(9999.7), "10µs");
-    assert_reads(figure_short_ns(1.2e6), "1.2ms");
+    assert_reads(figure_short_ns(9.94), "9.9");
+    assert_reads(figure_short_ns(4904), "4,904");
+    assert_reads(figure_short_ns(57020.4), "57,020");
     assert_reads(figure_change(0.996), "-0.4%");
 }
 

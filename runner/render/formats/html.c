@@ -32,6 +32,21 @@ static void append_element(GString *out, const char *tag, enum tone tone, const 
     g_string_append_printf(out, "</%s>", tag);
 }
 
+/* Code has few spaces, so it offers the browser a break before a dot that follows a bracket, and
+ * before a first argument. */
+static void append_call(GString *out, const char *text)
+{
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    append_xml(escaped, text);
+    g_string_append(out, "<code>");
+    for (const char *at = escaped->str; *at; at++) {
+        g_string_append_c(out, *at);
+        if ((at[0] == ')' && at[1] == '.') || (at[0] == '(' && at[1] != ')'))
+            g_string_append(out, "<wbr>");
+    }
+    g_string_append(out, "</code>");
+}
+
 static void open_cell(GString *out, const char *tag, unsigned flags)
 {
     g_string_append_printf(out, "<%s%s", tag,
@@ -66,6 +81,9 @@ static void append_cell(GString *out, const struct cell *cell, const struct colu
     if (cell->verdict) {
         append_xml(out, cell->text);
         append_element(g_string_append_c(out, ' '), "small", cell->tone, cell->verdict);
+    } else if (*cell->text && flags & COLUMN_CODE && cell->tone == TONE_PLAIN &&
+               flags & COLUMN_WRAPS) {
+        append_call(out, cell->text);
     } else if (*cell->text) {
         append_element(out, flags & COLUMN_CODE ? "code" : "span", cell->tone, cell->text);
     }
@@ -138,7 +156,7 @@ static void append_chart(GString *out, const struct view *view)
         g_string_append(out, "</svg>\n<div class=\"panels\">\n");
         for (guint i = 0; i < chart.panels->len; i++) {
             g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %d %u\">", PANEL_NARROW,
-                                   panel_height(chart.panels->pdata[i]));
+                                   panel_height(&chart, chart.panels->pdata[i], PANEL_NARROW));
             draw_panel(out, &chart, chart.panels->pdata[i], PANEL_NARROW);
             g_string_append(out, "</svg>\n");
         }

@@ -39,23 +39,25 @@ static unsigned draw_circumstances(GString *out, unsigned y, const struct report
 
 static unsigned draw_panels(GString *out, unsigned top, const struct chart *chart, bool wide)
 {
+    unsigned width = wide ? PANEL_WIDE : PANEL_NARROW;
     unsigned left_to_draw = 0;
     for (guint i = 0; i < chart->panels->len; i++)
-        left_to_draw += panel_height(chart->panels->pdata[i]);
+        left_to_draw += panel_height(chart, chart->panels->pdata[i], width);
     unsigned x = MARGIN;
     unsigned y = top;
     unsigned bottom = top;
     for (guint i = 0; i < chart->panels->len; i++) {
         const struct panel *panel = chart->panels->pdata[i];
-        if (!wide && x == MARGIN && y - top + panel_height(panel) > left_to_draw && i > 0) {
+        unsigned height = panel_height(chart, panel, width);
+        if (!wide && x == MARGIN && y - top + height > left_to_draw && i > 0) {
             x = WIDTH - MARGIN - PANEL_NARROW;
             y = top;
         }
         open_group(out, x, y);
-        draw_panel(out, chart, panel, wide ? PANEL_WIDE : PANEL_NARROW);
+        draw_panel(out, chart, panel, width);
         g_string_append(out, "</g>\n");
-        y += panel_height(panel);
-        left_to_draw -= panel_height(panel);
+        y += height;
+        left_to_draw -= height;
         bottom = MAX(bottom, y);
     }
     return bottom;

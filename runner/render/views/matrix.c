@@ -29,10 +29,12 @@ struct cell *add_verdict_cell(struct row *row, const struct result *result)
     if (!result)
         return add_cell(row, TONE_PLAIN, "%s", "");
     const struct timing *time = result->time;
-    struct cell *cell = add_cell(row, verdict_tone(result), "%s%s",
-                                 time && warnings_find(result->warnings, "folded") ? "~" : "",
+    bool folded = time && warnings_find(result->warnings, "folded");
+    struct cell *cell = add_cell(row, verdict_tone(result), "%s%s", folded ? "~" : "",
                                  time ? figure_short_ns(time->median_ns).text : "");
-    cell->verdict = verdict_word(result);
+    g_autofree char *verdict = verdict_word(result);
+    /* Folding has a mark of its own. */
+    cell->verdict = g_strconcat(verdict, result->warnings->len > (guint)folded ? "!" : "", NULL);
     cell->value = time ? time->median_ns : NAN;
     return cell;
 }
@@ -44,7 +46,8 @@ static bool table_says(const struct table *table, const char *start)
         for (guint i = 0; i < cells->len; i++) {
             const struct cell *cell = CELL(cells, i);
             if (cell->verdict &&
-                (g_str_has_prefix(cell->verdict, start) || g_str_has_prefix(cell->text, start)))
+                (g_str_has_prefix(cell->verdict, start) || g_str_has_prefix(cell->text, start) ||
+                 (*start == '!' && strchr(cell->verdict, '!'))))
                 return true;
         }
     }
@@ -57,6 +60,7 @@ void add_verdict_legend(struct article *article, const struct table *table)
         {"sys", "sys: one system call each time"},
         {"sys×", "sys×N: N of them"},
         {"1/", "1/N: one in N calls"},
+        {"0.", "0.N: that many for each call"},
         {"rare", "rare: under one in 10,000 calls"},
         {"vDSO", "vDSO: the kernel's code, without entering it"},
         {"user", "user: neither kernel nor vDSO"},
@@ -64,6 +68,7 @@ void add_verdict_legend(struct article *article, const struct table *table)
         {"stale", "stale: a remembered answer that went wrong"},
         {"own", "own: the library's number, not the kernel's"},
         {"~", "~: folded away by the compiler"},
+        {"!", "!: its result has a warning"},
         {"?", "?: unknown"},
     };
     g_autoptr(GString) legend = g_string_new(NULL);
