@@ -15,7 +15,8 @@ enum { BYTES = 16 };
 static const char *require_source(void **state)
 {
     (void)state;
-    return require(syscall(SYS_getrandom, NULL, 0, GRND_NONBLOCK) == 0, "getrandom");
+    char unused = 0; /* qemu-user refuses NULL, even for no bytes */
+    return require(syscall(SYS_getrandom, &unused, 0, GRND_NONBLOCK) == 0, "getrandom");
 }
 #define SETUP require_source
 #else
