@@ -19,6 +19,7 @@ ARM64_PACKAGES = """
 
 
 def assert_timed_but_not_counted(results):
+    assert results
     for row in results:
         assert row["status"] == "ok", row
         assert row["time"]["median_ns"] > 0
@@ -36,14 +37,11 @@ class TestStaticWorker:
         headers = run("readelf", "--program-headers", worker)
         assert "LOAD" in headers and "INTERP" not in headers
 
-    def test_counts_equal_strace(self, program):
-        for id, row in rows(
-            "pid/c*", "clock/c", "clock/c/raw", program=program
-        ).items():
-            if row["status"] == "ok":
-                assert row["syscalls"]["by_name"] == strace_per_call(
-                    id, program=program
-                )
+    @pytest.mark.parametrize("id", ["pid/c", "pid/c/raw", "clock/c", "clock/c/raw"])
+    def test_counts_equal_strace(self, program, id):
+        row = rows(id, program=program)[id]
+        assert row["status"] == "ok", row
+        assert row["syscalls"]["by_name"] == strace_per_call(id, program=program)
 
     def test_the_default_report_skips_what_needs_a_library(self, program):
         found = rows(program=program)
@@ -134,12 +132,13 @@ class TestAarch64:
 
         assert seen(2000) - seen(1000) == 1000
 
-    def test_every_native_probe_runs_or_says_why_not(self, program, qemu):
+    def test_every_native_probe_runs(self, program, qemu):
         options = ["--in-process", "--rounds", 1, "--calls", 10]
         found = rows("*/c", "*/c/*", "rust", *options, program=program, prefix=qemu)
-        assert found["clock/c/counter"]["status"] == "ok"
         assert "ppid/c/int80" not in found
-        assert all(row["status"] in ("ok", "skipped") for row in found.values())
+        assert {"clock/c/counter", "tid/c/asm", "pid/rust"} <= set(found)
+        others = {id: row for id, row in found.items() if row["status"] != "ok"}
+        assert others == {}
 
     def test_with_a_worker_that_a_wrapper_starts(self, program, qemu, tmp_path):
         """The host's kernel can't start an aarch64 program, and qemu-user has no ptrace."""

@@ -53,6 +53,7 @@ def test_one_kind_of_cpu_is_said_to_be_no_comparison():
 def test_without_the_vdso_the_clock_enters_the_kernel():
     document = report("clock/rust", "clock/c/vdso", "clock/go", "--no-vdso")
     assert document["settings"]["no_vdso"] is True
+    assert len(document["results"]) == 3
     for row in document["results"]:
         assert row["syscalls"]["by_name"] == {"clock_gettime": 1}
         assert row["vdso"]["per_call"] == 0 and row["time"]["median_ns"] > 0

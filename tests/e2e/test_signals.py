@@ -8,10 +8,10 @@ import subprocess
 import time
 
 import pytest
-from harness import CALLCOST, FIXTURES, compile_c, marked_processes
+from harness import CALLCOST, FIXTURES, callcost, compile_c, marked_processes
 
 EARLIER = "an earlier report\n"
-STOP_SECONDS = 0.3
+PROBES = "pid/c", "pid/python", "cwd/rust", "localtime/c"
 
 
 def start(folder, *arguments):
@@ -34,11 +34,11 @@ def wait_until(condition):
 
 
 def interrupt(folder, number, delay):
-    runner = start(folder, "pid/c", "pid/python", "cwd/rust", "localtime/c")
+    runner = start(folder, *PROBES)
     time.sleep(delay)
     os.killpg(runner.pid, number)
     if number == signal.SIGTSTP:
-        time.sleep(STOP_SECONDS)
+        time.sleep(0.05)
         os.killpg(runner.pid, signal.SIGCONT)
     status = runner.wait(timeout=60)
     assert status in (0, -number)
@@ -50,9 +50,8 @@ def interrupt(folder, number, delay):
         assert sorted(path.name for path in folder.rglob("*")) == ["out.json", "tmp"]
     text = (folder / "out.json").read_text()
     if status == 0 or text != EARLIER:
-        for row in json.loads(text)["results"]:
-            # No round's time holds the stop.
-            assert row["time"]["max_ns"] * row["time"]["calls"] < STOP_SECONDS * 1e9 / 2
+        results = json.loads(text)["results"]
+        assert [row["status"] for row in results] == ["ok"] * len(PROBES)
     return status != 0
 
 
@@ -70,6 +69,21 @@ def test_signals_at_random_moments(tmp_path, times):
         folder.mkdir()
         ended += interrupt(folder, signals[attempt % 4], moments.random() ** 2 * length)
     assert ended > 0
+
+
+def test_a_batch_that_holds_a_stop_is_timed_again(tmp_path):
+    def calls_made(stop_at):
+        log = tmp_path / f"stop at {stop_at}"
+        setup = f"""int made, out;
+        void callcost_setup(void) {{ out = creat("{log}", 0600); }}"""
+        call = f"""write(out, "x", 1);
+        if (++made == {stop_at}) {{ kill(getppid(), SIGSTOP); kill(getppid(), SIGCONT); }}"""
+        batch = "--no-count", "--rounds", 1, "--calls", 10
+        callcost("eval", "c", call, "--setup", setup, *batch)
+        return log.stat().st_size
+
+    usual = calls_made(0)
+    assert calls_made(usual) == usual + 10
 
 
 @pytest.fixture
