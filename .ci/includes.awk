@@ -9,7 +9,7 @@ BEGIN {
     may["trace"] = "base"
     may["catalog"] = "base worker machine report"
     may["compile"] = "base report catalog"
-    may["count"] = "base report stack/frame.h trace/event.h"
+    may["count"] = "base report catalog/runtime_code.h stack/frame.h trace/event.h"
     may["measure"] = "base worker machine report catalog stack trace count"
     may["gate"] = "base report"
     may["compare"] = "base report"

@@ -15,9 +15,9 @@ for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-h
 [[ $HOSTTYPE != x86_64 ]] || for_runtimes+=("gcc-$(cc -dumpversion 2>/dev/null || echo 12)-multilib")
 
 for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace
-    binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
+    python3-pytest-xdist binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
     python3-yaml python3-scipy python3-junitparser libbenchmark-tools cmark-gfm=cmark-gfm
-    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel)
+    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel "g++=g++")
 
 for_packages=(file=file dpkg-dev=dpkg-shlibdeps)
 
@@ -117,8 +117,9 @@ need_everything() {
         "${for_benchmarks[@]}" "${linters[@]}"
     if have micromamba; then
         from_conda_forge ruby 3.4 >/dev/null
+        from_conda_forge python 3.14 >/dev/null
         from_conda_forge actionlint 1 >/dev/null
     else
-        say "left out for want of micromamba: Ruby 3.4 and actionlint, for lint and the slow tests"
+        say "left out for want of micromamba: Ruby 3.4, Python 3.14 and actionlint, for lint and the slow tests"
     fi
 }

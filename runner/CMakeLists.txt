@@ -21,6 +21,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${parts})
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(runner_core OBJECT ${sources})
 target_link_libraries(runner_core PUBLIC worker_core PkgConfig::RUNNER_LIBS m)
+if(CALLCOST_LINUX)
+  find_library(IBERTY iberty REQUIRED) # it demangles the names of both C++ and Rust
+  target_link_libraries(runner_core PUBLIC ${IBERTY})
+endif()
 
 # The HTML page's style and script are compiled in, as the bytes of an array's initialiser.
 file(GLOB page_files CONFIGURE_DEPENDS render/page/*.css render/page/*.js)

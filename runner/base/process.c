@@ -19,6 +19,7 @@ enum { CAPTURE_LIMIT = 1 << 20, POLL_MS = 50, EXEC_FAILED = 127 };
 extern char **environ;
 
 static unsigned running;
+static GHashTable *reaped_early; /* from a pid to its wait status */
 
 /* Traced threads must be reaped by their tracer before their leader can be. */
 static int reap_group(pid_t pid)
@@ -121,12 +122,35 @@ pid_t process_start(const struct process_spec *spec, GError **error)
 int process_end(pid_t pid)
 {
     kill(-pid, SIGKILL);
-    kill(pid, SIGKILL); /* it may have left its group */
+    gpointer noted = NULL;
+    bool is_gone = reaped_early &&
+                   g_hash_table_steal_extended(reaped_early, GINT_TO_POINTER(pid), NULL, &noted);
+    if (!is_gone)
+        kill(pid, SIGKILL); /* it may have left its group */
     int status = reap_group(pid);
+    if (is_gone)
+        status = GPOINTER_TO_INT(noted);
     if (--running == 0)
         descendants_kill();
     cleanup_remove(end_at_exit, GINT_TO_POINTER(pid));
     return status;
+}
+
+void process_note_end(pid_t pid, int status)
+{
+    if (!reaped_early)
+        reaped_early = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(reaped_early, GINT_TO_POINTER(pid), GINT_TO_POINTER(status));
+}
+
+bool process_has_ended(pid_t pid)
+{
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return true;
+    /* gVisor reports a traced stop as a death by signal 127. */
+    bool killed = info.si_code == CLD_KILLED && info.si_status != 127;
+    return info.si_pid != 0 && (killed || info.si_code == CLD_EXITED || info.si_code == CLD_DUMPED);
 }
 
 static const char *signal_name(int number)
@@ -181,19 +205,13 @@ void close_fd(int *fd)
     *fd = -1;
 }
 
-static bool has_exited(pid_t pid)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 /* Returns false when the time ran out. A daemon that keeps the pipes open is not waited for. */
 static bool collect(pid_t pid, struct pollfd *pipes, GString **texts, double timeout)
 {
     unsigned stops = cleanup_stops_seen();
     double started = clock_now_ns();
     for (;;) {
-        bool exited = has_exited(pid);
+        bool exited = process_has_ended(pid);
         bool open = pipes[0].fd >= 0 || pipes[1].fd >= 0;
         int ready = poll(pipes, 2, exited ? 0 : open ? POLL_MS : 1);
         cleanup_if_interrupted();

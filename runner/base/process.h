@@ -28,6 +28,10 @@ pid_t process_start(const struct process_spec *spec, GError **error);
 /* Kills the child with its descendants and returns its wait status. */
 int process_end(pid_t pid);
 
+/* For a tracer, whose wait may take the status of a child that was started here. */
+void process_note_end(pid_t pid, int status);
+bool process_has_ended(pid_t pid);
+
 /* "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)". The caller frees it. */
 char *process_describe_status(int status);
 

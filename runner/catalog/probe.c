@@ -1,5 +1,7 @@
 #include "catalog/probe.h"
 
+#include "base/intern.h"
+
 #include <string.h>
 
 struct probe *probe_new(const char *id, const char *call)
@@ -35,6 +37,8 @@ void probe_free(void *data)
     g_free(probe->reason);
     g_strfreev(probe->handle);
     g_free(probe->loop);
+    g_clear_pointer(&probe->places, g_array_unref);
+    g_free(probe->project);
     g_free(probe->version);
     g_free(probe);
 }
@@ -50,6 +54,44 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
 {
     probe_give_up(probe, STATUS_SKIPPED, reason);
     probe->runtime_missing = true;
+}
+
+/* Returns false for a line of the generated file that is not the user's. */
+static bool translate_generated(const GArray *places, struct source_line *line)
+{
+    g_autofree char *name = g_path_get_basename(line->file);
+    bool is_generated = false;
+    for (guint i = 0; places && i < places->len; i++) {
+        const struct text_place *place = &g_array_index(places, struct text_place, i);
+        if (!g_str_equal(place->file, name))
+            continue;
+        is_generated = true;
+        if (place->first <= line->line && line->line <= place->last) {
+            line->file = place->text;
+            line->line -= place->first - 1;
+            line->function = g_str_equal(place->text, "call") ? NULL : line->function;
+            return true;
+        }
+    }
+    return !is_generated;
+}
+
+void probe_translate_lines(const struct probe *probe, GArray *lines)
+{
+    g_autofree char *here =
+        probe->project ? g_canonicalize_filename(probe->project, NULL) : g_get_current_dir();
+    g_autofree char *project = g_strconcat(here, "/", NULL);
+    for (guint i = 0; i < lines->len; i++) {
+        struct source_line *line = &g_array_index(lines, struct source_line, i);
+        if (!line->file)
+            continue;
+        if (!translate_generated(probe->places, line))
+            g_array_set_size(lines, i);
+        else if (g_str_equal(line->file, "call"))
+            g_array_set_size(lines, i + 1);
+        else if (g_str_has_prefix(line->file, project))
+            line->file = intern(line->file + strlen(project));
+    }
 }
 
 bool probe_check_id(const char *id, GError **error)
@@ -91,6 +133,5 @@ void program_free(void *data)
     g_strfreev(program->env);
     g_strfreev(program->count_argv);
     g_strfreev(program->count_env);
-    g_strfreev(program->housekeeping);
     g_free(program);
 }

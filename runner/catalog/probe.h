@@ -3,6 +3,7 @@
 #define CALLCOST_CATALOG_PROBE_H
 
 #include "base/error.h"
+#include "catalog/runtime_code.h"
 #include "report/id.h"
 #include "report/report.h"
 
@@ -14,13 +15,18 @@ struct program {
     char **env;        /* NAME=VALUE, in every launch */
     char **count_argv; /* in place of argv when counting, to silence timers and helper threads */
     char **count_env;  /* on top of env when counting, likewise */
-    /* System calls that the runtime also makes for itself on the measuring thread. They are
-     * charged to a call only on more evidence. With futex among them, it has threads and timers. */
-    char **housekeeping;
+    struct runtime_code runtime_code; /* its patterns belong to the runtime's description */
     /* A JIT has settled after this many short batches, or this much time if that comes first. */
     unsigned warmup_batches, warmup_ms;
     bool is_native;       /* a build of callcost-worker: it has no runtime, and knows `spin` */
     bool loads_libraries; /* the main build, which can also run in process */
+};
+
+/* Lines of a generated file, from 1, that hold a text of the user's. */
+struct text_place {
+    const char *file; /* the last part of its path; interned */
+    const char *text; /* "call" or "setup" */
+    unsigned first, last;
 };
 
 struct probe {
@@ -39,9 +45,11 @@ struct probe {
     char *reason;
     bool runtime_missing; /* why it is skipped */
     const struct program *program;
-    char **handle; /* the fields that follow `load SLOT` in the worker protocol */
-    char *loop;    /* the source text of its loop, for --explain; or NULL */
-    char *version; /* of what built it, where it was built beforehand; or NULL */
+    char **handle;  /* the fields that follow `load SLOT` in the worker protocol */
+    char *loop;     /* the source text of its loop, for --explain; or NULL */
+    GArray *places; /* struct text_place; or NULL */
+    char *project;  /* the folder that its files are named from; or NULL */
+    char *version;  /* of what built it, where it was built beforehand; or NULL */
 };
 
 struct probe *probe_new(const char *id, const char *call);
@@ -52,6 +60,10 @@ void probe_free(void *probe);
 void probe_give_up(struct probe *probe, enum status status, const char *reason);
 /* Makes the probe skipped for want of its runtime. */
 void probe_lacks_runtime(struct probe *probe, const char *reason);
+
+/* Puts a stack (struct source_line) into the user's terms: "call" and "setup" for the generated
+ * file, nothing of the loop and beyond, and the project's files relative to it. */
+void probe_translate_lines(const struct probe *probe, GArray *lines);
 
 /* Whether an id of the user's has the form TOPIC/RUNTIME[/VARIANT], in characters that mean nothing
  * to a pattern. */

@@ -57,12 +57,11 @@ static struct options narrowed(const struct options *options, const GPtrArray *r
 {
     struct options narrow = *options;
     bool times = options->in_process || options->detail;
-    bool counts = options->explain || options->detail;
+    narrow.gated = rules_read_counts(rules);
+    bool counts = options->explain || options->detail || narrow.gated;
     for (guint i = 0; i < rules->len; i++) {
         enum field field = ((const struct rule *)rules->pdata[i])->field;
-        bool is_time = field == FIELD_RATIO || field == FIELD_NS;
-        times |= is_time;
-        counts |= !is_time;
+        times |= field == FIELD_RATIO || field == FIELD_NS;
     }
     narrow.detail |= rules_need_detail(rules);
     narrow.no_time |= !times && !options->no_count;
@@ -154,8 +153,9 @@ const struct command command_check = {
     .summary = "hold calls to the rules of callcost.yml",
     .details = "Measures what the rules of FILE (callcost.yml) need, which runs the code in it,\n"
                "and shows each rule with the observed value. A rule is FIELD OP VALUE; the\n"
-               "fields are syscalls, syscalls.NAME, first_call, path, cached, stale, ratio,\n"
-               "instructions and ns. An unknown value never passes.\n",
+               "fields are syscalls (on the calling thread), total (on any), first_call, each\n"
+               "also with .NAME; path, cached, stale, ratio, instructions and ns. An unknown\n"
+               "value never passes.\n",
     .examples = "  callcost check --init pid/rust clock/rust\n"
                 "  callcost check -o junit.xml\n"
                 "  callcost check rules.yml --from report.json\n",

@@ -5,7 +5,7 @@
 
 static void add_names(GHashTable *names, const struct tally *tally)
 {
-    for (size_t i = 0; i < tally->count; i++)
+    for (size_t i = 0; tally && i < tally->count; i++)
         g_hash_table_add(names, (char *)tally->entries[i].name);
 }
 
@@ -13,11 +13,8 @@ bool expect_known_names(const GPtrArray *rules, const struct report *report, GEr
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; report && i < report->results->len; i++) {
-        const struct syscalls *syscalls = ((struct result *)report->results->pdata[i])->syscalls;
-        if (syscalls) {
-            add_names(seen, &syscalls->by_name);
-            add_names(seen, &syscalls->first_call);
-        }
+        for (const struct metric *metric = metrics; metric->name; metric++)
+            add_names(seen, metric_read(metric, report->results->pdata[i]).by_name);
     }
     for (guint i = 0; i < rules->len; i++) {
         const struct rule *rule = rules->pdata[i];

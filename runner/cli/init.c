@@ -45,7 +45,7 @@ static bool write_new(const char *text, GError **error)
 static struct report *count(const struct options *options, enum exit_status *status, GError **error)
 {
     struct options narrow = *options;
-    narrow.no_time = narrow.narrowed = true;
+    narrow.no_time = narrow.narrowed = narrow.gated = true;
     struct catalog *catalog = session_catalog(&narrow, error);
     g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, error) : NULL;
     struct report *report = probes ? session_measure(&narrow, catalog, probes, error) : NULL;

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "base/intern.h"
 #include "catalog/config.h"
 #include "cli/command.h"
 #include "cli/expect.h"
@@ -52,7 +53,8 @@ GPtrArray *session_select(const struct options *options, struct catalog *catalog
     if (options->file && !add_file(options->file, catalog, error))
         return NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)options->arguments);
+    for (char **argument = options->arguments; *argument; argument++)
+        g_strv_builder_add(builder, *argument);
     if (options->all)
         g_strv_builder_add(builder, "*");
     g_auto(GStrv) patterns = g_strv_builder_end(builder);
@@ -100,12 +102,28 @@ static void hide_home(char **text)
     *text = shown ? privacy_hide_homes(shown) : NULL;
 }
 
+static void hide_home_in_paths(const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++)
+        hide_home((char **)&paths->pdata[i]);
+}
+
 static void hide_home_in_steps(const GPtrArray *steps)
 {
-    for (guint i = 0; steps && i < steps->len; i++) {
-        const struct step *step = steps->pdata[i];
-        for (guint k = 0; k < step->paths->len; k++)
-            hide_home((char **)&step->paths->pdata[k]);
+    for (guint i = 0; steps && i < steps->len; i++)
+        hide_home_in_paths(((const struct step *)steps->pdata[i])->paths);
+}
+
+static void hide_home_in_sites(const GPtrArray *sites)
+{
+    for (guint i = 0; sites && i < sites->len; i++) {
+        const struct site *site = sites->pdata[i];
+        hide_home_in_paths(site->paths);
+        for (guint k = 0; k < site->stack->len; k++) {
+            struct source_line *frame = &g_array_index(site->stack, struct source_line, k);
+            g_autofree char *file = frame->file ? privacy_hide_homes(frame->file) : NULL;
+            frame->file = file ? intern(file) : NULL;
+        }
     }
 }
 
@@ -117,6 +135,8 @@ static struct report *finish_report(struct report *report, GError **error)
         hide_home(&result->reason);
         for (guint k = 0; k < result->unknown->len; k++)
             hide_home(&((struct unknown *)result->unknown->pdata[k])->why);
+        hide_home_in_sites(result->sites);
+        hide_home_in_sites(result->first_call_sites);
         if (result->explain) {
             hide_home_in_steps(result->explain->first_call);
             hide_home_in_steps(result->explain->later_call);
@@ -166,6 +186,7 @@ static struct report *measure_probes(const struct options *options, struct catal
         .in_process = options->in_process,
         .detail = options->detail,
         .explain = options->explain,
+        .gated = options->gated,
         .narrowed = options->narrowed,
         .scale = scale,
         /* A progress line holds signals back until it is erased, which a hanging call never allows.
@@ -209,6 +230,7 @@ enum exit_status session_run_copies(const struct options *options, struct catalo
         return EXIT_USAGE;
     struct options wanted = *options;
     wanted.detail |= rules_need_detail(rules);
+    wanted.gated = rules_read_counts(rules);
     struct report *report = measure_probes(&wanted, catalog, probes, scale, error);
     if (!report)
         return EXIT_USAGE;

@@ -16,6 +16,11 @@ static bool has_counts(const struct result *result)
     return result->syscalls != NULL;
 }
 
+static bool has_total(const struct result *result)
+{
+    return result->syscalls && !isnan(result->syscalls->total.per_call);
+}
+
 static bool has_path(const struct result *result)
 {
     return result->path != PATH_UNKNOWN;
@@ -41,6 +46,8 @@ struct part {
 static const struct part parts[] = {
     {"counts-not-compared", "System calls", "syscalls", has_counts, NULL,
      "make both reports without --no-count, where tracing is allowed"},
+    {"totals-not-compared", "Totals", "total", has_total, has_counts,
+     "make both reports with this callcost; the calling thread's counts were compared"},
     {"paths-not-compared", "Paths", "vdso", has_path, has_counts,
      "make both reports where the vDSO can be hidden"},
     {"times-not-compared", "Times", "time", has_time, NULL, "make both reports without --no-time"},

@@ -1,7 +1,7 @@
 #include "compare/changes.h"
 
-#include "report/counts.h"
 #include "report/figure.h"
+#include "report/metric.h"
 #include "report/rows.h"
 
 #include <math.h>
@@ -59,44 +59,52 @@ static void find_status(GPtrArray *changes, const struct row_pair *pair)
                        : g_strdup(reason);
 }
 
-static double per_call(const struct result *result)
+static void find_count(GPtrArray *changes, const struct row_pair *pair, const struct metric *metric,
+                       const char *name, struct count before, struct count after)
 {
-    return result->syscalls ? result->syscalls->per_call : NAN;
-}
-
-static double calls_watched(const struct result *result)
-{
-    return result->syscalls ? result->syscalls->calls : NAN;
-}
-
-static void find_count(GPtrArray *changes, const struct row_pair *pair, const char *field,
-                       struct count_pair counts, bool gated)
-{
-    /* The shorter watch decides how much one event is. */
-    double calls = fmin(calls_watched(pair->before), calls_watched(pair->after));
-    int order = count_compare(counts.after, counts.before, calls);
-    if (order == 0 || isnan(counts.before) || isnan(counts.after) ||
-        (gated && count_within_chance(counts.before, counts.after, pair->before, pair->after)))
+    struct count_change found = count_compare(before, after);
+    if (found.order == 0 || found.kind == CHANGE_WITHIN_CHANCE)
         return;
-    g_autofree char *key = g_strconcat(field, counts.name ? "." : NULL, counts.name, NULL);
-    struct change *change =
-        add(changes, pair, key, figure_count(counts.before, calls_watched(pair->before)).text,
-            figure_count(counts.after, calls_watched(pair->after)).text);
-    change->before_value = counts.before;
-    change->after_value = counts.after;
-    if (gated && (count_may_move(pair->before, counts.name, counts.before) ||
-                  count_may_move(pair->after, counts.name, counts.after)))
+    g_autofree char *key = g_strconcat(metric->name, name ? "." : NULL, name, NULL);
+    struct change *change = add(changes, pair, key, figure_count(before.value, before.calls).text,
+                                figure_count(after.value, after.calls).text);
+    change->before_value = before.value;
+    change->after_value = after.value;
+    if (found.kind == CHANGE_WITHIN_MOVEMENT)
         change->note = g_strdup(UNSTEADY_NOTE);
     else
-        change->fails = gated && order > 0;
+        change->fails = metric->uses & METRIC_IS_GATED && found.order > 0;
 }
 
-static void find_names(GPtrArray *changes, const struct row_pair *pair, const char *field,
-                       const struct tally *before, const struct tally *after, bool gated)
+static bool has_elsewhere(const struct result *result)
 {
-    g_autoptr(GArray) names = counts_pair_up(before, after);
-    for (guint i = 0; i < names->len; i++)
-        find_count(changes, pair, field, g_array_index(names, struct count_pair, i), gated);
+    struct tally elsewhere = counts_elsewhere(result->syscalls, NULL);
+    bool has = elsewhere.count > 0;
+    tally_clear(&elsewhere);
+    return has;
+}
+
+static void find_metric(GPtrArray *changes, const struct row_pair *pair,
+                        const struct metric *metric)
+{
+    struct reading before = metric_read(metric, pair->before),
+                   after = metric_read(metric, pair->after);
+    if (!(metric->uses & METRIC_IS_COMPARED) || isnan(before.value) || isnan(after.value))
+        return;
+    /* A total of the calling thread's alone would only say all again. */
+    if (metric == &metrics[METRIC_TOTAL] && !has_elsewhere(pair->before) &&
+        !has_elsewhere(pair->after))
+        return;
+    if (metric->uses & METRIC_IS_GATED || !before.by_name)
+        find_count(changes, pair, metric, NULL, metric_count(metric, pair->before, NULL),
+                   metric_count(metric, pair->after, NULL));
+    g_autoptr(GArray) names = before.by_name ? counts_pair_up(before.by_name, after.by_name) : NULL;
+    for (guint i = 0; names && i < names->len; i++) {
+        const struct count_pair *amounts = &g_array_index(names, struct count_pair, i);
+        find_count(changes, pair, metric, amounts->name,
+                   metric_count_of(metric, pair->before, amounts->name, amounts->before),
+                   metric_count_of(metric, pair->after, amounts->name, amounts->after));
+    }
 }
 
 static void find_path(GPtrArray *changes, const struct row_pair *pair)
@@ -105,13 +113,14 @@ static void find_path(GPtrArray *changes, const struct row_pair *pair)
     if (before == after || before == PATH_UNKNOWN || after == PATH_UNKNOWN)
         return;
     struct change *change = add(changes, pair, "path", path_name(before), path_name(after));
-    /* A rate that moves carries the path into `amortized` and out of it. */
+    /* A rate that varies carries the path into `amortized` and out of it. */
+    const struct metric *own = &metrics[METRIC_SYSCALLS];
+    struct count_change rate =
+        count_compare(metric_count(own, pair->before, NULL), metric_count(own, pair->after, NULL));
     bool by_rate = before == PATH_AMORTIZED || after == PATH_AMORTIZED;
-    if (by_rate && (count_is_unsteady(pair->before) || count_is_unsteady(pair->after)))
-        change->note = g_strdup(UNSTEADY_NOTE);
-    else if (by_rate && count_within_chance(per_call(pair->before), per_call(pair->after),
-                                            pair->before, pair->after))
-        change->note = g_strdup("within chance, so not gated");
+    if (by_rate && rate.kind != CHANGE_IS_REAL)
+        change->note = g_strdup(rate.kind == CHANGE_WITHIN_CHANCE ? "within chance, so not gated"
+                                                                  : UNSTEADY_NOTE);
     else
         change->fails = after > before;
 }
@@ -141,23 +150,12 @@ void changes_find(GPtrArray *changes, const struct row_pair *pair)
         return;
     if (g_strcmp0(before->call, after->call) != 0)
         add(changes, pair, "call", before->call, after->call);
-    bool counted = before->syscalls && after->syscalls;
-    if (counted) {
-        struct count_pair totals = {NULL, before->syscalls->per_call, after->syscalls->per_call};
-        find_count(changes, pair, "syscalls", totals, true);
-        find_names(changes, pair, "syscalls", &before->syscalls->by_name, &after->syscalls->by_name,
-                   true);
-    }
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_IS_GATED)
+            find_metric(changes, pair, metric);
     find_path(changes, pair);
     find_cache(changes, pair);
-    if (before->vdso && after->vdso)
-        find_names(changes, pair, "vdso", &before->vdso->by_name, &after->vdso->by_name, false);
-    /* A first call also holds whatever its runtime happened to set up just then. */
-    if (counted)
-        find_names(changes, pair, "first_call", &before->syscalls->first_call,
-                   &after->syscalls->first_call, false);
-    if (before->detail && after->detail) {
-        struct count_pair steps = {NULL, before->detail->instructions, after->detail->instructions};
-        find_count(changes, pair, "instructions", steps, false);
-    }
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (!(metric->uses & METRIC_IS_GATED))
+            find_metric(changes, pair, metric);
 }

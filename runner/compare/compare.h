@@ -24,8 +24,7 @@ struct change {
     const char *id;
     int cpu;     /* NO_CPU unless a report has several CPUs */
     char *probe; /* the id, with " on CPU 2" in that case */
-    /* "status", "call", "syscalls", "syscalls.NAME", "vdso.NAME", "first_call.NAME", "path",
-     * "cached", "stale" or "instructions". */
+    /* "status", "call", "path", "cached", "stale", or a metric, such as "total" or "total.NAME". */
     char *field;
     char *before, *after;             /* "0", "1/4096", "vdso", "absent", "unknown"; never NULL */
     double before_value, after_value; /* the same where they are numbers, otherwise NAN */

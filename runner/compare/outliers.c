@@ -2,7 +2,7 @@
 
 #include "base/tables.h"
 #include "compare/drift.h"
-#include "report/counts.h"
+#include "report/metric.h"
 #include "report/rows.h"
 #include "report/stats.h"
 
@@ -32,15 +32,18 @@ static char *describe_path(const struct result *result)
 
 static bool has_steady_count(const struct result *result)
 {
-    return is_ok(result) && result->syscalls && !count_is_unsteady(result);
+    return is_ok(result) && result->syscalls &&
+           !count_is_unsteady(metric_count(&metrics[METRIC_SYSCALLS], result, NULL));
 }
 
 /* Fractions are estimates, so only their names take part in the vote. */
-static char *describe_syscalls(const struct result *result)
+static char *describe_counts(const struct metric *metric, const struct result *result)
 {
-    if (!has_steady_count(result))
+    struct count sum = is_ok(result) ? metric_count(metric, result, NULL) : count_exactly(NAN);
+    if (isnan(sum.value) || count_is_unsteady(sum))
         return NULL;
-    g_autoptr(GArray) names = counts_pair_up(&result->syscalls->by_name, &(struct tally){0});
+    g_autoptr(GArray) names =
+        counts_pair_up(metric_read(metric, result).by_name, &(struct tally){0});
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < names->len; i++) {
         const struct count_pair *count = &g_array_index(names, struct count_pair, i);
@@ -49,6 +52,16 @@ static char *describe_syscalls(const struct result *result)
                                    count_is_whole(count->before) ? count->before : -1);
     }
     return g_string_free(text, FALSE);
+}
+
+static char *describe_syscalls(const struct result *result)
+{
+    return describe_counts(&metrics[METRIC_SYSCALLS], result);
+}
+
+static char *describe_total(const struct result *result)
+{
+    return describe_counts(&metrics[METRIC_TOTAL], result);
 }
 
 static char *describe_cached(const struct result *result)
@@ -62,8 +75,8 @@ static char *describe_stale(const struct result *result)
 }
 
 static const struct aspect aspects[] = {
-    {"status", describe_status}, {"path", describe_path},   {"syscalls", describe_syscalls},
-    {"cache", describe_cached},  {"cache", describe_stale},
+    {"status", describe_status},  {"path", describe_path},    {"syscalls", describe_syscalls},
+    {"syscalls", describe_total}, {"cache", describe_cached}, {"cache", describe_stale},
 };
 
 /* Where votes tie, the better verdict counts as the usual one, so that the worse is marked. */
@@ -121,14 +134,15 @@ static void mark_fractions(struct merge_row *row, unsigned columns)
         return;
     g_ptr_array_sort(cells, by_count);
     row->usual = result_of(cells, (cells->len - 1) / 2);
-    const struct syscalls *usual = row->usual->syscalls;
     for (guint i = 0; i < cells->len; i++) {
-        const struct syscalls *own = result_of(cells, i)->syscalls;
+        struct count usual = metric_count(&metrics[METRIC_SYSCALLS], row->usual, NULL);
+        struct count own = metric_count(&metrics[METRIC_SYSCALLS], result_of(cells, i), NULL);
         /* Whole counts agree by now, and would hide a fraction's change in their sum. */
-        double whole = floor(fmin(own->per_call, usual->per_call));
-        if (count_compare(own->per_call - whole, usual->per_call - whole,
-                          fmin(own->calls, usual->calls)) != 0 &&
-            !count_within_chance(own->per_call, usual->per_call, result_of(cells, i), row->usual))
+        double whole = floor(fmin(own.value, usual.value));
+        own.value -= whole;
+        usual.value -= whole;
+        struct count_change change = count_compare(usual, own);
+        if (change.order != 0 && change.kind == CHANGE_IS_REAL)
             ((struct merge_cell *)cells->pdata[i])->odd = "syscalls";
     }
 }

@@ -1,5 +1,6 @@
 #include "compile/launch.h"
 
+#include "base/intern.h"
 #include "catalog/native.h"
 
 static char **start_command(const struct recipe *recipe, const struct scope *outer,
@@ -39,7 +40,7 @@ static const struct program *program_for(const struct runtime *runtime, const st
         .count_argv =
             recipe->count_options ? start_command(recipe, scope, recipe->count_options) : NULL,
         .count_env = template_expand_list(scope, recipe->count_env),
-        .housekeeping = g_strdupv(runtime->housekeeping),
+        .runtime_code = runtime->code,
         .warmup_batches = runtime->warmup_batches,
         .warmup_ms = runtime->warmup_ms,
     };
@@ -63,10 +64,28 @@ static char *explain(const struct runtime *runtime, const struct scope *scope)
     return g_string_free(shown, FALSE);
 }
 
+static GArray *places_of(const GPtrArray *sources, const void *setup, const void *call)
+{
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct text_place));
+    for (guint i = 0; i < sources->len; i++) {
+        const struct source *source = sources->pdata[i];
+        for (guint k = 0; k < source->spans->len; k++) {
+            const struct span *span = &g_array_index(source->spans, struct span, k);
+            if (!span->name || (span->piece != setup && span->piece != call))
+                continue;
+            g_autofree char *file = g_path_get_basename(source->name);
+            struct text_place place = {intern(file), intern(span->name), span->first, span->last};
+            g_array_append_val(places, place);
+        }
+    }
+    return places;
+}
+
 void launch_assign(const struct runtime *runtime, const struct recipe *recipe,
                    const struct scope *scope, GPtrArray *programs)
 {
     const struct program *program = program_for(runtime, recipe, scope, programs);
+    g_autoptr(GPtrArray) sources = sources_generate(recipe, scope);
     for (guint i = 0; i < scope->inner->len; i++) {
         const struct scope *of_unit = scope->inner->pdata[i];
         for (guint j = 0; j < of_unit->inner->len; j++) {
@@ -79,6 +98,10 @@ void launch_assign(const struct runtime *runtime, const struct recipe *recipe,
             probe->handle = template_expand_list(of_loop, recipe->load);
             g_free(probe->loop);
             probe->loop = explain(runtime, of_loop);
+            g_clear_pointer(&probe->places, g_array_unref);
+            probe->places = places_of(sources, of_unit->subject, of_loop->subject);
+            g_free(probe->project);
+            probe->project = template_expand(scope, recipe->marker ? "$root" : "$project", NULL);
         }
     }
 }

@@ -205,14 +205,29 @@ static bool read_recipes(const struct node *root, struct recipe *recipes, GError
     return true;
 }
 
+static bool is_true(const struct node *map, const char *key)
+{
+    const struct node *node = node_get(map, key);
+    return node && g_strcmp0(node->text, "true") == 0;
+}
+
+static bool read_runtime_code(const struct node *map, struct runtime_code *code, GError **error)
+{
+    code->first_threads = is_true(map, "first_threads");
+    return node_check_keys(map, "runtime_code",
+                           KEYS("collector", "scheduler", "event_loop", "first_threads"), error) &&
+           read_regex(map, "collector", &code->collector, error) &&
+           read_regex(map, "scheduler", &code->scheduler, error) &&
+           read_regex(map, "event_loop", &code->event_loop, error);
+}
+
 static bool read_runtime(const struct node *root, struct runtime *runtime, GError **error)
 {
-    const struct node *separate = node_get(root, "separate_setups");
-    runtime->separate_setups = separate && g_strcmp0(separate->text, "true") == 0;
+    runtime->separate_setups = is_true(root, "separate_setups");
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "tool_env", "explain", "inert", "forms", "setup_forms", "imports",
-                                "errors", "separate_setups", "housekeeping", "warmup_batches",
+                                "errors", "separate_setups", "runtime_code", "warmup_batches",
                                 "warmup_ms", "users", "project", RECIPE_KEYS),
                            error) &&
            require(root, KEYS("title", "install", "find", "version", "files", "load"), error) &&
@@ -230,7 +245,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            read_forms(root, "setup_forms", runtime->setup_forms, error) &&
            read_imports(node_get(root, "imports"), &runtime->imports, error) &&
            read_errors(node_get(root, "errors"), &runtime->errors, error) &&
-           node_get_texts(root, "housekeeping", &runtime->housekeeping, error) &&
+           read_runtime_code(node_get(root, "runtime_code"), &runtime->code, error) &&
            read_number(root, "warmup_batches", &runtime->warmup_batches, error) &&
            read_number(root, "warmup_ms", &runtime->warmup_ms, error) &&
            read_recipes(root, runtime->recipes, error);
@@ -286,8 +301,10 @@ void runtime_free(struct runtime *runtime)
                      imports->unused_find, imports->unused_put, errors->setup_hint};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    GRegex *regexes[] = {runtime->inert, imports->hoist,     imports->unused, errors->start,
-                         errors->noise,  errors->wrong_form, errors->no_value};
+    GRegex *regexes[] = {runtime->inert,          imports->hoist,          imports->unused,
+                         errors->start,           errors->noise,           errors->wrong_form,
+                         errors->no_value,        runtime->code.collector, runtime->code.scheduler,
+                         runtime->code.event_loop};
     for (size_t i = 0; i < G_N_ELEMENTS(regexes); i++)
         free_regex(regexes[i]);
     for (int kind = 0; kind < RECIPE_KINDS; kind++)
@@ -295,7 +312,6 @@ void runtime_free(struct runtime *runtime)
     g_strfreev(runtime->find);
     g_strfreev(runtime->needs);
     g_strfreev(runtime->tool_env);
-    g_strfreev(runtime->housekeeping);
     g_ptr_array_unref(runtime->ask);
     g_ptr_array_unref(runtime->forms);
     g_ptr_array_unref(runtime->setup_forms);

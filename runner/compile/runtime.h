@@ -4,6 +4,7 @@
 #define CALLCOST_COMPILE_RUNTIME_H
 
 #include "base/error.h"
+#include "catalog/runtime_code.h"
 
 /* One run of a tool. */
 struct tool_run {
@@ -57,7 +58,7 @@ struct runtime {
     struct recipe recipes[RECIPE_KINDS];
     bool separate_setups; /* each setup of the user's needs a build of its own */
 
-    char **housekeeping;
+    struct runtime_code code;
     unsigned warmup_batches, warmup_ms;
 };
 

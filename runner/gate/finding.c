@@ -3,11 +3,11 @@
 #include "report/counts.h"
 #include "report/figure.h"
 #include "report/id.h"
-#include "report/rates.h"
 #include "report/rows.h"
 #include "report/topic.h"
 
 #include <math.h>
+#include <string.h>
 
 static unsigned relation_of(int order)
 {
@@ -34,48 +34,103 @@ static void explain_unknown(struct finding *finding, const char *part, const cha
     finding->detail = g_strdup(why ? why : otherwise);
 }
 
-static void name_syscalls(struct finding *finding, const struct syscalls *syscalls)
-{
-    finding->names = &syscalls->by_name;
-    finding->detail = syscalls->by_name.count
-                          ? counts_text(&syscalls->by_name, syscalls->calls)
-                          : g_strdup_printf("none in %s calls", figure_whole(syscalls->calls).text);
-}
-
-/* A rate that keeps moving can't be held to a figure. It does show that there are system calls,
- * and unless they are a scheduler's, it doesn't account for a whole further one in every call. */
-static bool movement_excuses(const struct finding *finding, const struct rule *rule)
-{
-    bool within_one = fabs(finding->value - rule->value) < 1 && !count_is_whole(finding->value);
-    return count_is_unsteady(finding->result) && rule->value > 0 &&
-           (within_one || (rule->name && is_schedulers(rule->name)));
-}
-
-static void judge_count(struct finding *finding, const struct rule *rule)
+static void name_syscalls(struct finding *finding, const struct tally *names)
 {
     const struct syscalls *syscalls = finding->result->syscalls;
-    if (!syscalls) {
-        explain_unknown(finding, "syscalls", NULL, "system calls were not counted");
+    finding->names = names;
+    struct figure calls = figure_whole(syscalls->calls);
+    g_autofree char *runtimes = counts_text(&syscalls->runtime_on_thread, syscalls->calls);
+    if (names->count)
+        finding->detail = counts_text(names, syscalls->calls);
+    else if (*runtimes)
+        finding->detail = g_strdup_printf(
+            "0 of its own in %s calls; the runtime made %s on its thread", calls.text, runtimes);
+    else
+        finding->detail = g_strdup_printf("none in %s calls", calls.text);
+}
+
+/* A rule about the calling thread must not pass without a word about the others. */
+static void mention_elsewhere(struct finding *finding, const char *name)
+{
+    const struct syscalls *syscalls = finding->result->syscalls;
+    struct tally elsewhere = counts_elsewhere(syscalls, name);
+    g_autofree char *before = finding->detail;
+    g_autofree char *others = counts_text(&elsewhere, syscalls->calls);
+    bool is_one = elsewhere.count == 1;
+    if (elsewhere.count > 0)
+        finding->detail = g_strdup_printf("%s on this thread; %s on others (gate with `total%s%s`)",
+                                          finding->observed, others, is_one ? "." : "",
+                                          is_one ? elsewhere.entries[0].name : "");
+    else
+        finding->detail = g_strconcat(
+            before,
+            result_why_unknown(finding->result, "total") ? "; unknown on other threads" : "", NULL);
+    tally_clear(&elsewhere);
+}
+
+/* The C library's open() makes openat, and its stat() newfstatat or statx. */
+static void mention_namesake(struct finding *finding, const struct rule *rule)
+{
+    g_autoptr(GArray) made = tally_sorted(finding->names);
+    for (guint i = 0; i < made->len; i++) {
+        const char *name = g_array_index(made, struct tally_entry, i).name;
+        if (strstr(name, rule->name)) {
+            g_autofree char *before = finding->detail;
+            finding->detail =
+                g_strdup_printf("%s; did you mean `%s.%s`?", before, rule->metric->name, name);
+            return;
+        }
+    }
+}
+
+/* Whether the system calls that may be the runtime's could give the rule another outcome. */
+static bool rests_on_unattributed(const struct rule *rule, const struct result *result,
+                                  double known)
+{
+    if (rule->metric != &metrics[METRIC_SYSCALLS])
+        return false;
+    const struct tally *doubtful = &result->syscalls->unattributed;
+    double most = known + (rule->name ? tally_get(doubtful, rule->name) : tally_total(doubtful));
+    unsigned ends = exact_relation(known, rule->value) | exact_relation(most, rule->value);
+    unsigned possible = ends == (BELOW | ABOVE) ? ends | EQUAL : ends;
+    return rule_allows(rule, possible) && (possible & ~rule->relations) != 0;
+}
+
+static void judge_metric(struct finding *finding, const struct rule *rule)
+{
+    const struct metric *metric = rule->metric;
+    struct count count = metric_count(metric, finding->result, rule->name);
+    if (isnan(count.value)) {
+        finding->detail = g_strdup(metric_why_unknown(metric, finding->result));
         return;
     }
-    double total = syscalls->per_call;
-    if (rule->field == FIELD_FIRST_CALL) {
-        finding->names = &syscalls->first_call;
-        finding->detail = finding->names->count ? counts_text(finding->names, 1) : NULL;
-        total = tally_total(finding->names);
-    } else {
-        name_syscalls(finding, syscalls);
+    if (rests_on_unattributed(rule, finding->result, count.value)) {
+        explain_unknown(finding, "unattributed", NULL, "some system calls could not be attributed");
+        return;
     }
-    finding->value = rule->name ? tally_get(finding->names, rule->name) : total;
-    finding->observed = g_strdup(figure_count(finding->value, syscalls->calls).text);
+    struct reading reading = metric_read(metric, finding->result);
+    finding->value = count.value;
+    finding->names = reading.by_name;
+    finding->observed = g_strdup(
+        (reading.by_name ? figure_count(count.value, count.calls) : figure_plain(count.value))
+            .text);
+    if (reading.varies)
+        name_syscalls(finding, reading.by_name);
+    else if (reading.by_name && reading.by_name->count)
+        finding->detail = counts_text(reading.by_name, 1);
+
+    struct count_change change = count_compare(count_exactly(rule->value), count);
     /* Chance excuses no miss of a whole number: each system call above it was seen. */
-    bool by_chance =
-        !count_is_whole(rule->value) &&
-        count_within_chance(finding->value, rule->value, finding->result, finding->result);
-    int order = by_chance ? 0 : count_compare(finding->value, rule->value, syscalls->calls);
-    decide(finding, rule, relation_of(order));
-    if (finding->outcome == OUTCOME_FAILED && movement_excuses(finding, rule))
+    bool by_chance = change.kind == CHANGE_WITHIN_CHANCE && !count_is_whole(rule->value);
+    decide(finding, rule, relation_of(by_chance ? 0 : change.order));
+    /* A rate that keeps moving can't be held to a figure, but does show that there are some. */
+    if (finding->outcome == OUTCOME_FAILED && rule->value > 0 &&
+        (change.kind == CHANGE_WITHIN_MOVEMENT || (change.order == 0 && count_is_unsteady(count))))
         finding->outcome = OUTCOME_UNSTEADY;
+    if (finding->outcome == OUTCOME_PASSED && metric == &metrics[METRIC_SYSCALLS])
+        mention_elsewhere(finding, rule->name);
+    if (finding->outcome == OUTCOME_PASSED && rule->name && count.value == 0)
+        mention_namesake(finding, rule);
 }
 
 static void judge_path(struct finding *finding, const struct rule *rule)
@@ -89,7 +144,7 @@ static void judge_path(struct finding *finding, const struct rule *rule)
     }
     finding->observed = g_strdup(path_name(result->path));
     if (result->syscalls && result->syscalls->by_name.count)
-        name_syscalls(finding, result->syscalls);
+        name_syscalls(finding, &result->syscalls->by_name);
     decide(finding, rule, exact_relation(result->path, rule->value));
 }
 
@@ -112,7 +167,7 @@ static void judge_cache(struct finding *finding, const struct rule *rule)
     if (asks_stale && truth == YES)
         finding->detail = g_strdup_printf("after %.80s", result->cache->stale_after);
     else if (!asks_stale && result->syscalls && result->syscalls->by_name.count)
-        name_syscalls(finding, result->syscalls);
+        name_syscalls(finding, &result->syscalls->by_name);
     decide(finding, rule, exact_relation(truth, rule->value));
 }
 
@@ -152,19 +207,6 @@ static void judge_ratio(struct finding *finding, const struct rule *rule, enum s
     }
 }
 
-static void judge_instructions(struct finding *finding, const struct rule *rule)
-{
-    const struct detail *detail = finding->result->detail;
-    if (!detail || isnan(detail->instructions)) {
-        explain_unknown(finding, "instructions", "detail",
-                        "instructions were not counted, which takes --detail");
-        return;
-    }
-    finding->value = detail->instructions;
-    finding->observed = g_strdup(figure_plain(finding->value).text);
-    decide(finding, rule, relation_of(count_compare(finding->value, rule->value, NAN)));
-}
-
 static void judge_time(struct finding *finding, const struct rule *rule)
 {
     const struct timing *time = finding->result->time;
@@ -182,9 +224,8 @@ static void judge_time(struct finding *finding, const struct rule *rule)
 static void judge(struct finding *finding, const struct rule *rule, enum standing standing)
 {
     switch (rule->field) {
-    case FIELD_SYSCALLS:
-    case FIELD_FIRST_CALL:
-        judge_count(finding, rule);
+    case FIELD_METRIC:
+        judge_metric(finding, rule);
         break;
     case FIELD_PATH:
         judge_path(finding, rule);
@@ -195,9 +236,6 @@ static void judge(struct finding *finding, const struct rule *rule, enum standin
         break;
     case FIELD_RATIO:
         judge_ratio(finding, rule, standing);
-        break;
-    case FIELD_INSTRUCTIONS:
-        judge_instructions(finding, rule);
         break;
     case FIELD_NS:
         judge_time(finding, rule);
@@ -224,6 +262,26 @@ struct finding *finding_new(const struct rule *rule, const struct report *report
     else
         finding->detail = g_strconcat(status_name(result->status), ": ", result->reason, NULL);
     return finding;
+}
+
+GPtrArray *finding_sites(const struct finding *finding)
+{
+    GPtrArray *found = g_ptr_array_new();
+    const struct result *result = finding->result;
+    bool is_broken = finding->outcome == OUTCOME_FAILED || finding->outcome == OUTCOME_UNSTEADY;
+    struct rule *rule = is_broken && finding->names ? rule_parse(finding->rule, NULL) : NULL;
+    if (!rule)
+        return found;
+    bool of_first = rule->metric == &metrics[METRIC_FIRST_CALL] && result->first_call_sites;
+    const GPtrArray *sites = of_first ? result->first_call_sites : result->sites;
+    enum whose last = rule->metric == &metrics[METRIC_TOTAL] ? WHOSE_ELSEWHERE : WHOSE_OWN;
+    for (guint i = 0; sites && i < sites->len; i++) {
+        struct site *site = sites->pdata[i];
+        if (site->whose <= last && (!rule->name || g_str_equal(site->syscall, rule->name)))
+            g_ptr_array_add(found, site);
+    }
+    rule_free(rule);
+    return found;
 }
 
 void finding_free(void *data)

@@ -13,4 +13,8 @@ struct finding *finding_new(const struct rule *rule, const struct report *report
                             const struct result *result, enum standing standing);
 void finding_free(void *finding);
 
+/* struct site *: those of its result that break its rule, the largest first. The caller frees the
+ * array. */
+GPtrArray *finding_sites(const struct finding *finding);
+
 #endif

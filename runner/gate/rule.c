@@ -1,7 +1,5 @@
 #include "gate/rule.h"
 
-#include "report/report.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -11,14 +9,8 @@
 enum { LONGEST_RULE = 200 };
 
 static const char *const field_names[] = {
-    [FIELD_SYSCALLS] = "syscalls",
-    [FIELD_FIRST_CALL] = "first_call",
-    [FIELD_PATH] = "path",
-    [FIELD_CACHED] = "cached",
-    [FIELD_STALE] = "stale",
-    [FIELD_RATIO] = "ratio",
-    [FIELD_INSTRUCTIONS] = "instructions",
-    [FIELD_NS] = "ns",
+    [FIELD_PATH] = "path",   [FIELD_CACHED] = "cached", [FIELD_STALE] = "stale",
+    [FIELD_RATIO] = "ratio", [FIELD_NS] = "ns",
 };
 
 static const char *const operators[] = {
@@ -28,26 +20,39 @@ static const char *const operators[] = {
 
 static bool parse_name(struct rule *rule, const char *name, GError **error)
 {
-    if (rule->field != FIELD_SYSCALLS && rule->field != FIELD_FIRST_CALL)
-        return fail(error, EXIT_USAGE, "only syscalls and first_call take a system call's name");
+    if (!rule->metric || rule->metric->uses & METRIC_IS_DETAIL)
+        return fail(error, EXIT_USAGE,
+                    "only syscalls, total and first_call take a system call's name");
     if (!*name || name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
         return fail(error, EXIT_USAGE, "'%s' is not the name of a system call", name);
     rule->name = g_strdup(name);
     return true;
 }
 
+static bool find_field(struct rule *rule, const char *name)
+{
+    for (rule->field = 0; rule->field < FIELD_METRIC; rule->field++)
+        if (strcmp(name, field_names[rule->field]) == 0)
+            return true;
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_HAS_RULES && strcmp(name, metric->name) == 0)
+            rule->metric = metric;
+    return rule->metric != NULL;
+}
+
 static bool parse_field(struct rule *rule, const char *word, GError **error)
 {
     size_t length = strcspn(word, ".");
-    for (rule->field = 0; rule->field < G_N_ELEMENTS(field_names); rule->field++) {
-        const char *name = field_names[rule->field];
-        if (strlen(name) == length && strncmp(word, name, length) == 0)
-            return !word[length] || parse_name(rule, word + length + 1, error);
-    }
+    g_autofree char *name = g_strndup(word, length);
+    if (find_field(rule, name))
+        return !word[length] || parse_name(rule, word + length + 1, error);
+    g_autoptr(GString) fields = g_string_new(NULL);
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_HAS_RULES)
+            g_string_append_printf(fields, "%s%s, ", metric->name, metric->read ? "[.NAME]" : "");
     return fail(error, EXIT_USAGE,
-                "unknown field '%s'; the fields are syscalls, syscalls.NAME, first_call, path, "
-                "cached, stale, ratio, instructions and ns",
-                word);
+                "unknown field '%s'; the fields are %spath, cached, stale, ratio and ns", word,
+                fields->str);
 }
 
 static bool parse_operator(struct rule *rule, const char *word, GError **error)
@@ -87,7 +92,7 @@ static bool parse_number(struct rule *rule, const char *word, GError **error)
         return true;
     return fail(error, EXIT_USAGE,
                 "%s takes a number from 0 up, such as 2, 1.5 or 1/4096, not '%s'",
-                field_names[rule->field], word);
+                rule->metric ? rule->metric->name : field_names[rule->field], word);
 }
 
 static bool parse_path(struct rule *rule, const char *word, GError **error)
@@ -177,8 +182,20 @@ bool rule_blame(const struct rule *rule, GError **error)
 
 bool rules_need_detail(const GPtrArray *rules)
 {
-    for (guint i = 0; i < rules->len; i++)
-        if (((const struct rule *)rules->pdata[i])->field == FIELD_INSTRUCTIONS)
+    for (guint i = 0; i < rules->len; i++) {
+        const struct metric *metric = ((const struct rule *)rules->pdata[i])->metric;
+        if (metric && metric->uses & METRIC_IS_DETAIL)
             return true;
+    }
+    return false;
+}
+
+bool rules_read_counts(const GPtrArray *rules)
+{
+    for (guint i = 0; i < rules->len; i++) {
+        enum field field = ((const struct rule *)rules->pdata[i])->field;
+        if (field != FIELD_RATIO && field != FIELD_NS)
+            return true;
+    }
     return false;
 }

@@ -3,16 +3,15 @@
 #define CALLCOST_GATE_RULE_H
 
 #include "base/error.h"
+#include "report/metric.h"
 
 enum field {
-    FIELD_SYSCALLS,
-    FIELD_FIRST_CALL,
     FIELD_PATH,
     FIELD_CACHED,
     FIELD_STALE,
     FIELD_RATIO,
-    FIELD_INSTRUCTIONS,
     FIELD_NS,
+    FIELD_METRIC,
 };
 
 /* An operator is the set of relations that satisfy it: <= is BELOW | EQUAL. */
@@ -21,7 +20,8 @@ enum relation { BELOW = 1 << 0, EQUAL = 1 << 1, ABOVE = 1 << 2 };
 struct rule {
     char *text;
     enum field field;
-    char *name; /* the system call of syscalls.NAME or first_call.NAME, or NULL */
+    const struct metric *metric; /* of FIELD_METRIC */
+    char *name;                  /* the system call of METRIC.NAME, or NULL */
     unsigned relations;
     double value; /* a number, an enum path or an enum truth */
 
@@ -40,6 +40,9 @@ bool rule_allows(const struct rule *rule, unsigned relations);
 
 /* Whether any of these rules reads what only --detail measures. */
 bool rules_need_detail(const GPtrArray *rules);
+
+/* Whether any of them reads a count of system calls, or what follows from one. */
+bool rules_read_counts(const GPtrArray *rules);
 
 /* Puts the rule's place, "FILE:LINE: " or "--expect: ", before an error. Returns false. */
 bool rule_blame(const struct rule *rule, GError **error);

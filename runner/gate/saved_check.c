@@ -28,13 +28,11 @@ static enum outcome read_outcome(const struct cursor *at)
 /* The system calls behind a finding are one of its result's tallies. */
 static const struct tally *read_names(const struct cursor *at, const struct result *result)
 {
-    if (!result->syscalls)
-        return NULL;
-    const struct tally *tallies[] = {&result->syscalls->by_name, &result->syscalls->first_call};
-    for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++) {
-        json_auto_t *json = tally_json(tallies[i]);
+    for (const struct metric *metric = metrics; result->syscalls && metric->name; metric++) {
+        const struct tally *names = metric_read(metric, result).by_name;
+        json_auto_t *json = tally_json(names);
         if (json_equal(json, at->value))
-            return tallies[i];
+            return names;
     }
     return NULL;
 }

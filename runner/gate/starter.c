@@ -1,10 +1,11 @@
 #include "gate/starter.h"
 
 #include "base/tables.h"
-#include "report/counts.h"
 #include "report/figure.h"
+#include "report/metric.h"
 #include "report/rows.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char introduction[] =
@@ -12,8 +13,8 @@ static const char introduction[] =
     "# keep those that matter to you.\n"
     "#\n"
     "# A rule is FIELD OP VALUE, under a pattern that selects probes.\n"
-    "#   fields     syscalls, syscalls.NAME, first_call, path, cached, stale, ratio,\n"
-    "#              instructions, ns\n"
+    "#   fields     syscalls (on the calling thread) and total (on any), each also as\n"
+    "#              in total.NAME; first_call, path, cached, stale, ratio, instructions, ns\n"
     "#   operators  == != < <= > >=\n"
     "#   values     2, 1.5, 1/4096; user, vdso, amortized, syscall; true, false\n"
     "#\n"
@@ -36,26 +37,37 @@ static void append_comment(GString *out, const char *id, const char *text)
     g_string_append_printf(out, "  # %s\n", g_strchomp(plain));
 }
 
-/* A fraction is an estimate, so it is held only from above. */
-static void add_count_rules(GPtrArray *rules, const struct syscalls *syscalls)
+/* A fraction is an estimate, so it is held only from above, and what is unsteady not at all. */
+static void add_count_rules(GPtrArray *rules, const struct metric *metric,
+                            const struct result *result)
 {
-    bool whole = count_is_whole(syscalls->per_call);
-    struct figure limit = figure_count(syscalls->per_call, syscalls->calls);
-    g_ptr_array_add(rules, g_strdup_printf("syscalls %s %s", whole ? "==" : "<=", limit.text));
-    g_autoptr(GArray) names = counts_pair_up(&syscalls->by_name, &(struct tally){0});
+    struct count sum = metric_count(metric, result, NULL);
+    if (isnan(sum.value))
+        return;
+    if (!count_is_unsteady(sum) && result->syscalls->unattributed.count == 0)
+        g_ptr_array_add(rules, g_strdup_printf("%s %s %s", metric->name,
+                                               count_is_whole(sum.value) ? "==" : "<=",
+                                               figure_count(sum.value, sum.calls).text));
+    g_autoptr(GArray) names =
+        counts_pair_up(metric_read(metric, result).by_name, &(struct tally){0});
     for (guint i = 0; i < names->len; i++) {
-        const struct count_pair *count = &g_array_index(names, struct count_pair, i);
-        if (count_is_whole(count->before) &&
-            !count->name[strspn(count->name, G_CSET_a_2_z G_CSET_DIGITS "_")])
-            g_ptr_array_add(rules,
-                            g_strdup_printf("syscalls.%s == %.0f", count->name, count->before));
+        const struct count_pair *pair = &g_array_index(names, struct count_pair, i);
+        struct count count = metric_count_of(metric, result, pair->name, pair->before);
+        if (count_is_whole(count.value) && !count_is_unsteady(count) &&
+            !pair->name[strspn(pair->name, G_CSET_a_2_z G_CSET_DIGITS "_")])
+            g_ptr_array_add(
+                rules, g_strdup_printf("%s.%s == %.0f", metric->name, pair->name, count.value));
     }
 }
 
 static GPtrArray *rules_for(const struct result *result)
 {
     GPtrArray *rules = g_ptr_array_new_with_free_func(g_free);
-    add_count_rules(rules, result->syscalls);
+    const struct metric *own = &metrics[METRIC_SYSCALLS], *total = &metrics[METRIC_TOTAL];
+    add_count_rules(rules, own, result);
+    add_count_rules(rules, total, result);
+    if (count_is_unsteady(metric_count(own, result, NULL)))
+        return rules;
     if (result->path != PATH_UNKNOWN)
         g_ptr_array_add(rules, g_strconcat("path == ", path_name(result->path), NULL));
     if (row_cached(result) != UNKNOWN)
@@ -74,7 +86,8 @@ static const char *obstacle(const struct result *result)
         const char *why = result_why_unknown(result, "syscalls");
         return why ? why : "system calls were not counted";
     }
-    if (count_is_unsteady(result))
+    g_autoptr(GPtrArray) rules = rules_for(result);
+    if (rules->len == 0)
         return "its count keeps moving";
     if (result->id[strspn(result->id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/@._+-")])
         return "its id is no plain pattern";

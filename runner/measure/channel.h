@@ -32,6 +32,9 @@ struct channel {
     /* Waits for the worker's hello; NULL where there is none to wait for. An error whose code is
      * EXIT_DONE is no fault: such a worker can't run here. */
     bool (*greet)(struct channel *channel, GError **error);
+    /* Serves the observer for that long, with no reply to wait for. */
+    void (*wait)(struct channel *channel, double ns);
+    double extra_seconds; /* that the next reply may take beyond the timeout */
 };
 
 /* Starts a worker. Errors are as for `greet`. */

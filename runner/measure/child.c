@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -103,7 +104,7 @@ static void send_line(struct channel *channel, const struct line *line)
 }
 
 /* Waits for something to happen, and sees to it. */
-static void pump(struct child *child)
+static void pump(struct child *child, int most_ms)
 {
     struct observer *observer = child->channel.observer;
     /* A reply goes before a stop, and is polled after it: then no step is made past a reply. */
@@ -111,7 +112,7 @@ static void pump(struct child *child)
                            {child->replies, POLLIN, 0},
                            {child->errors, POLLIN, 0},
                            {child->unsent->len ? child->commands : -1, POLLOUT, 0}};
-    int ready = poll(fds, G_N_ELEMENTS(fds), child->replies < 0 ? 1 : TICK_MS);
+    int ready = poll(fds, G_N_ELEMENTS(fds), child->replies < 0 ? 1 : most_ms);
     cleanup_if_interrupted();
     if (ready <= 0)
         return;
@@ -130,15 +131,18 @@ static void pump(struct child *child)
 /* What the pipes can't show: its children may keep them open after it has died. */
 static bool looks_healthy(struct child *child, char **cause)
 {
-    siginfo_t info = {0};
-    waitid(P_PID, (id_t)child->channel.pid, &info, WEXITED | WNOHANG | WNOWAIT);
-    /* gVisor reports a traced stop as a death by signal 127. */
-    bool killed = info.si_code == CLD_KILLED && info.si_status != 127;
-    if (info.si_pid != 0 && (killed || info.si_code == CLD_EXITED || info.si_code == CLD_DUMPED))
+    if (process_has_ended(child->channel.pid))
         return false;
     if (thread_resident_bytes(child->memory) > MOST_GIB * (double)(1 << 30))
         *cause = g_strdup_printf("used more than %d GiB of memory, the limit", MOST_GIB);
     return !*cause;
+}
+
+/* Only the worker's waiting counts, since it is often the worker that keeps the runner waiting. */
+static double waited_for_cpu_ns(const struct child *child)
+{
+    const struct channel *channel = &child->channel;
+    return thread_waited_ns(channel->pid, channel->thread ? channel->thread : channel->pid);
 }
 
 static char *receive_within(struct child *child, double timeout, GError **error)
@@ -147,6 +151,7 @@ static char *receive_within(struct child *child, double timeout, GError **error)
     child->consumed = 0;
     unsigned stops = cleanup_stops_seen();
     double since = clock_now_ns();
+    double waited_ns = NAN;
     g_autofree char *cause = NULL;
     for (;;) {
         char *end = memchr(child->received->str, '\n', child->received->len);
@@ -171,17 +176,32 @@ static char *receive_within(struct child *child, double timeout, GError **error)
         }
         if (child->replies < 0 || now - child->memory_checked_ns > TICK_MS * NS_PER_MS) {
             child->memory_checked_ns = now;
+            /* To wait for a CPU is no silence of the call's. */
+            double waited_before_ns = waited_ns;
+            waited_ns = now - since > TICK_MS * NS_PER_MS || !isnan(waited_ns)
+                            ? waited_for_cpu_ns(child)
+                            : NAN;
+            since = fmin(since + fmax(waited_ns - waited_before_ns, 0), now);
             if (!looks_healthy(child, &cause))
                 return lose(child, cause, error);
         }
-        pump(child);
+        pump(child, TICK_MS);
     }
 }
 
 static char *receive_line(struct channel *channel, GError **error)
 {
     struct child *child = (struct child *)channel;
-    return receive_within(child, child->launch.timeout, error);
+    return receive_within(child, child->launch.timeout + channel->extra_seconds, error);
+}
+
+static void wait_for(struct channel *channel, double ns)
+{
+    double end_ns = clock_now_ns() + ns;
+    for (double left_ns = ns; left_ns > 0;) {
+        pump((struct child *)channel, (int)ceil(left_ns / NS_PER_MS));
+        left_ns = end_ns - clock_now_ns();
+    }
 }
 
 static bool look(struct channel *channel, double *now_ns, struct schedule *schedule)
@@ -294,7 +314,7 @@ struct channel *channel_open_child(const struct launch *launch, GError **error)
     }
     struct child *child = g_new(struct child, 1);
     *child = (struct child){
-        .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet},
+        .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet, wait_for, 0},
         .launch = *launch,
         .schedule = -1,
         .memory = -1,

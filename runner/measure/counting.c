@@ -1,36 +1,22 @@
 /* The counts: of system calls, and of the calls that the vDSO keeps out of the kernel. */
 #include "measure/stages.h"
 
-#include "base/clock.h"
+#include "base/intern.h"
 #include "catalog/native.h"
-#include "measure/verdicts.h"
+#include "count/rates.h"
+#include "count/sites.h"
 #include "measure/watch.h"
-#include "report/counts.h"
+#include "report/topic.h"
+#include "stack/lines.h"
+#include "trace/syscall.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    USERS_BUSY_CALLS = 5120, /* the last window then holds a 4 KiB buffer's flush */
-    USERS_QUIET_CALLS = 262144,
-    USERS_FEWEST_CALLS = 1024,
-};
-
-#define WATCH_NS (400 * NS_PER_MS)
-
-/* What a vDSO can answer, on any architecture. */
-static const char *const vdso_names[] = {"clock_gettime",
-                                         "clock_gettime64",
-                                         "clock_getres",
-                                         "clock_getres_time64",
-                                         "gettimeofday",
-                                         "time",
-                                         "getcpu",
-                                         "getrandom",
-                                         NULL};
+enum { MOST_SITES = 40, MOST_FIRST_CALL_SITES = 8 };
 
 /* Returns NULL when the observer counts a known raw call rightly, and otherwise why not. */
-static char *distrust(const struct run *run, enum observer_kind kind)
+static char *why_unfit(const struct run *run, enum observer_kind kind)
 {
     enum { CALLS = 3 };
     struct probe known = {.program = native_program(),
@@ -40,14 +26,16 @@ static char *distrust(const struct run *run, enum observer_kind kind)
     launch.observer = kind;
     launch.hide_vdso = false;
     struct worker *worker = worker_open_loaded(run->plan->open, launch, job);
-    struct window window = {0};
+    struct watcher *watcher = worker ? watcher_new(worker, job, WATCH_ONLY_CALLS, 0) : NULL;
+    struct window *window = window_new(CALLS);
     char *why = NULL;
-    if (!worker || !worker_watch(worker, job, CALLS, WINDOW_COUNT, &window))
+    if (!watcher || !watcher_begin(watcher) || !watcher_call(watcher, window, false))
         why = g_strdup(job->result->reason);
-    else if (tally_get(&window.own, "getpid") != CALLS || tally_total(&window.own) != CALLS)
+    else if (window_own(window, intern("getpid")) != CALLS || window_own(window, NULL) != CALLS)
         why = g_strdup_printf("%s miscounted a known call",
                               kind == OBSERVER_PTRACE ? "ptrace" : "seccomp");
-    window_clear(&window);
+    window_free(window);
+    watcher_free(watcher);
     worker_close(worker);
     job_free(job);
     return why;
@@ -55,12 +43,12 @@ static char *distrust(const struct run *run, enum observer_kind kind)
 
 void choose_observer(struct run *run)
 {
-    run->why_no_ptrace = distrust(run, OBSERVER_PTRACE);
+    run->why_no_ptrace = why_unfit(run, OBSERVER_PTRACE);
     if (!run->why_no_ptrace) {
         run->observer = OBSERVER_PTRACE;
         return;
     }
-    g_autofree char *why_no_seccomp = distrust(run, OBSERVER_SECCOMP);
+    g_autofree char *why_no_seccomp = why_unfit(run, OBSERVER_SECCOMP);
     if (!why_no_seccomp) {
         run->observer = OBSERVER_SECCOMP;
     } else if (strcmp(why_no_seccomp, run->why_no_ptrace) != 0) {
@@ -69,101 +57,119 @@ void choose_observer(struct run *run)
     }
 }
 
-static void record_counts(const struct run *run, struct job *job, const struct tally *first_call,
-                          const struct watched *watched)
+static const char *why_no_stacks(const struct run *run)
 {
-    const struct rates *rates = &watched->rates;
-    struct syscalls *syscalls = result_new_syscalls(job->result);
-    tally_merge(&syscalls->by_name, &rates->charged);
-    syscalls->per_call = tally_total(&rates->charged);
-    syscalls->calls = rates->calls;
-    syscalls->events = round(syscalls->per_call * rates->calls);
-    tally_merge(&syscalls->background, &watched->others);
-    tally_merge(&syscalls->background, &rates->stray);
-
-    for (size_t i = 0; i < first_call->count; i++) {
-        const struct tally_entry *entry = &first_call->entries[i];
-        if (tally_get(&rates->charged, entry->name) > 0 ||
-            !is_housekeeping(job->probe->program->housekeeping, entry->name))
-            tally_append(&syscalls->first_call, entry->name, entry->amount);
-    }
-    syscalls->errors_known = run->observer == OBSERVER_PTRACE;
-    if (!syscalls->errors_known)
-        result_set_unknown(job->result, "errors", run->why_no_ptrace);
-    for (size_t i = 0; i < watched->errors.count; i++) {
-        const struct tally_entry *entry = &watched->errors.entries[i];
-        g_autofree char *name = g_strndup(entry->name, strcspn(entry->name, " "));
-        double charged = tally_get(&rates->charged, name);
-        if (charged > 0)
-            tally_append(&syscalls->errors, entry->name, fmin(entry->amount, charged));
-    }
-    if (job->probe->users && (rates->calls < USERS_FEWEST_CALLS || rates->in_doubt)) {
-        g_autofree char *message = g_strdup_printf(
-            "there was time to watch only %.0f calls, so a rare system call may have been missed",
-            rates->calls);
-        warnings_add(job->result->warnings, "few-calls", message,
-                     "look for those with strace -f -c and --no-count --calls N");
-    }
-    verdict_on_rates(job->result, rates);
+    if (run->why_no_ptrace)
+        return run->why_no_ptrace;
+    return thread_accounts_exist() ? NULL : "/proc is absent, or is that of another pid namespace";
 }
 
-/* Where only some calls make a system call, it is one of those that the user wants to see. */
-static bool explain(struct worker *worker, struct job *job, struct window *first, double per_call)
+static bool wants_sites(const struct run *run, const struct probe *probe)
 {
-    double deadline_ns = clock_now_ns() + WATCH_NS;
-    struct window later = {0};
-    bool done = false;
-    do {
-        window_clear(&later);
-        done = worker_watch(worker, job, 1, WINDOW_LIST, &later);
-    } while (done && !count_is_whole(per_call) && tally_total(&later.own) < per_call &&
-             clock_now_ns() < deadline_ns);
-    if (done) {
-        job->result->explain->first_call = g_steal_pointer(&first->steps);
-        job->result->explain->later_call = g_steal_pointer(&later.steps);
+    return probe->users || run->plan->explain || run->plan->gated;
+}
+
+/* All that a built-in native probe's thread does is its own, so it needs no stacks. */
+static unsigned stacks_flag(const struct run *run, const struct probe *probe)
+{
+    bool wanted = wants_sites(run, probe) || !probe->program->is_native;
+    return wanted && !why_no_stacks(run) ? WATCH_STACKS : 0;
+}
+
+static bool begin(struct run *run, struct watcher *watcher)
+{
+    const struct program *program = watcher->job->probe->program;
+    bool is_new = watcher->unwinder && program->runtime_code.collector &&
+                  g_hash_table_add(run->rehearsed, (void *)program);
+    return worker_load(watcher->worker, watcher->job) && watcher_begin(watcher) &&
+           (!is_new || watcher_rehearse(watcher));
+}
+
+/* In the user's terms: the generated file's lines are those of the call and the setup. */
+static void describe(const struct stack *stack, size_t depth, GArray *lines, const void *probe)
+{
+    stack_describe(stack, depth, lines);
+    probe_translate_lines(probe, lines);
+}
+
+static void record_sites(const struct run *run, const struct watch *watch, struct job *job)
+{
+    struct result *result = job->result;
+    if (result->syscalls->unattributed.count > 0) /* a site has to say whose it is */
+        return;
+    result->sites = sites_of(WINDOWS(watch), MOST_SITES, describe, job->probe);
+    const struct syscalls *syscalls = result->syscalls;
+    bool did_more = false;
+    for (size_t i = 0; i < syscalls->first_call.count; i++) {
+        const struct tally_entry *entry = &syscalls->first_call.entries[i];
+        did_more |= entry->amount > ceil(tally_get(&syscalls->by_name, entry->name));
     }
-    window_clear(&later);
-    return done;
+    if (did_more)
+        result->first_call_sites =
+            sites_of(&watch->first_call, 1, MOST_FIRST_CALL_SITES, describe, job->probe);
+    if (why_no_stacks(run) && result->sites->len > 0)
+        result_set_unknown(result, "stacks", why_no_stacks(run));
 }
 
-/* Untraced, so that a cache which takes thousands of calls to fill is full, as when it is timed. */
-static bool fill_caches(struct worker *worker, struct job *job)
+static void record_vdso(const struct run *run, struct job *job)
 {
-    struct batch batch = {0};
-    for (uint64_t calls = 1; job->probe->users && calls <= 65536 && batch.wall_ns < 5 * NS_PER_MS;
-         calls *= 4)
-        if (!worker_time(worker, job, (double)calls, &batch))
-            return false;
-    return true;
+    struct result *result = job->result;
+    if (run->observer != OBSERVER_PTRACE || job->why_no_vdso_count) {
+        result_set_unknown(result, "vdso",
+                           job->why_no_vdso_count ? job->why_no_vdso_count : run->why_no_ptrace);
+        return;
+    }
+    struct vdso_use *vdso = result_new_vdso(result);
+    for (size_t i = 0; i < job->without_vdso.count; i++) {
+        const struct tally_entry *hidden = &job->without_vdso.entries[i];
+        double visible = tally_get(&result->syscalls->by_name, hidden->name);
+        /* Two estimates of one fraction differ a little. */
+        if (hidden->amount - visible > fmin(0.5, visible))
+            tally_append(&vdso->by_name, hidden->name, hidden->amount - visible);
+    }
+    vdso->per_call = tally_total(&vdso->by_name);
 }
 
-static bool count_in(const struct run *run, struct worker *worker, struct job *job)
+static struct watch_plan plan_watch(const struct run *run, const struct job *job)
 {
     const struct probe *probe = job->probe;
-    char *const *housekeeping = probe->program->housekeeping;
-    /* A rare system call may hide behind a frequent one, but not in a built-in probe. */
-    struct patience patience = {.busy_calls = probe->users ? USERS_BUSY_CALLS : 24,
-                                .quiet_calls = probe->users ? USERS_QUIET_CALLS : 32768,
-                                .least_calls = probe->users ? 2 * USERS_FEWEST_CALLS : 24,
-                                .rare_events = probe->users ? 512 : 0,
-                                .budget_ns = WATCH_NS,
-                                .habits = {housekeeping, is_housekeeping(housekeeping, "futex")}};
-    struct window first = {0};
-    struct watched watched = {0};
-    /* A guest's own marker code has a first time too. */
-    bool done = probe->program->is_native || worker_watch(worker, job, 0, WINDOW_COUNT, &first);
-    window_clear(&first);
-    done =
-        done &&
-        worker_watch(worker, job, 1, run->plan->explain ? WINDOW_LIST : WINDOW_COUNT, &first) &&
-        fill_caches(worker, job) && watch_calls(worker, job, &patience, &watched) &&
-        (!probe->users || watch_after_pauses(worker, job, &watched)) &&
-        (!run->plan->explain || explain(worker, job, &first, tally_total(&watched.rates.charged)));
-    if (done)
-        record_counts(run, job, &first.own, &watched);
-    watched_clear(&watched);
-    window_clear(&first);
-    return done;
+    const struct topic *topic = topic_named(probe->parts.topic);
+    bool may_read_clock = job->without_vdso.count > 0 || job->why_no_vdso_count ||
+                          run->observer != OBSERVER_PTRACE || run->plan->no_vdso;
+    bool may_cache = probe->users || (topic && topic->cacheable);
+    return (struct watch_plan){.effort = probe->users               ? &users_effort
+                                         : topic && topic->buffered ? &buffered_effort
+                                                                    : &builtin_effort,
+                               /* A gate doesn't rest on having seen how the call tells the time. */
+                               .awaits_time = (may_read_clock && may_cache) ||
+                                              (probe->users && run->plan->gated),
+                               .lists_steps = run->plan->explain};
+}
+
+static bool count_in(struct run *run, struct worker *worker, struct job *job)
+{
+    struct result *result = job->result;
+    struct watch_plan plan = plan_watch(run, job);
+    unsigned flags =
+        stacks_flag(run, job->probe) | (wants_sites(run, job->probe) ? WATCH_PATHS : 0);
+    struct watcher *watcher = watcher_new(worker, job, flags, plan.effort->pause_ns);
+    struct watch watch = {0};
+    if (begin(run, watcher) && watch_call(watcher, &plan, &watch))
+        summarize(&watch, run->why_no_ptrace, why_no_stacks(run), result);
+    if (result->syscalls) {
+        record_vdso(run, job);
+        if (wants_sites(run, job->probe))
+            record_sites(run, &watch, job);
+    }
+    g_autoptr(GPtrArray) later =
+        result->syscalls && result->explain ? watch_later_steps(watcher, &watch) : NULL;
+    if (later && job_is_live(job)) {
+        result->explain->first_call = g_steal_pointer(&watch.first_call->steps);
+        result->explain->later_call = g_steal_pointer(&later);
+    }
+    watch_clear(&watch);
+    watcher_free(watcher);
+    return job_is_live(job);
 }
 
 void count_syscalls(struct run *run, struct job *job)
@@ -175,75 +181,71 @@ void count_syscalls(struct run *run, struct job *job)
     bool counting = run->observer != OBSERVER_NONE;
     if (!counting && run->plan->time)
         return;
-    struct worker *worker =
-        worker_open_loaded(run->plan->open, run_launch(run, job, counting), job);
-    if (worker && (!counting || count_in(run, worker, job)) && !run->plan->time)
+    struct worker *worker = worker_open(run->plan->open, run_launch(run, job, counting), job);
+    if (worker && (counting ? count_in(run, worker, job) : worker_load(worker, job)) &&
+        !run->plan->time)
         check_answer(run, worker, job);
     worker_close(worker);
 }
 
-static void count_hidden(struct worker *worker, struct job *job)
+/* For a stand-in: a call that can't do without its vDSO is no failed probe. */
+static void count_hidden(struct run *run, struct worker *worker, struct job *job)
 {
-    /* Runtimes read the clock for themselves, so here those names are housekeeping. */
-    bool users = job->probe->users;
-    bool native = job->probe->program->is_native;
-    struct patience patience = {.busy_calls = users ? 256 : 24,
-                                .quiet_calls = !users   ? 24
-                                               : native ? USERS_QUIET_CALLS
-                                                        : 16384,
-                                .least_calls = users ? 256 : 24,
-                                .budget_ns = 50 * NS_PER_MS,
-                                .habits = {native ? NULL : (char *const *)vdso_names, !native},
-                                .only = vdso_names};
-    struct batch first_call;
-    struct watched watched = {0};
-    if (worker_load(worker, job) && worker_time(worker, job, 1, &first_call) &&
-        fill_caches(worker, job) && watch_calls(worker, job, &patience, &watched)) {
-        struct vdso_use *vdso = result_new_vdso(job->result);
-        for (size_t i = 0; i < watched.rates.charged.count; i++) {
-            const struct tally_entry *hidden = &watched.rates.charged.entries[i];
-            double visible = tally_get(&job->result->syscalls->by_name, hidden->name);
-            /* Two estimates of one fraction differ a little. */
-            if (hidden->amount - visible > fmin(0.5, visible))
-                tally_append(&vdso->by_name, hidden->name, hidden->amount - visible);
+    const struct probe *probe = job->probe;
+    struct job *stand_in = job_stand_in(probe, job->result->cpu, run->plan->env);
+    unsigned flags = WATCH_ONLY_CALLS | (probe->program->is_native ? 0 : stacks_flag(run, probe));
+    struct watcher *watcher = watcher_new(worker, stand_in, flags, 0);
+    struct watch_plan plan = {.effort = probe->users ? &users_vdso_effort : &builtin_vdso_effort};
+    struct watch watch = {0};
+    if (begin(run, watcher) && watch_call(watcher, &plan, &watch)) {
+        g_autoptr(GArray) rates = rates_of(WINDOWS(&watch), false);
+        for (guint i = 0; i < rates->len; i++) {
+            const struct rate *rate = &g_array_index(rates, struct rate, i);
+            if (!syscall_is_in_vdso(rate->name))
+                continue;
+            tally_append(&job->without_vdso, rate->name, rate->per_call);
+            if (rate->is_doubtful && !job->why_no_vdso_count)
+                job->why_no_vdso_count = g_strdup("some clock readings may be the runtime's own, "
+                                                  "which only their stacks can tell");
         }
-        vdso->per_call = tally_total(&vdso->by_name);
+    } else {
+        job->why_no_vdso_count = g_strdup(stand_in->result->reason);
     }
-    watched_clear(&watched);
+    job->vdso_is_counted = true;
+    watch_clear(&watch);
+    watcher_free(watcher);
+    job_free(stand_in);
 }
 
 static bool awaits_vdso_count(const struct job *job)
 {
-    return job->result->syscalls && !job->result->vdso && !result_why_unknown(job->result, "vdso");
+    return job_is_live(job) && !job->vdso_is_counted;
 }
 
 void count_vdso_calls(struct run *run, GPtrArray *jobs)
 {
-    for (guint i = 0; i < jobs->len; i++) {
+    /* With --no-vdso it is hidden in the other count too. */
+    for (guint i = 0; i < jobs->len && run->observer == OBSERVER_PTRACE && !run->plan->no_vdso;
+         i++) {
         struct job *job = jobs->pdata[i];
         if (!awaits_vdso_count(job))
             continue;
-        if (run->plan->no_vdso) { /* it was hidden in the first count */
-            result_new_vdso(job->result);
-            continue;
-        }
-        if (run->observer != OBSERVER_PTRACE) {
-            result_set_unknown(job->result, "vdso", run->why_no_ptrace);
-            continue;
-        }
-        /* Opened for a stand-in: a worker that can't do without its vDSO is no failed probe. */
         struct launch launch = run_launch(run, job, true);
         launch.hide_vdso = true;
         struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
         struct worker *worker = worker_open(run->plan->open, launch, stand_in);
         for (guint k = i; k < jobs->len && !(worker && worker->lost); k++) {
             struct job *sharer = jobs->pdata[k];
-            if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer))
+            /* One call of the user's could leave a state that changes what the next one does. */
+            if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer) ||
+                (k > i && (job->probe->users || sharer->probe->users)))
                 continue;
-            if (worker)
-                count_hidden(worker, sharer);
-            else
-                result_set_unknown(sharer->result, "vdso", stand_in->result->reason);
+            if (worker) {
+                count_hidden(run, worker, sharer);
+            } else {
+                sharer->why_no_vdso_count = g_strdup(stand_in->result->reason);
+                sharer->vdso_is_counted = true;
+            }
         }
         worker_close(worker);
         job_free(stand_in);

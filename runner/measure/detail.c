@@ -2,6 +2,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
+#include "count/markers.h"
 #include "trace/counters.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #define ACCOUNTING_NS (400 * NS_PER_MS)
 #define LONG_BATCH_NS (20 * NS_PER_MS)
 
-enum { STEP_TRIES = 10, FEWEST_ACCOUNTED_TICKS = 10 };
+enum { STEP_TRIES = 10, MOST_INSTRUCTIONS = 50000, FEWEST_ACCOUNTED_TICKS = 10 };
 
 static void split_cpu_time(struct result *result, double user_ticks, double system_ticks)
 {
@@ -73,19 +74,43 @@ static void run_long(struct worker *worker, struct job *job)
                &result->detail->kernel_instructions);
 }
 
+struct stepper {
+    struct channel *channel;
+    struct markers markers;
+    double instructions;
+};
+
+/* Steps from the first marker on, until the runner has the reply. */
+static bool on_event(void *data, const struct event *event)
+{
+    struct stepper *stepper = data;
+    if (event->thread != stepper->channel->thread)
+        return false;
+    if (event->kind == EVENT_ENTRY)
+        markers_follow(&stepper->markers, event);
+    stepper->instructions += event->instructions;
+    bool steps = stepper->markers.phase == CALLING && stepper->instructions < MOST_INSTRUCTIONS;
+    observer_step(stepper->channel->observer, steps ? event->thread : 0);
+    return false;
+}
+
 /* The least of several tries, since a vDSO clock read starts again when the kernel updates its
  * data. NAN on a fault, or when there are too many to step through. */
 static double step_through(struct worker *worker, struct job *job, double calls)
 {
+    struct observer *observer = worker->channel->observer;
     double least = INFINITY;
     for (int tries = 0, confirmed = 0; tries < STEP_TRIES && confirmed < 2; tries++) {
-        struct window window;
-        bool done = worker_watch(worker, job, calls, WINDOW_STEP, &window);
-        window_clear(&window);
-        if (!done || window.instructions >= WINDOW_MOST_INSTRUCTIONS)
+        struct stepper stepper = {.channel = worker->channel};
+        struct counted counted;
+        observer_listen(observer, on_event, &stepper);
+        bool done = worker_count(worker, job, calls, NAN, &counted);
+        observer_step(observer, 0);
+        observer_listen(observer, NULL, NULL);
+        if (!done || stepper.instructions >= MOST_INSTRUCTIONS)
             return NAN;
-        confirmed = window.instructions < least ? 0 : confirmed + (window.instructions == least);
-        least = fmin(least, window.instructions);
+        confirmed = stepper.instructions < least ? 0 : confirmed + (stepper.instructions == least);
+        least = fmin(least, stepper.instructions);
     }
     return least;
 }

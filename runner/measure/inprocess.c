@@ -73,9 +73,13 @@ struct channel *channel_open_in_process(const struct launch *launch, GError **er
     }
     struct in_process *self = g_new(struct in_process, 1);
     pid_t pid = getpid();
-    *self =
-        (struct in_process){{pid, pid, NULL, send_line, receive_line, look, close_in_process, NULL},
-                            thread_open_schedule(pid, pid),
-                            saved_stdout};
+    *self = (struct in_process){{.pid = pid,
+                                 .thread = pid,
+                                 .send = send_line,
+                                 .receive = receive_line,
+                                 .look = look,
+                                 .close = close_in_process},
+                                thread_open_schedule(pid, pid),
+                                saved_stdout};
     return &self->channel;
 }

@@ -29,6 +29,8 @@ void job_free(void *data)
 {
     struct job *job = data;
     g_strfreev(job->env);
+    tally_clear(&job->without_vdso);
+    g_free(job->why_no_vdso_count);
     g_array_unref(job->rounds);
     report_free(job->aside);
     g_free(job);

@@ -21,6 +21,10 @@ struct job {
     bool answered;     /* its answer was checked */
     bool among_guests; /* another runtime takes turns with it on its CPU */
     bool among_rivals; /* the user has several calls, to be told apart */
+    /* The count with the vDSO hidden, which comes first. */
+    bool vdso_is_counted;
+    struct tally without_vdso;
+    char *why_no_vdso_count;
     struct pace pace;
     GArray *rounds;       /* struct round */
     struct report *aside; /* holds a stand-in's result */

@@ -165,13 +165,15 @@ static void conclude(struct run *run, struct job *job)
             plan->narrowed ? "not counted (no rule needs it)" : "not counted (--no-count)";
         const char *why = plan->count || plan->in_process ? run->why_no_ptrace : left_out;
         result_set_unknown(result, "syscalls", why);
-        result_set_unknown(result, "vdso", why);
+        result_set_unknown(result, "vdso", result_why_unknown(result, "syscalls"));
     }
 }
 
 void measure_all(const struct plan *plan, const GPtrArray *probes, struct report *report)
 {
-    struct run run = {.plan = plan, .report = report, .started_ns = clock_now_ns()};
+    g_autoptr(GHashTable) learnt = g_hash_table_new(NULL, NULL);
+    struct run run = {
+        .plan = plan, .report = report, .rehearsed = learnt, .started_ns = clock_now_ns()};
     g_autoptr(GPtrArray) by_cpu = add_jobs(&run, probes);
     move_to(run_cpu(&run, 0));
     thread_set_polite(!plan->in_process);
@@ -183,11 +185,11 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
     if (plan->no_vdso && run.observer != OBSERVER_PTRACE)
         for_each_job(&run, by_cpu, refuse_without_ptrace);
     if (plan->count) {
-        for_each_job(&run, by_cpu, count_syscalls);
         for (guint c = 0; c < by_cpu->len; c++) {
             move_to(run_cpu(&run, c));
             count_vdso_calls(&run, by_cpu->pdata[c]);
         }
+        for_each_job(&run, by_cpu, count_syscalls);
         for_each_job(&run, by_cpu, test_staleness);
     }
     if (plan->time)

@@ -9,6 +9,7 @@ enum reply_kind {
     REPLY_GARBLED,
     REPLY_HELLO,
     REPLY_BEGIN,
+    REPLY_DONE,
     REPLY_OK,
     REPLY_WARN,
     REPLY_SKIP,

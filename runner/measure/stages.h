@@ -10,6 +10,7 @@ struct run {
     struct report *report;
     enum observer_kind observer; /* one that passed its own check */
     char *why_no_ptrace;         /* set unless that is OBSERVER_PTRACE */
+    GHashTable *rehearsed;       /* struct program * */
     double own_ns, lost_ns;      /* in the timed batches: the calls' time, and other tasks' */
     GArray *spares;              /* while timing: workers that were started for later rounds */
     double started_ns, work_done, work_total;
@@ -26,12 +27,12 @@ double run_weight(const struct job *job);
 /* Tells the user that a piece of work on a job begins. */
 void run_progress(struct run *run, const char *doing, const struct job *job);
 
-/* proof.c: finds a way to observe that counts a known call rightly. */
+/* counting.c: finds a way to observe that counts a known call rightly. */
 void choose_observer(struct run *run);
-/* Counts in a fresh process, where the first call is really the first. */
-void count_syscalls(struct run *run, struct job *job);
-/* Counts again with the vDSO hidden. The jobs are of one CPU. */
+/* Counts with the vDSO hidden. The jobs are of one CPU. */
 void count_vdso_calls(struct run *run, GPtrArray *jobs);
+/* Then counts in a fresh process, where the first call is really the first. */
+void count_syscalls(struct run *run, struct job *job);
 
 /* rounds.c: gives each job, all of one CPU, one more round. */
 void time_round(struct run *run, GPtrArray *jobs, unsigned number);

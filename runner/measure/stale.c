@@ -18,7 +18,7 @@ struct world {
     int cpu;
 };
 
-struct event {
+struct world_change {
     const char *name;
     /* Without a worker, sets the world up. With one, changes it. Returns NULL, or why it can't. */
     const char *(*apply)(struct world *world, const struct channel *running);
@@ -78,7 +78,7 @@ static const char *replace_zone(struct world *world, const struct channel *runni
     return write_zone(path, running ? 9 : 2) ? NULL : "a time zone file could not be written";
 }
 
-static const struct event events[] = {
+static const struct world_change events[] = {
     {"rename", rename_directory, "its answer doesn't depend on the working directory's name"},
     {"affinity", narrow_affinity, NULL},
     {"timezone", replace_zone, "it doesn't read a time zone file that TZ names"},
@@ -127,8 +127,9 @@ static const char *silence_of(const struct witness *witness)
 }
 
 /* Records the outcome and returns NULL, or returns why there is none. */
-static const char *hold_trial(const struct run *run, struct job *job, const struct event *event,
-                              struct world *world, struct witness *old, struct witness *fresh)
+static const char *hold_trial(const struct run *run, struct job *job,
+                              const struct world_change *event, struct world *world,
+                              struct witness *old, struct witness *fresh)
 {
     const char *obstacle = event->apply(world, NULL);
     if (obstacle)
@@ -162,7 +163,7 @@ static const char *hold_trial(const struct run *run, struct job *job, const stru
 void test_staleness(struct run *run, struct job *job)
 {
     const struct topic *topic = topic_named(job->probe->parts.topic);
-    const struct event *event = NULL;
+    const struct world_change *event = NULL;
     for (size_t i = 0; topic && i < G_N_ELEMENTS(events); i++)
         if (g_strcmp0(events[i].name, topic->event) == 0)
             event = &events[i];

@@ -29,24 +29,14 @@ void verdict_from_counts(struct result *result)
     if (result->cache && result->syscalls)
         result->cache->cached =
             result->syscalls->per_call < 1 && !result->cache->own_number ? YES : NO;
-}
-
-void verdict_on_rates(struct result *result, const struct rates *rates)
-{
-    if (rates->unsteady)
-        warnings_add(result->warnings, "unsteady",
-                     "the number of system calls per call kept changing while it was watched, or "
-                     "depends on timing",
-                     "read the count as that of the last calls watched, and set no gate on it");
-    else if (rates->irregular)
-        warnings_add(result->warnings, "irregular",
-                     "its system calls came at no even rate, so their count varies from run to run",
-                     "read the fraction as an estimate; rules and comparisons allow for chance");
+    else if (result->cache && result->cache->own_number && result->cache->cached == YES)
+        result->cache->cached = NO;
 }
 
 void verdict_on_sleep(struct result *result)
 {
     if (result->time && result->syscalls && result->syscalls->per_call == 0 &&
+        result->syscalls->runtime_on_thread.count == 0 &&
         result->time->blocked_ns > result->time->cpu_ns &&
         !warnings_find(result->warnings, "few-calls"))
         warnings_add(

@@ -2,13 +2,10 @@
 #ifndef CALLCOST_MEASURE_VERDICTS_H
 #define CALLCOST_MEASURE_VERDICTS_H
 
-#include "report/rates.h"
+#include "report/report.h"
 
 /* Sets `path` and `cache.cached` from the counts. */
 void verdict_from_counts(struct result *result);
-
-/* Warns of rates that another run would not give again. */
-void verdict_on_rates(struct result *result, const struct rates *rates);
 
 /* Warns when a call was seen to sleep, which takes a system call, and none was counted. */
 void verdict_on_sleep(struct result *result);

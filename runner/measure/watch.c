@@ -1,200 +1,168 @@
 #include "measure/watch.h"
 
 #include "base/clock.h"
+#include "count/rates.h"
+#include "measure/timed.h"
 
 #include <math.h>
 
 enum {
-    MOST_WINDOWS = 32,
-    MOST_CALLS = 1 << 20,
-    /* A fraction is watched for this long, to be exact and to see whether it keeps moving. */
-    FRACTION_CALLS = 65536,
-    FRACTION_EVENTS = 32,
-    PAUSES = 3,
+    MOST_WARMING_CALLS = 1 << 16,
+    FIRST_WINDOW_CALLS = 8,
+    SURPRISING_EVENTS = 10000, /* in one window, beyond what those before it promised */
+    MOST_FINAL_PAUSES = 3,
 };
 
-/* What is this rare doesn't follow each of the pauses by chance. */
-#define RARE_SHARE (1.0 / 8)
-#define LONGEST_PAUSE_NS (300 * NS_PER_MS)
+#define WARMING_NS (5 * NS_PER_MS)
 
-/* How far past its budget a watch may go to reach its least number of calls, or to settle a
- * rare event. */
-#define OVERTIME 6
-
-struct moment {
-    double now_ns;
-    double awake_ns; /* of the measuring thread so far; NAN where the kernel doesn't say */
-};
-
-static struct moment moment_of(struct worker *worker)
+/* So that a cache which takes thousands of calls to fill is full, as when it is timed. */
+static bool warm(struct watcher *watcher)
 {
-    struct moment moment = {.awake_ns = NAN};
-    struct schedule schedule;
-    if (worker->channel->look(worker->channel, &moment.now_ns, &schedule))
-        moment.awake_ns = schedule.ran_ns + schedule.waited_ns;
-    return moment;
-}
-
-static struct sighting sighting_of(const struct window *window, double calls,
-                                   const char *const *only)
-{
-    struct sighting sighting = {.calls = calls, .others = tally_total(&window->others)};
-    for (size_t i = 0; i < window->own.count; i++) {
-        const struct tally_entry *entry = &window->own.entries[i];
-        if (!only || g_strv_contains(only, entry->name))
-            tally_append(&sighting.events, entry->name, entry->amount);
+    const struct probe *probe = watcher->job->probe;
+    bool done = true;
+    double took_ns = probe->users || !probe->program->is_native ? 0 : INFINITY;
+    for (unsigned calls = 1; done && calls <= MOST_WARMING_CALLS && took_ns < WARMING_NS;
+         calls *= 4) {
+        struct window *window = window_new(calls);
+        struct stopwatch started = stopwatch_start(watcher);
+        done = watcher_call(watcher, window, true);
+        took_ns = stopwatch_ns(watcher, started);
+        window_free(window);
     }
-    return sighting;
+    return done;
 }
 
-static bool knows_fractions(const struct rates *rates)
+/* Pauses until nothing more comes of the calls. */
+static bool await_late_work(struct watcher *watcher, struct watch *watch)
 {
-    return rates->calls >= FRACTION_CALLS && rates->fewest >= FRACTION_EVENTS;
+    bool done = true;
+    bool stirred = true;
+    g_ptr_array_set_size(watcher->pauses, 0);
+    for (int pauses = 0; done && stirred && pauses < MOST_FINAL_PAUSES; pauses++)
+        done = watcher_pause(watcher, watcher->pause_ns, &stirred);
+    if (stirred)
+        watch->unfinished =
+            "other threads were still at the calls' work seconds after the last call";
+    return done;
 }
 
-static bool has_seen_enough(const struct rates *rates, const struct patience *patience)
+static void take_pauses(struct watcher *watcher, struct watch *watch)
 {
-    if (rates->fractional)
-        return knows_fractions(rates) && rates->fewest >= patience->rare_events;
-    return rates->calls >= (rates->charged.count ? patience->busy_calls : patience->quiet_calls);
+    while (watcher->pauses->len > 0)
+        g_ptr_array_add(watch->windows, g_ptr_array_steal_index(watcher->pauses, 0));
 }
 
-/* To stop now could miss rare events, or show a moving rate as steady. Beside whole counts,
- * watching is slow, and fewer calls have to do. */
-static bool is_open_question(const struct rates *rates, const struct sighting *last)
+static double events_of(const struct watch *watch)
 {
-    bool known = tally_total(&rates->charged) < 1 ? knows_fractions(rates)
-                                                  : rates->fewest >= FRACTION_EVENTS;
-    return rates->fractional && !known && last->calls < MOST_CALLS;
+    double events = 0;
+    for (guint i = 0; i < watch->windows->len; i++)
+        events += ((const struct window *)watch->windows->pdata[i])->events;
+    return events;
 }
 
-/* The size of the next window, or 0 when there is no time for one. */
-static double next_size(const struct sighting *last, bool stays_whole, double last_ns,
-                        double spent_ns, const struct patience *patience)
+/* Unless `overflow` is NULL, stops at a window that is far busier than those before it, and gives
+ * it there: tracing all of it could take minutes. */
+static bool watch_windows(struct watcher *watcher, const struct effort *effort, double first_calls,
+                          struct watch *watch, struct window **overflow)
 {
-    double call_ns = last_ns / last->calls;
-    double left_ns = patience->budget_ns - spent_ns;
-    /* Tracing is free while no system call is made. */
-    if (last->events.count == 0 && 8 * last_ns < left_ns && 8 * last->calls <= MOST_CALLS)
-        return 8 * last->calls;
-    /* Only the last window can then tell anything new, and those before it cost a third as much. */
-    if (stays_whole && 4 * last_ns < left_ns && 4 * last->calls <= patience->busy_calls)
-        return 4 * last->calls;
-    bool needs_more = 1.5 * last->calls < patience->least_calls &&
-                      2 * patience->least_calls * call_ns < OVERTIME * patience->budget_ns;
-    return (2 * last_ns < left_ns || needs_more) && last->calls < MOST_CALLS ? 2 * last->calls : 0;
-}
-
-/* Unless `overflowed` is NULL, sets it and stops when calls that were quiet turn out to be so no
- * longer. */
-static bool watch_windows(struct worker *worker, struct job *job, const struct patience *patience,
-                          struct watched *watched, bool *overflowed)
-{
-    *watched = (struct watched){0};
-    struct sighting sightings[MOST_WINDOWS];
-    struct window windows[2] = {{0}}; /* the last two */
-    size_t count = 0;
     double spent_ns = 0;
-    bool done = true;
-    for (double calls = job->probe->users ? 1 : 8; calls > 0 && count < MOST_WINDOWS;) {
-        struct window *window = &windows[count % 2];
-        window_clear(window);
-        struct moment started = moment_of(worker);
-        bool leaps = overflowed && count > 0 && calls > 4 * sightings[count - 1].calls;
-        done = worker_watch(worker, job, calls, leaps ? WINDOW_LEAP : WINDOW_COUNT, window);
-        if (leaps)
-            *overflowed = window_overflowed(window);
-        if (!done || window_overflowed(window))
-            break;
-        struct moment ended = moment_of(worker);
-        double window_ns = ended.now_ns - started.now_ns;
-        spent_ns += window_ns;
-        watched->call_ns = window_ns / calls;
-        sightings[count++] = sighting_of(window, calls, patience->only);
-        sightings[count - 1].asleep = ended.awake_ns - started.awake_ns < window_ns / 4;
-        if (count == 1) {
-            calls = fmax(next_size(sightings, false, window_ns, spent_ns, patience), 2 * calls);
-            continue;
+    for (double next = first_calls, calls = 0; next > 0;) {
+        struct window *window = window_new(next);
+        if (overflow && calls > 0 && next > 1)
+            window->most_events = SURPRISING_EVENTS + 2 * next * events_of(watch) / calls;
+        window->steps = watcher->ledger.lookups.paths && next == 1 ? steps_new() : NULL;
+        struct stopwatch started = stopwatch_start(watcher);
+        bool done = watcher_call(watcher, window, false);
+        if (done && overflow && window_overflowed(window)) {
+            *overflow = window;
+            return true;
         }
-        rates_clear(&watched->rates);
-        watched->rates = rates_of(sightings, count, patience->habits);
-        calls = next_size(&sightings[count - 1], count >= 3 && !watched->rates.fractional,
-                          window_ns, spent_ns, patience);
-        if (has_seen_enough(&watched->rates, patience))
-            break;
-        if (calls == 0 && is_open_question(&watched->rates, &sightings[count - 1]) &&
-            spent_ns + 2 * window_ns < OVERTIME * patience->budget_ns)
-            calls = 2 * sightings[count - 1].calls;
+        g_ptr_array_add(watch->windows, window);
+        if (!done)
+            return false;
+        spent_ns += stopwatch_ns(watcher, started);
+        take_pauses(watcher, watch);
+        calls += next;
+        attribute(WINDOWS(watch), &watcher->controls);
+        g_autoptr(GArray) rates = rates_of(WINDOWS(watch), true);
+        next = effort_next_calls(effort, rates, calls, spent_ns);
+        watch->was_cut_short = effort_was_cut_short(effort, rates, calls);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(windows); i++) {
-        if (done) {
-            tally_merge(&watched->errors, &windows[i].errors);
-            tally_merge(&watched->others, &windows[i].others);
-        }
-        window_clear(&windows[i]);
-    }
-    tally_divide(&watched->errors, watched->rates.calls);
-    tally_divide(&watched->others, watched->rates.calls);
-    while (count > 0)
-        tally_clear(&sightings[--count].events);
-    return done;
+    return true;
 }
 
-bool watch_calls(struct worker *worker, struct job *job, const struct patience *patience,
-                 struct watched *watched)
+static bool watch_steady_state(struct watcher *watcher, const struct effort *effort,
+                               double first_calls, struct watch *watch)
 {
-    bool overflowed = false;
-    bool done = watch_windows(worker, job, patience, watched, patience->only ? NULL : &overflowed);
-    if (!done || !overflowed)
+    struct window *overflow = NULL;
+    bool done = watch_windows(watcher, effort, first_calls, watch, &overflow);
+    if (!overflow)
         return done;
-    watched_clear(watched);
-    done = watch_windows(worker, job, patience, watched, NULL);
-    watched->rates.unsteady = true;
+    watch->changed = true;
+    g_ptr_array_set_size(watch->windows, 0);
+    done = watch_windows(watcher, effort, 1, watch, NULL);
+    if (events_of(watch) == 0) /* it was one burst, which must not read as none */
+        g_ptr_array_add(watch->windows, g_steal_pointer(&overflow));
+    window_free(overflow);
     return done;
 }
 
-/* Keeps the names that one call after a pause made more often than a usual call does. */
-static bool keep_those_after_pause(struct worker *worker, struct job *job, double pause_ns,
-                                   struct tally *suspects)
+bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct watch *watch)
 {
-    g_usleep((gulong)(pause_ns / NS_PER_US));
-    struct window window;
-    bool done = worker_watch(worker, job, 1, WINDOW_COUNT, &window);
-    struct tally kept = {0};
-    for (size_t i = 0; i < suspects->count; i++) {
-        const struct tally_entry *usual = &suspects->entries[i];
-        if (tally_get(&window.own, usual->name) > usual->amount)
-            tally_append(&kept, usual->name, usual->amount);
+    *watch = (struct watch){.first_call = window_new(1),
+                            .windows = g_ptr_array_new_with_free_func(window_free)};
+    watch->first_call->steps = plan->lists_steps ? steps_new() : NULL;
+    if (!watcher_call(watcher, watch->first_call, false) || !warm(watcher))
+        return false;
+    /* After a pause, whatever time drives is due, and comes in the watch. */
+    bool pauses =
+        plan->effort->pause_ns > 0 &&
+        (plan->awaits_time || (watcher->job->probe->users && watcher_has_company(watcher)));
+    if (pauses && !await_late_work(watcher, watch))
+        return false;
+    double first_calls =
+        pauses || watcher->job->probe->users || plan->lists_steps ? 1 : FIRST_WINDOW_CALLS;
+    if (!watch_steady_state(watcher, plan->effort, first_calls, watch))
+        return false;
+    if (watcher->has_late_work) {
+        if (!await_late_work(watcher, watch))
+            return false;
+        take_pauses(watcher, watch);
     }
-    window_clear(&window);
-    tally_clear(suspects);
-    *suspects = kept;
-    return done;
+    if (watcher_gave_up_on_loop(watcher))
+        watch->unfinished =
+            "the calls leave work in the event loop that is not done within seconds";
+    attribute(WINDOWS(watch), &watcher->controls);
+    return !pauses || find_timed(watcher, watch);
 }
 
-bool watch_after_pauses(struct worker *worker, struct job *job, struct watched *watched)
+void watch_clear(struct watch *watch)
 {
-    struct tally suspects = {0};
-    double pause_ns = 0;
-    for (size_t i = 0; i < watched->rates.charged.count; i++) {
-        const struct tally_entry *entry = &watched->rates.charged.entries[i];
-        double fraction = entry->amount - floor(entry->amount);
-        if (fraction > 0 && fraction < RARE_SHARE) {
-            tally_append(&suspects, entry->name, entry->amount);
-            pause_ns = CLAMP(2 * watched->call_ns / fraction, pause_ns, LONGEST_PAUSE_NS);
-        }
+    window_free(watch->first_call);
+    g_clear_pointer(&watch->windows, g_ptr_array_unref);
+    tally_clear(&watch->timed);
+}
+
+GPtrArray *watch_later_steps(struct watcher *watcher, struct watch *watch)
+{
+    double own = 0;
+    for (guint i = 0; i < watch->windows->len; i++)
+        own += window_own(watch->windows->pdata[i], NULL);
+    double per_call = own / windows_calls(WINDOWS(watch));
+    struct window *first = watch->windows->pdata[0];
+    if (first->steps && window_own(first, NULL) >= per_call)
+        return g_steal_pointer(&first->steps);
+
+    watcher->ledger.only_calls = true;
+    GPtrArray *steps = NULL;
+    struct stopwatch started = stopwatch_start(watcher);
+    for (bool more = true; more;) {
+        struct window *window = window_new(1);
+        window->steps = steps_new();
+        more = watcher_call(watcher, window, false) && window_own(window, NULL) < per_call &&
+               stopwatch_ns(watcher, started) < 2 * WATCH_BUDGET_NS;
+        steps = more ? NULL : g_steal_pointer(&window->steps);
+        window_free(window);
     }
-    bool done = true;
-    for (int i = 0; i < PAUSES && suspects.count > 0 && done; i++)
-        done = keep_those_after_pause(worker, job, pause_ns, &suspects);
-    watched->rates.unsteady |= suspects.count > 0;
-    tally_clear(&suspects);
-    return done;
-}
-
-void watched_clear(struct watched *watched)
-{
-    rates_clear(&watched->rates);
-    tally_clear(&watched->errors);
-    tally_clear(&watched->others);
+    return steps;
 }

@@ -1,33 +1,23 @@
-/* Watches a loaded probe over ever more calls, until its counts can be told. */
+/* The steps of watching one call: its first time, warm-up, a pause, and ever larger windows. */
 #ifndef CALLCOST_MEASURE_WATCH_H
 #define CALLCOST_MEASURE_WATCH_H
 
-#include "measure/worker.h"
-#include "report/rates.h"
+#include "count/effort.h"
+#include "count/summary.h"
+#include "measure/watcher.h"
 
-struct patience {
-    double busy_calls;  /* to watch when each call makes the same system calls */
-    double quiet_calls; /* to watch when they make none */
-    double least_calls; /* to watch even past the budget */
-    double rare_events; /* to see of a fraction, within the budget; 0 for the fewest that do */
-    double budget_ns;
-    struct habits habits;
-    const char *const *only; /* the names that are of interest; NULL for all */
+struct watch_plan {
+    const struct effort *effort;
+    bool awaits_time; /* pause even where nothing else could notice that time passes */
+    bool lists_steps; /* of the first call, and of one later call that is like the rest */
 };
 
-/* Tallies are per call. */
-struct watched {
-    struct rates rates;
-    struct tally errors, others;
-    double call_ns; /* while it was watched */
-};
+/* Clear `watch` afterwards, whatever the outcome. */
+bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct watch *watch);
+void watch_clear(struct watch *watch);
 
-/* Clear `watched` afterwards, whatever the outcome. */
-bool watch_calls(struct worker *worker, struct job *job, const struct patience *patience,
-                 struct watched *watched);
-/* Marks the rates unsteady if a fraction comes with the time that passes, as a flush every second
- * does, and so depends on how fast the calls are made. */
-bool watch_after_pauses(struct worker *worker, struct job *job, struct watched *watched);
-void watched_clear(struct watched *watched);
+/* struct step *: of a call after the watch. Where only some calls make a system call, it is one of
+ * those that the user wants to see. */
+GPtrArray *watch_later_steps(struct watcher *watcher, struct watch *watch);
 
 #endif

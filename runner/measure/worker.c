@@ -1,6 +1,7 @@
 #include "measure/worker.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "measure/reply.h"
 
 #include <math.h>
@@ -76,7 +77,7 @@ void worker_begin(struct worker *worker, const struct job *job, const char *comm
     send_command(worker, &line);
 }
 
-static bool lose(struct worker *worker, struct job *job, const char *reason)
+bool worker_lose(struct worker *worker, struct job *job, const char *reason)
 {
     worker->lost = true;
     give_up(job, STATUS_FAILED, reason);
@@ -85,11 +86,12 @@ static bool lose(struct worker *worker, struct job *job, const char *reason)
 
 static bool garbled(struct worker *worker, struct job *job)
 {
-    return lose(worker, job,
-                "the worker's reply made no sense; does the call fork, or use descriptor 4?");
+    return worker_lose(
+        worker, job, "the worker's reply made no sense; does the call fork, or use descriptor 4?");
 }
 
-/* Returns whether the reply is of the expected kind. A `skip` ends the row unless `optional`. */
+/* Returns whether the reply is of the expected kind, where `ok` may stand for `done`. A `skip` ends
+ * the row unless `optional`. */
 static bool await(struct worker *worker, struct job *job, enum reply_kind expected, bool optional,
                   struct reply *reply)
 {
@@ -97,9 +99,9 @@ static bool await(struct worker *worker, struct job *job, enum reply_kind expect
         g_autoptr(GError) error = NULL;
         char *line = worker->channel->receive(worker->channel, &error);
         if (!line)
-            return lose(worker, job, error->message);
+            return worker_lose(worker, job, error->message);
         *reply = reply_parse(line);
-        if (reply->kind == expected)
+        if (reply->kind == expected || (reply->kind == REPLY_OK && expected == REPLY_DONE))
             return true;
         if (reply->kind == REPLY_ERROR)
             give_up(job, STATUS_FAILED, reply->fields[0]);
@@ -190,21 +192,49 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
     return true;
 }
 
-bool worker_watch(struct worker *worker, struct job *job, double calls, enum window_mode mode,
-                  struct window *window)
+/* The replies from `begin` to `ok`. The worker may take `extra_ns` beyond the timeout. */
+static bool await_markers(struct worker *worker, struct job *job, bool optional, double extra_ns,
+                          struct counted *counted)
 {
-    *window = (struct window){.mode = mode,
-                              .thread = worker->channel->thread,
-                              .steps = mode == WINDOW_LIST ? steps_new() : NULL};
-    observer_watch(worker->channel->observer, window);
-    worker_begin(worker, job, "count", &calls, 1);
     struct reply reply;
-    bool done = await(worker, job, REPLY_BEGIN, false, &reply) &&
-                await(worker, job, REPLY_OK, false, &reply);
-    observer_watch(worker->channel->observer, NULL);
-    if (done && window->state != WINDOW_CLOSED && mode != WINDOW_STEP)
-        return lose(worker, job, "the observer missed the worker's markers, so it can't count");
+    *counted = (struct counted){0};
+    if (!await(worker, job, REPLY_BEGIN, optional, &reply) ||
+        !await(worker, job, REPLY_DONE, false, &reply))
+        return false;
+    if (reply.kind == REPLY_OK)
+        return true;
+    counted->has_event_loop = true;
+    counted->awaited = g_str_equal(reply.fields[0], "1");
+    worker->channel->extra_seconds = extra_ns / NS_PER_SECOND;
+    bool done = await(worker, job, REPLY_OK, false, &reply);
+    worker->channel->extra_seconds = 0;
+    counted->unfinished = done && g_str_equal(reply.fields[0], "unfinished");
     return done;
+}
+
+bool worker_count(struct worker *worker, struct job *job, double calls, double follow_ns,
+                  struct counted *counted)
+{
+    const double numbers[] = {calls, follow_ns / NS_PER_MS};
+    worker_begin(worker, job, "count", numbers, isnan(follow_ns) ? 1 : 2);
+    return await_markers(worker, job, false, fmax(follow_ns, 0), counted);
+}
+
+bool worker_idle(struct worker *worker, struct job *job, double ns)
+{
+    struct counted counted;
+    worker_begin(worker, job, "idle", &(double){ceil(ns / NS_PER_MS)}, 1);
+    if (!await_markers(worker, job, true, ns, &counted) && job_is_live(job))
+        worker->channel->wait(worker->channel, ns);
+    return job_is_live(job);
+}
+
+bool worker_rehearse(struct worker *worker, struct job *job)
+{
+    struct counted counted;
+    worker_begin(worker, job, "rehearse", NULL, 0);
+    await_markers(worker, job, true, 0, &counted);
+    return job_is_live(job);
 }
 
 char *worker_answer(struct worker *worker, struct job *job)

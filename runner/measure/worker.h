@@ -29,9 +29,25 @@ struct worker *worker_open_loaded(channel_opener *open, struct launch launch, st
 
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch);
 
-/* Clear the window afterwards, whatever the outcome. */
-bool worker_watch(struct worker *worker, struct job *job, double calls, enum window_mode mode,
-                  struct window *window);
+/* What a worker with an event loop says of a `count`. */
+struct counted {
+    bool has_event_loop;
+    bool awaited;    /* the loop ran between the calls */
+    bool unfinished; /* what they left in it was not done in time */
+};
+
+/* Has the worker make the calls between its markers, and then run its event loop for up to
+ * `follow_ns`, unless that is NAN. */
+bool worker_count(struct worker *worker, struct job *job, double calls, double follow_ns,
+                  struct counted *counted);
+/* Lets time pass without a call, in which an event loop runs. */
+bool worker_idle(struct worker *worker, struct job *job, double ns);
+/* Has the worker set its collector and its scheduler to work between its markers, if it knows how.
+ */
+bool worker_rehearse(struct worker *worker, struct job *job);
+
+/* Fails the job, and takes no more requests. Returns false. */
+bool worker_lose(struct worker *worker, struct job *job, const char *reason);
 
 /* The caller frees the text. NULL with the job still live means that the probe has no answer, or
  * that the runtime can't fork. */

@@ -1,6 +1,8 @@
 #include "render/words.h"
 
 #include "base/cpulist.h"
+#include "gate/finding.h"
+#include "render/site_words.h"
 #include "render/text.h"
 #include "report/counts.h"
 #include "report/figure.h"
@@ -112,7 +114,8 @@ static char *list_with_failures(const struct syscalls *syscalls)
         const double *amount = g_hash_table_lookup(amounts, name);
         if (!g_hash_table_contains(suffixes, name))
             g_hash_table_insert(suffixes, g_strdup(name), g_string_new(NULL));
-        bool all_fail = amount && count_compare(*amount, failure->amount, syscalls->calls) == 0;
+        struct count failed = {failure->amount, syscalls->calls, EVEN, failure->amount};
+        bool all_fail = amount && count_compare(count_exactly(*amount), failed).order == 0;
         g_string_append_printf(g_hash_table_lookup(suffixes, name), ",%s%s%s", all_fail ? "" : " ",
                                all_fail ? "" : figure_count(failure->amount, syscalls->calls).text,
                                failure->name + length);
@@ -127,6 +130,28 @@ char *syscalls_words(const struct syscalls *syscalls)
         return g_steal_pointer(&list);
     return g_strjoin(" = ", figure_count(syscalls->per_call, syscalls->calls).text,
                      *list ? list : NULL, NULL);
+}
+
+char *few_counts_words(const struct tally *tally, double calls)
+{
+    enum { NAMES_SHOWN = 3 };
+    g_autoptr(GArray) sorted = tally_sorted(tally);
+    struct tally few = {(struct tally_entry *)(void *)sorted->data, MIN(sorted->len, NAMES_SHOWN)};
+    g_autofree char *words = tally_words(&few, calls);
+    return sorted->len > few.count
+               ? g_strdup_printf("%s and %zu more", words, sorted->len - few.count)
+               : g_steal_pointer(&words);
+}
+
+char *total_words(const struct syscalls *syscalls)
+{
+    struct tally elsewhere = counts_elsewhere(syscalls, NULL);
+    g_autofree char *others = few_counts_words(&elsewhere, syscalls->calls);
+    tally_clear(&elsewhere);
+    return *others ? g_strdup_printf("total %s (elsewhere: %s)",
+                                     figure_count(syscalls->total.per_call, syscalls->calls).text,
+                                     others)
+                   : NULL;
 }
 
 static char *kernel_word(const struct syscalls *syscalls)
@@ -186,6 +211,9 @@ char *behaviour_words(const struct result *result)
         g_autofree char *counts = syscalls_words(result->syscalls);
         append_item(out, ", ", "%s", result->syscalls->per_call == 0 ? "no system call" : counts);
     }
+    g_autofree char *total = result->syscalls ? total_words(result->syscalls) : NULL;
+    if (total)
+        append_item(out, ", ", "%s", total);
     g_autofree char *cache = cache_words(result->cache);
     if (cache)
         append_item(out, ", ", "%s", cache);
@@ -213,8 +241,11 @@ char *finding_words(const struct finding *finding)
     static const char *const verbs[] = {"holds", "is broken by an unsteady count", "failed",
                                         "can't be judged"};
     g_autofree char *observed = observed_words(finding);
-    return g_strdup_printf("%s: %s %s: observed %s", finding->probe, finding->rule,
-                           verbs[finding->outcome], observed);
+    g_autoptr(GPtrArray) sites = finding_sites(finding);
+    g_autofree char *where = sites->len ? site_in_brief(sites->pdata[0]) : NULL;
+    return g_strdup_printf("%s: %s %s: observed %s%s%s", finding->probe, finding->rule,
+                           verbs[finding->outcome], observed, where ? "\n" : "",
+                           where ? where : "");
 }
 
 char *odd_behaviour_words(const struct merge_row *row, const struct merge_cell *cell)

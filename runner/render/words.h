@@ -23,7 +23,11 @@ enum tone path_tone(enum path path);
 
 /* "1/4096 write", "2 read, 1 close"; `calls` is how many were watched. */
 char *tally_words(const struct tally *tally, double calls);
-/* With the total and the failures: "0", "3 = 2 read, 1 close", "3 openat, ENOENT". */
+/* The same of the most frequent three, "and 2 more". */
+char *few_counts_words(const struct tally *tally, double calls);
+/* "total 3 (elsewhere: 1 statx, 1 write)"; NULL where it is no more than the call's own. */
+char *total_words(const struct syscalls *syscalls);
+/* With the sum and the failures: "0", "3 = 2 read, 1 close", "3 openat, ENOENT". */
 char *syscalls_words(const struct syscalls *syscalls);
 
 /* A result in at most six characters: "sys×3", "1/4096", "vDSO", "cached", "stale". */

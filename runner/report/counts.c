@@ -1,69 +1,57 @@
 #include "report/counts.h"
 
 #include "report/figure.h"
-#include "report/rates.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define FRACTION_TOLERANCE 0.05
-#define CHANCE_DEVIATIONS 5 /* generous, since one draw may make several system calls */
-#define ROUNDING 1e-9       /* what a sum of doubles, or a trip through JSON, may be off by */
+#define WHOLE_CALL (1 - FRACTION_TOLERANCE) /* beside fractions that may differ by that much */
+#define ROUNDING 1e-9 /* what a sum of doubles, or a trip through JSON, may be off by */
 
 enum { NAMES_SHOWN = 8 };
 
-bool count_is_whole(double count)
+struct count count_exactly(double value)
 {
-    return fabs(count - round(count)) <= ROUNDING * fmin(count, 1);
+    return (struct count){value, NAN, EVEN, value};
 }
 
-int count_compare(double a, double b, double calls)
+bool count_is_whole(double value)
 {
-    if (count_is_whole(a) && count_is_whole(b))
-        return (round(a) > round(b)) - (round(a) < round(b));
-    if (!count_is_whole(a) && !count_is_whole(b)) {
-        double tolerance = fmax(FRACTION_TOLERANCE * fmax(a, b), calls > 0 ? 1 / calls : 0);
-        if (fabs(a - b) <= tolerance * (1 + ROUNDING))
-            return 0;
+    return fabs(value - round(value)) <= ROUNDING * fmin(value, 1);
+}
+
+bool count_is_unsteady(struct count count)
+{
+    return count.variation > BY_CHANCE;
+}
+
+static bool are_same(double low, double high, double calls)
+{
+    if (count_is_whole(low) || count_is_whole(high))
+        return count_is_whole(low) && count_is_whole(high) && round(low) == round(high);
+    double tolerance = fmax(FRACTION_TOLERANCE * high, calls > 0 ? 1 / calls : 0);
+    return high - low <= tolerance * (1 + ROUNDING) && high - low < WHOLE_CALL;
+}
+
+struct count_change count_compare(struct count before, struct count after)
+{
+    bool rose = after.value > before.value;
+    struct count low = rose ? before : after, high = rose ? after : before;
+    double calls = fmin(before.calls, after.calls);
+    if (are_same(low.value, high.value, calls))
+        return (struct count_change){0, CHANGE_IS_REAL};
+    struct count_change change = {rose ? 1 : -1, CHANGE_IS_REAL};
+    double deviation = sqrt((high.value + low.value - 2 * floor(low.value)) / calls);
+    if (count_is_unsteady(low) || count_is_unsteady(high)) {
+        if (high.value - low.most < WHOLE_CALL || isinf(high.most))
+            change.kind = CHANGE_WITHIN_MOVEMENT;
+    } else if (low.variation == BY_CHANCE || high.variation == BY_CHANCE) {
+        if (high.value - low.value < fmin(CHANCE_DEVIATIONS * deviation, WHOLE_CALL))
+            change.kind = CHANGE_WITHIN_CHANCE;
     }
-    return (a > b) - (a < b);
-}
-
-static bool is_irregular(const struct result *result)
-{
-    return warnings_find(result->warnings, "irregular") != NULL;
-}
-
-bool count_within_chance(double a, double b, const struct result *one, const struct result *other)
-{
-    if (!(is_irregular(one) || is_irregular(other)) || !one->syscalls || !other->syscalls)
-        return false;
-    double whole = floor(fmin(a, b));
-    double deviation =
-        sqrt((a + b - 2 * whole) / fmin(one->syscalls->calls, other->syscalls->calls));
-    return fabs(a - b) < fmin(CHANCE_DEVIATIONS * deviation, 1);
-}
-
-bool count_is_unsteady(const struct result *result)
-{
-    return warnings_find(result->warnings, "unsteady") != NULL;
-}
-
-static bool is_apt_to_move(const char *name, double count)
-{
-    return !count_is_whole(count) || is_schedulers(name);
-}
-
-bool count_may_move(const struct result *result, const char *name, double count)
-{
-    if (!count_is_unsteady(result))
-        return false;
-    const struct tally *counts = &result->syscalls->by_name;
-    for (size_t i = 0; name && !is_apt_to_move(name, count) && i < counts->count; i++)
-        if (is_apt_to_move(counts->entries[i].name, counts->entries[i].amount))
-            return false;
-    return true;
+    return change;
 }
 
 char *counts_text(const struct tally *counts, double calls)
@@ -108,4 +96,16 @@ GArray *counts_pair_up(const struct tally *before, const struct tally *after)
         }
     }
     return g_array_set_size(pairs, kept);
+}
+
+struct tally counts_elsewhere(const struct syscalls *syscalls, const char *name)
+{
+    struct tally elsewhere = {0};
+    g_autoptr(GArray) pairs = counts_pair_up(&syscalls->by_name, &syscalls->total.by_name);
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct count_pair *pair = &g_array_index(pairs, struct count_pair, i);
+        if (pair->after > pair->before * (1 + ROUNDING) && (!name || g_str_equal(name, pair->name)))
+            tally_append(&elsewhere, pair->name, pair->after - pair->before);
+    }
+    return elsewhere;
 }

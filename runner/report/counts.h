@@ -4,25 +4,42 @@
 
 #include "report/report.h"
 
-bool count_is_whole(double count);
+/* Generous, since one draw may make several system calls. */
+enum { CHANCE_DEVIATIONS = 5 };
 
-/* Below, at or above 0 as `a` is less than, the same as or more than `b`. A whole count compares
- * exactly. Two fractions are the same within 5%, or within one event in `calls` watched calls. */
-int count_compare(double a, double b, double calls);
+/* Events per call, with all that is known of how another run could differ. */
+struct count {
+    double value;
+    double calls; /* that were watched; NAN for a number that was given */
+    enum variation variation;
+    double most; /* that its races were seen to make of it; without any, the value */
+};
 
-/* Whether chance alone could part two counts, where either result's are `irregular`. */
-bool count_within_chance(double a, double b, const struct result *one, const struct result *other);
+struct count count_exactly(double value);
+bool count_is_whole(double value);
+bool count_is_unsteady(struct count count);
 
-/* Whether the result's count kept moving while it was watched. */
-bool count_is_unsteady(const struct result *result);
+struct count_change {
+    int order; /* below, at or above 0 as the second is less than, the same as or more than the
+                  first */
+    enum {
+        CHANGE_IS_REAL,
+        CHANGE_WITHIN_CHANCE,
+        CHANGE_WITHIN_MOVEMENT, /* an unsteady count's, and less than a whole call beyond it */
+    } kind;
+};
 
-/* The same of one name's count, or with NULL of the total. A whole one stands firm where another
- * name explains the movement: one with a fraction, or a scheduler's. */
-bool count_may_move(const struct result *result, const char *name, double count);
+/* Whole counts compare exactly. Two fractions are the same within 5%, or within one event of the
+ * shorter watch. */
+struct count_change count_compare(struct count before, struct count after);
 
 /* "2 read, 1 getpid", the most frequent first, and "and 3 more" after eight names. Empty without
  * entries. `calls` were watched. The caller frees it. */
 char *counts_text(const struct tally *counts, double calls);
+
+/* What the total has beyond the call's own, of that name or with NULL of any. Clear it afterwards.
+ */
+struct tally counts_elsewhere(const struct syscalls *syscalls, const char *name);
 
 /* A name's amount in each of two tallies. */
 struct count_pair {

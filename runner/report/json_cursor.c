@@ -84,3 +84,32 @@ const char *cursor_text(const struct cursor *at, bool required)
 {
     return cursor_has(at, JSON_STRING, required) ? json_string_value(at->value) : NULL;
 }
+
+const char *cursor_text_or_empty(const struct cursor *at, bool required)
+{
+    const char *text = cursor_text(at, required);
+    return text ? text : "";
+}
+
+size_t cursor_length(const struct cursor *list, bool required)
+{
+    return cursor_has(list, JSON_ARRAY, required) ? json_array_size(list->value) : 0;
+}
+
+void cursor_texts(const struct cursor *at, GPtrArray *texts)
+{
+    for (size_t i = 0; i < cursor_length(at, OPTIONAL); i++)
+        g_ptr_array_add(texts, g_strdup(cursor_text_or_empty(ITEM(at, i), REQUIRED)));
+}
+
+void cursor_tally(const struct cursor *at, bool required, const char *prefix, struct tally *tally)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    if (!cursor_has(at, JSON_OBJECT, required))
+        return;
+    json_object_foreach (at->value, key, value) {
+        g_autofree char *name = prefix ? g_strdup_printf("%s %s", prefix, key) : g_strdup(key);
+        tally_append(tally, name, cursor_number(MEMBER(at, key), REQUIRED));
+    }
+}

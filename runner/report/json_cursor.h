@@ -6,6 +6,7 @@
 #define CALLCOST_REPORT_JSON_CURSOR_H
 
 #include "base/error.h"
+#include "report/tally.h"
 
 #include <jansson.h>
 
@@ -39,5 +40,12 @@ double cursor_number(const struct cursor *at, bool required);
 int cursor_whole(const struct cursor *at, bool required);
 /* NULL for null. It belongs to the JSON. */
 const char *cursor_text(const struct cursor *at, bool required);
+const char *cursor_text_or_empty(const struct cursor *at, bool required);
+/* Of a list; 0 for null. */
+size_t cursor_length(const struct cursor *list, bool required);
+/* Appends copies of an optional list's texts. */
+void cursor_texts(const struct cursor *at, GPtrArray *texts);
+/* Appends an object's numbers, each named by the prefix, if any, a space and its key. */
+void cursor_tally(const struct cursor *at, bool required, const char *prefix, struct tally *tally);
 
 #endif

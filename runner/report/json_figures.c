@@ -34,16 +34,6 @@ const struct json_figure vdso_figures[] = {
     {0},
 };
 
-const struct json_figure detail_figures[] = {
-    {AT(detail, ticks), TIME_DIGITS, false},
-    {AT(detail, user_ns), TIME_DIGITS, false},
-    {AT(detail, sys_ns), TIME_DIGITS, false},
-    {AT(detail, instructions), COUNT_DIGITS, false},
-    {AT(detail, cycles), TIME_DIGITS, false},
-    {AT(detail, kernel_instructions), TIME_DIGITS, false},
-    {0},
-};
-
 const struct json_figure scale_figures[] = {
     {AT(scale_point, per_second), TIME_DIGITS + 2, true},
     {AT(scale_point, speedup), RATIO_DIGITS, false},

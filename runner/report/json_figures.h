@@ -14,6 +14,6 @@ struct json_figure {
 };
 
 extern const struct json_figure timing_figures[], ratio_figures[], syscalls_figures[],
-    vdso_figures[], detail_figures[], scale_figures[], settings_figures[];
+    vdso_figures[], scale_figures[], settings_figures[];
 
 #endif

@@ -2,6 +2,8 @@
 #include "report/json_cursor.h"
 #include "report/json_figures.h"
 #include "report/json_normal.h"
+#include "report/json_sites.h"
+#include "report/metric.h"
 
 #include <string.h>
 
@@ -10,21 +12,9 @@ static bool is_object(const struct cursor *at)
     return cursor_has(at, JSON_OBJECT, OPTIONAL);
 }
 
-static size_t length_of(const struct cursor *list, bool required)
-{
-    return cursor_has(list, JSON_ARRAY, required) ? json_array_size(list->value) : 0;
-}
-
 static bool read_flag(const struct cursor *at)
 {
     return cursor_has(at, JSON_TRUE, OPTIONAL) && json_is_true(at->value);
-}
-
-/* Never NULL. */
-static const char *read_text(const struct cursor *at, bool required)
-{
-    const char *text = cursor_text(at, required);
-    return text ? text : "";
 }
 
 static void read_figures(const struct cursor *at, const struct json_figure *figures, void *part)
@@ -32,25 +22,6 @@ static void read_figures(const struct cursor *at, const struct json_figure *figu
     for (const struct json_figure *figure = figures; figure->key; figure++)
         *(double *)(void *)((char *)part + figure->offset) =
             cursor_number(MEMBER(at, figure->key), figure->required);
-}
-
-static void read_words(const struct cursor *at, GPtrArray *words)
-{
-    for (size_t i = 0; i < length_of(at, OPTIONAL); i++)
-        g_ptr_array_add(words, g_strdup(read_text(ITEM(at, i), REQUIRED)));
-}
-
-static void read_tally(const struct cursor *at, bool required, const char *prefix,
-                       struct tally *tally)
-{
-    const char *key = NULL;
-    json_t *value = NULL;
-    if (!cursor_has(at, JSON_OBJECT, required))
-        return;
-    json_object_foreach (at->value, key, value) {
-        g_autofree char *name = prefix ? g_strdup_printf("%s %s", prefix, key) : g_strdup(key);
-        tally_append(tally, name, cursor_number(MEMBER(at, key), REQUIRED));
-    }
 }
 
 static void read_errors(const struct cursor *at, struct syscalls *syscalls)
@@ -61,7 +32,7 @@ static void read_errors(const struct cursor *at, struct syscalls *syscalls)
     json_object_foreach (at->value, key, value) {
         if (strlen(key) > 64 || strchr(key, ' '))
             cursor_fail(MEMBER(at, key), "is not the name of a system call");
-        read_tally(MEMBER(at, key), REQUIRED, key, &syscalls->errors);
+        cursor_tally(MEMBER(at, key), REQUIRED, key, &syscalls->errors);
     }
 }
 
@@ -72,7 +43,7 @@ static void read_time(const struct cursor *at, struct result *result)
     struct timing *time = result_new_time(result);
     read_figures(at, timing_figures, time);
     struct cursor samples = cursor_member(at, "samples_ns");
-    for (size_t i = 0; i < length_of(&samples, REQUIRED); i++) {
+    for (size_t i = 0; i < cursor_length(&samples, REQUIRED); i++) {
         double sample = cursor_number(ITEM(&samples, i), REQUIRED);
         g_array_append_val(time->samples_ns, sample);
     }
@@ -82,10 +53,19 @@ static struct ratio *read_ratio(const struct cursor *at)
 {
     if (!is_object(at))
         return NULL;
-    struct ratio *ratio = ratio_new(read_text(MEMBER(at, "to"), REQUIRED), NO_CPU);
+    struct ratio *ratio = ratio_new(cursor_text_or_empty(MEMBER(at, "to"), REQUIRED), NO_CPU);
     ratio->to_cpu = cursor_whole(MEMBER(at, "to_cpu"), OPTIONAL);
     read_figures(at, ratio_figures, ratio);
     return ratio;
+}
+
+static void read_total(const struct cursor *at, struct total *total)
+{
+    if (!is_object(at))
+        return;
+    total->per_call = cursor_number(MEMBER(at, "per_call"), REQUIRED);
+    cursor_tally(MEMBER(at, "by_name"), REQUIRED, NULL, &total->by_name);
+    read_variations(MEMBER(at, "varies"), &total->varies);
 }
 
 static void read_syscalls(const struct cursor *at, struct result *result)
@@ -94,10 +74,14 @@ static void read_syscalls(const struct cursor *at, struct result *result)
         return;
     struct syscalls *syscalls = result_new_syscalls(result);
     read_figures(at, syscalls_figures, syscalls);
-    read_tally(MEMBER(at, "by_name"), REQUIRED, NULL, &syscalls->by_name);
-    read_tally(MEMBER(at, "first_call"), REQUIRED, NULL, &syscalls->first_call);
-    read_tally(MEMBER(at, "background"), OPTIONAL, NULL, &syscalls->background);
+    cursor_tally(MEMBER(at, "by_name"), REQUIRED, NULL, &syscalls->by_name);
+    cursor_tally(MEMBER(at, "first_call"), REQUIRED, NULL, &syscalls->first_call);
+    cursor_tally(MEMBER(at, "background"), OPTIONAL, NULL, &syscalls->background);
+    cursor_tally(MEMBER(at, "runtime_on_thread"), OPTIONAL, NULL, &syscalls->runtime_on_thread);
+    cursor_tally(MEMBER(at, "unattributed"), OPTIONAL, NULL, &syscalls->unattributed);
     read_errors(MEMBER(at, "errors"), syscalls);
+    read_variations(MEMBER(at, "varies"), &syscalls->varies);
+    read_total(MEMBER(at, "total"), &syscalls->total);
 }
 
 static void read_vdso(const struct cursor *at, struct result *result)
@@ -106,7 +90,7 @@ static void read_vdso(const struct cursor *at, struct result *result)
         return;
     struct vdso_use *vdso = result_new_vdso(result);
     read_figures(at, vdso_figures, vdso);
-    read_tally(MEMBER(at, "by_name"), REQUIRED, NULL, &vdso->by_name);
+    cursor_tally(MEMBER(at, "by_name"), REQUIRED, NULL, &vdso->by_name);
 }
 
 static void read_cache(const struct cursor *at, struct result *result)
@@ -117,7 +101,7 @@ static void read_cache(const struct cursor *at, struct result *result)
     struct cursor cached = cursor_member(at, "cached");
     if (cursor_has(&cached, JSON_TRUE, OPTIONAL))
         cache->cached = read_flag(&cached) ? YES : NO;
-    read_words(MEMBER(at, "tested"), cache->tested);
+    cursor_texts(MEMBER(at, "tested"), cache->tested);
     cache->stale_after = g_strdup(cursor_text(MEMBER(at, "stale_after"), OPTIONAL));
     cache->own_number = read_flag(MEMBER(at, "own_number"));
 }
@@ -130,19 +114,21 @@ static void read_unknown(const struct cursor *at, struct result *result)
         return;
     /* Keys are distinct, so result_set_unknown()'s search is not needed. */
     json_object_foreach (at->value, key, value) {
-        struct unknown unknown = {g_strdup(key), g_strdup(read_text(MEMBER(at, key), REQUIRED))};
+        struct unknown unknown = {g_strdup(key),
+                                  g_strdup(cursor_text_or_empty(MEMBER(at, key), REQUIRED))};
         g_ptr_array_add(result->unknown, g_memdup2(&unknown, sizeof unknown));
     }
 }
 
 static void read_warnings(const struct cursor *at, GPtrArray *warnings)
 {
-    for (size_t i = 0; i < length_of(at, OPTIONAL); i++) {
+    for (size_t i = 0; i < cursor_length(at, OPTIONAL); i++) {
         struct cursor item = cursor_item(at, i);
         cursor_has(&item, JSON_OBJECT, REQUIRED);
-        const char *code = read_text(MEMBER(&item, "code"), REQUIRED);
-        const char *message = read_text(MEMBER(&item, "message"), OPTIONAL);
-        warnings_add(warnings, code, message, read_text(MEMBER(&item, "remedy"), OPTIONAL));
+        const char *code = cursor_text_or_empty(MEMBER(&item, "code"), REQUIRED);
+        const char *message = cursor_text_or_empty(MEMBER(&item, "message"), OPTIONAL);
+        warnings_add(warnings, code, message,
+                     cursor_text_or_empty(MEMBER(&item, "remedy"), OPTIONAL));
     }
 }
 
@@ -151,7 +137,7 @@ static GArray *read_scale(const struct cursor *at)
     if (!cursor_has(at, JSON_ARRAY, OPTIONAL))
         return NULL;
     GArray *points = g_array_new(FALSE, FALSE, sizeof(struct scale_point));
-    for (size_t i = 0; i < length_of(at, REQUIRED); i++) {
+    for (size_t i = 0; i < cursor_length(at, REQUIRED); i++) {
         struct cursor item = cursor_item(at, i);
         cursor_has(&item, JSON_OBJECT, REQUIRED);
         struct scale_point point = {.copies =
@@ -164,19 +150,12 @@ static GArray *read_scale(const struct cursor *at)
     return points;
 }
 
-static GPtrArray *read_steps(const struct cursor *at)
+static void read_detail(const struct cursor *at, struct result *result)
 {
-    if (!cursor_has(at, JSON_ARRAY, OPTIONAL))
-        return NULL;
-    GPtrArray *steps = steps_new();
-    for (size_t i = 0; i < length_of(at, REQUIRED); i++) {
-        struct cursor item = cursor_item(at, i);
-        cursor_has(&item, JSON_OBJECT, REQUIRED);
-        struct step *step = steps_add(steps, read_text(MEMBER(&item, "name"), REQUIRED));
-        read_words(MEMBER(&item, "paths"), step->paths);
-        step->result = g_strdup(cursor_text(MEMBER(&item, "result"), OPTIONAL));
-    }
-    return steps;
+    struct detail *detail = is_object(at) ? result_new_detail(result) : NULL;
+    for (const struct metric *metric = metrics; detail && metric->name; metric++)
+        if (metric->uses & METRIC_IS_DETAIL)
+            *metric_in_detail(metric, detail) = cursor_number(MEMBER(at, metric->name), OPTIONAL);
 }
 
 static void read_explain(const struct cursor *at, struct result *result)
@@ -208,7 +187,7 @@ static void read_env(const struct cursor *at, json_t **env)
 
 static enum status read_status(const struct cursor *at)
 {
-    const char *name = read_text(at, REQUIRED);
+    const char *name = cursor_text_or_empty(at, REQUIRED);
     for (enum status status = STATUS_OK; status <= STATUS_FAILED; status++)
         if (g_ascii_strcasecmp(name, status_name(status)) == 0)
             return status;
@@ -229,11 +208,11 @@ static enum path read_path(const struct cursor *at)
 static struct result *read_result(const struct cursor *at, struct report *report)
 {
     cursor_has(at, JSON_OBJECT, REQUIRED);
-    const char *id = read_text(MEMBER(at, "id"), REQUIRED);
+    const char *id = cursor_text_or_empty(MEMBER(at, "id"), REQUIRED);
     if (!*id)
         cursor_fail(MEMBER(at, "id"), "is empty");
     struct result *result =
-        report_add_result(report, id, read_text(MEMBER(at, "call"), OPTIONAL), NO_CPU);
+        report_add_result(report, id, cursor_text_or_empty(MEMBER(at, "call"), OPTIONAL), NO_CPU);
     result->status = read_status(MEMBER(at, "status"));
     const char *reason = cursor_text(MEMBER(at, "reason"), OPTIONAL);
     result->reason = g_strdup(reason || result->status == STATUS_OK ? reason : "no reason given");
@@ -248,10 +227,11 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_warnings(MEMBER(at, "warnings"), result->warnings);
 
     result->cpu_ratio = read_ratio(MEMBER(at, "cpu_ratio"));
-    if (is_object(MEMBER(at, "detail")))
-        read_figures(MEMBER(at, "detail"), detail_figures, result_new_detail(result));
+    read_detail(MEMBER(at, "detail"), result);
     result->scale = read_scale(MEMBER(at, "scale"));
     read_explain(MEMBER(at, "explain"), result);
+    result->sites = read_sites(MEMBER(at, "sites"));
+    result->first_call_sites = read_sites(MEMBER(at, "first_call_sites"));
     result->returned = g_strdup(cursor_text(MEMBER(at, "returned"), OPTIONAL));
     read_env(MEMBER(at, "env"), &result->env);
     return result;
@@ -261,7 +241,7 @@ static void read_results(const struct cursor *at, struct report *report)
 {
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool several_cpus = report->settings.cpus->len > 1;
-    for (size_t i = 0; i < length_of(at, REQUIRED); i++) {
+    for (size_t i = 0; i < cursor_length(at, REQUIRED); i++) {
         const struct result *result = read_result(ITEM(at, i), report);
         char *key = g_strdup_printf("%d %s", several_cpus ? result->cpu : NO_CPU, result->id);
         if (!g_hash_table_add(keys, key))
@@ -277,7 +257,7 @@ static void read_settings(const struct cursor *at, struct settings *settings)
     settings->rounds = (unsigned)MAX(rounds, 0);
     read_figures(at, settings_figures, settings);
     struct cursor cpus = cursor_member(at, "cpus");
-    for (size_t i = 0; i < length_of(&cpus, OPTIONAL); i++) {
+    for (size_t i = 0; i < cursor_length(&cpus, OPTIONAL); i++) {
         int cpu = cursor_whole(ITEM(&cpus, i), REQUIRED);
         g_array_append_val(settings->cpus, cpu);
     }
@@ -327,8 +307,8 @@ struct report *report_from_json(json_t *json, GError **error)
     struct report *report = report_new();
     normalize(json);
     read_identity(&top);
-    report->tool = g_strdup(read_text(MEMBER(&top, "tool"), OPTIONAL));
-    report->started = g_strdup(read_text(MEMBER(&top, "started"), OPTIONAL));
+    report->tool = g_strdup(cursor_text_or_empty(MEMBER(&top, "tool"), OPTIONAL));
+    report->started = g_strdup(cursor_text_or_empty(MEMBER(&top, "started"), OPTIONAL));
     report->label = g_strdup(cursor_text(MEMBER(&top, "label"), OPTIONAL));
     read_settings(MEMBER(&top, "settings"), &report->settings);
     keep_object(MEMBER(&top, "machine"), &report->machine);

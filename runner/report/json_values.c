@@ -45,6 +45,16 @@ json_t *list_json(const GPtrArray *items, json_t *(*item_json)(const void *item)
     return list;
 }
 
+static json_t *item_text_json(const void *text)
+{
+    return text_json(text);
+}
+
+json_t *texts_json(const GPtrArray *texts)
+{
+    return list_json(texts, item_text_json);
+}
+
 json_t *tally_json(const struct tally *tally)
 {
     if (!tally)

@@ -12,6 +12,7 @@ json_t *text_json(const char *text);
 json_t *number_json(double value, int digits);
 json_t *cpu_json(int cpu);
 json_t *tally_json(const struct tally *tally);
+json_t *texts_json(const GPtrArray *texts);
 json_t *list_json(const GPtrArray *items, json_t *(*item_json)(const void *item));
 
 /* Takes over the value. */

@@ -1,6 +1,8 @@
 #include "report/json.h"
 #include "report/json_figures.h"
+#include "report/json_sites.h"
 #include "report/json_values.h"
+#include "report/metric.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,11 +14,6 @@ static json_t *with_figures(json_t *object, const struct json_figure *figures, c
         put_member(object, figure->key, number_json(*value, figure->digits));
     }
     return object;
-}
-
-static json_t *word_json(const void *word)
-{
-    return text_json(word);
 }
 
 static json_t *errors_json(const struct tally *errors)
@@ -57,12 +54,37 @@ static json_t *ratio_json(const struct ratio *ratio)
     return with_figures(object, ratio_figures, ratio);
 }
 
-static json_t *syscalls_json(const struct syscalls *syscalls)
+static void put_counts(json_t *object, const struct tally *by_name, const struct variations *varies)
 {
+    put_member(object, "by_name", tally_json(by_name));
+    if (varies->count > 0)
+        put_member(object, "varies", variations_json(varies));
+}
+
+static json_t *total_json(const struct total *total)
+{
+    if (isnan(total->per_call))
+        return json_null();
+    json_t *object = json_object();
+    put_member(object, "per_call", number_json(total->per_call, COUNT_DIGITS));
+    put_counts(object, &total->by_name, &total->varies);
+    return object;
+}
+
+static json_t *syscalls_json(const struct result *result)
+{
+    const struct syscalls *syscalls = result->syscalls;
     json_t *object = with_figures(json_object(), syscalls_figures, syscalls);
-    put_member(object, "by_name", tally_json(&syscalls->by_name));
+    put_counts(object, &syscalls->by_name, &syscalls->varies);
+    /* A report from before totals stays as it was. */
+    if (!isnan(syscalls->total.per_call) || result_why_unknown(result, "total"))
+        put_member(object, "total", total_json(&syscalls->total));
     put_member(object, "first_call", tally_json(&syscalls->first_call));
     put_member(object, "background", tally_json(&syscalls->background));
+    if (syscalls->runtime_on_thread.count > 0)
+        put_member(object, "runtime_on_thread", tally_json(&syscalls->runtime_on_thread));
+    if (syscalls->unattributed.count > 0)
+        put_member(object, "unattributed", tally_json(&syscalls->unattributed));
     put_member(object, "errors",
                syscalls->errors_known ? errors_json(&syscalls->errors) : json_null());
     return object;
@@ -80,7 +102,7 @@ static json_t *cache_json(const struct cache *cache)
     json_t *object = json_object();
     put_member(object, "cached",
                cache->cached == UNKNOWN ? json_null() : json_boolean(cache->cached == YES));
-    put_member(object, "tested", list_json(cache->tested, word_json));
+    put_member(object, "tested", texts_json(cache->tested));
     put_member(object, "stale_after", text_json(cache->stale_after));
     if (cache->own_number)
         put_member(object, "own_number", json_true());
@@ -124,13 +146,13 @@ static json_t *scale_json(const GArray *points)
     return list;
 }
 
-static json_t *step_json(const void *item)
+static json_t *detail_json(struct detail *detail)
 {
-    const struct step *step = item;
     json_t *object = json_object();
-    put_member(object, "name", text_json(step->name));
-    put_member(object, "paths", list_json(step->paths, word_json));
-    put_member(object, "result", text_json(step->result));
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_IS_DETAIL)
+            put_member(object, metric->name,
+                       number_json(*metric_in_detail(metric, detail), metric->digits));
     return object;
 }
 
@@ -138,8 +160,8 @@ static json_t *explain_json(const struct explanation *explain)
 {
     json_t *object = json_object();
     put_member(object, "loop", text_json(explain->loop));
-    put_member(object, "first_call", list_json(explain->first_call, step_json));
-    put_member(object, "later_call", list_json(explain->later_call, step_json));
+    put_member(object, "first_call", steps_json(explain->first_call));
+    put_member(object, "later_call", steps_json(explain->later_call));
     return object;
 }
 
@@ -148,11 +170,16 @@ static void put_requested_parts(json_t *object, const struct result *result)
     if (result->cpu_ratio)
         put_member(object, "cpu_ratio", ratio_json(result->cpu_ratio));
     if (result->detail)
-        put_member(object, "detail", with_figures(json_object(), detail_figures, result->detail));
+        put_member(object, "detail", detail_json(result->detail));
     if (result->scale)
         put_member(object, "scale", scale_json(result->scale));
     if (result->explain)
         put_member(object, "explain", explain_json(result->explain));
+    bool errors_known = !result->syscalls || result->syscalls->errors_known;
+    if (result->sites)
+        put_member(object, "sites", sites_json(result->sites, errors_known));
+    if (result->first_call_sites)
+        put_member(object, "first_call_sites", sites_json(result->first_call_sites, errors_known));
     if (result->returned)
         put_member(object, "returned", text_json(result->returned));
     if (result->env)
@@ -171,8 +198,7 @@ static json_t *result_json(const void *item)
     put_member(object, "time", result->time ? timing_json(result->time) : json_null());
     put_member(object, "ratio", ratio_json(result->ratio));
     put_member(object, "path", text_json(path_name(result->path)));
-    put_member(object, "syscalls",
-               result->syscalls ? syscalls_json(result->syscalls) : json_null());
+    put_member(object, "syscalls", result->syscalls ? syscalls_json(result) : json_null());
     put_member(object, "vdso", result->vdso ? vdso_json(result->vdso) : json_null());
     put_member(object, "cache", result->cache ? cache_json(result->cache) : json_null());
     put_requested_parts(object, result);

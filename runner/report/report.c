@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "report/metric.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -20,15 +22,6 @@ static void unknown_free(void *data)
     g_free(unknown);
 }
 
-static void step_free(void *data)
-{
-    struct step *step = data;
-    g_free(step->name);
-    g_ptr_array_unref(step->paths);
-    g_free(step->result);
-    g_free(step);
-}
-
 static void timing_free(struct timing *timing)
 {
     g_array_unref(timing->samples_ns);
@@ -46,7 +39,12 @@ static void syscalls_free(struct syscalls *syscalls)
     tally_clear(&syscalls->by_name);
     tally_clear(&syscalls->first_call);
     tally_clear(&syscalls->background);
+    tally_clear(&syscalls->runtime_on_thread);
+    tally_clear(&syscalls->unattributed);
     tally_clear(&syscalls->errors);
+    variations_clear(&syscalls->varies);
+    tally_clear(&syscalls->total.by_name);
+    variations_clear(&syscalls->total.varies);
     g_free(syscalls);
 }
 
@@ -83,6 +81,8 @@ static void drop_figures(struct result *result)
     g_clear_pointer(&result->detail, g_free);
     g_clear_pointer(&result->scale, g_array_unref);
     g_clear_pointer(&result->explain, explanation_free);
+    g_clear_pointer(&result->sites, g_ptr_array_unref);
+    g_clear_pointer(&result->first_call_sites, g_ptr_array_unref);
     g_clear_pointer(&result->returned, g_free);
     g_ptr_array_set_size(result->unknown, 0);
     g_ptr_array_set_size(result->warnings, 0);
@@ -158,7 +158,14 @@ struct timing *result_new_time(struct result *result)
 struct syscalls *result_new_syscalls(struct result *result)
 {
     g_clear_pointer(&result->syscalls, syscalls_free);
-    return result->syscalls = g_new0(struct syscalls, 1);
+    result->syscalls = g_new0(struct syscalls, 1);
+    result->syscalls->total.per_call = NAN;
+    return result->syscalls;
+}
+
+void result_drop_syscalls(struct result *result)
+{
+    g_clear_pointer(&result->syscalls, syscalls_free);
 }
 
 struct vdso_use *result_new_vdso(struct result *result)
@@ -179,7 +186,9 @@ struct detail *result_new_detail(struct result *result)
 {
     g_free(result->detail);
     result->detail = g_new(struct detail, 1);
-    *result->detail = (struct detail){NAN, NAN, NAN, NAN, NAN, NAN};
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_IS_DETAIL)
+            *metric_in_detail(metric, result->detail) = NAN;
     return result->detail;
 }
 
@@ -194,20 +203,6 @@ struct ratio *ratio_new(const char *to, int to_cpu)
     struct ratio *ratio = g_new(struct ratio, 1);
     *ratio = (struct ratio){g_strdup(to), to_cpu, NAN, NAN, NAN};
     return ratio;
-}
-
-GPtrArray *steps_new(void)
-{
-    return g_ptr_array_new_with_free_func(step_free);
-}
-
-struct step *steps_add(GPtrArray *steps, const char *name)
-{
-    struct step *step = g_new0(struct step, 1);
-    step->name = g_strdup(name);
-    step->paths = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(steps, step);
-    return step;
 }
 
 void cache_record(struct cache *cache, const char *event, bool stale)

@@ -5,7 +5,8 @@
 #ifndef CALLCOST_REPORT_REPORT_H
 #define CALLCOST_REPORT_REPORT_H
 
-#include "report/tally.h"
+#include "report/site.h"
+#include "report/variation.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -36,12 +37,23 @@ struct ratio {
     double median, low, high;
 };
 
+/* A call's own system calls, and those that it causes elsewhere. */
+struct total {
+    double per_call; /* NAN where it is unknown, and null in JSON */
+    struct tally by_name;
+    struct variations varies;
+};
+
 struct syscalls {
     double per_call;
-    struct tally by_name;    /* per call */
+    struct tally by_name; /* per call */
+    struct variations varies;
+    struct total total;
     struct tally first_call; /* all of the first call's */
     double calls, events;    /* how many calls were watched, and the system calls they made */
-    struct tally background; /* other threads, children and timers, per watched call */
+    struct tally background; /* all that is not the call's own, per watched call */
+    struct tally runtime_on_thread; /* the part of it that the runtime made on the calling thread */
+    struct tally unattributed;      /* and the part that, for want of stacks, may be the call's */
     /* Failures per call, named "openat ENOENT"; in JSON {"openat": {"ENOENT": 3}}. */
     struct tally errors;
     bool errors_known; /* the seccomp counter sees no results */
@@ -70,13 +82,6 @@ struct scale_point {
     double index;                           /* UnixBench's, for mix/c alone */
 };
 
-/* One system call of an explained call. */
-struct step {
-    char *name;
-    GPtrArray *paths; /* char *: its path arguments */
-    char *result;     /* "3", "ENOENT", or NULL */
-};
-
 struct explanation {
     char *loop;            /* the source text that was measured, or NULL */
     GPtrArray *first_call; /* struct step *; NULL when not observed */
@@ -100,15 +105,17 @@ struct result {
     struct vdso_use *vdso;
     struct cache *cache;
     GPtrArray *unknown;  /* struct unknown * */
-    GPtrArray *warnings; /* struct warning *; an `unsteady` one marks a count that keeps moving */
+    GPtrArray *warnings; /* struct warning * */
 
     /* These come on request, and are left out of JSON when NULL. */
     struct ratio *cpu_ratio; /* to the same probe on the first CPU asked for */
     struct detail *detail;
     GArray *scale; /* struct scale_point */
     struct explanation *explain;
-    char *returned; /* what a function called by `ffi` returned */
-    json_t *env;    /* the probe's own variables: name to value, or to null where it is private */
+    GPtrArray *sites;            /* struct site *, the largest first */
+    GPtrArray *first_call_sites; /* likewise, where the first call made more than later ones */
+    char *returned;              /* what a function called by `ffi` returned */
+    json_t *env; /* the probe's own variables: name to value, or to null where it is private */
 };
 
 struct settings {
@@ -145,8 +152,8 @@ struct cache *result_new_cache(struct result *result);
 struct detail *result_new_detail(struct result *result);
 struct explanation *result_new_explain(struct result *result);
 struct ratio *ratio_new(const char *to, int to_cpu);
-GPtrArray *steps_new(void);
-struct step *steps_add(GPtrArray *steps, const char *name);
+
+void result_drop_syscalls(struct result *result);
 
 /* Notes that an event was tried on a cached answer. */
 void cache_record(struct cache *cache, const char *event, bool stale);

@@ -25,6 +25,7 @@ struct topic {
     enum answer_kind answer;
     bool cacheable;    /* its results carry `cache` */
     const char *event; /* what may make a cached answer stale, or NULL */
+    bool buffered;     /* its system calls may be a large buffer apart */
 };
 
 /* NULL for a topic of the user's. */

@@ -4,29 +4,67 @@
 
 #include "trace/observer.h"
 
+/* A system call at its entry. `arch` is an AUDIT_ARCH_ value. */
+struct syscall_entry {
+    uint32_t arch;
+    int number;
+    uint64_t arguments[6];
+};
+
+/* A thread of an observed process. */
+struct task {
+    struct observer *observer;
+    pid_t id, process;
+    bool is_aside;
+    bool has_run; /* since waited_ns was read */
+    double waited_ns;
+
+    /* ptrace only */
+    bool stops_at_syscalls, in_syscall;
+    struct event entered;     /* the system call that it is in; without a name, none */
+    struct event interrupted; /* one that the kernel may start again */
+    uint64_t interrupted_at;  /* with this stack pointer */
+    bool stepping;
+    bool step_owed; /* its trap may still come after stepping has ended */
+    uint64_t last_instruction;
+};
+
 struct observer {
     const struct backend *backend;
     int runner_end, child_end; /* a socket pair, for the handshake before exec */
     int fd;                    /* readable when there is something to serve */
-    struct window *window;
-    bool hide_vdso, hid_vdso;
+    bool hide_vdso, hid_vdso, detaching;
+    pid_t root;
+    GHashTable *tasks; /* by id */
+    double waited_ns;
 
-    /* ptrace only */
-    pid_t worker;
-    GArray *tasks;
-    bool detaching;
+    event_listener *listener;
+    void *data;
+    bool keeps_serving; /* what the listener last returned */
+    pid_t overlooked, stepped;
 };
 
 /* `watch`, `detach` and `release` are optional. */
 struct backend {
     void (*before_exec)(const struct observer *observer);
-    bool (*attach)(struct observer *observer, pid_t pid, GError **error);
+    bool (*attach)(struct observer *observer, GError **error);
     void (*serve)(struct observer *observer);
-    void (*watch)(struct observer *observer);
+    /* Sees to it that the task stops at its system calls. */
+    void (*watch)(struct task *task);
     void (*detach)(struct observer *observer);
     void (*release)(struct observer *observer);
 };
 
 extern const struct backend ptrace_backend, seccomp_backend;
+
+struct task *task_find(const struct observer *observer, pid_t id);
+/* A task that is no thread of `process` is taken for a process of its own. */
+struct task *task_add(struct observer *observer, pid_t id, pid_t process);
+void task_remove(struct task *task);
+
+bool task_is_heard(const struct task *task);
+struct event event_of_entry(const struct syscall_entry *entry);
+/* Fills in who and when. */
+void task_emit(struct task *task, struct event event);
 
 #endif

@@ -2,9 +2,11 @@
 
 #include "base/process.h"
 #include "trace/backend.h"
+#include "trace/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -40,6 +42,7 @@ struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **
                                   .runner_end = ends[0],
                                   .child_end = child_end,
                                   .fd = -1,
+                                  .tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                   .hide_vdso = hide_vdso};
     return observer;
 }
@@ -52,7 +55,8 @@ void observer_before_exec(const struct observer *observer)
 bool observer_attach(struct observer *observer, pid_t pid, GError **error)
 {
     close_fd(&observer->child_end);
-    bool attached = observer->backend->attach(observer, pid, error);
+    observer->root = pid;
+    bool attached = observer->backend->attach(observer, error);
     close_fd(&observer->runner_end);
     return attached;
 }
@@ -66,6 +70,7 @@ void observer_free(struct observer *observer)
     close_fd(&observer->runner_end);
     close_fd(&observer->child_end);
     close_fd(&observer->fd);
+    g_hash_table_unref(observer->tasks);
     g_free(observer);
 }
 
@@ -79,11 +84,85 @@ void observer_serve(struct observer *observer)
     observer->backend->serve(observer);
 }
 
-void observer_watch(struct observer *observer, struct window *window)
+void observer_listen(struct observer *observer, event_listener *listener, void *data)
 {
-    observer->window = window;
-    if (window && observer->backend->watch)
-        observer->backend->watch(observer);
+    observer->listener = listener;
+    observer->data = data;
+    observer->keeps_serving = false;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; observer->backend->watch && g_hash_table_iter_next(&each, NULL, &task);)
+        if (task_is_heard(task))
+            observer->backend->watch(task);
+}
+
+void observer_overlook(struct observer *observer, pid_t thread)
+{
+    struct task *before = task_find(observer, observer->overlooked);
+    observer->overlooked = thread;
+    if (before && task_is_heard(before) && observer->backend->watch)
+        observer->backend->watch(before);
+}
+
+void observer_step(struct observer *observer, pid_t thread)
+{
+    observer->stepped = thread;
+}
+
+unsigned observer_threads(const struct observer *observer)
+{
+    return g_hash_table_size(observer->tasks);
+}
+
+GArray *observer_set_threads_aside(struct observer *observer)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
+        struct task *task = value;
+        task->is_aside = true;
+        g_array_append_val(ids, task->id);
+    }
+    return ids;
+}
+
+/* No thread can wake another and go back to sleep during this look: it would stop for the observer
+ * on the way. */
+bool observer_is_quiet(struct observer *observer, pid_t thread)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
+        const struct task *task = value;
+        if (task->id == thread || task->is_aside)
+            continue;
+        enum thread_state state = thread_state(task->process, task->id);
+        if (state == THREAD_AWAKE ||
+            (state == THREAD_UNSEEN && task->stops_at_syscalls && !task->in_syscall))
+            return false;
+        if (state == THREAD_UNSEEN && !observer->backend->watch) /* it sees no thread end */
+            g_hash_table_iter_remove(&each);
+    }
+    /* A thread that waits for a seccomp listener looks asleep. */
+    struct pollfd pending = {observer->fd, POLLIN, 0};
+    return observer->backend->watch || poll(&pending, 1, 0) <= 0 || !(pending.revents & POLLIN);
+}
+
+double observer_waited_ns(struct observer *observer)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
+        struct task *task = value;
+        if (!task->has_run && task->id != observer->overlooked)
+            continue;
+        double waited_ns = thread_waited_ns(task->process, task->id);
+        observer->waited_ns += MAX(waited_ns - task->waited_ns, 0);
+        task->waited_ns = waited_ns;
+        task->has_run = false;
+    }
+    return observer->waited_ns;
 }
 
 bool observer_hid_vdso(const struct observer *observer)

@@ -1,37 +1,51 @@
-/* Watches the system calls of one worker and of all that it starts. */
+/* Watches one process and all that it starts, and emits their events. */
 #ifndef CALLCOST_TRACE_OBSERVER_H
 #define CALLCOST_TRACE_OBSERVER_H
 
 #include "base/error.h"
-#include "trace/window.h"
+#include "trace/event.h"
 
 enum observer_kind {
     OBSERVER_NONE,
     OBSERVER_PTRACE,
-    OBSERVER_SECCOMP, /* counts only: it sees no results, can't step, and can't hide the vDSO */
+    OBSERVER_SECCOMP, /* entries only: no results, no stacks, no steps, and it can't hide the vDSO
+                       */
 };
 
 struct observer;
 
-/* Make it before the worker, whose child process calls observer_before_exec(). */
+/* Make it before the process, which calls observer_before_exec(). */
 struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **error);
 void observer_before_exec(const struct observer *observer);
 /* Lets the child go on to its exec. Fails where the system refuses this way of watching. */
 bool observer_attach(struct observer *observer, pid_t pid, GError **error);
-/* Accepts NULL. End the worker first. */
+/* Accepts NULL. End the process first. */
 void observer_free(struct observer *observer);
 
-/* The worker makes progress only if observer_serve() is called whenever this is readable. */
+/* The process makes progress only if observer_serve() is called whenever this is readable. */
 int observer_fd(const struct observer *observer);
 void observer_serve(struct observer *observer);
 
-/* Fills the window from the worker's next `begin` on. NULL stops that. */
-void observer_watch(struct observer *observer, struct window *window);
+/* From now on, events go to the listener. With NULL, the process runs at full speed. */
+void observer_listen(struct observer *observer, event_listener *listener, void *data);
+/* Lets one thread run at full speed and without events. 0 ends that. */
+void observer_overlook(struct observer *observer, pid_t thread);
+/* From the end of its system call on, the thread gives a step for each instruction. 0 ends that. */
+void observer_step(struct observer *observer, pid_t thread);
 
-/* Whether the worker's program was started without a vDSO. */
+/* How many threads there are, in all of the processes. */
+unsigned observer_threads(const struct observer *observer);
+/* Has observer_is_quiet() pass over the threads that exist now, and returns their ids (pid_t). */
+GArray *observer_set_threads_aside(struct observer *observer);
+/* Whether every thread but that one sleeps in a system call, and so has no work in hand. */
+bool observer_is_quiet(struct observer *observer, pid_t thread);
+/* How long its threads have waited for a CPU so far, where the kernel says. */
+double observer_waited_ns(struct observer *observer);
+
+/* Whether the program was started without a vDSO. */
 bool observer_hid_vdso(const struct observer *observer);
 
-/* Lets the worker run on unwatched, at full speed. */
+/* Lets the process run on unwatched. */
 void observer_detach(struct observer *observer);
 
 #endif

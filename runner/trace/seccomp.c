@@ -15,6 +15,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV /* in the headers of Linux before 5.19 */
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
 /* Marks the one call that can't wait for the runner: the one that hands it the listener. */
 #define HANDOVER_MARK 0x63616c6cL
 
@@ -77,9 +81,8 @@ static void hand_over_listener(const struct observer *observer)
     syscall(SYS_sendmsg, observer->child_end, &handover.message, 0, HANDOVER_MARK);
 }
 
-static bool attach(struct observer *observer, pid_t pid, GError **error)
+static bool attach(struct observer *observer, GError **error)
 {
-    (void)pid;
     struct handover handover;
     handover_init(&handover);
     ssize_t received = recvmsg(observer->runner_end, &handover.message, MSG_CMSG_CLOEXEC);
@@ -96,10 +99,12 @@ static void serve(struct observer *observer)
     struct seccomp_notif notice = {0};
     if (ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
         return;
-    struct syscall_entry entry = {(pid_t)notice.pid, notice.data.arch, notice.data.nr, {0}};
+    struct syscall_entry entry = {notice.data.arch, notice.data.nr, {0}};
     memcpy(entry.arguments, notice.data.args, sizeof entry.arguments);
-    if (observer->window)
-        window_on_entry(observer->window, &entry);
+    struct task *task = task_find(observer, (pid_t)notice.pid);
+    if (!task)
+        task = task_add(observer, (pid_t)notice.pid, observer->root);
+    task_emit(task, event_of_entry(&entry));
     struct seccomp_notif_resp go_on = {.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &go_on);
 }

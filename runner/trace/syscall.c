@@ -2,13 +2,13 @@
 
 #include "base/intern.h"
 
+#include <glib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #ifdef CALLCOST_LINUX
 #include <seccomp.h>
-#include <sys/uio.h>
 #endif
 
 static const char *numbered(const char *prefix, int number)
@@ -37,7 +37,7 @@ const char *syscall_name(uint32_t arch, int number)
         uint32_t arch;
         int number;
         const char *name;
-    } recent[64];
+    } recent[512];
     size_t place = (unsigned)number % G_N_ELEMENTS(recent);
     if (!recent[place].name || recent[place].arch != arch || recent[place].number != number) {
         recent[place].arch = arch;
@@ -60,6 +60,30 @@ bool syscall_name_exists(const char *name)
 #endif
 }
 
+int syscall_number(const char *name)
+{
+#ifdef CALLCOST_LINUX
+    return seccomp_syscall_resolve_name(name);
+#else
+    (void)name;
+    return -1;
+#endif
+}
+
+bool syscall_is_in_vdso(const char *name)
+{
+    static const char *const names[] = {"clock_gettime",
+                                        "clock_gettime64",
+                                        "clock_getres",
+                                        "clock_getres_time64",
+                                        "gettimeofday",
+                                        "time",
+                                        "getcpu",
+                                        "getrandom",
+                                        NULL};
+    return g_strv_contains(names, name);
+}
+
 const char *errno_name(int number)
 {
 #ifdef __GLIBC__
@@ -67,48 +91,4 @@ const char *errno_name(int number)
         return intern(strerrorname_np(number));
 #endif
     return numbered("errno", number);
-}
-
-static char *read_string(pid_t thread, uint64_t address)
-{
-#ifdef CALLCOST_LINUX
-    /* In two parts, because a part that touches an unmapped page is not read at all. */
-    char text[PATH_MAX + 1] = "";
-    size_t to_page_end = PATH_MAX - address % PATH_MAX;
-    struct iovec here = {text, PATH_MAX};
-    struct iovec there[] = {{GSIZE_TO_POINTER(address), to_page_end},
-                            {GSIZE_TO_POINTER(address + to_page_end), PATH_MAX - to_page_end}};
-    if (process_vm_readv(thread, &here, 1, there, 2, 0) > 0 && *text)
-        return g_strdup(text);
-#endif
-    (void)thread, (void)address;
-    return NULL;
-}
-
-void syscall_read_paths(const char *name, pid_t thread, const uint64_t *arguments, GPtrArray *paths)
-{
-    static const struct {
-        const char *positions, *names;
-    } takers[] = {
-        {"0", " open creat stat lstat stat64 lstat64 statfs statfs64 access execve chdir chroot"
-              " mkdir rmdir unlink readlink chmod chown lchown truncate mknod utime utimes getxattr"
-              " lgetxattr setxattr lsetxattr listxattr llistxattr removexattr lremovexattr"
-              " umount2 memfd_create "},
-        {"1", " openat openat2 newfstatat fstatat64 statx faccessat faccessat2 execveat mkdirat"
-              " mknodat unlinkat readlinkat fchmodat fchmodat2 fchownat utimensat futimesat"
-              " name_to_handle_at inotify_add_watch "},
-        {"01", " rename link symlink mount pivot_root "},
-        {"13", " renameat renameat2 linkat "},
-        {"02", " symlinkat "},
-    };
-    g_autofree char *word = g_strconcat(" ", name, " ", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(takers); i++) {
-        if (!strstr(takers[i].names, word))
-            continue;
-        for (const char *position = takers[i].positions; *position; position++) {
-            char *path = read_string(thread, arguments[*position - '0']);
-            if (path)
-                g_ptr_array_add(paths, path);
-        }
-    }
 }

@@ -2,10 +2,8 @@
 #ifndef CALLCOST_TRACE_SYSCALL_H
 #define CALLCOST_TRACE_SYSCALL_H
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 /* "getpid", or "syscall_N" for a number that libseccomp doesn't know. */
 const char *syscall_name(uint32_t arch, int number);
@@ -13,11 +11,13 @@ const char *syscall_name(uint32_t arch, int number);
 /* Whether syscall_name() could give this name on any architecture. */
 bool syscall_name_exists(const char *name);
 
+/* On the runner's own architecture; negative for a name that it lacks. */
+int syscall_number(const char *name);
+
+/* Whether a vDSO can answer it, on any architecture. */
+bool syscall_is_in_vdso(const char *name);
+
 /* "ENOENT" */
 const char *errno_name(int number);
-
-/* Appends the path arguments of a system call that a thread has just entered. */
-void syscall_read_paths(const char *name, pid_t thread, const uint64_t *arguments,
-                        GPtrArray *paths);
 
 #endif

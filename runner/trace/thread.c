@@ -10,9 +10,28 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Elsewhere than on Linux these files are absent, and the answers unknown. */
+/* Asked once, so that an outside strace sees the same number of getpid calls in every run. */
+static pid_t own_pid(void)
+{
+    static pid_t pid;
+    return pid ? pid : (pid = getpid());
+}
+
+bool thread_accounts_exist(void)
+{
+    static bool asked, exist;
+    if (!asked) {
+        g_autofree char *self = g_file_read_link("/proc/self", NULL);
+        exist = self && g_ascii_strtoll(self, NULL, 10) == own_pid();
+        asked = true;
+    }
+    return exist;
+}
+
 static int open_account(pid_t pid, pid_t thread, const char *name)
 {
+    if (!thread_accounts_exist())
+        return -1;
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", (int)pid, (int)thread, name);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
@@ -51,6 +70,32 @@ bool thread_read_schedule(int fd, struct schedule *schedule)
         return false;
     *schedule = (struct schedule){numbers[0], numbers[1], numbers[2], numbers[0], 0};
     return true;
+}
+
+double thread_waited_ns(pid_t pid, pid_t thread)
+{
+    int fd = thread_open_schedule(pid, thread);
+    struct schedule schedule = {0};
+    thread_read_schedule(fd, &schedule);
+    close_fd(&fd);
+    return schedule.waited_ns;
+}
+
+double thread_own_waited_ns(void)
+{
+    return thread_waited_ns(own_pid(), own_pid());
+}
+
+enum thread_state thread_state(pid_t pid, pid_t thread)
+{
+    char text[128] = ""; /* "12 (name) S ..." */
+    int fd = open_account(pid, thread, "stat");
+    const char *name_end =
+        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    close_fd(&fd);
+    if (!name_end || strlen(name_end) < 3)
+        return THREAD_UNSEEN;
+    return strchr("RDt", name_end[2]) ? THREAD_AWAKE : THREAD_ASLEEP;
 }
 
 /* Fields of the file `stat`, numbered as in proc(5). */

@@ -14,6 +14,19 @@ struct schedule {
     double children_faults; /* grows whenever a child of the process has ended */
 };
 
+/* Whether there is a /proc, and it knows processes by the ids that they have here. Without that,
+ * all that is read from it is unknown. */
+bool thread_accounts_exist(void);
+
+enum thread_state { THREAD_UNSEEN, THREAD_ASLEEP, THREAD_AWAKE };
+/* Awake is all that will go on by itself: on a CPU, ready for one, at a disk, or at its tracer. */
+enum thread_state thread_state(pid_t pid, pid_t thread);
+
+/* How long the thread has been ready for a CPU without having one; 0 where that is unknown. */
+double thread_waited_ns(pid_t pid, pid_t thread);
+/* Likewise for the runner. */
+double thread_own_waited_ns(void);
+
 /* A descriptor for thread_read_schedule(), or -1 where the kernel keeps no such account. */
 int thread_open_schedule(pid_t pid, pid_t thread);
 bool thread_read_schedule(int fd, struct schedule *schedule);

@@ -2,7 +2,11 @@
 
 #ifdef CALLCOST_LINUX
 
+#include "trace/syscall.h"
+#include "vdso_image.h"
+
 #include <elf.h>
+#include <errno.h>
 #include <linux/audit.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -35,8 +39,8 @@ static bool read_registers(pid_t thread, bool in_syscall, struct tracee_state *s
     bool i386 = r.cs == CODE_SEGMENT_32 ||
                 (!in_syscall && peek(thread, r.rip - 2, &code) && (code & 0xffff) == INT_0X80);
     const struct syscall_entry entries[] = {
-        {thread, AUDIT_ARCH_X86_64, (int)r.orig_rax, {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}},
-        {thread, AUDIT_ARCH_I386, (int)r.orig_rax, {r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp}},
+        {AUDIT_ARCH_X86_64, (int)r.orig_rax, {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}},
+        {AUDIT_ARCH_I386, (int)r.orig_rax, {r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp}},
     };
     *state = (struct tracee_state){!in_syscall, entries[i386],
                                    i386 ? (int32_t)r.rax : (int64_t)r.rax, r.rip, r.rsp};
@@ -54,7 +58,7 @@ bool tracee_read_state(pid_t thread, bool in_syscall, struct tracee_state *state
         return read_registers(thread, in_syscall, state);
     *state = (struct tracee_state){
         .entering = info.op == PTRACE_SYSCALL_INFO_ENTRY,
-        .entry = {.thread = thread, .arch = info.arch, .number = (int)info.entry.nr},
+        .entry = {.arch = info.arch, .number = (int)info.entry.nr},
         .result = info.exit.rval,
         .instruction_pointer = info.instruction_pointer,
         .stack_pointer = info.stack_pointer,
@@ -78,6 +82,46 @@ bool tracee_stepped_twice(pid_t thread, uint64_t from, const struct tracee_state
 #endif
 }
 
+/* Overwrites a function's first instructions with a system call of that number, or with a refusal
+ * for a negative one, and a return. */
+static void make_stub(pid_t thread, uint64_t address, int number)
+{
+#if defined __x86_64__
+    uint64_t argument = (uint32_t)number;
+    uint64_t code[] = {number < 0
+                           ? 0xc3ULL << 56 | argument << 24 | 0xc0c748  /* mov rax; ret */
+                           : 0xc3050fULL << 40 | argument << 8 | 0xb8}; /* mov eax; syscall */
+#elif defined __aarch64__
+    const uint64_t ret = 0xd65f03c0, svc = 0xd4000001, bti = 0xd503245f;
+    uint64_t move = number < 0 ? 0x92800000 | (uint64_t)~number << 5 /* mov x0 */
+                               : 0xd2800008 | (uint64_t)number << 5; /* mov x8 */
+    uint64_t code[] = {move << 32 | bti, ret << 32 | (number < 0 ? ret : svc)};
+#else
+    uint64_t code[1];
+    (void)number;
+    return;
+#endif
+    for (size_t i = 0; i < G_N_ELEMENTS(code); i++)
+        tracee_request(PTRACE_POKETEXT, thread, address + i * sizeof *code, code[i]);
+}
+
+/* The kernel's own copy of the auxiliary vector, as in /proc/self/auxv, can't be changed. The
+ * program's vDSO has the same layout as the runner's. */
+static void divert_vdso(pid_t thread, uint64_t base)
+{
+    struct vdso_symbol symbol;
+    for (size_t position = 0; vdso_next_symbol(&position, &symbol);) {
+        /* As in __vdso_time and __kernel_getcpu. */
+        const char *name =
+            g_str_has_prefix(symbol.name, "__") ? strchr(symbol.name + 2, '_') : NULL;
+        if (!name || !syscall_is_in_vdso(++name))
+            continue;
+        /* This one takes other arguments than its system call, and its callers fall back. */
+        int number = g_str_equal(name, "getrandom") ? -ENOSYS : syscall_number(name);
+        make_stub(thread, base + symbol.offset, number);
+    }
+}
+
 bool tracee_hide_vdso(pid_t thread)
 {
     struct tracee_state state;
@@ -99,9 +143,12 @@ bool tracee_hide_vdso(pid_t thread)
     for (; peek(thread, address, &word); address += 2 * size) {
         if ((word & mask) == AT_NULL)
             return true;
-        if ((word & mask) == AT_SYSINFO_EHDR)
-            return tracee_request(PTRACE_POKEDATA, thread, address, (word & ~mask) | AT_IGNORE) ==
-                   0;
+        if ((word & mask) != AT_SYSINFO_EHDR)
+            continue;
+        unsigned long base = 0;
+        if (size == sizeof base && peek(thread, address + size, &base))
+            divert_vdso(thread, base);
+        return tracee_request(PTRACE_POKEDATA, thread, address, (word & ~mask) | AT_IGNORE) == 0;
     }
     return false;
 }

@@ -2,7 +2,7 @@
 #ifndef CALLCOST_TRACE_TRACEE_H
 #define CALLCOST_TRACE_TRACEE_H
 
-#include "trace/window.h"
+#include "trace/backend.h"
 
 struct tracee_state {
     bool entering; /* at a system call's entry, which `entry` describes */
@@ -22,7 +22,8 @@ bool tracee_read_state(pid_t thread, bool in_syscall, struct tracee_state *state
 bool tracee_stepped_twice(pid_t thread, uint64_t from, const struct tracee_state *now);
 
 /* At an exec stop: removes the vDSO from the new program's auxiliary vector, so that its libraries
- * make real system calls instead. True also when it had none. */
+ * make real system calls instead, and has the vDSO itself make them for code that finds it some
+ * other way. True also when it had none. */
 bool tracee_hide_vdso(pid_t thread);
 
 #endif

@@ -104,9 +104,10 @@ static struct channel *open_fake(const struct launch *launch, GError **error)
 {
     (void)launch, (void)error;
     struct fake *fake = g_new(struct fake, 1);
-    *fake = (struct fake){.channel = {0, 0, NULL, take_command, give_reply, look, close_fake, NULL},
-                          .number = ++machine->workers,
-                          .slowness = 1};
+    *fake = (struct fake){
+        .channel = {.send = take_command, .receive = give_reply, .look = look, .close = close_fake},
+        .number = ++machine->workers,
+        .slowness = 1};
     if (machine->speeds && *machine->speeds)
         fake->slowness = *machine->speeds++;
     return &fake->channel;

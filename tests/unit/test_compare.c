@@ -105,17 +105,62 @@ TEST(a_whole_count_is_gated_beside_an_unsteady_fraction)
     made_unsteady(row_at(before, 0));
     made_unsteady(with_count(row_at(after, 0), "getpid", 1));
     assert_compared(before, after,
-                    "pid/c syscalls 1/16>1.25; !pid/c syscalls.getpid 0>1; "
-                    "pid/c syscalls.read 1/16>1/4; pid/c path amortized>syscall; ");
+                    "!pid/c syscalls 1/16>1.25; !pid/c syscalls.getpid 0>1; "
+                    "pid/c syscalls.read 1/16>1/4; !pid/c path amortized>syscall; ");
     before = report_of_one("futex", 5), after = report_of_one("futex", 6);
     made_unsteady(row_at(before, 0));
     made_unsteady(with_count(row_at(after, 0), "getpid", 1));
     assert_compared(before, after,
-                    "pid/c syscalls 5>7; pid/c syscalls.futex 5>6; !pid/c syscalls.getpid 0>1; ");
+                    "!pid/c syscalls 5>7; pid/c syscalls.futex 5>6; !pid/c syscalls.getpid 0>1; ");
     after = report_of_one("read", 9);
     made_unsteady(row_at(after, 0));
     assert_compared(report_of_one("read", 1), after,
-                    "pid/c syscalls 1>9; pid/c syscalls.read 1>9; ");
+                    "!pid/c syscalls 1>9; !pid/c syscalls.read 1>9; ");
+}
+
+static struct report *varying(const char *name, double per_call, enum variation by, double most)
+{
+    struct report *report = report_of_one(name, per_call);
+    variations_add(&row_at(report, 0)->syscalls->varies, (struct varying){name, by, most});
+    return report;
+}
+
+TEST(an_unsteady_count_fails_only_by_a_whole_call_beyond_what_it_was_seen_to_be)
+{
+    assert_null(strchr(
+        compared(varying("stat", 1e-6, BY_TIME, NAN), varying("stat", 0.3, BY_TIME, NAN), NAN),
+        '!'));
+    assert_contains(
+        compared(varying("stat", 0.002, BY_TIME, NAN), varying("stat", 1.001, BY_TIME, NAN), NAN),
+        "!pid/c syscalls.stat");
+    assert_null(strchr(
+        compared(varying("futex", 1.5, BY_RACE, 4), varying("futex", 3.5, BY_RACE, 4), NAN), '!'));
+    assert_contains(
+        compared(varying("futex", 1.5, BY_RACE, 4), varying("futex", 5.5, BY_RACE, 6), NAN),
+        "!pid/c syscalls.futex");
+    assert_contains(compared(report_of_one("write", 100.5), report_of_one("write", 102.5), NAN),
+                    "!pid/c syscalls.write");
+}
+
+static struct report *with_total(double statx)
+{
+    struct report *report = report_of_one(NULL, 0);
+    struct total *total = &row_at(report, 0)->syscalls->total;
+    total->per_call = statx;
+    tally_add(&total->by_name, "statx", statx);
+    return report;
+}
+
+TEST(totals_are_gated_where_both_reports_have_them)
+{
+    assert_compared(with_total(1), with_total(2), "!pid/c total 1>2; !pid/c total.statx 1>2; ");
+    struct report *before = report_of_one(NULL, 0), *after = with_total(2);
+    struct comparison *comparison = compare_reports(before, "old", after, "new", NAN);
+    assert_int_equal(comparison->changes->len, 0);
+    assert_non_null(warnings_find(comparison->warnings, "totals-not-compared"));
+    comparison_free(comparison);
+    report_free(before);
+    report_free(after);
 }
 
 /* So many events in the 131,072 calls that were watched. */
@@ -248,6 +293,9 @@ int main(void)
         cmocka_unit_test(a_fraction_changes_only_beyond_its_tolerance),
         cmocka_unit_test(unsteady_first_and_background_calls_are_not_gated),
         cmocka_unit_test(a_whole_count_is_gated_beside_an_unsteady_fraction),
+        cmocka_unit_test(
+            an_unsteady_count_fails_only_by_a_whole_call_beyond_what_it_was_seen_to_be),
+        cmocka_unit_test(totals_are_gated_where_both_reports_have_them),
         cmocka_unit_test(an_irregular_count_changes_only_beyond_chance),
         cmocka_unit_test(an_answer_that_went_stale_fails),
         cmocka_unit_test(a_probe_that_is_no_longer_measured_fails),

@@ -140,10 +140,10 @@ TEST(text_is_read_in_the_encodings_that_people_save)
     assert_string_equal(DECODED("\0x\0\xe9"), "xé");
     assert_contains(DECODED("\xff\xfex\0y"), "cut off");
     assert_contains(DECODED("\xff\xfex\0\x3d\xd8"), "cut off");
-    assert_contains(DECODED("\xff\xfe\0\0x\0\0\0"), "UTF-32");
+    assert_contains(DECODED("\xff\xfe\0\0x\0\0\0"), "not a text file");
     assert_contains(DECODED("x\ncaf\xe9 au lait"), "line 2 is not UTF-8");
     assert_contains(DECODED("xy\0z"), "not a text file");
-    assert_contains(DECODED("\x1f\x8b\x08"), "gzip");
+    assert_contains(DECODED("\x1f\x8b\x08"), "line 1 is not UTF-8");
 }
 
 int main(void)

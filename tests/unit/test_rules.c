@@ -46,7 +46,7 @@ TEST(rules_are_read_as_people_type_them)
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         struct rule *rule = rule_parse(spellings[i], NULL);
         assert_non_null(rule);
-        assert_int_equal(rule->field, FIELD_SYSCALLS);
+        assert_ptr_equal(rule->metric, &metrics[METRIC_SYSCALLS]);
         assert_string_equal(rule->name, "write");
         assert_int_equal(rule->relations, BELOW | EQUAL);
         assert_near(rule->value, 1.0 / 4096, 0);
@@ -66,7 +66,7 @@ TEST(a_bad_rule_names_its_cause)
         {"syscalls = 1", "unknown operator '='"},
         {"syscalls =< 1", "unknown operator '=<'"},
         {"syscalls. == 1", "not the name of a system call"},
-        {"path.x == user", "only syscalls and first_call"},
+        {"path.x == user", "only syscalls, total and first_call"},
         {"syscalls == 1/0", "divides by zero"},
         {"syscalls == 1/", "takes a number"},
         {"syscalls == 1/2/3", "takes a number"},

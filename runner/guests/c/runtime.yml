@@ -85,7 +85,7 @@ files:
 explain: "$setup\n$loop"
 build:
   - run:
-      [$executable, -O2, -shared, -fPIC, -fvisibility=hidden, -pthread, -D_GNU_SOURCE,
+      [$executable, -O2, -g, -shared, -fPIC, -fvisibility=hidden, -pthread, -D_GNU_SOURCE,
        -fno-plt, -falign-functions=64, -falign-loops=64, -Werror=implicit-function-declaration,
        -I, $include,
        -iquote, $project, -idirafter, $project, "${CPPFLAGS|words}", "${CFLAGS|words}", -o,

@@ -54,7 +54,7 @@ forms:
 errors:
   start: '^\S.*:\d+(:\d+)?: |^go: '
   noise: '^# |too many errors'
-  wrong_form: syntax error
+  wrong_form: "syntax error|missing ',' in argument list"
   no_value: used as value
   setup_hint: "A setup stands at file scope: declare with `var`, and run code in func init()."
 
@@ -92,7 +92,8 @@ files:
 explain: "$imports\n$hoisted\n$setup\n$loop"
 build:
   - run:
-      [$executable, build, -mod=mod, -buildvcs=false, -ldflags=-s -w, -o, worker, ./callcost_build]
+      [$executable, build, -mod=mod, -buildvcs=false, -ldflags=-compressdwarf=false,
+       -o, worker, ./callcost_build]
     in: $build
 
 # The overlay puts the generated packages into the module, without writing a file there.
@@ -113,8 +114,8 @@ project:
     unit_overlay: '"$unit_file": "${build|json}/$unit_file",'
   build:
     - run:
-        [$executable, build, -overlay, $build/overlay.json, -buildvcs=false, -ldflags=-s -w, -o,
-         $build/worker, ./callcost_build]
+        [$executable, build, -overlay, $build/overlay.json, -buildvcs=false,
+         -ldflags=-compressdwarf=false, -o, $build/worker, ./callcost_build]
       in: $root
 
 # A package's variables are set as the program starts, so two setups can't share one.
@@ -126,5 +127,17 @@ env: {GOTRACEBACK: none}
 count_env: {GODEBUG: "$GODEBUG,asyncpreemptoff=1"}
 load: [$unit, $number, $answer]
 
-housekeeping:
-  [futex, rt_sigreturn, sched_yield, nanosleep, epoll_pwait, mmap, munmap, madvise, tgkill]
+runtime_code:
+  collector: |
+    (?x) (?(DEFINE) (?<inside> (?: runtime[./] | internal/runtime/ | time\.now@ ) .*\n ) )
+    \A .*\n (?: .*@(?: libc\.so | \[vdso ).*\n )*+
+    # the start of a thread and the mapping of memory, which cgo leaves to the C library
+    (?: \z | threadentry@ | x?_cgo_(?: thread | sys_thread | try_pthread | m(?:un)?map | sigaction )
+    # what has no other code above it
+    | (?&inside)++ \z
+    # not a wait for a timer, a channel, a lock or the network that code asks for
+    | (?! (?&inside)*? runtime\.gopark@.*\n
+          (?: runtime\.(?: gopark | chan | select | sema | netpoll ).*\n )*+ (?! runtime\. ) . )
+      # but the heap, the scheduler and whatever else runs on the runtime's own stack
+      (?&inside)*? runtime\.(?: systemstack | mcall | mallocgc | gc[A-Z] | wb[A-Z] | (?:un)?lock2
+                              | \w*(?: enter | exit )syscall | wake | \w*[sS]igtramp ) )

@@ -127,6 +127,23 @@ users:
   # Any class on the class path may have changed.
   rebuild_if: always
 
-housekeeping: [futex, mprotect, mmap, munmap, madvise, brk, sched_yield, rt_sigreturn]
+runtime_code:
+  first_threads: true
+  collector: |
+    (?x) \A .*\n (?: .*@(?: libc\.so | libstdc | \[vdso ).*\n )*+
+    # the start and the end of a thread, and the return from a signal
+    (?: \z
+    # the virtual machine, but for the services, the locks and the clock that code asks of it
+    | (?! (?: .*@libjvm\.so\n )*? (?: JVM_(?!handle) | Unsafe_ | ObjectMonitor::e(?:nter|xit) ) )
+      (?! os::javaTime\w+@.*\n \?@\? ) .*@libjvm\.so\n
+    # its safepoints, heap, compiler and own locks, within those too
+    | (?: .*@libjvm\.so\n )*?
+      (?: Safepoint | Handshake | MemAllocator | CompileBroker | VMThread::execute | Mutex::
+        | Monitor:: | os::(?: malloc | realloc | free ) ) )
+    # the C allocator's heap: the collector decides when memory comes back to it
+    | \A (?: brk | mprotect | madvise )\n (?: .*@libc\.so.*\n )*? (?: [mc]alloc | realloc | free )@
+    # unlocking one of its own locks leaves no frame of its own
+    | \A futex\ wake\n (?: \?@libc\.so.*\n )++
+      (?! .*(?: [Pp]ark | PlatformEvent | Monitor | Sleep | Interrupt ) ) .*@libjvm\.so
 warmup_batches: 150
 warmup_ms: 60

@@ -9,23 +9,28 @@ const REPLIES = 4;
 const MOST_TEXT = 2000;
 const BEGIN = Buffer.from('begin\n');
 const OK = Buffer.from('ok\n');
+const UNFINISHED = Buffer.from('ok\tunfinished\n');
+const DONE = Buffer.from('done\t0\n');
+const DONE_AWAITING = Buffer.from('done\t1\n');
 const UNAWAITED = [
   'unawaited',
   'the call leaves a promise or a callback pending, so only starting its work is measured',
   'put `await` before the call, or before a promise that its callback settles',
 ];
-const IS_COUNTING = process.argv.includes('counting');
 
 // Bound now, since a setup may replace them.
 const { hrtime, cpuUsage, exit } = process;
 const nextTurn = setImmediate;
+const later = setTimeout;
+// Newer than the type declarations.
+const { getActiveResourcesInfo } = /** @type {any} */ (process);
 
 /**
  * @typedef {(calls: number) => [unknown] | Promise<[unknown]>} Loop
  * @typedef {object} Probe
  * @property {Loop} loop
  * @property {Loop} answeringLoop
- * @property {boolean} [counted]
+ * @property {number} counted how many times it was, with any calls
  * @property {boolean} [unawaited]
  * @property {boolean} [warned]
  * @property {string} [lateError] thrown by something that the call left running
@@ -114,6 +119,30 @@ function settle() {
   return new Promise((resolve) => nextTurn(resolve));
 }
 
+/** @param {number} ms */
+function sleep(ms) {
+  return new Promise((resolve) => later(resolve, ms));
+}
+
+/** The requests, timers and handles that keep the event loop going. */
+function pending() {
+  return getActiveResourcesInfo().length;
+}
+
+/**
+ * Runs the event loop until it has no more in hand than before the calls, and says if it got there.
+ * @param {number} before
+ * @param {number} mostMs
+ */
+async function finishWork(before, mostMs) {
+  await settle();
+  for (let ms = 0; ms < mostMs && pending() > before; ms++) {
+    await sleep(1);
+    await settle();
+  }
+  return pending() <= before;
+}
+
 /** @param {Probe} probe */
 function reportFindings(probe) {
   if (probe.lateError) throw probe.lateError;
@@ -130,29 +159,22 @@ function lookAt(probe, value) {
 }
 
 /**
- * Makes the calls, and notes work that they start and can't have waited for. This slows promises
- * down for good, so it is only for a worker whose times don't count.
+ * Notes work that calls start and can't have waited for, until the function that it returns is
+ * called. This slows promises down for good, so it is only for a worker whose times don't count.
  * @param {Probe} probe
- * @param {number} calls
+ * @param {number} before
+ * @returns {(awaits: boolean) => void}
  */
-function loopUnderWatch(probe, calls) {
-  // Both are newer than the type declarations.
-  const { getActiveResourcesInfo } = /** @type {any} */ (process);
-  const { promiseHooks } = /** @type {any} */ (require('v8'));
-  const pending = () => getActiveResourcesInfo().length;
-  const before = pending();
+function watchPromises(probe, before) {
   let promises = 0;
-  const stop = promiseHooks.onInit(() => promises++);
-  try {
-    const result = probe.loop(calls);
-    if (Array.isArray(result) && (promises > 0 || pending() > before)) probe.unawaited = true;
-    return result;
-  } finally {
+  const stop = /** @type {any} */ (require('v8')).promiseHooks.onInit(() => promises++);
+  return (awaits) => {
     stop();
-  }
+    if (!awaits && (promises > 0 || pending() > before)) probe.unawaited = true;
+  };
 }
 
-/** @type {Record<string, (probe: Probe, calls: number) => Promise<void>>} */
+/** @type {Record<string, (probe: Probe, ...numbers: number[]) => Promise<void>>} */
 const actions = {
   async time(probe, calls) {
     // Reading this clock is slow, so what one reading costs is taken off.
@@ -160,8 +182,7 @@ const actions = {
     const cpuBefore = cpuClock();
     const cpuStart = cpuClock();
     const start = hrtime.bigint();
-    // Not the first call, which may load modules that make promises of their own.
-    let result = probe.counted && calls === 1 ? loopUnderWatch(probe, calls) : probe.loop(calls);
+    let result = probe.loop(calls);
     if (!Array.isArray(result)) result = await result;
     const wall = hrtime.bigint() - start;
     const cpu = cpuClock() - cpuStart - (cpuStart - cpuBefore);
@@ -171,15 +192,29 @@ const actions = {
     send('ok', wall, Math.max(cpu, 0));
   },
 
-  async count(probe, calls) {
+  async count(probe, calls, followMs) {
     reportFindings(probe);
-    probe.counted = true;
+    const before = pending();
+    // Not the first call, which may load modules that make promises of their own.
+    const isWatched = calls > 0 && ++probe.counted === 2 && followMs !== undefined;
+    const stopWatching = isWatched ? watchPromises(probe, before) : undefined;
     writeSync(REPLIES, BEGIN);
     let result = probe.loop(calls);
+    const awaits = !Array.isArray(result);
+    if (stopWatching) stopWatching(awaits);
     if (!Array.isArray(result)) result = await result;
-    writeSync(REPLIES, OK);
+    writeSync(REPLIES, followMs === undefined ? OK : awaits ? DONE_AWAITING : DONE);
     lookAt(probe, result[0]);
+    const finished = await finishWork(before, followMs || 0);
+    if (followMs !== undefined) writeSync(REPLIES, finished ? OK : UNFINISHED);
+  },
+
+  async idle(_, ms) {
+    writeSync(REPLIES, BEGIN);
+    writeSync(REPLIES, DONE);
+    await sleep(ms);
     await settle();
+    writeSync(REPLIES, OK);
   },
 
   async answer(probe) {
@@ -194,21 +229,17 @@ async function obey([command, slot, ...rest]) {
     const [file, number, answer, project] = rest;
     const loops = units.get(file) || (await loadUnit(file, project));
     units.set(file, loops);
-    latest = { loop: loops[Number(number)], answeringLoop: loops[Number(answer)] };
+    latest = { loop: loops[Number(number)], answeringLoop: loops[Number(answer)], counted: 0 };
     probes.set(slot, latest);
     send('ok');
   } else if (latest && Object.keys(actions).includes(command)) {
-    await actions[command](latest, Number(rest[0]));
+    await actions[command](latest, ...rest.map(Number));
   } else {
     send('skip', `Node's worker has no command ${command}`);
   }
 }
 
 async function main() {
-  // V8 asks for the pid to log each minor collection, in exact proportion to a call that allocates.
-  if (IS_COUNTING) {
-    require('v8').setFlagsFromString('--trace-gc-ignore-scavenger');
-  }
   process.on('uncaughtException', (error) => {
     if (latest && !latest.lateError) latest.lateError = asText(error);
   });

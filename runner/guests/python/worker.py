@@ -53,6 +53,29 @@ def finish(coroutine: Any) -> Any:
     return event_loops[0].run_until_complete(coroutine)
 
 
+def tasks() -> set[Any]:
+    if not event_loops:
+        return set()
+    return set(sys.modules["asyncio"].all_tasks(event_loops[0]))
+
+
+async def sleep(seconds: float) -> None:
+    """asyncio's own looks for the running loop, which may take a system call."""
+    alarm = event_loops[0].create_future()
+    event_loops[0].call_later(seconds, alarm.set_result, None)
+    await alarm
+
+
+async def finish_tasks(before: set[Any], most_ms: int) -> bool:
+    """Waits for the tasks that the calls left, and theirs. Says whether they ended."""
+    await sleep(0)
+    for _ in range(most_ms):
+        if len(tasks() - before) == 1:  # this one
+            break
+        await sleep(0.001)
+    return len(tasks() - before) == 1
+
+
 def watch_for_dropped_coroutines() -> None:
     """Takes the place of Python's own warning, which would read files within the call."""
     import warnings
@@ -69,20 +92,22 @@ def run(
     start: Callable[[], object],
     stop: Callable[[], object],
     summary: Callable[[Any], object] = type,
+    kept: list[object] | None = None,
 ) -> Any:
     """Makes the calls between start() and stop(), in an event loop if they await.
 
     Only a summary of the last value is kept, since freeing it is part of the call.
+    A value in `kept` stands for that of a call before the first.
     """
     if not loop.__code__.co_flags & IS_COROUTINE:
         start()
-        value = summary(loop(calls))
+        value = summary(loop(calls, kept.pop() if kept else None))
         stop()
         return value
 
     async def awaiting() -> Any:
         start()
-        value = summary(await loop(calls))
+        value = summary(await loop(calls, kept.pop() if kept else None))
         stop()
         return value
 
@@ -114,6 +139,8 @@ class Probe:
                 raise SyntaxError("'yield' outside a function")
         self.answering_loop = units[path]["callcost_loop" + answer]
         self.unawaited = self.warned = dropped[0] = False
+        self.was_called = False
+        self.kept: list[object] = []
 
     def look_at(self, kind: type) -> None:
         self.unawaited |= dropped[0] or hasattr(kind, "__await__")
@@ -139,16 +166,41 @@ class Probe:
         self.warn()
         send("ok", times[2] - times[1], times[3] - times[0])
 
-    def count(self, calls: str) -> None:
+    def keep(self, value: object) -> type:
+        """The next call frees it, as in one long loop. Only the first frees its own."""
+        if self.was_called:
+            self.kept.append(value)
+        return type(value)
+
+    def count(self, calls: str, follow_ms: str = "") -> None:
         self.warn()
+        awaits = self.loop.__code__.co_flags & IS_COROUTINE
+        follows = follow_ms and (awaits or event_loops)
+        last = b"ok\n" if not follows else b"done\t1\n" if awaits else b"done\t0\n"
+        before = tasks()
         self.look_at(
             run(
                 self.loop,
                 int(calls),
                 lambda: write(REPLIES, b"begin\n"),
-                lambda: write(REPLIES, b"ok\n"),
+                lambda: write(REPLIES, last),
+                self.keep,
+                self.kept,
             )
         )
+        self.was_called |= int(calls) > 0
+        if follows:
+            finished = finish(finish_tasks(before, int(follow_ms)))
+            write(REPLIES, b"ok\n" if finished else b"ok\tunfinished\n")
+
+    def idle(self, ms: str) -> None:
+        if not event_loops:
+            send("skip", "there is no event loop to run")
+            return
+        write(REPLIES, b"begin\n")
+        write(REPLIES, b"done\t0\n")
+        finish(sleep(int(ms) / 1000))
+        write(REPLIES, b"ok\n")
 
     def text(self) -> str:
         return str(run(self.answering_loop, 1, int, int, str))[:MOST_TEXT]
@@ -178,7 +230,7 @@ def obey(command: str, slot: str = "", *arguments: str) -> None:
     if command == "load":
         probes[slot] = Probe(*arguments)
         send("ok")
-    elif command in ("time", "count", "answer", "fork"):
+    elif command in ("time", "count", "idle", "answer", "fork"):
         getattr(probes[slot], command)(*arguments)
     else:
         send("skip", f"Python's worker has no command {command}")

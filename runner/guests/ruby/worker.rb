@@ -5,6 +5,8 @@ module CallcostWorker
   COMMANDS = IO.for_fd(3, 'rb')
   REPLIES = IO.for_fd(4, 'wb')
   MOST_TEXT = 2000
+  GARBAGE_OBJECTS = 200_000
+  TURNS = 20
   ESCAPES = { '\\' => '\\\\', "\t" => '\\t', "\n" => '\\n' }.freeze
 
   # One loaded call.
@@ -24,11 +26,24 @@ module CallcostWorker
       CallcostWorker.reply('ok', wall, cpu)
     end
 
-    def count(calls)
+    def count(calls, _follow_ms = nil)
       calls = Integer(calls)
       REPLIES.syswrite("begin\n")
       @loop.call(calls)
       REPLIES.syswrite("ok\n")
+    end
+
+    # Shows where the collector's and the scheduler's code is: the heap grows by some pages and
+    # shrinks again, and two threads take turns.
+    def rehearse
+      rival = Thread.new { loop { Thread.pass } }
+      Thread.pass
+      REPLIES.syswrite("begin\n")
+      Array.new(GC.stat(:heap_free_slots) + GARBAGE_OBJECTS) { Object.new }.clear
+      4.times { GC.start }
+      TURNS.times { Thread.pass }
+      REPLIES.syswrite("ok\n")
+      rival.kill.join
     end
 
     def answer
@@ -80,7 +95,8 @@ module CallcostWorker
     when 'load'
       @probes[slot] = load_probe(*arguments)
       reply('ok')
-    when 'time', 'count', 'answer', 'fork' then @probes[slot].public_send(command, *arguments)
+    when 'time', 'count', 'rehearse', 'answer', 'fork' then @probes[slot].public_send(command,
+                                                                                      *arguments)
     else reply('skip', "Ruby's worker has no command #{command}")
     end
   rescue Exception => e # rubocop:disable Lint/RescueException -- `exit` too costs only its own probe

@@ -7,6 +7,7 @@ tool_env:
   # For cargo: the project's crates must suit the library that they are linked into.
   CARGO_PROFILE_RELEASE_PANIC: unwind
   CARGO_PROFILE_RELEASE_LTO: "false"
+  CARGO_PROFILE_RELEASE_DEBUG: "1"
 ask:
   - run: [$found, --print, sysroot]
     match: '^(?<home>/.*)$'
@@ -72,7 +73,7 @@ explain: "$setup\n$loop"
 build:
   - run:
       [$executable, --edition=2021, --crate-type=cdylib, --color=never, -Copt-level=3,
-       -Ccodegen-units=1, -Cstrip=debuginfo, -Cllvm-args=-align-all-functions=6,
+       -Ccodegen-units=1, -Cdebuginfo=1, -Cllvm-args=-align-all-functions=6,
        "${RUSTFLAGS|words}", $collected, -o, $build/calls.so, $build/callcost_unit0.rs]
 
 # The package and all that it depends on become crates that a call can name.

@@ -7,15 +7,33 @@
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/id.h"
+#include "report/metric.h"
 #include "report/rows.h"
 
 #include <math.h>
+#include <string.h>
 
+/* Programs may read a column by its place, so these keep theirs. Any other metric comes last. */
 #define RESULT_COLUMNS                                                                             \
     "label,id,topic,runtime,variant,call,status,reason,cpu,median_ns,min_ns,max_ns,ratio_to,"      \
     "ratio,ratio_low,ratio_high,path,syscalls_per_call,syscalls,first_call,vdso_per_call,cached,"  \
     "stale_after,warnings,ticks,user_ns,sys_ns,instructions,cycles,kernel_instructions,copies,"    \
     "per_second,speedup,efficiency,index"
+
+static bool comes_last(const struct metric *metric)
+{
+    g_autofree char *column = g_strconcat(",", metric->column, ",", NULL);
+    return !strstr(RESULT_COLUMNS, column);
+}
+
+static void put_result_columns(GString *out, const char *more)
+{
+    g_string_append(g_string_append(out, RESULT_COLUMNS), more);
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (comes_last(metric))
+            g_string_append_printf(out, ",%s", metric->column);
+    g_string_append(out, "\r\n");
+}
 
 static bool looks_like_formula(const char *text)
 {
@@ -76,23 +94,20 @@ static void put_verdicts(GString *out, const struct report *report, const struct
         for (guint i = 0; i < lists[list]->len; i++)
             append_item(codes, " ", "%s", ((const struct warning *)lists[list]->pdata[i])->code);
     put_text(out, path_name(result->path));
-    put_number(out, syscalls ? syscalls->per_call : NAN);
+    put_number(out, metric_read(&metrics[METRIC_SYSCALLS], result).value);
     put_text(out, counts);
-    put_number(out, syscalls ? tally_total(&syscalls->first_call) : NAN);
-    put_number(out, result->vdso ? result->vdso->per_call : NAN);
+    put_number(out, metric_read(&metrics[METRIC_FIRST_CALL], result).value);
+    put_number(out, metric_read(&metrics[METRIC_VDSO], result).value);
     put_truth(out, row_cached(result));
     put_text(out, result->cache ? result->cache->stale_after : NULL);
     put_text(out, codes->len ? codes->str : NULL);
 }
 
-static void put_extras(GString *out, const struct detail *detail, const struct scale_point *point)
+static void put_extras(GString *out, const struct result *result, const struct scale_point *point)
 {
-    put_number(out, detail ? detail->ticks : NAN);
-    put_number(out, detail ? detail->user_ns : NAN);
-    put_number(out, detail ? detail->sys_ns : NAN);
-    put_number(out, detail ? detail->instructions : NAN);
-    put_number(out, detail ? detail->cycles : NAN);
-    put_number(out, detail ? detail->kernel_instructions : NAN);
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_IS_DETAIL && !comes_last(metric))
+            put_number(out, metric_read(metric, result).value);
     put_number(out, point ? (double)point->copies : NAN);
     put_number(out, point ? point->per_second : NAN);
     put_number(out, point ? point->speedup : NAN);
@@ -120,19 +135,22 @@ static void put_result(GString *out, const char *label, const struct report *rep
         put_cpu(out, result->cpu);
         put_times(out, result->time, result->ratio);
         put_verdicts(out, report, result);
-        put_extras(out, result->detail,
+        put_extras(out, result,
                    points ? &g_array_index(result->scale, struct scale_point, i) : NULL);
         if (merged) {
             put_text(out, merged->odd);
             put_text(out, merged->odd_time);
         }
+        for (const struct metric *metric = metrics; metric->name; metric++)
+            if (comes_last(metric))
+                put_number(out, metric_read(metric, result).value);
         end_record(out);
     }
 }
 
 static void put_merge(GString *out, const struct merge *merge)
 {
-    g_string_append(out, RESULT_COLUMNS ",odd,odd_time\r\n");
+    put_result_columns(out, ",odd,odd_time");
     for (guint i = 0; i < merge->columns->len; i++) {
         const struct merge_column *column = merge->columns->pdata[i];
         for (guint r = 0; r < merge->rows->len; r++) {
@@ -256,7 +274,7 @@ void render_csv(GString *out, const struct view *view, const struct style *style
     } else if (view->kind == VIEW_CHECK) {
         put_check(out, report->label, view->check);
     } else {
-        g_string_append(out, RESULT_COLUMNS "\r\n");
+        put_result_columns(out, "");
         for (guint i = 0; i < report->results->len; i++)
             put_result(out, report->label, report, report->results->pdata[i], NULL);
     }

@@ -51,6 +51,7 @@ void add_findings(struct article *article, const struct check *check)
     add_column(table, COLUMN_WRAPS, "observed");
     for (guint i = 0; i < check->findings->len; i++)
         add_finding(table, check->findings->pdata[i], with_place);
+    add_culprits(article, check);
     g_autofree char *totals = totals_words(check);
     add_paragraph(article, check_status(check) == EXIT_DONE ? TONE_GOOD : TONE_BAD, "%s.", totals);
 }
@@ -63,6 +64,7 @@ void build_check(struct article *article, const struct view *view)
         add_headline(article, view->report);
         add_findings(article, view->check);
         add_reasons(article, view->report, false);
+        add_explanations(article, view->report);
         add_notes(article, view->report);
     }
     const char *label = view->report->label;

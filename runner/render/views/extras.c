@@ -1,4 +1,4 @@
-/* What --detail, scale and --explain add to a run. */
+/* What --detail and scale add to a run. */
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
@@ -126,44 +126,4 @@ void add_scale(struct article *article, const struct report *report)
     if (with_index)
         add_paragraph(article, TONE_FAINT,
                       "The index is UnixBench's: loops a second / 15,000 × 10.");
-}
-
-static void add_steps(struct article *article, const char *which, const GPtrArray *steps)
-{
-    if (!steps || steps->len == 0) {
-        add_paragraph(article, TONE_PLAIN, "%s %s.", which,
-                      steps ? "made no system call" : "was not observed");
-        return;
-    }
-    g_autoptr(GString) lines = g_string_new(NULL);
-    for (guint i = 0; i < steps->len; i++) {
-        const struct step *step = steps->pdata[i];
-        append_item(lines, "\n", "%s", step->name);
-        for (guint j = 0; j < step->paths->len; j++) {
-            g_autofree char *path = text_one_line(step->paths->pdata[j]);
-            g_string_append_printf(lines, " \"%s\"", path);
-        }
-        if (step->result)
-            g_string_append_printf(lines, " = %s", step->result);
-    }
-    add_paragraph(article, TONE_PLAIN, "%s made %u system call%s:", which, steps->len,
-                  plural(steps->len));
-    add_code(article, lines->str);
-}
-
-void add_explanations(struct article *article, const struct report *report)
-{
-    for (guint i = 0; i < report->results->len; i++) {
-        const struct result *result = report->results->pdata[i];
-        if (!result->explain)
-            continue;
-        g_autofree char *name = row_name(result->id, row_cpu(report, result));
-        add_heading(article, "%s, explained", name);
-        if (result->explain->loop) {
-            add_paragraph(article, TONE_PLAIN, "The loop that was measured:");
-            add_code(article, result->explain->loop);
-        }
-        add_steps(article, "The first call", result->explain->first_call);
-        add_steps(article, "A later call", result->explain->later_call);
-    }
 }

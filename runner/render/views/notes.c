@@ -125,8 +125,8 @@ static void add_backgrounds(struct article *article, const struct report *report
         const struct remark *remark = remarks.list->pdata[i];
         g_autofree char *runtime = runtime_title(remark->text);
         g_autofree char *names = some_names(remark->parts);
-        g_autofree char *text = g_strdup_printf(
-            "%s's other threads and timers, not charged to its calls: %s", runtime, names);
+        g_autofree char *text =
+            g_strdup_printf("%s's own work, not charged to its calls: %s", runtime, names);
         add_note(article, TONE_FAINT, remark->label, text, NULL);
     }
     remarks_clear(&remarks);
@@ -137,6 +137,9 @@ static const char *part_words(const char *part)
     static const char *const words[][2] = {{"syscalls", "system calls"},
                                            {"vdso", "vDSO use"},
                                            {"errors", "errno values"},
+                                           {"total", "the total"},
+                                           {"unattributed", "further system calls"},
+                                           {"first_call", "the first call"},
                                            {"cache", "caching"},
                                            {"stale", "staleness"}};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

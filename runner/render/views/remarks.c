@@ -2,6 +2,7 @@
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
+#include "report/counts.h"
 #include "report/figure.h"
 #include "report/id.h"
 #include "report/topic.h"
@@ -25,6 +26,32 @@ static void remark_on_first_call(struct row *row, const struct syscalls *syscall
                syscalls->per_call == 0 ? ", then none" : "");
 }
 
+/* What the total doesn't show. */
+static void remark_on_background(struct row *row, const struct syscalls *syscalls)
+{
+    struct tally elsewhere = counts_elsewhere(syscalls, NULL);
+    struct tally rest = {0};
+    g_autoptr(GArray) pairs = counts_pair_up(&elsewhere, &syscalls->background);
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct count_pair *pair = &g_array_index(pairs, struct count_pair, i);
+        if ((pair->after - pair->before) * syscalls->calls > 0.5)
+            tally_append(&rest, pair->name, pair->after - pair->before);
+    }
+    g_autofree char *words = few_counts_words(&rest, syscalls->calls);
+    if (*words)
+        add_remark(row, TONE_FAINT, "in the background: %s", words);
+    tally_clear(&rest);
+    tally_clear(&elsewhere);
+}
+
+static bool is_timed(const struct variations *varies)
+{
+    for (size_t i = 0; i < varies->count; i++)
+        if (varies->entries[i].by == BY_TIME)
+            return true;
+    return false;
+}
+
 static void remark_on_env(struct row *row, json_t *env)
 {
     g_autofree char *words = env_words(env);
@@ -34,6 +61,12 @@ static void remark_on_env(struct row *row, json_t *env)
 
 void add_result_remarks(struct row *row, const struct result *result)
 {
+    const struct syscalls *syscalls = result->syscalls;
+    g_autofree char *total = syscalls ? total_words(syscalls) : NULL;
+    if (total)
+        add_remark(row, TONE_SYSCALL, "%s", total);
+    if (syscalls && (is_timed(&syscalls->varies) || is_timed(&syscalls->total.varies)))
+        add_remark(row, TONE_WARNING, "driven by time");
     g_autofree char *cache = cache_words(result->cache);
     if (cache) {
         enum tone tone = result->cache->cached == YES ? TONE_GOOD : TONE_PLAIN;
@@ -45,12 +78,8 @@ void add_result_remarks(struct row *row, const struct result *result)
     if (result->syscalls)
         remark_on_first_call(row, result->syscalls);
     /* A built-in call starts no thread, so add_notes() sums up its runtime's background. */
-    if (result->syscalls && result->syscalls->background.count > 0 &&
-        !topic_named(id_split(result->id).topic)) {
-        g_autofree char *words =
-            tally_words(&result->syscalls->background, result->syscalls->calls);
-        add_remark(row, TONE_FAINT, "in the background: %s", words);
-    }
+    if (result->syscalls && !topic_named(id_split(result->id).topic))
+        remark_on_background(row, result->syscalls);
     const struct timing *time = result->time;
     if (time && time->blocked_ns > NOTABLE_BLOCKED_SHARE * time->median_ns)
         add_remark(row, TONE_WARNING, "blocked for %s, on the CPU for %s",

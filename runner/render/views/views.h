@@ -54,6 +54,8 @@ void add_scale_rows(struct table *table, const char *title, const GArray *scale,
 
 /* Each rule with what was observed, and the totals. */
 void add_findings(struct article *article, const struct check *check);
+/* The sites that break a rule. */
+void add_culprits(struct article *article, const struct check *check);
 /* Every fact about the machine and its runtimes. */
 void add_machine_facts(struct article *article, json_t *machine, json_t *runtimes);
 

@@ -1,0 +1,174 @@
+#include "count/attribution.h"
+
+#include "count/recognition.h"
+
+#include <math.h>
+
+/* A tick that came this often from one thread alone is that thread's, and not a pool's. */
+enum { TICKS_TO_KNOW_THREAD = 4 };
+
+/* A site that is reached without any call. */
+struct tick {
+    const char *name;
+    const void *place;
+    pid_t thread; /* 0 for any */
+    double events, longest_burst;
+};
+
+/* Only the C library's caller, since the frames beyond it change as an interpreter warms up. Go has
+ * no C library, and its frames stay. */
+static const void *place_of(const struct booking *booking)
+{
+    const struct stack *stack = booking->stack;
+    const struct frame *caller = stack && !stack->on_goroutine ? caller_of_library(stack) : NULL;
+    return caller ? (const void *)caller : stack;
+}
+
+static guint hash_tick(const void *key)
+{
+    const struct tick *tick = key;
+    return 31 * g_direct_hash(tick->name) + g_direct_hash(tick->place);
+}
+
+static gboolean same_tick(const void *a, const void *b)
+{
+    const struct tick *x = a, *y = b;
+    return x->name == y->name && x->place == y->place;
+}
+
+static GHashTable *ticks_of(const struct window *idle)
+{
+    GHashTable *ticks = g_hash_table_new_full(hash_tick, same_tick, g_free, NULL);
+    for (guint i = 0; i < idle->bookings->len; i++) {
+        const struct booking *booking = idle->bookings->pdata[i];
+        if (booking->is_runtimes)
+            continue;
+        struct tick like = {booking->name, place_of(booking), booking->thread, 0, 0};
+        struct tick *tick = g_hash_table_lookup(ticks, &like);
+        if (!tick)
+            g_hash_table_add(ticks, tick = g_memdup2(&like, sizeof like));
+        if (tick->thread != booking->thread || (booking->stack && booking->stack->on_goroutine))
+            tick->thread = 0;
+        tick->events += booking->events;
+        tick->longest_burst += booking->longest_burst;
+    }
+    return ticks;
+}
+
+static bool may_be_tick(const struct booking *booking, const struct window *window,
+                        const struct tick *tick)
+{
+    /* Only a signal or an event loop can break in on the calls. */
+    bool breaks_in = window->awaited || (booking->stack && booking->stack->in_handler);
+    bool is_pinned = tick->thread && tick->events >= TICKS_TO_KNOW_THREAD;
+    return booking->name == tick->name && place_of(booking) == tick->place &&
+           (booking->origin != IN_CALLS || breaks_in) &&
+           (!is_pinned || booking->thread == tick->thread);
+}
+
+/* A window's events at a tick's site. */
+struct share {
+    double events, expected, most;
+};
+
+static struct share share_of(const struct window *window, const struct tick *tick, double idle_ns)
+{
+    struct share share = {.expected = tick->events * window->duration_ns / idle_ns};
+    share.most = 2 * (share.expected + tick->longest_burst);
+    for (guint i = 0; i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        share.events += may_be_tick(booking, window, tick) ? booking->caused : 0;
+    }
+    return share;
+}
+
+static void keep_only(struct window *window, const struct tick *tick, double caused)
+{
+    for (guint i = 0; i < window->bookings->len; i++) {
+        struct booking *booking = window->bookings->pdata[i];
+        if (may_be_tick(booking, window, tick)) {
+            booking->caused = fmin(booking->caused, caused);
+            caused -= booking->caused;
+        }
+    }
+}
+
+/* The call may share a site with a tick. It does if there are more events than ticks explain. */
+static void take_off(const struct tick *tick, double idle_ns, struct window *const *windows,
+                     size_t count)
+{
+    g_autofree struct share *shares = g_new(struct share, count);
+    double calls = 0, events = 0, expected = 0;
+    for (size_t i = 0; i < count; i++) {
+        shares[i] = share_of(windows[i], tick, idle_ns);
+        calls += windows[i]->calls;
+        events += windows[i]->calls ? shares[i].events : 0;
+        expected += windows[i]->calls ? shares[i].expected : 0;
+    }
+    bool is_shared = events > 2 * (expected + tick->longest_burst);
+    double whole = is_shared ? floor(events / calls) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct share share = shares[i];
+        double sure = whole * windows[i]->calls;
+        bool has_more = windows[i]->calls && !whole ? is_shared : share.events - sure > share.most;
+        keep_only(windows[i], tick,
+                  has_more ? fmax(round(share.events - share.expected), 0) : sure);
+    }
+}
+
+/* What the worker does between its markers comes once in each window. It is told by name, since an
+ * interpreter's stack changes as it warms up. */
+static void take_off_workers(struct window *window, const struct window *no_calls,
+                             enum origin origin)
+{
+    struct tally workers = {0};
+    for (guint i = 0; i < no_calls->bookings->len; i++) {
+        const struct booking *booking = no_calls->bookings->pdata[i];
+        if (booking->origin == origin && !booking->is_runtimes)
+            tally_add(&workers, booking->name, booking->events);
+    }
+    for (guint i = 0; workers.count > 0 && i < window->bookings->len; i++) {
+        struct booking *booking = window->bookings->pdata[i];
+        double taken = booking->origin == origin
+                           ? fmin(booking->caused, tally_get(&workers, booking->name))
+                           : 0;
+        booking->caused -= taken;
+        tally_add(&workers, booking->name, -taken);
+    }
+    tally_clear(&workers);
+}
+
+void attribute(struct window *const *windows, size_t count, const struct controls *controls)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (guint k = 0; k < windows[i]->bookings->len; k++) {
+            struct booking *booking = windows[i]->bookings->pdata[k];
+            booking->caused = booking->is_runtimes ? 0 : booking->events;
+        }
+        for (enum origin origin = IN_CALLS; controls->no_calls && origin <= AFTER_CALLS; origin++)
+            take_off_workers(windows[i], controls->no_calls, origin);
+    }
+    if (!controls->idle)
+        return;
+    g_autoptr(GHashTable) ticks = ticks_of(controls->idle);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ticks);
+    for (gpointer tick; g_hash_table_iter_next(&each, &tick, NULL);)
+        take_off(tick, controls->idle->duration_ns, windows, count);
+}
+
+double window_last_elsewhere_ns(const struct window *window)
+{
+    double last_ns = 0;
+    for (guint i = 0; i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        if (booking->origin != IN_CALLS && booking->caused > 0)
+            last_ns = fmax(last_ns, booking->last_ns);
+    }
+    return last_ns;
+}
+
+enum whose whose_of(const struct booking *booking)
+{
+    return booking->origin == IN_CALLS ? WHOSE_OWN : WHOSE_ELSEWHERE;
+}

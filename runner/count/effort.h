@@ -1,0 +1,31 @@
+/* How long a watch goes on. It is told in calls, and in the time that they would take on an idle
+ * machine, so that a busy one sees as many. */
+#ifndef CALLCOST_COUNT_EFFORT_H
+#define CALLCOST_COUNT_EFFORT_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct effort {
+    double busy_calls;  /* to watch when every call makes a system call */
+    double quiet_calls; /* and otherwise */
+    double occasions;   /* to see of each rare system call */
+    double least_calls; /* with fewer, the watch was cut short */
+    double longest_ns;  /* that it may take to get those, or to see a rare one often enough */
+    double pause_ns;    /* the longest period of a timer that is waited for */
+};
+
+extern const struct effort builtin_effort, buffered_effort, builtin_vdso_effort, users_effort,
+    users_vdso_effort;
+
+/* The calls of the next window, or 0 at the end. `rates` (struct rate) are those of the `calls` so
+ * far, which took `spent_ns`. */
+double effort_next_calls(const struct effort *effort, const GArray *rates, double calls,
+                         double spent_ns);
+
+bool effort_was_cut_short(const struct effort *effort, const GArray *rates, double calls);
+
+/* For a watch that has what it must have; one that lacks it may take longer. */
+#define WATCH_BUDGET_NS 4e8
+
+#endif

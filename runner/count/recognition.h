@@ -1,0 +1,19 @@
+/* Whether a system call comes from code that works for the runtime itself. */
+#ifndef CALLCOST_COUNT_RECOGNITION_H
+#define CALLCOST_COUNT_RECOGNITION_H
+
+#include "catalog/runtime_code.h"
+#include "stack/frame.h"
+#include "trace/event.h"
+
+/* The first frame outside the object that made the system call, or NULL. */
+const struct frame *caller_of_library(const struct stack *stack);
+
+bool is_runtimes_code(const struct runtime_code *code, const struct event *entry,
+                      const struct stack *stack, bool in_call);
+
+/* For a runtime without symbols, which was made to do its own work and nothing else: the function
+ * that had the C library make this system call is the runtime's, for the rest of the run. */
+void learn_runtimes_site(const char *name, const struct stack *stack);
+
+#endif

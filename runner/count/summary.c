@@ -1,0 +1,186 @@
+#include "count/summary.h"
+
+#include "count/rates.h"
+#include "report/figure.h"
+
+#include <math.h>
+
+static bool is_doubtful(const GArray *rates)
+{
+    for (guint i = 0; i < rates->len; i++)
+        if (g_array_index(rates, struct rate, i).is_doubtful)
+            return true;
+    return false;
+}
+
+static void set_doubtful(struct result *result, const char *part, const char *why_no_stacks)
+{
+    g_autofree char *why = g_strconcat(
+        "some system calls may be the runtime's own, which only their stacks can tell: ",
+        why_no_stacks ? why_no_stacks : "those could not be read", NULL);
+    result_set_unknown(result, part, why);
+}
+
+static void record_rates(const struct watch *watch, const GArray *rates, struct tally *by_name,
+                         struct variations *varies)
+{
+    for (guint i = 0; i < rates->len; i++) {
+        const struct rate *rate = &g_array_index(rates, struct rate, i);
+        if (rate->is_doubtful) {
+            if (rate->whole > 0)
+                tally_append(by_name, rate->name, rate->whole);
+            continue;
+        }
+        enum variation by = tally_get(&watch->timed, rate->name) > 0 ? BY_TIME
+                            : watch->changed                         ? BY_TREND
+                                                                     : rate->variation;
+        tally_append(by_name, rate->name, rate->per_call);
+        if (by != EVEN)
+            variations_add(varies,
+                           (struct varying){rate->name, by, by == BY_RACE ? rate->most : NAN});
+    }
+}
+
+static void record_booking(const struct booking *booking, struct syscalls *syscalls)
+{
+    double own = booking->origin == IN_CALLS ? booking->caused : 0;
+    syscalls->events += own;
+    if (booking->events > own)
+        tally_add(&syscalls->background, booking->name, booking->events - own);
+    if (booking->origin == IN_CALLS && booking->is_runtimes)
+        tally_add(&syscalls->runtime_on_thread, booking->name, booking->events);
+    for (size_t i = 0; own > 0 && i < booking->errors.count; i++) {
+        const struct tally_entry *failure = &booking->errors.entries[i];
+        g_autofree char *key = g_strconcat(booking->name, " ", failure->name, NULL);
+        tally_add(&syscalls->errors, key, fmin(failure->amount, own));
+    }
+}
+
+static void record_bookings(const struct watch *watch, struct syscalls *syscalls)
+{
+    for (guint i = 0; i < watch->windows->len; i++) {
+        const struct window *window = watch->windows->pdata[i];
+        for (guint k = 0; k < window->bookings->len; k++)
+            record_booking(window->bookings->pdata[k], syscalls);
+    }
+    tally_divide(&syscalls->background, syscalls->calls);
+    tally_divide(&syscalls->runtime_on_thread, syscalls->calls);
+    tally_divide(&syscalls->errors, syscalls->calls);
+}
+
+static void record_unattributed(const GArray *own, struct syscalls *syscalls)
+{
+    for (guint i = 0; i < own->len; i++) {
+        const struct rate *rate = &g_array_index(own, struct rate, i);
+        if (rate->is_doubtful)
+            tally_append(&syscalls->unattributed, rate->name, rate->per_call - rate->whole);
+    }
+    tally_merge(&syscalls->background, &syscalls->unattributed);
+    syscalls->events -= round(tally_total(&syscalls->unattributed) * syscalls->calls);
+}
+
+/* Returns false where some of it may be the runtime's. */
+static bool record_first_call(const struct window *window, struct syscalls *syscalls)
+{
+    bool is_sure = true;
+    for (guint i = 0; i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        if (booking->origin != IN_CALLS || booking->caused == 0)
+            continue;
+        tally_add(&syscalls->first_call, booking->name, booking->caused);
+        is_sure &= !booking->is_doubtful ||
+                   booking->caused <= tally_get(&syscalls->by_name, booking->name);
+    }
+    return is_sure;
+}
+
+/* The names that vary in this way, in either count; or NULL. */
+static char *names_varying(const struct syscalls *syscalls, enum variation by)
+{
+    enum { NAMES_SHOWN = 4 };
+    struct tally names = {0};
+    const struct variations *lists[] = {&syscalls->varies, &syscalls->total.varies};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (lists[list]->entries[i].by == by)
+                tally_add(&names, lists[list]->entries[i].name, 1);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(names.count, NAMES_SHOWN); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", names.entries[i].name);
+    g_string_append(text, names.count > NAMES_SHOWN ? " and more" : "");
+    tally_clear(&names);
+    return g_string_free(text, text->len == 0);
+}
+
+static void warn_of_variation(struct result *result)
+{
+    static const struct {
+        enum variation by;
+        const char *code, *before, *after, *remedy;
+    } warnings[] = {
+        {BY_TIME, "unsteady", "time drives its ",
+         ": that comes after a pause, so its rate depends on how fast the calls are made",
+         "gate on whether it comes at all, and not on its rate"},
+        {BY_TREND, "unsteady", "the count of ", " kept changing while it was watched",
+         "read it as the mean of the calls that were watched; only a whole further call is gated"},
+        {BY_RACE, "unsteady", "the count of ", " depends on how its threads take turns",
+         "gate on the names whose counts are even, as check --init does"},
+        {BY_CHANCE, "irregular", "its ",
+         " came at no even rate, so the count varies from run to run",
+         "read the fraction as an estimate; rules and comparisons allow for chance"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(warnings); i++) {
+        g_autofree char *names = names_varying(result->syscalls, warnings[i].by);
+        g_autofree char *message = g_strconcat(warnings[i].before, names, warnings[i].after, NULL);
+        if (names && !warnings_find(result->warnings, warnings[i].code))
+            warnings_add(result->warnings, warnings[i].code, message, warnings[i].remedy);
+    }
+}
+
+static void warn_of_few_calls(struct result *result)
+{
+    g_autofree char *message = g_strdup_printf(
+        "there was time to watch only %s calls, so a rare system call may have been missed",
+        figure_whole(result->syscalls->calls).text);
+    warnings_add(result->warnings, "few-calls", message,
+                 "look for those with strace -f -c and --no-count --calls N");
+}
+
+void summarize(const struct watch *watch, const char *why_no_results, const char *why_no_stacks,
+               struct result *result)
+{
+    g_autoptr(GArray) own = rates_of(WINDOWS(watch), false);
+    g_autoptr(GArray) total = rates_of(WINDOWS(watch), true);
+    struct syscalls *syscalls = result_new_syscalls(result);
+    syscalls->calls = windows_calls(WINDOWS(watch));
+    record_rates(watch, own, &syscalls->by_name, &syscalls->varies);
+    record_bookings(watch, syscalls);
+    record_unattributed(own, syscalls);
+    syscalls->per_call = syscalls->events / syscalls->calls;
+    if (syscalls->unattributed.count > 0 && syscalls->by_name.count == 0) {
+        if (result->cache && tally_total(&syscalls->unattributed) < 1)
+            result->cache->cached = YES;
+        result_drop_syscalls(result);
+        set_doubtful(result, "syscalls", why_no_stacks);
+        return;
+    }
+    if (syscalls->unattributed.count > 0)
+        set_doubtful(result, "unattributed", why_no_stacks);
+    if (!record_first_call(watch->first_call, syscalls))
+        set_doubtful(result, "first_call", why_no_stacks);
+
+    if (is_doubtful(total)) {
+        set_doubtful(result, "total", why_no_stacks);
+    } else if (watch->unfinished) {
+        result_set_unknown(result, "total", watch->unfinished);
+    } else {
+        record_rates(watch, total, &syscalls->total.by_name, &syscalls->total.varies);
+        syscalls->total.per_call = tally_total(&syscalls->total.by_name);
+    }
+    syscalls->errors_known = !why_no_results;
+    if (why_no_results)
+        result_set_unknown(result, "errors", why_no_results);
+    if (watch->was_cut_short)
+        warn_of_few_calls(result);
+    warn_of_variation(result);
+}

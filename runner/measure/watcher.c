@@ -1,0 +1,264 @@
+#include "measure/watcher.h"
+
+#include "base/clock.h"
+#include "count/recognition.h"
+#include "stack/unwind.h"
+#include "trace/paths.h"
+
+#include <math.h>
+#include <sys/mman.h>
+
+/* How long the work that a window's calls queued may take. After two misses it isn't waited for. */
+#define FOLLOW_NS (2 * NS_PER_SECOND)
+enum { MOST_TIMES_UNFINISHED = 2 };
+
+/* A thread may sleep this long between two pieces of queued work without being taken for idle. */
+#define NAP_NS (10 * NS_PER_MS)
+
+static struct observer *observer_of(const struct watcher *watcher)
+{
+    return watcher->worker->channel->observer;
+}
+
+static const struct stack *stack_of(void *unwinder, const struct event *entry)
+{
+    return unwinder_stack(unwinder, entry->process, entry->thread);
+}
+
+static bool changes_code(const struct event *event)
+{
+    bool maps = event->kind == EVENT_RESULT && g_str_has_prefix(event->name, "mmap") &&
+                event->arguments[2] & PROT_EXEC && !(event->arguments[3] & MAP_ANONYMOUS);
+    return maps || event->kind == EVENT_EXEC ||
+           (event->kind == EVENT_END && event->thread == event->process);
+}
+
+static bool on_event(void *data, const struct event *event)
+{
+    struct watcher *watcher = data;
+    const struct ledger *ledger = &watcher->ledger;
+    if (watcher->unwinder && changes_code(event))
+        unwinder_forget(watcher->unwinder, event->process);
+    ledger_book(&watcher->ledger, event);
+    bool is_calling = ledger->window && ledger->markers.phase == CALLING;
+    if (is_calling && window_overflowed(ledger->window)) {
+        observer_overlook(observer_of(watcher), ledger->thread);
+        return false;
+    }
+    return is_calling;
+}
+
+struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned flags, double pause_ns)
+{
+    const struct runtime_code *code = &job->probe->program->runtime_code;
+    struct watcher *watcher = g_new(struct watcher, 1);
+    *watcher = (struct watcher){.worker = worker,
+                                .job = job,
+                                .unwinder = flags & WATCH_STACKS ? unwinder_new() : NULL,
+                                .pause_ns = pause_ns,
+                                .pauses = g_ptr_array_new_with_free_func(window_free)};
+    struct lookups lookups = {watcher->unwinder ? stack_of : NULL,
+                              flags & WATCH_PATHS ? event_read_paths : NULL, watcher->unwinder};
+    ledger_init(&watcher->ledger, worker->channel->pid, worker->channel->thread, *code, lookups);
+    watcher->ledger.only_calls = flags & WATCH_ONLY_CALLS;
+    if (code->first_threads) {
+        g_autoptr(GArray) threads = observer_set_threads_aside(observer_of(watcher));
+        for (guint i = 0; i < threads->len; i++)
+            ledger_give_to_runtime(&watcher->ledger, g_array_index(threads, pid_t, i));
+    }
+    return watcher;
+}
+
+void watcher_free(struct watcher *watcher)
+{
+    if (!watcher)
+        return;
+    observer_listen(observer_of(watcher), NULL, NULL);
+    ledger_clear(&watcher->ledger);
+    unwinder_free(watcher->unwinder);
+    window_free(watcher->controls.no_calls);
+    window_free(watcher->controls.idle);
+    g_ptr_array_unref(watcher->pauses);
+    g_free(watcher);
+}
+
+struct stopwatch stopwatch_start(const struct watcher *watcher)
+{
+    return (struct stopwatch){clock_now_ns() - watcher->paused_ns,
+                              observer_waited_ns(observer_of(watcher)) + thread_own_waited_ns(),
+                              thread_process_ran_ns(watcher->worker->channel->pid) +
+                                  clock_read_ns(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+double stopwatch_ns(const struct watcher *watcher, struct stopwatch started)
+{
+    struct stopwatch now = stopwatch_start(watcher);
+    double wall_ns = now.now_ns - started.now_ns;
+    /* Threads that wait side by side are taken off twice, but CPU time can't be waiting. */
+    return fmax(wall_ns - (now.waited_ns - started.waited_ns),
+                fmin(now.ran_ns - started.ran_ns, wall_ns));
+}
+
+bool watcher_has_company(const struct watcher *watcher)
+{
+    return watcher->has_event_loop || observer_threads(observer_of(watcher)) > 1;
+}
+
+bool watcher_gave_up_on_loop(const struct watcher *watcher)
+{
+    return watcher->times_loop_unfinished >= MOST_TIMES_UNFINISHED;
+}
+
+static void open_window(struct watcher *watcher, struct window *window)
+{
+    ledger_turn_to(&watcher->ledger, window);
+    window->duration_ns = -clock_now_ns();
+}
+
+/* Returns when the call last caused anything outside itself, or 0. The window may stay open. */
+static double review(const struct watcher *watcher, struct window *window)
+{
+    double opened_ns = window->duration_ns;
+    window->duration_ns += clock_now_ns();
+    attribute(&window, 1, &watcher->controls);
+    window->duration_ns = opened_ns;
+    return window_last_elsewhere_ns(window);
+}
+
+static bool close_window(struct watcher *watcher, struct window *window)
+{
+    bool stirred = review(watcher, window) > 0;
+    window->duration_ns += clock_now_ns();
+    ledger_turn_to(&watcher->ledger, NULL);
+    return stirred;
+}
+
+static bool idle(struct watcher *watcher, struct window *window, double ns, bool *stirred)
+{
+    open_window(watcher, window);
+    bool done = worker_idle(watcher->worker, watcher->job, ns);
+    *stirred = close_window(watcher, window);
+    watcher->paused_ns += window->duration_ns;
+    return done;
+}
+
+/* The first time that anything stirs outside the calls, little work is queued yet, and a pause
+ * lets it end. What a second pause still has, the control, comes without the call. */
+bool watcher_pause(struct watcher *watcher, double ns, bool *stirred)
+{
+    struct window *pause = window_new(0);
+    g_ptr_array_add(watcher->pauses, pause);
+    if (!idle(watcher, pause, ns, stirred))
+        return false;
+    if (*stirred && !watcher->controls.idle) {
+        struct window *control = window_new(0);
+        bool done = idle(watcher, control, watcher->pause_ns, stirred);
+        watcher->controls.idle = control;
+        watcher->is_controlled = true;
+        watcher->has_late_work = true; /* a thread that ticks may well look for work too */
+        attribute(&pause, 1, &watcher->controls);
+        *stirred = false;
+        return done;
+    }
+    watcher->has_late_work |= *stirred;
+    return true;
+}
+
+static bool is_quiet(const struct watcher *watcher)
+{
+    return observer_is_quiet(observer_of(watcher), watcher->ledger.thread);
+}
+
+/* Gives other threads and children their turn, until they all sleep. */
+static void follow(struct watcher *watcher, struct window *window)
+{
+    if (watcher->ledger.only_calls || observer_threads(observer_of(watcher)) == 1 ||
+        watcher->times_unfinished >= MOST_TIMES_UNFINISHED)
+        return;
+    struct stopwatch started = stopwatch_start(watcher);
+    for (;;) {
+        double last_ns = review(watcher, window);
+        if ((last_ns > 0 && !watcher->is_controlled) ||
+            (clock_now_ns() - last_ns > NAP_NS && is_quiet(watcher)))
+            return;
+        if (stopwatch_ns(watcher, started) > FOLLOW_NS)
+            break;
+        watcher->worker->channel->wait(watcher->worker->channel, NS_PER_MS);
+    }
+    watcher->times_unfinished++;
+    watcher->has_late_work = true;
+}
+
+static bool make_calls(struct watcher *watcher, struct window *window, bool overlook)
+{
+    struct observer *observer = observer_of(watcher);
+    double follow_ns = watcher->ledger.only_calls         ? NAN
+                       : watcher_gave_up_on_loop(watcher) ? 0
+                                                          : FOLLOW_NS;
+    struct counted counted;
+    observer_overlook(observer, overlook ? watcher->ledger.thread : 0);
+    bool done = worker_count(watcher->worker, watcher->job, window->calls, follow_ns, &counted);
+    observer_overlook(observer, 0);
+    window->awaited = counted.awaited;
+    watcher->has_event_loop |= counted.has_event_loop;
+    watcher->times_loop_unfinished += counted.unfinished;
+    bool was_overlooked = overlook || window_overflowed(window);
+    if (was_overlooked && watcher->unwinder)
+        unwinder_forget(watcher->unwinder, watcher->ledger.process);
+    if (done && !was_overlooked && watcher->ledger.markers.phase != FINISHED)
+        return worker_lose(watcher->worker, watcher->job,
+                           "the observer missed the worker's markers, so it can't count");
+    return done;
+}
+
+bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
+{
+    g_ptr_array_set_size(watcher->pauses, 0);
+    open_window(watcher, window);
+    bool done = make_calls(watcher, window, overlook);
+    if (done)
+        follow(watcher, window);
+    bool stirred = close_window(watcher, window);
+    if (!done || !stirred || watcher->is_controlled || !watcher_has_company(watcher))
+        return done;
+    watcher->is_controlled = true;
+    return watcher_pause(watcher, watcher->pause_ns, &stirred);
+}
+
+bool watcher_begin(struct watcher *watcher)
+{
+    enum { SETTLING_MS = 100 };
+    struct channel *channel = watcher->worker->channel;
+    observer_listen(channel->observer, on_event, watcher);
+    if (watcher->unwinder)
+        unwinder_forget(watcher->unwinder, channel->pid);
+    /* Threads that sleep are woken to be traced, and enter their system calls again. */
+    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !is_quiet(watcher); ms++)
+        channel->wait(channel, NS_PER_MS);
+    bool done = true;
+    /* A guest's code for its markers has a first time too. */
+    for (int times = 0; times < 2 && done && !watcher->job->probe->program->is_native; times++) {
+        struct window *window = window_new(0);
+        g_clear_pointer(&watcher->controls.no_calls, window_free);
+        open_window(watcher, window);
+        done = make_calls(watcher, window, false);
+        close_window(watcher, window);
+        watcher->controls.no_calls = window;
+    }
+    return done;
+}
+
+bool watcher_rehearse(struct watcher *watcher)
+{
+    struct window *window = window_new(0);
+    open_window(watcher, window);
+    bool done = worker_rehearse(watcher->worker, watcher->job);
+    close_window(watcher, window);
+    for (guint i = 0; i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        if (booking->origin == IN_CALLS && booking->stack && !booking->is_runtimes)
+            learn_runtimes_site(booking->name, booking->stack);
+    }
+    window_free(window);
+    return done;
+}

@@ -1,0 +1,63 @@
+/* A traced worker with its ledger: has it make calls or let time pass, a window at a time.
+ *
+ * A request that goes wrong returns NULL or false, as those of worker.h do. */
+#ifndef CALLCOST_MEASURE_WATCHER_H
+#define CALLCOST_MEASURE_WATCHER_H
+
+#include "count/attribution.h"
+#include "measure/worker.h"
+
+enum watcher_flag {
+    WATCH_STACKS = 1 << 0,
+    WATCH_PATHS = 1 << 1,
+    WATCH_ONLY_CALLS = 1 << 2, /* and nothing that they cause elsewhere */
+};
+
+struct watcher {
+    struct worker *worker;
+    struct job *job; /* may be changed between windows */
+    struct ledger ledger;
+    struct unwinder *unwinder; /* or NULL */
+    struct controls controls;
+    double pause_ns; /* the longest period of a timer that is waited for */
+
+    GPtrArray *pauses;   /* struct window *: those that came of the latest request */
+    bool has_event_loop; /* on the calling thread */
+    bool is_controlled;  /* the first stir outside the calls has been looked into */
+    bool has_late_work;  /* which was seen to come after all threads had gone to sleep */
+    double paused_ns;    /* in all */
+    unsigned times_unfinished, times_loop_unfinished;
+};
+
+/* Takes a worker that has loaded nothing yet. */
+struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned flags,
+                            double pause_ns);
+/* Accepts NULL. The worker goes on unwatched. */
+void watcher_free(struct watcher *watcher);
+
+/* Begins to watch, once the job is loaded, and learns what the worker does without any call. */
+bool watcher_begin(struct watcher *watcher);
+/* Has the runtime do its own work, if it offers that, to learn from where it does it. */
+bool watcher_rehearse(struct watcher *watcher);
+
+/* Makes the window's calls, and follows what they set going. With `overlook`, the calling thread
+ * runs at full speed and is not booked. */
+bool watcher_call(struct watcher *watcher, struct window *window, bool overlook);
+
+/* Lets time pass. Adds a window to `pauses`; `stirred` says whether a call's work came in it. */
+bool watcher_pause(struct watcher *watcher, double ns, bool *stirred);
+
+/* Whether the calls keep leaving work in the event loop that isn't done in time. */
+bool watcher_gave_up_on_loop(const struct watcher *watcher);
+
+/* Whether anything could run while the calling thread makes no call. */
+bool watcher_has_company(const struct watcher *watcher);
+
+/* A clock that stands still while the worker or the runner waits for a CPU, and in pauses. */
+struct stopwatch {
+    double now_ns, waited_ns, ran_ns;
+};
+struct stopwatch stopwatch_start(const struct watcher *watcher);
+double stopwatch_ns(const struct watcher *watcher, struct stopwatch started);
+
+#endif

@@ -1,0 +1,136 @@
+#include "report/metric.h"
+
+#include "report/json_values.h"
+
+#include <math.h>
+
+static const struct reading absent = {NAN, NULL, NULL};
+
+static struct reading read_syscalls(const struct result *result)
+{
+    const struct syscalls *own = result->syscalls;
+    return own ? (struct reading){own->per_call, &own->by_name, &own->varies} : absent;
+}
+
+static struct reading read_total(const struct result *result)
+{
+    const struct total *total = result->syscalls ? &result->syscalls->total : NULL;
+    return total ? (struct reading){total->per_call, &total->by_name, &total->varies} : absent;
+}
+
+static struct reading read_first_call(const struct result *result)
+{
+    if (!result->syscalls || result_why_unknown(result, "first_call"))
+        return absent;
+    const struct tally *names = &result->syscalls->first_call;
+    return (struct reading){tally_total(names), names, NULL};
+}
+
+static struct reading read_vdso(const struct result *result)
+{
+    const struct vdso_use *vdso = result->vdso;
+    return vdso ? (struct reading){vdso->per_call, &vdso->by_name, NULL} : absent;
+}
+
+#define NOT_COUNTED "system calls were not counted"
+#define COUNTED(name, column, uses, lacking, read)                                                 \
+    {                                                                                              \
+        name, column, METRIC_IS_COMPARED | (uses), lacking, read, 0, COUNT_DIGITS                  \
+    }
+#define DETAIL(name, uses, digits)                                                                 \
+    {                                                                                              \
+#name, #name, METRIC_IS_DETAIL | (uses), #name " were not counted, which takes --detail",  \
+            NULL, offsetof(struct detail, name), digits                                            \
+    }
+
+const struct metric metrics[] = {
+    COUNTED("syscalls", "syscalls_per_call", METRIC_HAS_RULES | METRIC_IS_GATED, NOT_COUNTED,
+            read_syscalls),
+    COUNTED("total", "total_per_call", METRIC_HAS_RULES | METRIC_IS_GATED,
+            "the report is from a callcost that had no totals", read_total),
+    /* It also holds whatever a library happened to set up just then. */
+    COUNTED("first_call", "first_call", METRIC_HAS_RULES, NOT_COUNTED, read_first_call),
+    COUNTED("vdso", "vdso_per_call", 0, "use of the vDSO was not observed", read_vdso),
+    DETAIL(ticks, 0, TIME_DIGITS),
+    DETAIL(user_ns, 0, TIME_DIGITS),
+    DETAIL(sys_ns, 0, TIME_DIGITS),
+    DETAIL(instructions, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
+    DETAIL(cycles, 0, TIME_DIGITS),
+    DETAIL(kernel_instructions, 0, TIME_DIGITS),
+    {0},
+};
+
+double *metric_in_detail(const struct metric *metric, struct detail *detail)
+{
+    return (double *)(void *)((char *)detail + metric->offset);
+}
+
+struct reading metric_read(const struct metric *metric, const struct result *result)
+{
+    if (metric->read)
+        return metric->read(result);
+    return result->detail ? (struct reading){*metric_in_detail(metric, result->detail), NULL, NULL}
+                          : absent;
+}
+
+/* A report from before `varies` has only a warning for the whole row. It was about the fractions,
+ * and about the system calls by which threads wait for each other. */
+static struct varying varying_by_warnings(const struct result *result, const char *name,
+                                          double amount)
+{
+    static const char *const waits[] = {"futex",        "sched_yield", "nanosleep",
+                                        "rt_sigreturn", "epoll_pwait", NULL};
+    bool unsteady = warnings_find(result->warnings, "unsteady");
+    if (unsteady && g_strv_contains(waits, name))
+        return (struct varying){name, BY_RACE, INFINITY};
+    if (count_is_whole(amount))
+        return (struct varying){name, EVEN, NAN};
+    enum variation by = unsteady                                       ? BY_TREND
+                        : warnings_find(result->warnings, "irregular") ? BY_CHANCE
+                                                                       : EVEN;
+    return (struct varying){name, by, NAN};
+}
+
+struct count metric_count_of(const struct metric *metric, const struct result *result,
+                             const char *name, double amount)
+{
+    const struct syscalls *syscalls = result->syscalls;
+    const struct variations *varies = metric_read(metric, result).varies;
+    struct count count = {amount, syscalls && metric->read ? syscalls->calls : NAN, EVEN, amount};
+    if (!varies || !syscalls)
+        return count;
+    struct varying by_warnings = varying_by_warnings(result, name, amount);
+    const struct varying *varying = syscalls->varies.count || syscalls->total.varies.count
+                                        ? variations_find(varies, name)
+                                        : &by_warnings;
+    if (varying) {
+        count.variation = varying->by;
+        count.most = fmax(varying->most, amount);
+    }
+    return count;
+}
+
+struct count metric_count(const struct metric *metric, const struct result *result,
+                          const char *name)
+{
+    struct reading reading = metric_read(metric, result);
+    if (name && !isnan(reading.value))
+        return metric_count_of(metric, result, name, tally_get(reading.by_name, name));
+    struct count sum = metric_count_of(metric, result, "", reading.value);
+    for (size_t i = 0; reading.varies && i < reading.by_name->count; i++) {
+        const struct tally_entry *entry = &reading.by_name->entries[i];
+        struct count part = metric_count_of(metric, result, entry->name, entry->amount);
+        sum.variation = MAX(sum.variation, part.variation);
+        sum.most += isinf(part.most) ? 0 : part.most - part.value;
+    }
+    return sum;
+}
+
+const char *metric_why_unknown(const struct metric *metric, const struct result *result)
+{
+    const char *why = result_why_unknown(result, metric->name);
+    if (why || (metric->read && result->syscalls))
+        return why ? why : metric->lacking;
+    why = result_why_unknown(result, metric->read ? "syscalls" : "detail");
+    return why ? why : metric->read ? NOT_COUNTED : metric->lacking;
+}

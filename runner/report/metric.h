@@ -1,0 +1,49 @@
+/* The figures per call that a row may have, beside its time. JSON, CSV, rules and comparisons all
+ * read this one table. */
+#ifndef CALLCOST_REPORT_METRIC_H
+#define CALLCOST_REPORT_METRIC_H
+
+#include "report/counts.h"
+
+enum metric_use {
+    METRIC_HAS_RULES = 1 << 0,
+    METRIC_IS_COMPARED = 1 << 1,
+    METRIC_IS_GATED = 1 << 2, /* a rise fails a comparison */
+    METRIC_IS_DETAIL = 1 << 3,
+};
+
+/* A figure with its parts. `by_name` and `varies` may be NULL. */
+struct reading {
+    double value; /* NAN where the row lacks it */
+    const struct tally *by_name;
+    const struct variations *varies;
+};
+
+struct metric {
+    const char *name;   /* in rules and comparisons, and under `unknown` and `detail` */
+    const char *column; /* in CSV */
+    unsigned uses;
+    const char *lacking; /* why a row lacks it, where the row doesn't say */
+    struct reading (*read)(const struct result *result); /* NULL for one of --detail */
+    size_t offset;                                       /* which lies here in struct detail */
+    int digits;
+};
+
+enum metric_index { METRIC_SYSCALLS, METRIC_TOTAL, METRIC_FIRST_CALL, METRIC_VDSO };
+
+/* It ends with a NULL name. */
+extern const struct metric metrics[];
+
+struct reading metric_read(const struct metric *metric, const struct result *result);
+double *metric_in_detail(const struct metric *metric, struct detail *detail);
+
+/* With its uncertainty: the count of that system call, or with NULL of them all. */
+struct count metric_count(const struct metric *metric, const struct result *result,
+                          const char *name);
+/* Likewise where that system call's amount is at hand. */
+struct count metric_count_of(const struct metric *metric, const struct result *result,
+                             const char *name, double amount);
+
+const char *metric_why_unknown(const struct metric *metric, const struct result *result);
+
+#endif

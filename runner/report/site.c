@@ -1,0 +1,91 @@
+#include "report/site.h"
+
+#include "base/intern.h"
+
+enum { SINGLE_STEPS = 200, MOST_STEPS = 400 };
+
+static void site_free(void *data)
+{
+    struct site *site = data;
+    tally_clear(&site->errors);
+    g_ptr_array_unref(site->paths);
+    g_array_unref(site->stack);
+    g_free(site);
+}
+
+GPtrArray *sites_new(void)
+{
+    return g_ptr_array_new_with_free_func(site_free);
+}
+
+struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose)
+{
+    struct site *site = g_new(struct site, 1);
+    *site = (struct site){.syscall = intern(syscall),
+                          .whose = whose,
+                          .paths = g_ptr_array_new_with_free_func(g_free),
+                          .stack = g_array_new(FALSE, FALSE, sizeof(struct source_line))};
+    g_ptr_array_add(sites, site);
+    return site;
+}
+
+const char *whose_name(enum whose whose)
+{
+    static const char *const names[] = {"own", "elsewhere", "runtime"};
+    return names[whose];
+}
+
+static void step_free(void *data)
+{
+    struct step *step = data;
+    g_free(step->name);
+    g_ptr_array_unref(step->paths);
+    g_free(step->result);
+    g_free(step);
+}
+
+GPtrArray *steps_new(void)
+{
+    return g_ptr_array_new_with_free_func(step_free);
+}
+
+struct step *steps_add(GPtrArray *steps, const char *name)
+{
+    struct step *step = g_new(struct step, 1);
+    *step = (struct step){g_strdup(name), g_ptr_array_new_with_free_func(g_free), NULL, 1};
+    g_ptr_array_add(steps, step);
+    return step;
+}
+
+gboolean steps_are_alike(const struct step *one, const struct step *other)
+{
+    gboolean alike = g_str_equal(one->name, other->name) && one->paths->len == other->paths->len;
+    for (guint i = 0; alike && i < one->paths->len; i++)
+        alike = g_str_equal(one->paths->pdata[i], other->paths->pdata[i]);
+    return alike;
+}
+
+struct step *steps_record(GPtrArray *steps, const char *name, const GPtrArray *paths)
+{
+    struct step *last = steps->len >= SINGLE_STEPS ? steps->pdata[steps->len - 1] : NULL;
+    struct step next = {.name = (char *)name, .paths = (GPtrArray *)paths};
+    if (last && (steps->len > MOST_STEPS || steps_are_alike(last, &next))) {
+        last->count++;
+        return NULL;
+    }
+    if (steps->len == MOST_STEPS) {
+        steps_add(steps, "");
+        return NULL;
+    }
+    struct step *step = steps_add(steps, name);
+    for (guint i = 0; i < paths->len; i++)
+        g_ptr_array_add(step->paths, g_strdup(paths->pdata[i]));
+    return step;
+}
+
+void texts_add_new(GPtrArray *list, const GPtrArray *texts, guint most)
+{
+    for (guint i = 0; i < texts->len && list->len < most; i++)
+        if (!g_ptr_array_find_with_equal_func(list, texts->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(list, g_strdup(texts->pdata[i]));
+}

@@ -1,0 +1,14 @@
+/* Frames as files and lines, from debug information on this machine. Nothing is downloaded. */
+#ifndef CALLCOST_STACK_LINES_H
+#define CALLCOST_STACK_LINES_H
+
+#include "base/source_line.h"
+#include "stack/frame.h"
+
+#include <glib.h>
+
+/* Appends a struct source_line for each of the stack's first `depth` frames, after one for each
+ * function that is inlined there. */
+void stack_describe(const struct stack *stack, size_t depth, GArray *lines);
+
+#endif

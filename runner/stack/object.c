@@ -1,0 +1,177 @@
+#ifdef CALLCOST_LINUX
+
+#include "stack/object.h"
+
+#include "base/intern.h"
+#include "vdso_image.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct symbol {
+    uint64_t start, size;
+    const char *name;
+};
+
+static Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) &&
+            g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
+            return section;
+    return NULL;
+}
+
+static Elf *open_elf(const char *path)
+{
+    elf_version(EV_CURRENT);
+    if (g_str_equal(path, "[vdso]"))
+        return vdso_address()
+                   ? elf_memory(g_memdup2(vdso_address(), vdso_file_size()), vdso_file_size())
+                   : NULL;
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return NULL;
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    elf_cntl(elf, ELF_C_FDREAD); /* it needs the descriptor no longer */
+    close(fd);
+    return elf;
+}
+
+struct object *object_open(const char *path, uint64_t inode)
+{
+    static GHashTable *opened;
+    if (!opened)
+        opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(opened, key, NULL, &known))
+        return known;
+    Elf *elf = open_elf(path);
+    struct object *object = NULL;
+    if (elf_kind(elf) == ELF_K_ELF) {
+        g_autofree char *name = g_path_get_basename(path);
+        GElf_Shdr header = {0};
+        object = g_new(struct object, 1);
+        *object = (struct object){.path = intern(path),
+                                  .name = intern(name),
+                                  .elf = elf,
+                                  .dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL),
+                                  .eh_frame = dwarf_getcfi_elf(elf),
+                                  .is_go = section_named(elf, ".go.buildinfo", &header) != NULL};
+    } else {
+        elf_end(elf);
+    }
+    g_hash_table_insert(opened, g_steal_pointer(&key), object);
+    return object;
+}
+
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+            offset - segment.p_offset < segment.p_filesz) {
+            *address = offset - segment.p_offset + segment.p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Of a function's names, the one that a program would use comes last: "malloc", "__libc_malloc". */
+static int by_start(const void *a, const void *b)
+{
+    const struct symbol *x = a, *y = b;
+    if (x->start != y->start)
+        return x->start < y->start ? -1 : 1;
+    int hidden = (int)strspn(y->name, "_") - (int)strspn(x->name, "_");
+    int longer = (int)strlen(y->name) - (int)strlen(x->name);
+    return hidden ? hidden : longer ? longer : strcmp(y->name, x->name);
+}
+
+/* libdw would search all of them for each address, and Node has 100,000. */
+static GArray *read_symbols(Elf *elf)
+{
+    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    GElf_Shdr header = {0};
+    Elf_Scn *table = section_named(elf, ".symtab", &header);
+    Elf_Data *data = elf_getdata(table ? table : section_named(elf, ".dynsym", &header), NULL);
+    GElf_Sym entry;
+    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
+        struct symbol symbol = {entry.st_value, entry.st_size,
+                                elf_strptr(elf, header.sh_link, entry.st_name)};
+        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF && symbol.size &&
+            symbol.name)
+            g_array_append_val(symbols, symbol);
+    }
+    g_array_sort(symbols, by_start);
+    return symbols;
+}
+
+static const struct symbol *symbol_at(struct object *object, uint64_t address)
+{
+    if (!object->symbols)
+        object->symbols = read_symbols(object->elf);
+    const struct symbol *symbols = (const void *)object->symbols->data;
+    guint low = 0;
+    for (guint high = object->symbols->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (symbols[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && address - symbols[low - 1].start < symbols[low - 1].size ? &symbols[low - 1]
+                                                                               : NULL;
+}
+
+/* A stripped file still lists its functions' starts, for unwinding. libdw keeps that to itself. */
+static uint64_t start_without_symbol(const struct object *object, uint64_t address)
+{
+    GElf_Shdr header = {0};
+    const Elf_Data *data = elf_rawdata(section_named(object->elf, ".eh_frame_hdr", &header), NULL);
+    const unsigned char usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                   DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    uint64_t start = address;
+    if (!data || data->d_size < sizeof usual || memcmp(data->d_buf, usual, sizeof usual) != 0)
+        return start;
+    const int32_t *words = data->d_buf; /* three of header, then ascending pairs */
+    for (size_t i = 3;
+         i < data->d_size / sizeof *words && header.sh_addr + (uint64_t)words[i] <= address; i += 2)
+        start = header.sh_addr + (uint64_t)words[i];
+    return start;
+}
+
+const char *demangled(const char *symbol)
+{
+    char *plain = cplus_demangle(symbol, DMGL_AUTO);
+    const char *thunk = plain ? strstr(plain, "thunk to ") : NULL; /* only adjusts `this` */
+    g_autofree char *name = g_strdup(thunk ? thunk + strlen("thunk to ") : plain ? plain : symbol);
+    free(plain);
+    if (g_str_has_suffix(name, ".abi0")) /* Go's mark on a function in assembly */
+        name[strlen(name) - strlen(".abi0")] = '\0';
+    name[strcspn(name, "@")] = '\0'; /* a symbol's version */
+    return intern(name);
+}
+
+void object_name_frame(struct object *object, uint64_t address, struct frame *frame)
+{
+    const struct symbol *symbol = symbol_at(object, address);
+    *frame = (struct frame){
+        .function = symbol ? demangled(symbol->name) : NULL,
+        .object = object->name,
+        .file = object,
+        .address = address,
+        .function_start = symbol ? symbol->start : start_without_symbol(object, address),
+    };
+}
+
+#endif

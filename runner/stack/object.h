@@ -1,0 +1,34 @@
+/* A program or library on disk. Each is opened once, and stays open. */
+#ifndef CALLCOST_STACK_OBJECT_H
+#define CALLCOST_STACK_OBJECT_H
+
+#include "stack/frame.h"
+
+#include <elfutils/libdw.h>
+#include <glib.h>
+
+struct object {
+    const char *path, *name;
+    Elf *elf;
+    Dwarf *dwarf;        /* the debug information in the file itself, or NULL */
+    Dwarf_CFI *eh_frame; /* or NULL */
+    bool is_go;
+    GArray *symbols;    /* sorted; made at the first look-up */
+    GHashTable *frames; /* for the unwinder */
+    Dwarf *separate;    /* for lines.c: debug information in another file */
+    bool sought_separate;
+};
+
+/* NULL for a file that is gone, or is no ELF file. "[vdso]" is the runner's own. */
+struct object *object_open(const char *path, uint64_t inode);
+
+/* The address of the byte at this offset in the file; false if none is loaded from there. */
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address);
+
+/* Fills in all of the frame at this address. */
+void object_name_frame(struct object *object, uint64_t address, struct frame *frame);
+
+/* A C++ or Rust symbol as the source has it, and any other as it is. Interned. */
+const char *demangled(const char *symbol);
+
+#endif

@@ -1,0 +1,27 @@
+/* The registers and the memory of a thread that ptrace has stopped. */
+#ifndef CALLCOST_STACK_STOPPED_H
+#define CALLCOST_STACK_STOPPED_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* As DWARF numbers them. */
+#ifdef __aarch64__
+enum { FRAME_POINTER = 29, RETURN_ADDRESS = 30, STACK_POINTER = 31, REGISTERS = 32 };
+#else
+enum { FRAME_POINTER = 6, STACK_POINTER = 7, RETURN_ADDRESS = 16, REGISTERS = 17 };
+#endif
+
+struct stopped {
+    pid_t thread;
+    uint64_t pc, registers[REGISTERS]; /* of the frame that unwinding has reached */
+    uint64_t copied_from, copied;      /* the piece of memory that was read last */
+    unsigned char copy[8192];
+};
+
+/* False for a thread that isn't stopped, or runs code of another architecture. */
+bool stopped_begin(struct stopped *stopped, pid_t thread);
+bool stopped_read(struct stopped *stopped, uint64_t address, uint64_t *word);
+
+#endif

@@ -1,0 +1,38 @@
+/* What an observer sees. The thread stays stopped while a listener looks at its event. */
+#ifndef CALLCOST_TRACE_EVENT_H
+#define CALLCOST_TRACE_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum event_kind {
+    EVENT_ENTRY,  /* into a system call. One that the kernel starts again is entered only once */
+    EVENT_RESULT, /* of the one that the thread entered last; only ptrace sees this and the rest */
+    EVENT_SIGNAL, /* is about to be delivered */
+    EVENT_STEP,   /* of a thread that is being stepped */
+    EVENT_EXEC,
+    EVENT_END, /* of the thread */
+};
+
+struct event {
+    enum event_kind kind;
+    pid_t thread, process;
+    double at_ns;
+
+    /* Of an entry and of its result. Names are interned. */
+    const char *name;
+    uint64_t arguments[6];
+    bool only_wakes; /* a futex call that wakes another thread, and doesn't wait */
+    int64_t result;
+    const char *failure; /* "ENOENT", or NULL */
+
+    bool from_timer;       /* a signal's sender */
+    unsigned instructions; /* that a step ran */
+};
+
+/* Returns true while the observer needn't come back to its caller between events, which is
+ * quicker. */
+typedef bool event_listener(void *data, const struct event *event);
+
+#endif

@@ -1,0 +1,13 @@
+/* The files that a system call is about. */
+#ifndef CALLCOST_TRACE_PATHS_H
+#define CALLCOST_TRACE_PATHS_H
+
+#include "trace/event.h"
+
+#include <glib.h>
+
+/* Appends an entry's path arguments, and the paths behind its descriptors, to an array that frees
+ * them. Data that is read or written is never looked at. */
+void event_read_paths(const struct event *entry, GPtrArray *paths);
+
+#endif

@@ -1,0 +1,11 @@
+/* What one of ptrace's stops means. */
+#ifndef CALLCOST_TRACE_STOP_H
+#define CALLCOST_TRACE_STOP_H
+
+#include "trace/backend.h"
+
+/* Emits the events of a stop with this wait status, and resumes the task. Returns the task that the
+ * stop announced, or NULL. A task that is no longer traced is removed. */
+struct task *stop_serve(struct task *task, int status);
+
+#endif

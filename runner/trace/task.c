@@ -1,0 +1,67 @@
+/* An observer's threads, and the events that they give. */
+#include "trace/backend.h"
+
+#include "base/clock.h"
+#include "trace/syscall.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#ifdef CALLCOST_LINUX
+#include <sys/syscall.h>
+#endif
+
+static bool is_thread_of(pid_t process, pid_t id)
+{
+#ifdef CALLCOST_LINUX
+    return syscall(SYS_tgkill, process, id, 0) == 0; /* signal 0 is only a question */
+#else
+    return process == id;
+#endif
+}
+
+struct task *task_find(const struct observer *observer, pid_t id)
+{
+    return g_hash_table_lookup(observer->tasks, GINT_TO_POINTER(id));
+}
+
+struct task *task_add(struct observer *observer, pid_t id, pid_t process)
+{
+    struct task *task = g_new(struct task, 1);
+    *task = (struct task){
+        .observer = observer, .id = id, .process = is_thread_of(process, id) ? process : id};
+    g_hash_table_insert(observer->tasks, GINT_TO_POINTER(id), task);
+    return task;
+}
+
+void task_remove(struct task *task)
+{
+    g_hash_table_remove(task->observer->tasks, GINT_TO_POINTER(task->id));
+}
+
+bool task_is_heard(const struct task *task)
+{
+    return task->observer->listener && task->id != task->observer->overlooked;
+}
+
+struct event event_of_entry(const struct syscall_entry *entry)
+{
+    struct event event = {.kind = EVENT_ENTRY, .name = syscall_name(entry->arch, entry->number)};
+    memcpy(event.arguments, entry->arguments, sizeof event.arguments);
+    enum { FUTEX_OPERATION = 0x7f, WAKE = 1 };
+    event.only_wakes =
+        g_str_has_prefix(event.name, "futex") && (entry->arguments[1] & FUTEX_OPERATION) == WAKE;
+    return event;
+}
+
+void task_emit(struct task *task, struct event event)
+{
+    struct observer *observer = task->observer;
+    task->has_run = true;
+    if (!task_is_heard(task))
+        return;
+    event.thread = task->id;
+    event.process = task->process;
+    event.at_ns = clock_now_ns();
+    observer->keeps_serving = observer->listener(observer->data, &event);
+}
