@@ -3,9 +3,12 @@
 Usage: ./dev bench [PART...]. Exits with 1 when a target is missed.
 """
 
+import os
 import pathlib
 import sys
 import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from statistics import mean, median, stdev
 
 from programs import (
@@ -16,9 +19,12 @@ from programs import (
     neighbour,
     perf,
     seconds_and_mib,
+    three_neighbours,
 )
 
 KERNEL_AND_CLOCK = "pid/c", "pid/rust", "clock/c", "clock/c/raw", "clock/rust"
+QUIET = {"syscalls == 0": "passed", "total == 0": "passed"}
+SIDE_BY_SIDE = 3
 missed = []
 
 
@@ -158,7 +164,7 @@ def resolution(_):
         )
 
 
-def gates(folder):
+def comparisons(folder):
     old, new = folder / "old.json", folder / "new.json"
     alarms = changed = 0
     for attempt in range(100):
@@ -170,6 +176,114 @@ def gates(folder):
         changed += '"slower"' in comparison.output or '"faster"' in comparison.output
     show("false alarms in 100 comparisons, half of them busy", alarms, 0)
     show("of those, with a time called slower or faster", changed, 0)
+
+
+LOGGER = """logging.basicConfig(filename="/dev/null", level=logging.INFO)
+log = logging.getLogger("app")"""
+REFRESH = 'if time.monotonic() - t > 0.1: t = time.monotonic(); os.stat("/")'
+# A runtime, a call, its setup, its rules and their outcomes.
+GATES = {
+    "allocating in Go": ("go", "b = make([]byte, 1<<16)", "var b []byte", QUIET),
+    "allocating in Java": ("java", 'String.format("%d %s", 12345, "abc")', "", QUIET),
+    "allocating in Node": (
+        "node",
+        "keep[n++ % 1000] = JSON.stringify({ n, list: new Array(100).fill(n) })",
+        "let n = 0, keep = []",
+        QUIET,
+    ),
+    "allocating in Ruby": ("ruby", '[Object.new, "x" * 2000]', "", QUIET),
+    "allocating in Python": ("python", "[str(i) for i in range(50)]", "", QUIET),
+    "a logger": (
+        "python",
+        'log.info("request %d", 7)',
+        LOGGER,
+        {
+            "total.write == 1": "passed",
+            "total == 2": "passed",
+            "syscalls == 0": "failed",
+        },
+    ),
+    "an awaited file read": (
+        "node",
+        'await fs.promises.readFile("/etc/passwd")',
+        "",
+        {
+            "syscalls.openat == 0": "passed",
+            "total.openat == 1": "passed",
+            "total.close == 0": "failed",
+        },
+    ),
+    "a timed refresh": ("python", REFRESH, "t = 0", {"syscalls == 0": "failed"}),
+}
+
+
+def verdicts(runs, runtime, call, setup, rules):
+    """Each run's outcomes and path. Half of the runs are on a busy machine."""
+    options = [word for rule in rules for word in ("--expect", rule)]
+    arguments = "eval", runtime, call, "--setup", setup, "--no-time", *options
+    for busy in False, True:
+        # A watch pauses for much of its time, so several run side by side.
+        with three_neighbours(busy), ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+            jobs = [
+                pool.submit(callcost, *arguments, check=False) for _ in range(runs // 2)
+            ]
+            for report in [job.result().json for job in jobs]:
+                outcomes = [
+                    finding["outcome"] for finding in report["check"]["findings"]
+                ]
+                yield tuple(outcomes), report["results"][-1]["path"]
+
+
+def gates(folder):
+    runs = int(os.environ.get("CALLCOST_BENCH_RUNS", 100))
+    for name, (runtime, call, setup, rules) in GATES.items():
+        seen = Counter(verdicts(runs, runtime, call, setup, rules))
+        (outcomes, path), most = seen.most_common(1)[0]
+        right = most if outcomes == tuple(rules.values()) else 0
+        note = f"path {path}" if len(seen) == 1 else str(dict(seen))
+        show(
+            f"{name}: runs with the one right verdict, of {runs}",
+            right,
+            least=runs,
+            note=note,
+        )
+    reports = [folder / f"{number}.json" for number in range(11)]
+    for number, path in enumerate(reports):
+        with three_neighbours(number % 2):
+            callcost("--all", "--no-time", "-o", path)
+    compared = [
+        callcost("compare", *pair, check=False) for pair in zip(reports, reports[1:])
+    ]
+    alarms = {c["id"] for run in compared for c in run.json["changes"] if c["fails"]}
+    show(
+        "false alarms in 10 comparisons of `--all --no-time`, quiet against busy",
+        sum(run.status != 0 for run in compared),
+        0,
+        note=" ".join(sorted(alarms)),
+    )
+
+
+def threads(_):
+    setup = """void *idle(void *unused) { pause(); return unused; }
+        void callcost_setup(void) { pthread_t t;
+            for (int i = 0; i < %d; i++) pthread_create(&t, NULL, idle, NULL); }"""
+    seconds = {}
+    for count in 1, 200, 2000:
+        options = "--setup", setup % count, "--no-time"
+        one, four = (
+            min(
+                callcost("eval", "c", "getppid();" * n, *options).seconds
+                for _ in range(3)
+            )
+            for n in (1, 4)
+        )
+        seconds[count] = four - one
+    for count in 200, 2000:
+        show(
+            f"a traced system call beside {count} idle threads / beside one",
+            seconds[count] / seconds[1],
+            1.5,
+        )
 
 
 def growth(folder):
@@ -191,7 +305,17 @@ def growth(folder):
 
 
 def main(wanted):
-    parts = peers, busy, repeat, runtimes, resolution, gates, growth
+    parts = (
+        peers,
+        busy,
+        repeat,
+        runtimes,
+        resolution,
+        comparisons,
+        gates,
+        threads,
+        growth,
+    )
     names = [part.__name__ for part in parts]
     if not set(wanted) <= set(names):
         sys.exit(f"the parts are: {' '.join(names)}")

@@ -73,18 +73,26 @@ def google_benchmark():
 
 
 @contextlib.contextmanager
-def neighbour(busy=True):
-    """A process that spins on the measuring CPU."""
+def neighbour(busy=True, cpu=CPU):
+    """A process that spins, by default on the measuring CPU."""
     if not busy:
         yield
         return
-    spin = ["taskset", "-c", str(CPU), "sh", "-c", "echo; while :; do :; done"]
+    spin = ["taskset", "-c", str(cpu), "sh", "-c", "echo; while :; do :; done"]
     with subprocess.Popen(spin, stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
             yield
         finally:
             process.kill()
+
+
+@contextlib.contextmanager
+def three_neighbours(busy):
+    with contextlib.ExitStack() as stack:
+        for cpu in (sorted(os.sched_getaffinity(0), reverse=True) * 3)[:3]:
+            stack.enter_context(neighbour(busy, cpu))
+        yield
 
 
 def library_of(count, folder):

@@ -5,12 +5,8 @@ import pathlib
 import re
 import tempfile
 
+import pytest
 from harness import PYTHON, report
-
-# What runtimes do for their memory and their threads, whatever the call.
-HOUSEKEEPING = set(
-    "brk futex madvise mmap mprotect mremap munmap rt_sigreturn sched_yield".split()
-)
 
 
 def _batches(trace, calls):
@@ -48,24 +44,32 @@ def strace_per_call(*arguments, calls=1000, **options):
     return _per_call(once, twice, calls)
 
 
-def _by_id(arguments, calls):
+def _by_id(arguments, calls, **options):
     """An `eval`'s empty call may have a worker of its own, and is then left out."""
-    ids, batches = _trace([*arguments, *PYTHON], calls)
+    ids, batches = _trace([*arguments, *PYTHON], calls, **options)
     if len(ids) != len(batches):
         ids = [name for name in ids if not name.startswith("empty/")]
     assert len(ids) == len(batches), ids
     return dict(zip(ids, batches))
 
 
-def strace_rates(arguments, calls):
-    """By id, the rates of one guest's probes without housekeeping; and the counts at N."""
-    once, twice = (_by_id(arguments, n) for n in (calls, 2 * calls))
-    rates = {
-        probe: {
-            name: rate
-            for name, rate in _per_call(once[probe], twice[probe], calls).items()
-            if name not in HOUSEKEEPING
-        }
-        for probe in once
-    }
+def strace_rates(arguments, calls, **options):
+    """By id, the rates of all that the calling thread does; and the counts at N."""
+    once, twice = (_by_id(arguments, n, **options) for n in (calls, 2 * calls))
+    rates = {probe: _per_call(once[probe], twice[probe], calls) for probe in once}
     return rates, once
+
+
+def assert_agrees(row, rates, at_n, calls, rel):
+    """Holds a row's own counts against all that strace saw on its thread.
+
+    Whatever its name, a system call that the row leaves out must be far from coming in every
+    call, and either be shown as the runtime's or not grow in step with the calls.
+    """
+    counts = row["syscalls"]
+    for name, rate in counts["by_name"].items():
+        assert rates.get(name) == pytest.approx(rate, rel=rel), (row["id"], name)
+    for name in rates.keys() - counts["by_name"].keys():
+        in_step = at_n[name] >= 3 and round(rates[name] * calls) == at_n[name]
+        is_shown = name in counts.get("runtime_on_thread", {})
+        assert rates[name] < 0.5 and (is_shown or not in_step), (row["id"], name)

@@ -151,7 +151,7 @@ def test_a_saved_report_is_judged_without_running_code(tmp_path):
         "probes:\n  pid/python/own:\n    call: open('ran', 'w')\n"
         "expect: {pid: syscalls == 1, clock/rust: path == vdso}"
     )
-    data = report("check", "--from", "-", input=DEFAULT.read_text())
+    data = report("check", "--from", "-", input=DEFAULT.read_text(), status=3)
     assert data["check"]["totals"]["passed"] == 4
     assert not (tmp_path / "ran").exists()
 

@@ -63,7 +63,7 @@ def test_an_added_system_call_is_named_everywhere(tmp_path):
     assert red.returncode == 1 and "::error" not in red.stdout
     assert red.stderr == (
         "::error file=app%2C one/callcost.yml,line=5,title=callcost%3A log/c::"
-        "log/c: syscalls == 0 failed: observed 1 (1 getppid)\n"
+        "log/c: syscalls == 0 failed: observed 1 (1 getppid)%0Agetppid at call:1\n"
     )
     _, first, second = (tmp_path / "summary").read_text().split("\n## callcost check")
     assert "1 rule passed" in first and "getppid" not in first

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import ONCE, PYTHON, rows, warning_codes
-from oracle import strace_rates
+from oracle import assert_agrees, strace_rates
 
 # A setup; three different system calls; one every 100 calls; one on the first call only.
 MADE_UP = {
@@ -71,8 +71,7 @@ def test_made_up_calls_are_counted_as_strace_counts_them(language):
     assert list(rare["by_name"].values()) == [pytest.approx(0.01, rel=0.05)]
     assert first["by_name"] == {}
     for row in results:
-        seen = {name: rate for name, rate in rates[row["id"]].items() if rate > 0.009}
-        assert row["syscalls"]["by_name"] == pytest.approx(seen, rel=0.05)
+        assert_agrees(row, rates[row["id"]], batch[row["id"]], 300, rel=0.05)
     once = "access" if language == "java" else "getgid"
     assert first["first_call"][once] == batch[results[2]["id"]][once] == 1
     assert calls[0].rstrip(";") in results[0]["explain"]["loop"]

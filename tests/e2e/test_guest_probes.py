@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, CALLCOST, FIXTURES, ONCE, PYTHON, callcost, report, rows
-from oracle import strace_rates
+from oracle import assert_agrees, strace_rates
 
 GUESTS = ["go", "python", "node", "java", "ruby"]
 TOPICS = set(
@@ -40,24 +40,19 @@ def test_every_topic_has_a_probe_that_works(runtime):
 def test_whole_counts_equal_straces(runtime):
     results = counted(runtime)
     whole = [name for name, row in results.items() if row["path"] == "syscall"]
-    rates, _ = strace_rates(whole, calls=100)
+    rates, at_n = strace_rates(whole, calls=100)
     assert len(whole) >= 5
     for name in whole:
-        seen = {call: round(rate) for call, rate in rates[name].items() if rate > 0.1}
-        assert counts_of(results[name]) == seen, name
+        assert_agrees(results[name], rates[name], at_n[name], 100, rel=0.02)
 
 
 @pytest.mark.parametrize("runtime", GUESTS)
 def test_zeros_and_fractions_equal_straces(runtime):
     results = counted(runtime)
     rare = [n for n, r in results.items() if r["path"] != "syscall" and n not in MOVING]
-    rates, _ = strace_rates(rare, calls=65536)
+    rates, at_n = strace_rates(rare, calls=65536)
     for name in rare:
-        if runtime == "node":  # V8 asks for the pid in each collection
-            assert rates[name].pop("getpid", 0) < 0.001
-        # A stray event or two, as when the runtime starts a thread, are no rate.
-        seen = {call: rate for call, rate in rates[name].items() if rate > 3 / 65536}
-        assert counts_of(results[name]) == pytest.approx(seen, rel=0.13), name
+        assert_agrees(results[name], rates[name], at_n[name], 65536, rel=0.13)
 
 
 def test_moving_rates_name_only_calls_that_strace_sees():

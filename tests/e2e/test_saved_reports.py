@@ -150,6 +150,17 @@ def made_up(schema, chance):
     }[kind]
 
 
+def tidy_counts(result):
+    """Some keys are left out when they have nothing to say."""
+    counts = result["syscalls"]
+    for part in counts, counts["total"] or {}:
+        for name in "varies", "runtime_on_thread", "unattributed":
+            if not part.get(name):
+                part.pop(name, None)
+    if counts["total"] is None:
+        result["unknown"]["total"] = "a reason"
+
+
 def made_up_report(chance):
     data = made_up(SCHEMA, chance)
     del data["check"]
@@ -161,6 +172,11 @@ def made_up_report(chance):
         for name in ("cpu_ratio", "detail", "scale", "explain", "returned", "env"):
             if result[name] is None or chance.random() < 0.3:
                 del result[name]
+        if result["syscalls"]:
+            tidy_counts(result)
+        for site in result["sites"] + result["first_call_sites"]:
+            is_blind = result["syscalls"] and result["syscalls"]["errors"] is None
+            site["errors"] = None if is_blind else site["errors"] or {}
     return data
 
 

@@ -1,0 +1,424 @@
+"""Whose a system call is: the call's own, caused by it elsewhere, or the runtime's."""
+
+import contextlib
+import json
+import os
+import subprocess
+
+import pytest
+from harness import FIXTURES, PYTHON, callcost, compile_c, report, rows, warning_codes
+
+ZERO = ("--expect", "syscalls == 0")
+
+
+def evaluate(language, call, setup="", *options, **keywords):
+    """The call's row, with the findings about it."""
+    arguments = "eval", language, call, "--setup", setup, "--no-time", *PYTHON
+    found = report(*arguments, *options, **keywords)
+    row = found["results"][-1]
+    return row, found.get("check", {}).get("findings")
+
+
+def own(row):
+    return row["syscalls"]["by_name"]
+
+
+def total(row):
+    return row["syscalls"]["total"]["by_name"]
+
+
+@contextlib.contextmanager
+def busy(cpus):
+    """A spinning process on each of these CPUs."""
+    spin = "sh", "-c", "while :; do :; done"
+    spinners = [subprocess.Popen(["taskset", "-c", str(cpu), *spin]) for cpu in cpus]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
+def three_busy():
+    return busy((sorted(os.sched_getaffinity(0)) * 3)[:3])
+
+
+@pytest.mark.parametrize(
+    "language, call, setup, rates, tolerance",
+    [
+        (
+            "go",
+            "n++; if n%10==0 { b,_ := syscall.Mmap(-1,0,4096,3,0x22); syscall.Munmap(b) }",
+            "var n int",
+            {"mmap": 0.1, "munmap": 0.1},
+            0.01,
+        ),
+        (
+            "python",
+            "if random.random() < .2: mmap.mmap(-1,4096).close()",
+            "",
+            {"mmap": 0.2, "munmap": 0.2},
+            0.15,
+        ),
+        (
+            "node",
+            "if (++n % 10 == 0) crypto.randomBytes(16)",
+            "let n=0",
+            {"getpid": 0.1},
+            0.01,
+        ),
+        ("ruby", "n+=1; Process.ppid if n%100000==0", "n=0", {"getppid": 1e-5}, 0.05),
+    ],
+    ids=["go", "python", "node", "ruby"],
+)
+def test_a_rare_system_call_of_its_own_breaks_the_rule(
+    language, call, setup, rates, tolerance
+):
+    row, _ = evaluate(language, call, setup, *ZERO, status=1)
+    assert own(row) == pytest.approx(rates, rel=tolerance)
+    assert total(row) == own(row)
+
+
+def test_a_rare_vdso_call_decides_the_path():
+    call = "n += 1\nif n % 10 == 0: time.time()"
+    row, _ = evaluate("python", call, "n = 0", "--expect", "path == user", status=1)
+    assert row["path"] == "vdso"
+    assert row["vdso"]["per_call"] == pytest.approx(0.1, rel=0.01)
+
+
+def test_the_first_call_is_counted_whatever_the_name():
+    rule = "--expect", "first_call == 0"
+    row, _ = evaluate(
+        "python", "m = m or mmap.mmap(-1, 4096)", "m = 0", *rule, status=1
+    )
+    assert (row["syscalls"]["first_call"], own(row)) == ({"mmap": 1}, {})
+    assert [site["syscall"] for site in row["first_call_sites"]] == ["mmap"]
+
+
+def test_a_signal_that_the_call_raises_is_its_own():
+    setup = (
+        "void ignore(int s) {} void callcost_setup(void) { signal(SIGUSR1, ignore); }"
+    )
+    row, _ = evaluate("c", "raise(SIGURG); raise(SIGUSR1);", setup)
+    assert (row["syscalls"]["per_call"], own(row)["rt_sigreturn"]) == (7, 1)
+
+
+def test_a_wait_that_a_signal_ends_is_counted_each_time():
+    setup = """sigset_t none, usr1; void ignore(int s) {}
+        void callcost_setup(void) { signal(SIGUSR1, ignore); sigaddset(&usr1, SIGUSR1);
+                                    sigprocmask(SIG_BLOCK, &usr1, NULL); }"""
+    row, _ = evaluate("c", "kill(getpid(), SIGUSR1); sigsuspend(&none);", setup)
+    assert own(row) == {"getpid": 1, "kill": 1, "rt_sigsuspend": 1, "rt_sigreturn": 1}
+    assert row["syscalls"]["errors"] == {"rt_sigsuspend": {"EINTR": 1}}
+
+
+def test_a_rule_about_the_calling_thread_names_what_others_do():
+    rules = "--expect", "syscalls.statx == 0", "--expect", "total.statx == 0"
+    row, (here, anywhere) = evaluate(
+        "node", 'await fs.promises.stat("/")', "", *rules, status=1
+    )
+    assert (here["outcome"], anywhere["outcome"]) == ("passed", "failed")
+    assert here["detail"] == (
+        "0 on this thread; 1 statx on others (gate with `total.statx`)"
+    )
+    (site,) = [site for site in row["sites"] if site["syscall"] == "statx"]
+    assert (site["whose"], site["per_call"], site["paths"]) == ("elsewhere", 1, ["/"])
+
+
+HANDED_OVER = {
+    "goroutine": (
+        "go",
+        "go f.Write(b)",
+        'var f, _ = os.Create("/dev/null"); var b = []byte("x")',
+        "write",
+    ),
+    "executor": (
+        "java",
+        "pool.execute(() -> root.canRead());",
+        'ExecutorService pool = Executors.newFixedThreadPool(2); File root = new File("/");',
+        "access",
+    ),
+    "pool": (
+        "python",
+        "pool.submit(os.getppid)",
+        "pool = concurrent.futures.ThreadPoolExecutor(2)",
+        "getppid",
+    ),
+    "sleepy pool": (
+        "python",
+        "pool.submit(lambda: (time.sleep(0.002), os.getppid()))",
+        "pool = concurrent.futures.ThreadPoolExecutor(1)",
+        "getppid",
+    ),
+    "task": (
+        "python",
+        "asyncio.ensure_future(later()); await now()",
+        "async def now(): pass\nasync def later(): await asyncio.sleep(0.01); os.getppid()",
+        "getppid",
+    ),
+    "queue": (
+        "ruby",
+        "queue << 1",
+        "queue = Queue.new; Thread.new { loop { queue.pop; Process.ppid } }",
+        "getppid",
+    ),
+    "timer": ("node", "setTimeout(() => process.ppid, 20)", "", "getppid"),
+}
+
+
+@pytest.mark.parametrize(
+    "language, call, setup, name", HANDED_OVER.values(), ids=HANDED_OVER
+)
+def test_work_that_is_handed_over_is_followed_to_its_end(language, call, setup, name):
+    row, _ = evaluate(language, call, setup)
+    assert name not in own(row)
+    assert total(row)[name] == row["syscalls"]["background"][name] == 1
+
+
+def test_a_streams_writes_are_in_the_total(tmp_path):
+    setup = "const out = fs.createWriteStream('log')"
+    rule = "--expect", "total == 0"
+    row, _ = evaluate("node", 'out.write("x\\n")', setup, *rule, cwd=tmp_path, status=1)
+    writes = [s for s in row["sites"] if any(p.endswith("/log") for p in s["paths"])]
+    assert writes and {site["whose"] for site in writes} == {"elsewhere"}
+    assert {site["syscall"] for site in writes} <= {"write", "writev"} & set(total(row))
+
+
+def test_a_childs_system_calls_are_in_the_total():
+    call = "if (!fork()) { for (int i = 0; i < 1000; i++) close(99 + i); _exit(0); } wait(0);"
+    row, _ = evaluate("c", call)
+    assert (row["syscalls"]["per_call"], total(row)["close"]) == (2, 1000)
+
+
+def test_work_that_outlasts_the_bound_makes_the_total_unknown():
+    rule = "--expect", "total == 0"
+    row, (finding,) = evaluate("node", "setTimeout(() => {}, 1e6)", "", *rule, status=3)
+    assert row["syscalls"]["total"] is None and own(row) == {}
+    assert "not done within seconds" in finding["detail"]
+
+
+TICKING = {
+    "python": (
+        "def tick():\n while True: time.sleep(0.003); os.stat('/')\n"
+        "threading.Thread(target=tick, daemon=True).start()"
+    ),
+    "go": 'func init() { go func() { for range time.Tick(3e8) { os.Stat("/") } }() }',
+    "node": "setInterval(() => fs.stat('/', () => {}), 200)",
+    "ruby": "Thread.new { loop { sleep 0.003; File.stat('/') } }",
+}
+
+
+@pytest.mark.parametrize("language", TICKING)
+def test_a_timer_that_ticks_without_the_call_is_not_the_calls(language):
+    call = {"python": "os.getppid()", "go": "os.Getppid()"}.get(
+        language, "Process.ppid"
+    )
+    call = "process.ppid" if language == "node" else call
+    row, _ = evaluate(language, call, TICKING[language])
+    assert own(row) == total(row) == {"getppid": 1}
+    ticks = {s["whose"] for s in row["sites"] if "stat" in s["syscall"]}
+    assert ticks == {"runtime"}
+
+
+def test_a_flush_that_a_timer_makes_only_after_calls_is_theirs():
+    setup = """lines = []
+def flush():
+    while True:
+        time.sleep(0.3)
+        if lines: lines.clear(); os.getppid()
+threading.Thread(target=flush, daemon=True).start()"""
+    row, _ = evaluate("python", "lines or lines.append(1)", setup)
+    assert own(row) == {} and list(total(row)) == ["getppid"]
+
+
+@pytest.mark.parametrize("period", [0.01, 0.1, 1])
+def test_a_call_that_time_drives_is_found_and_called_that(period):
+    call = f'if time.monotonic()-t>{period}: t=time.monotonic(); os.stat("/")'
+    row, _ = evaluate("python", call, "t=0", *ZERO, status=1)
+    (name,) = own(row)
+    assert row["syscalls"]["varies"][name]["by"] == "time"
+    assert warning_codes(row) == ["unsteady"]
+    assert f"time drives its {name}" in row["warnings"][0]["message"]
+
+
+def test_so_is_one_that_a_timer_thread_tells_when():
+    setup = """volatile boolean due; File root = new File("/");
+        { new Timer().schedule(new TimerTask() { public void run() { due = true; } }, 0, 900); }"""
+    row, _ = evaluate("java", "if (due) { due = false; root.canRead(); }", setup)
+    assert row["syscalls"]["varies"] == {"access": {"by": "time", "most": None}}
+
+
+def test_none_is_said_only_when_the_thread_made_none():
+    call = 'String.format("%d %s", 12345, "abc")'
+    row, (finding,) = evaluate("java", call, "", *ZERO)
+    made_some = bool(row["syscalls"].get("runtime_on_thread"))
+    assert finding["detail"].startswith("0 of its own" if made_some else "none in")
+    row, (finding,) = evaluate("go", "b = make([]byte, 1<<16)", "var b []byte", *ZERO)
+    assert "the runtime made" in finding["detail"] and total(row) == {}
+    assert {site["whose"] for site in row["sites"]} == {"runtime"}
+
+
+def test_a_wait_that_go_code_asks_for_is_its_own():
+    row, _ = evaluate("go", "time.Sleep(time.Microsecond)", "", *ZERO, status=1)
+    assert list(own(row)) == ["futex"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["cpus/java"],
+        ["eval", "go", "b = make([]byte, 65536)", "--setup", "var b []byte"],
+    ],
+    ids=["refreshed by time", "allocating"],
+)
+def test_a_busy_machine_makes_no_difference_to_compare(arguments, tmp_path):
+    callcost(*arguments, "--no-time", "-o", tmp_path / "quiet.json")
+    with three_busy():
+        callcost(*arguments, "--no-time", "-o", tmp_path / "busy.json")
+    for names in ("quiet.json", "busy.json"), ("busy.json", "quiet.json"):
+        changes = report("compare", *names, cwd=tmp_path)["changes"]
+        assert "path" not in [change["field"] for change in changes]
+
+
+def test_a_starved_watch_is_as_long():
+    cpu = max(os.sched_getaffinity(0))
+    arguments = "putc/c", "--no-time", "--cpu", cpu
+    with busy([cpu]):
+        starved = rows(*arguments, prefix=["nice", "-n", 19])["putc/c"]["syscalls"]
+    assert starved["by_name"] == {"write": 1 / 4096}
+    assert starved["calls"] == rows(*arguments)["putc/c"]["syscalls"]["calls"]
+
+
+def test_a_buffer_of_128_kib_is_seen_to_be_flushed(tmp_path):
+    """As Python 3.14's is. A library that is loaded first sets C's."""
+    source = """#include <dlfcn.h>
+        #include <stdio.h>
+        FILE *fdopen(int fd, const char *mode) {
+            static char large[1 << 17];
+            FILE *(*real)(int, const char *) = dlsym(RTLD_NEXT, "fdopen");
+            FILE *file = real(fd, mode);
+            setvbuf(file, large, _IOFBF, sizeof large);
+            return file; }"""
+    preload = f"LD_PRELOAD={compile_c(source, tmp_path / 'large.so')}"
+    row = rows("putc/c", "--no-time", "--env", preload)["putc/c"]
+    assert own(row) == {"write": pytest.approx(1 / 131072, rel=0.04)}
+
+
+@pytest.mark.slow
+def test_so_is_that_of_python_3_14():
+    python = f"python={os.environ['CALLCOST_TEST_PYTHON314']}"
+    row = rows("putc/python", "--no-time", "--runtime", python)["putc/python"]
+    assert own(row) == {"write": pytest.approx(1 / 131072, rel=0.04)}
+
+
+def test_an_unsteady_count_that_rose_by_whole_calls_fails_compare(tmp_path):
+    for name, call in ("old", "getppid()"), (
+        "new",
+        "for (int k=++n; k>0; k--) getppid();",
+    ):
+        evaluate("c", call, "int n;", "-o", tmp_path / f"{name}.json")
+    new = json.loads((tmp_path / "new.json").read_text())["results"][-1]
+    assert "unsteady" in warning_codes(new)
+    changes = report("compare", "old.json", "new.json", cwd=tmp_path, status=1)[
+        "changes"
+    ]
+    assert [c["field"] for c in changes if c["fails"]] == [
+        "syscalls",
+        "syscalls.getppid",
+    ]
+
+
+def test_compare_gates_on_what_other_threads_do(tmp_path):
+    setup = "void *work(void *twice) { getppid(); if (twice) getuid(); return 0; } pthread_t t;"
+    for name, twice in ("old", 0), ("new", 1):
+        call = f"pthread_create(&t, 0, work, (void *){twice}); pthread_join(t, 0);"
+        evaluate("c", call, setup, "-o", tmp_path / f"{name}.json")
+    changes = report("compare", "old.json", "new.json", cwd=tmp_path, status=1)[
+        "changes"
+    ]
+    assert "total.getuid" in [change["field"] for change in changes if change["fails"]]
+
+
+def test_idle_threads_change_nothing():
+    setup = """void *idle(void *unused) { pause(); return unused; }
+        void callcost_setup(void) { pthread_t t;
+            for (int i = 0; i < 200; i++) pthread_create(&t, NULL, idle, NULL); }"""
+    alone, among_many = (evaluate("c", "getppid()", s)[0] for s in ("", setup))
+    assert among_many["syscalls"] == alone["syscalls"]
+
+
+def test_a_vdso_that_is_found_through_proc_is_seen():
+    setup = """#include <elf.h>
+        int (*now)(clockid_t, struct timespec *); struct timespec ts;
+        void callcost_setup(void) {
+            Elf64_auxv_t entry; char *image = NULL; int fd = open("/proc/self/auxv", 0);
+            while (read(fd, &entry, sizeof entry) > 0)
+                if (entry.a_type == AT_SYSINFO_EHDR) image = (char *)entry.a_un.a_val;
+            Elf64_Shdr *sections = (void *)(image + ((Elf64_Ehdr *)image)->e_shoff), *table;
+            for (table = sections; table->sh_type != SHT_DYNSYM;) table++;
+            Elf64_Sym *symbol = (void *)(image + table->sh_offset);
+            char *names = image + sections[table->sh_link].sh_offset;
+            while (!strstr(names + symbol->st_name, "clock_gettime")) symbol++;
+            now = (void *)(image + symbol->st_value); }"""
+    row, _ = evaluate(
+        "c", "if (now(CLOCK_MONOTONIC, &ts) || !ts.tv_sec) abort();", setup
+    )
+    assert (row["path"], row["vdso"]["by_name"]) == ("vdso", {"clock_gettime": 1})
+
+
+class TestWithoutPtrace:
+    @pytest.fixture(scope="class")
+    def refusing(self, tmp_path_factory):
+        output = tmp_path_factory.mktemp("sandbox") / "sandbox"
+        sandbox = compile_c((FIXTURES / "sandbox.c").read_text(), output, "-lseccomp")
+        return [sandbox, "errno", "ptrace", "--"]
+
+    def test_what_may_be_a_collectors_is_unknown(self, refusing):
+        call = "b = make([]byte, 1<<16)"
+        row, _ = evaluate("go", call, "var b []byte", *ZERO, prefix=refusing, status=3)
+        assert row["syscalls"] is None and row["path"] == "unknown"
+        assert "ptrace was refused" in row["unknown"]["syscalls"]
+
+    def test_a_rule_is_unknown_only_where_the_unattributed_could_turn_it(
+        self, refusing
+    ):
+        call = "os.Getppid(); if n++; n%10 == 0 { os.Getuid() }"
+        rules = (
+            "syscalls == 1",
+            "syscalls.getuid == 0",
+            "syscalls.getppid == 1",
+            "syscalls < 1",
+        )
+        options = [word for rule in rules for word in ("--expect", rule)]
+        row, findings = evaluate(
+            "go", call, "var n int", *options, prefix=refusing, status=3
+        )
+        outcomes = [finding["outcome"] for finding in findings]
+        assert outcomes == ["unknown", "unknown", "passed", "failed"]
+        assert (
+            own(row) == {"getppid": 1} and "getuid" in row["syscalls"]["unattributed"]
+        )
+
+    def test_what_needs_no_stack_is_still_known(self, refusing):
+        call = "n += 1\nif n % 10 == 0: mmap.mmap(-1, 4096).close()"
+        row, _ = evaluate("python", call, "n = 0", prefix=refusing)
+        assert own(row) == pytest.approx({"mmap": 0.1, "munmap": 0.1}, rel=0.01)
+        assert [site["stack"] for site in row["sites"]] == [[], []]
+        assert "ptrace was refused" in row["unknown"]["stacks"]
+
+    def test_a_thread_is_followed_there_too(self, refusing):
+        setup = "void *work(void *unused) { getppid(); return unused; } pthread_t t;"
+        call = "pthread_create(&t, 0, work, 0); pthread_detach(t);"
+        row, _ = evaluate("c", call, setup, prefix=refusing)
+        assert "getppid" not in own(row) and total(row)["getppid"] == 1
+
+
+def test_a_proc_of_another_pid_namespace_misleads_nothing():
+    alone = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]
+    row = rows("eval", "c", "usleep(1000)", "--rounds", 1, prefix=alone)["eval/c/1"]
+    assert own(row) == {"clock_nanosleep": 1}
+    assert "another pid namespace" in row["unknown"]["stacks"]
+    assert (
+        row["time"]["median_ns"] >= 1e6
+    )  # a sleep is never shorter than it was asked to be
