@@ -21,6 +21,11 @@ static bool has_total(const struct result *result)
     return result->syscalls && !isnan(result->syscalls->total.per_call);
 }
 
+static bool is_attributed(const struct result *result)
+{
+    return result->syscalls && result->syscalls->unattributed.count == 0;
+}
+
 static bool has_path(const struct result *result)
 {
     return result->path != PATH_UNKNOWN;
@@ -46,8 +51,10 @@ struct part {
 static const struct part parts[] = {
     {"counts-not-compared", "System calls", "syscalls", has_counts, NULL,
      "make both reports without --no-count, where tracing is allowed"},
+    {"counts-not-compared", "Some system calls", "unattributed", is_attributed, has_counts,
+     "make both reports where ptrace is allowed"},
     {"totals-not-compared", "Totals", "total", has_total, has_counts,
-     "make both reports with this callcost; the calling thread's counts were compared"},
+     "gate with `total` rules in check, which fail where a total is unknown"},
     {"paths-not-compared", "Paths", "vdso", has_path, has_counts,
      "make both reports where the vDSO can be hidden"},
     {"times-not-compared", "Times", "time", has_time, NULL, "make both reports without --no-time"},

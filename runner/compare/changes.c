@@ -59,6 +59,12 @@ static void find_status(GPtrArray *changes, const struct row_pair *pair)
                        : g_strdup(reason);
 }
 
+static double unattributed(const struct result *result, const char *name)
+{
+    const struct tally *doubtful = &result->syscalls->unattributed;
+    return name ? tally_get(doubtful, name) : tally_total(doubtful);
+}
+
 static void find_count(GPtrArray *changes, const struct row_pair *pair, const struct metric *metric,
                        const char *name, struct count before, struct count after)
 {
@@ -72,6 +78,10 @@ static void find_count(GPtrArray *changes, const struct row_pair *pair, const st
     change->after_value = after.value;
     if (found.kind == CHANGE_WITHIN_MOVEMENT)
         change->note = g_strdup(UNSTEADY_NOTE);
+    else if (metric == &metrics[METRIC_SYSCALLS] && found.order > 0 &&
+             count_compare(after, count_exactly(before.value + unattributed(pair->before, name)))
+                     .order >= 0)
+        change->note = g_strdup("unattributed before, so not gated");
     else
         change->fails = metric->uses & METRIC_IS_GATED && found.order > 0;
 }

@@ -227,7 +227,8 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "tool_env", "explain", "inert", "forms", "setup_forms", "imports",
-                                "errors", "separate_setups", "runtime_code", "warmup_batches",
+                                "errors", "separate_setups", "runtime_code",
+                                "housekeeping" /* of older folders; unread */, "warmup_batches",
                                 "warmup_ms", "users", "project", RECIPE_KEYS),
                            error) &&
            require(root, KEYS("title", "install", "find", "version", "files", "load"), error) &&

@@ -157,6 +157,18 @@ void attribute(struct window *const *windows, size_t count, const struct control
         take_off(tick, controls->idle->duration_ns, windows, count);
 }
 
+bool ticked_before(const struct window *idle, const struct window *before_calls)
+{
+    double events = 0, explained = 0;
+    for (guint i = 0; i < idle->bookings->len; i++)
+        events += ((const struct booking *)idle->bookings->pdata[i])->caused;
+    for (guint i = 0; before_calls && i < before_calls->bookings->len; i++) {
+        const struct booking *booking = before_calls->bookings->pdata[i];
+        explained += booking->caused > 0 ? 2 * (booking->caused + booking->longest_burst) : 0;
+    }
+    return events <= explained;
+}
+
 double window_last_elsewhere_ns(const struct window *window)
 {
     double last_ns = 0;

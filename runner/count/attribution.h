@@ -14,6 +14,9 @@ struct controls {
 /* Sets `caused` in every booking of these windows, which are of one watch. */
 void attribute(struct window *const *windows, size_t count, const struct controls *controls);
 
+/* Whether this much ticking is explained by that of a control from before any call. */
+bool ticked_before(const struct window *idle, const struct window *before_calls);
+
 /* Of a window that has been attributed: when the call last caused anything outside itself, or 0. */
 double window_last_elsewhere_ns(const struct window *window);
 

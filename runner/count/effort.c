@@ -7,20 +7,15 @@
 
 enum { MOST_CALLS = 1 << 23, FEWEST_OCCASIONS = 32, LARGEST_GROWTH = 8 };
 
-#define LONGEST_WATCH_NS (2.4 * NS_PER_SECOND)
 #define LONG_PAUSE_NS (1.1 * NS_PER_SECOND)
 #define SHORT_PAUSE_NS (50 * NS_PER_MS)
 
 /* Of a built-in probe it is known that nothing rare hides behind a frequent system call. */
-const struct effort builtin_effort = {32,      1 << 15,          FEWEST_OCCASIONS,
-                                      1 << 15, LONGEST_WATCH_NS, SHORT_PAUSE_NS};
-const struct effort buffered_effort = {32,      1 << 20,          FEWEST_OCCASIONS,
-                                       1 << 18, LONGEST_WATCH_NS, SHORT_PAUSE_NS};
-const struct effort builtin_vdso_effort = {32, 32, FEWEST_OCCASIONS, 32, WATCH_BUDGET_NS, 0};
-const struct effort users_effort = {1 << 13, 1 << 18,          512,
-                                    1 << 12, LONGEST_WATCH_NS, LONG_PAUSE_NS};
-const struct effort users_vdso_effort = {
-    256, 1 << 18, FEWEST_OCCASIONS, 1 << 12, 2 * WATCH_BUDGET_NS, 0};
+const struct effort builtin_effort = {32, 1 << 15, FEWEST_OCCASIONS, 1 << 15, SHORT_PAUSE_NS};
+const struct effort buffered_effort = {32, 1 << 20, FEWEST_OCCASIONS, 1 << 18, SHORT_PAUSE_NS};
+const struct effort builtin_vdso_effort = {32, 32, FEWEST_OCCASIONS, 32, 0};
+const struct effort users_effort = {1 << 13, 1 << 18, 512, 1 << 12, LONG_PAUSE_NS};
+const struct effort users_vdso_effort = {256, 1 << 18, FEWEST_OCCASIONS, 1 << 12, 0};
 
 static double usual_calls(const struct effort *effort, const GArray *rates)
 {
@@ -57,6 +52,6 @@ double effort_next_calls(const struct effort *effort, const GArray *rates, doubl
     for (int growth = isinf(rarest) ? LARGEST_GROWTH : 2; growth > 2; growth /= 2)
         if (growth * calls <= wanted && growth * spent_ns < WATCH_BUDGET_NS)
             return (growth - 1) * calls;
-    double budget_ns = is_lacking ? effort->longest_ns : WATCH_BUDGET_NS;
+    double budget_ns = is_lacking ? LONGEST_WATCH_NS : WATCH_BUDGET_NS;
     return calls == 1 || (calls < wanted && 2 * spent_ns < budget_ns) ? calls : 0;
 }

@@ -11,7 +11,6 @@ struct effort {
     double quiet_calls; /* and otherwise */
     double occasions;   /* to see of each rare system call */
     double least_calls; /* with fewer, the watch was cut short */
-    double longest_ns;  /* that it may take to get those, or to see a rare one often enough */
     double pause_ns;    /* the longest period of a timer that is waited for */
 };
 
@@ -27,5 +26,6 @@ bool effort_was_cut_short(const struct effort *effort, const GArray *rates, doub
 
 /* For a watch that has what it must have; one that lacks it may take longer. */
 #define WATCH_BUDGET_NS 4e8
+#define LONGEST_WATCH_NS 2.4e9
 
 #endif

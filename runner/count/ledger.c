@@ -97,6 +97,7 @@ void ledger_give_to_runtime(struct ledger *ledger, pid_t thread)
 void ledger_turn_to(struct ledger *ledger, struct window *window)
 {
     ledger->window = window;
+    ledger->armed_timer = false;
     ledger->markers = (struct markers){.phase = BEFORE_BEGIN};
     GHashTableIter each;
     g_hash_table_iter_init(&each, ledger->threads);
@@ -120,12 +121,15 @@ static void recognize(const struct ledger *ledger, const struct thread *thread,
     if (booking->is_runtimes || booking->origin == OTHER_PROCESS)
         return;
     /* The first frame alone is only the C library's. */
-    if (booking->stack && booking->stack->depth > booking->stack->is_cut)
-        booking->is_runtimes =
-            is_runtimes_code(code, entry, booking->stack, booking->origin == IN_CALLS);
-    else
+    if (!booking->stack || booking->stack->depth <= booking->stack->is_cut) {
         booking->is_doubtful = code->collector || (code->scheduler && ledger->has_other_threads) ||
                                (code->event_loop && booking->origin == AFTER_CALLS);
+        return;
+    }
+    enum code_owner owner = owner_of_code(code, entry, booking->stack);
+    bool awaits = owner == EVENT_LOOPS_CODE && booking->origin == IN_CALLS;
+    ledger->window->awaited |= awaits;
+    booking->is_runtimes = owner != CALLS_CODE && !awaits;
 }
 
 static struct booking *add_event(struct ledger *ledger, const struct thread *thread,
@@ -199,6 +203,8 @@ static void book_entry(struct ledger *ledger, struct thread *thread, const struc
         return;
     like.from_timer = in_handler && in_timers_handler;
     thread->entered = add_event(ledger, thread, &like, entry);
+    ledger->armed_timer |=
+        entry->arms_timer && like.origin == IN_CALLS && !thread->entered->is_runtimes;
     add_details(ledger, thread, entry);
 }
 
@@ -228,7 +234,7 @@ void ledger_book(struct ledger *ledger, const struct event *event)
     } else if (event->kind == EVENT_RESULT) {
         book_result(thread, event);
     } else if (event->kind == EVENT_SIGNAL) {
-        thread->timers = thread->timers << 1 | event->from_timer;
+        thread->timers = thread->timers << 1 | (event->from_timer && !ledger->armed_timer);
         thread->had_signal = true;
     } else if (event->kind == EVENT_END) {
         g_hash_table_remove(ledger->threads, GINT_TO_POINTER(event->thread));

@@ -37,7 +37,7 @@ struct booking {
 /* So many calls, with all that happened until the next window; or, without calls, a pause. */
 struct window {
     double calls, duration_ns;
-    bool awaited;       /* the event loop ran between its calls too */
+    bool awaited;       /* the event loop was seen to run between its calls */
     double most_events; /* of the calling thread; 0 for no limit */
     double events;      /* likewise */
     GPtrArray *bookings;
@@ -63,6 +63,7 @@ struct ledger {
     struct markers markers;
     GHashTable *threads;
     bool has_other_threads;
+    bool armed_timer; /* a call of this window did, so a timer's signal is its own */
 };
 
 void ledger_init(struct ledger *ledger, pid_t process, pid_t thread, struct runtime_code code,

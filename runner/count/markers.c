@@ -13,7 +13,6 @@ bool markers_follow(struct markers *markers, const struct event *entry)
     }
     if (markers->phase == BEFORE_BEGIN || fd != markers->fd)
         return false;
-    markers->phase =
-        markers->phase == CALLING && length == strlen("done\t0\n") ? FINISHING : FINISHED;
+    markers->phase = markers->phase == CALLING && length == strlen("done\n") ? FINISHING : FINISHED;
     return true;
 }

@@ -48,6 +48,15 @@ static bool is_moving(const double *occasions, const double *calls, size_t count
            CHANCE_DEVIATIONS * sqrt(all * share * (1 - share));
 }
 
+/* Work that piles up leaves time for too few calls to rule out chance by their number. */
+static bool is_piling_up(const double *occasions, const double *calls, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (occasions[i] / calls[i] < occasions[i - 1] / calls[i - 1] + 1)
+            return false;
+    return count > 2;
+}
+
 static struct rate rate_of(struct series *series, const double *calls, size_t count, bool is_racing)
 {
     struct rate rate = {.name = series->name, .whole = INFINITY};
@@ -73,10 +82,9 @@ static struct rate rate_of(struct series *series, const double *calls, size_t co
     /* A call may also hand over to the runtime's threads, which answer with the same system call.
      */
     is_racing |= series->on_other_threads >= rate.occasions * burst;
+    bool has_trend = is_moving(events, calls, count) || is_piling_up(events, calls, count);
     if (!is_even(events, calls, count))
-        rate.variation = is_racing                         ? BY_RACE
-                         : is_moving(events, calls, count) ? BY_TREND
-                                                           : BY_CHANCE;
+        rate.variation = is_racing ? BY_RACE : has_trend ? BY_TREND : BY_CHANCE;
     return rate;
 }
 

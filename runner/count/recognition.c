@@ -32,12 +32,12 @@ static bool matches(const GRegex *pattern, const GString *text)
     return pattern && g_regex_match(pattern, text->str, 0, NULL);
 }
 
-bool is_runtimes_code(const struct runtime_code *code, const struct event *entry,
-                      const struct stack *stack, bool in_call)
+enum code_owner owner_of_code(const struct runtime_code *code, const struct event *entry,
+                              const struct stack *stack)
 {
     g_autofree char *key = learnt && code->collector ? caller_key(entry->name, stack) : NULL;
     if (key && g_hash_table_contains(learnt, key))
-        return true;
+        return RUNTIMES_CODE;
     g_autoptr(GString) text =
         g_string_append(g_string_new(entry->name), entry->only_wakes ? " wake\n" : "\n");
     for (size_t i = 0; i < stack->depth; i++) {
@@ -46,6 +46,7 @@ bool is_runtimes_code(const struct runtime_code *code, const struct event *entry
                                frame->object ? frame->object : "?");
     }
     g_string_append(text, stack->is_cut ? "?@?\n" : "");
-    return matches(code->collector, text) || matches(code->scheduler, text) ||
-           (!in_call && matches(code->event_loop, text));
+    if (matches(code->collector, text) || matches(code->scheduler, text))
+        return RUNTIMES_CODE;
+    return matches(code->event_loop, text) ? EVENT_LOOPS_CODE : CALLS_CODE;
 }

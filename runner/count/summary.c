@@ -47,7 +47,7 @@ static void record_booking(const struct booking *booking, struct syscalls *sysca
     syscalls->events += own;
     if (booking->events > own)
         tally_add(&syscalls->background, booking->name, booking->events - own);
-    if (booking->origin == IN_CALLS && booking->is_runtimes)
+    if (booking->origin == IN_CALLS && booking->is_runtimes && booking->events > 0)
         tally_add(&syscalls->runtime_on_thread, booking->name, booking->events);
     for (size_t i = 0; own > 0 && i < booking->errors.count; i++) {
         const struct tally_entry *failure = &booking->errors.entries[i];
@@ -137,11 +137,13 @@ static void warn_of_variation(struct result *result)
     }
 }
 
-static void warn_of_few_calls(struct result *result)
+void warn_of_few_calls(struct result *result, double calls)
 {
+    if (warnings_find(result->warnings, "few-calls"))
+        return;
     g_autofree char *message = g_strdup_printf(
         "there was time to watch only %s calls, so a rare system call may have been missed",
-        figure_whole(result->syscalls->calls).text);
+        figure_whole(calls).text);
     warnings_add(result->warnings, "few-calls", message,
                  "look for those with strace -f -c and --no-count --calls N");
 }
@@ -181,6 +183,6 @@ void summarize(const struct watch *watch, const char *why_no_results, const char
     if (why_no_results)
         result_set_unknown(result, "errors", why_no_results);
     if (watch->was_cut_short)
-        warn_of_few_calls(result);
+        warn_of_few_calls(result, syscalls->calls);
     warn_of_variation(result);
 }

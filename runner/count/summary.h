@@ -21,4 +21,7 @@ struct watch {
 void summarize(const struct watch *watch, const char *why_no_results, const char *why_no_stacks,
                struct result *result);
 
+/* Says, once, that a watch had only so many calls. */
+void warn_of_few_calls(struct result *result, double calls);
+
 #endif

@@ -81,8 +81,8 @@ static bool begin(struct run *run, struct watcher *watcher)
     const struct program *program = watcher->job->probe->program;
     bool is_new = watcher->unwinder && program->runtime_code.collector &&
                   g_hash_table_add(run->rehearsed, (void *)program);
-    return worker_load(watcher->worker, watcher->job) && watcher_begin(watcher) &&
-           (!is_new || watcher_rehearse(watcher));
+    return (!is_new || watcher_rehearse(watcher)) && worker_load(watcher->worker, watcher->job) &&
+           watcher_begin(watcher);
 }
 
 /* In the user's terms: the generated file's lines are those of the call and the setup. */
@@ -128,6 +128,8 @@ static void record_vdso(const struct run *run, struct job *job)
             tally_append(&vdso->by_name, hidden->name, hidden->amount - visible);
     }
     vdso->per_call = tally_total(&vdso->by_name);
+    if (job->vdso_cut_at > 0 && vdso->per_call == 0 && result->syscalls->per_call == 0)
+        warn_of_few_calls(result, job->vdso_cut_at);
 }
 
 static struct watch_plan plan_watch(const struct run *run, const struct job *job)
@@ -146,15 +148,18 @@ static struct watch_plan plan_watch(const struct run *run, const struct job *job
                                .lists_steps = run->plan->explain};
 }
 
-static bool count_in(struct run *run, struct worker *worker, struct job *job)
+/* Returns false when the job has failed, or has to be counted again with `pauses_first`. */
+static bool count_in(struct run *run, struct worker *worker, struct job *job, bool pauses_first)
 {
     struct result *result = job->result;
     struct watch_plan plan = plan_watch(run, job);
+    plan.pauses_first = pauses_first;
     unsigned flags =
         stacks_flag(run, job->probe) | (wants_sites(run, job->probe) ? WATCH_PATHS : 0);
     struct watcher *watcher = watcher_new(worker, job, flags, plan.effort->pause_ns);
     struct watch watch = {0};
-    if (begin(run, watcher) && watch_call(watcher, &plan, &watch))
+    bool done = begin(run, watcher) && watch_call(watcher, &plan, &watch);
+    if (done)
         summarize(&watch, run->why_no_ptrace, why_no_stacks(run), result);
     if (result->syscalls) {
         record_vdso(run, job);
@@ -169,7 +174,7 @@ static bool count_in(struct run *run, struct worker *worker, struct job *job)
     }
     watch_clear(&watch);
     watcher_free(watcher);
-    return job_is_live(job);
+    return done && job_is_live(job);
 }
 
 void count_syscalls(struct run *run, struct job *job)
@@ -181,11 +186,15 @@ void count_syscalls(struct run *run, struct job *job)
     bool counting = run->observer != OBSERVER_NONE;
     if (!counting && run->plan->time)
         return;
-    struct worker *worker = worker_open(run->plan->open, run_launch(run, job, counting), job);
-    if (worker && (counting ? count_in(run, worker, job) : worker_load(worker, job)) &&
-        !run->plan->time)
-        check_answer(run, worker, job);
-    worker_close(worker);
+    bool done = false;
+    for (int tries = 0; tries < 2 && !done && job_is_live(job); tries++) {
+        struct worker *worker = worker_open(run->plan->open, run_launch(run, job, counting), job);
+        done =
+            worker && (counting ? count_in(run, worker, job, tries > 0) : worker_load(worker, job));
+        if (done && !run->plan->time)
+            check_answer(run, worker, job);
+        worker_close(worker);
+    }
 }
 
 /* For a stand-in: a call that can't do without its vDSO is no failed probe. */
@@ -198,6 +207,7 @@ static void count_hidden(struct run *run, struct worker *worker, struct job *job
     struct watch_plan plan = {.effort = probe->users ? &users_vdso_effort : &builtin_vdso_effort};
     struct watch watch = {0};
     if (begin(run, watcher) && watch_call(watcher, &plan, &watch)) {
+        job->vdso_cut_at = watch.was_cut_short ? windows_calls(WINDOWS(&watch)) : 0;
         g_autoptr(GArray) rates = rates_of(WINDOWS(&watch), false);
         for (guint i = 0; i < rates->len; i++) {
             const struct rate *rate = &g_array_index(rates, struct rate, i);

@@ -23,6 +23,7 @@ struct job {
     bool among_rivals; /* the user has several calls, to be told apart */
     /* The count with the vDSO hidden, which comes first. */
     bool vdso_is_counted;
+    double vdso_cut_at; /* the calls that it had, if it was cut short; or 0 */
     struct tally without_vdso;
     char *why_no_vdso_count;
     struct pace pace;

@@ -14,7 +14,7 @@ struct reply reply_parse(char *line)
         size_t least_fields;
     } words[] = {
         {"ok", REPLY_OK, 0},       {"begin", REPLY_BEGIN, 0}, {"hello", REPLY_HELLO, 2},
-        {"done", REPLY_DONE, 1},   {"warn", REPLY_WARN, 3},   {"skip", REPLY_SKIP, 1},
+        {"done", REPLY_DONE, 0},   {"warn", REPLY_WARN, 3},   {"skip", REPLY_SKIP, 1},
         {"error", REPLY_ERROR, 1},
     };
     size_t count = 0;

@@ -60,6 +60,15 @@ static double events_of(const struct watch *watch)
     return events;
 }
 
+/* Of that name, or with NULL of any. */
+static double own_events(const struct watch *watch, const char *name)
+{
+    double own = 0;
+    for (guint i = 0; i < watch->windows->len; i++)
+        own += window_own(watch->windows->pdata[i], name);
+    return own;
+}
+
 /* Unless `overflow` is NULL, stops at a window that is far busier than those before it, and gives
  * it there: tracing all of it could take minutes. */
 static bool watch_windows(struct watcher *watcher, const struct effort *effort, double first_calls,
@@ -101,10 +110,21 @@ static bool watch_steady_state(struct watcher *watcher, const struct effort *eff
     watch->changed = true;
     g_ptr_array_set_size(watch->windows, 0);
     done = watch_windows(watcher, effort, 1, watch, NULL);
-    if (events_of(watch) == 0) /* it was one burst, which must not read as none */
-        g_ptr_array_add(watch->windows, g_steal_pointer(&overflow));
-    window_free(overflow);
+    /* A burst that didn't come again must not read as none. The rest of its window is incomplete.
+     */
+    overflow->calls = 0;
+    for (guint i = 0; i < overflow->bookings->len; i++) {
+        struct booking *booking = overflow->bookings->pdata[i];
+        if (booking->origin != IN_CALLS || own_events(watch, booking->name) > 0)
+            booking->events = 0;
+    }
+    g_ptr_array_add(watch->windows, overflow);
     return done;
+}
+
+static bool must_restart(const struct watcher *watcher)
+{
+    return !watcher->before_calls && watcher_doubts_ticks(watcher);
 }
 
 bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct watch *watch)
@@ -112,13 +132,15 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
     *watch = (struct watch){.first_call = window_new(1),
                             .windows = g_ptr_array_new_with_free_func(window_free)};
     watch->first_call->steps = plan->lists_steps ? steps_new() : NULL;
-    if (!watcher_call(watcher, watch->first_call, false) || !warm(watcher))
+    if (plan->pauses_first && !watcher_pause_before_calls(watcher))
+        return false;
+    if (!watcher_call(watcher, watch->first_call, false) || !warm(watcher) || must_restart(watcher))
         return false;
     /* After a pause, whatever time drives is due, and comes in the watch. */
     bool pauses =
         plan->effort->pause_ns > 0 &&
         (plan->awaits_time || (watcher->job->probe->users && watcher_has_company(watcher)));
-    if (pauses && !await_late_work(watcher, watch))
+    if ((pauses && !await_late_work(watcher, watch)) || must_restart(watcher))
         return false;
     double first_calls =
         pauses || watcher->job->probe->users || plan->lists_steps ? 1 : FIRST_WINDOW_CALLS;
@@ -129,6 +151,11 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
             return false;
         take_pauses(watcher, watch);
     }
+    if (must_restart(watcher))
+        return false;
+    if (watcher_doubts_ticks(watcher))
+        watch->unfinished = "what the calls started keeps making system calls, as a long task or a "
+                            "timer would; if it is a timer, have the setup start it";
     if (watcher_gave_up_on_loop(watcher))
         watch->unfinished =
             "the calls leave work in the event loop that is not done within seconds";
@@ -145,10 +172,7 @@ void watch_clear(struct watch *watch)
 
 GPtrArray *watch_later_steps(struct watcher *watcher, struct watch *watch)
 {
-    double own = 0;
-    for (guint i = 0; i < watch->windows->len; i++)
-        own += window_own(watch->windows->pdata[i], NULL);
-    double per_call = own / windows_calls(WINDOWS(watch));
+    double per_call = own_events(watch, NULL) / windows_calls(WINDOWS(watch));
     struct window *first = watch->windows->pdata[0];
     if (first->steps && window_own(first, NULL) >= per_call)
         return g_steal_pointer(&first->steps);

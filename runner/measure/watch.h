@@ -8,11 +8,13 @@
 
 struct watch_plan {
     const struct effort *effort;
-    bool awaits_time; /* pause even where nothing else could notice that time passes */
-    bool lists_steps; /* of the first call, and of one later call that is like the rest */
+    bool awaits_time;  /* pause even where nothing else could notice that time passes */
+    bool pauses_first; /* before any call, which a watch of something that ticks needs */
+    bool lists_steps;  /* of the first call, and of one later call that is like the rest */
 };
 
-/* Clear `watch` afterwards, whatever the outcome. */
+/* Clear `watch` afterwards, whatever the outcome. False with the job still live means that it takes
+ * a fresh worker and `pauses_first`. */
 bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct watch *watch);
 void watch_clear(struct watch *watch);
 

@@ -78,6 +78,7 @@ void watcher_free(struct watcher *watcher)
     unwinder_free(watcher->unwinder);
     window_free(watcher->controls.no_calls);
     window_free(watcher->controls.idle);
+    window_free(watcher->before_calls);
     g_ptr_array_unref(watcher->pauses);
     g_free(watcher);
 }
@@ -164,6 +165,18 @@ bool watcher_pause(struct watcher *watcher, double ns, bool *stirred)
     return true;
 }
 
+bool watcher_pause_before_calls(struct watcher *watcher)
+{
+    bool stirred = false;
+    watcher->before_calls = window_new(0);
+    return idle(watcher, watcher->before_calls, watcher->pause_ns, &stirred);
+}
+
+bool watcher_doubts_ticks(const struct watcher *watcher)
+{
+    return watcher->controls.idle && !ticked_before(watcher->controls.idle, watcher->before_calls);
+}
+
 static bool is_quiet(const struct watcher *watcher)
 {
     return observer_is_quiet(observer_of(watcher), watcher->ledger.thread);
@@ -192,14 +205,13 @@ static void follow(struct watcher *watcher, struct window *window)
 static bool make_calls(struct watcher *watcher, struct window *window, bool overlook)
 {
     struct observer *observer = observer_of(watcher);
-    double follow_ns = watcher->ledger.only_calls         ? NAN
-                       : watcher_gave_up_on_loop(watcher) ? 0
-                                                          : FOLLOW_NS;
+    double follow_ns = watcher->ledger.only_calls || !watcher->ledger.code.event_loop ? NAN
+                       : watcher_gave_up_on_loop(watcher)                             ? 0
+                                                                                      : FOLLOW_NS;
     struct counted counted;
     observer_overlook(observer, overlook ? watcher->ledger.thread : 0);
     bool done = worker_count(watcher->worker, watcher->job, window->calls, follow_ns, &counted);
     observer_overlook(observer, 0);
-    window->awaited = counted.awaited;
     watcher->has_event_loop |= counted.has_event_loop;
     watcher->times_loop_unfinished += counted.unfinished;
     bool was_overlooked = overlook || window_overflowed(window);
@@ -251,8 +263,10 @@ bool watcher_begin(struct watcher *watcher)
 bool watcher_rehearse(struct watcher *watcher)
 {
     struct window *window = window_new(0);
+    observer_listen(observer_of(watcher), on_event, watcher);
     open_window(watcher, window);
     bool done = worker_rehearse(watcher->worker, watcher->job);
+    observer_listen(observer_of(watcher), NULL, NULL);
     close_window(watcher, window);
     for (guint i = 0; i < window->bookings->len; i++) {
         const struct booking *booking = window->bookings->pdata[i];

@@ -19,7 +19,8 @@ struct watcher {
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
     struct controls controls;
-    double pause_ns; /* the longest period of a timer that is waited for */
+    struct window *before_calls; /* a pause before any call, or NULL */
+    double pause_ns;             /* the longest period of a timer that is waited for */
 
     GPtrArray *pauses;   /* struct window *: those that came of the latest request */
     bool has_event_loop; /* on the calling thread */
@@ -37,7 +38,8 @@ void watcher_free(struct watcher *watcher);
 
 /* Begins to watch, once the job is loaded, and learns what the worker does without any call. */
 bool watcher_begin(struct watcher *watcher);
-/* Has the runtime do its own work, if it offers that, to learn from where it does it. */
+/* Has the runtime do its own work, if it offers that, to learn from where it does it. Nothing of
+ * the user's may be loaded yet. */
 bool watcher_rehearse(struct watcher *watcher);
 
 /* Makes the window's calls, and follows what they set going. With `overlook`, the calling thread
@@ -46,6 +48,12 @@ bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
 
 /* Lets time pass. Adds a window to `pauses`; `stirred` says whether a call's work came in it. */
 bool watcher_pause(struct watcher *watcher, double ns, bool *stirred);
+
+/* Lets time pass before any call, to see what the setup alone keeps going. */
+bool watcher_pause_before_calls(struct watcher *watcher);
+/* Whether the control had ticks that the setup alone is not known to have. They may as well be a
+ * long piece of a call's work. */
+bool watcher_doubts_ticks(const struct watcher *watcher);
 
 /* Whether the calls keep leaving work in the event loop that isn't done in time. */
 bool watcher_gave_up_on_loop(const struct watcher *watcher);

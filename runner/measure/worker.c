@@ -204,7 +204,6 @@ static bool await_markers(struct worker *worker, struct job *job, bool optional,
     if (reply.kind == REPLY_OK)
         return true;
     counted->has_event_loop = true;
-    counted->awaited = g_str_equal(reply.fields[0], "1");
     worker->channel->extra_seconds = extra_ns / NS_PER_SECOND;
     bool done = await(worker, job, REPLY_OK, false, &reply);
     worker->channel->extra_seconds = 0;

@@ -32,7 +32,6 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
 /* What a worker with an event loop says of a `count`. */
 struct counted {
     bool has_event_loop;
-    bool awaited;    /* the loop ran between the calls */
     bool unfinished; /* what they left in it was not done in time */
 };
 

@@ -7,15 +7,16 @@ set(CALLCOST_RUST_TARGET aarch64-unknown-linux-gnu CACHE STRING "")
 
 set(ARM64_ROOT "$ENV{ARM64_ROOT}" CACHE PATH "Where the arm64 libraries are")
 set(libraries ${ARM64_ROOT}/usr/lib/aarch64-linux-gnu)
+set(all_libraries ${libraries}:${ARM64_ROOT}/lib/aarch64-linux-gnu)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} "${ARM64_ROOT}")
 set(ENV{PKG_CONFIG_LIBDIR} ${libraries}/pkgconfig)
 set(CMAKE_C_FLAGS_INIT
   "-idirafter ${ARM64_ROOT}/usr/include -idirafter ${ARM64_ROOT}/usr/include/aarch64-linux-gnu")
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,-rpath-link,${libraries}")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,-rpath-link,${all_libraries}")
 set(CMAKE_LIBRARY_PATH ${libraries})
 
 find_program(QEMU qemu-aarch64)
 if(QEMU)
   set(CMAKE_CROSSCOMPILING_EMULATOR
-    ${QEMU} -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${libraries})
+    ${QEMU} -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${all_libraries})
 endif()

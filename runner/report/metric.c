@@ -95,7 +95,8 @@ struct count metric_count_of(const struct metric *metric, const struct result *r
                              const char *name, double amount)
 {
     const struct syscalls *syscalls = result->syscalls;
-    const struct variations *varies = metric_read(metric, result).varies;
+    const struct variations *varies =
+        metric->uses & METRIC_IS_GATED ? metric_read(metric, result).varies : NULL;
     struct count count = {amount, syscalls && metric->read ? syscalls->calls : NAN, EVEN, amount};
     if (!varies || !syscalls)
         return count;

@@ -24,6 +24,7 @@ struct task {
     struct event entered;     /* the system call that it is in; without a name, none */
     struct event interrupted; /* one that the kernel may start again */
     uint64_t interrupted_at;  /* with this stack pointer */
+    bool may_restart;         /* now: no handler is running, or has jumped away */
     bool stepping;
     bool step_owed; /* its trap may still come after stepping has ended */
     uint64_t last_instruction;

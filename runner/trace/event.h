@@ -24,6 +24,7 @@ struct event {
     const char *name;
     uint64_t arguments[6];
     bool only_wakes; /* a futex call that wakes another thread, and doesn't wait */
+    bool arms_timer; /* that sends a signal */
     int64_t result;
     const char *failure; /* "ENOENT", or NULL */
 

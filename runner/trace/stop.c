@@ -27,13 +27,18 @@ static void emit_result(struct task *task, struct event *entry, int64_t result)
 
 static void on_entry(struct task *task, const struct tracee_state *state)
 {
-    if (task->interrupted.name && state->stack_pointer == task->interrupted_at) {
+    task->entered = event_of_entry(&state->entry);
+    bool is_same = task->entered.name == task->interrupted.name ||
+                   g_str_equal(task->entered.name, "restart_syscall");
+    bool restarts = task->interrupted.name && task->may_restart && is_same &&
+                    state->stack_pointer == task->interrupted_at;
+    task->may_restart = false;
+    if (restarts) {
         task->entered = task->interrupted;
         task->interrupted.name = NULL;
-        return;
+    } else {
+        task_emit(task, task->entered);
     }
-    task->entered = event_of_entry(&state->entry);
-    task_emit(task, task->entered);
 }
 
 static void on_result(struct task *task, const struct tracee_state *state)
@@ -43,11 +48,13 @@ static void on_result(struct task *task, const struct tracee_state *state)
     if (g_str_has_suffix(task->entered.name, "sigreturn")) {
         /* Its result is that of the code that the signal interrupted. */
         emit_result(task, &task->entered, 0);
+        task->may_restart = true;
         if (task->interrupted.name && state->result == -EINTR)
             emit_result(task, &task->interrupted, -EINTR);
     } else if (state->result <= -FIRST_RESTART && state->result >= -LAST_RESTART) {
         task->interrupted = task->entered;
         task->interrupted_at = state->stack_pointer;
+        task->may_restart = true;
         task->entered.name = NULL;
     } else {
         emit_result(task, &task->entered, state->result);

@@ -51,6 +51,8 @@ struct event event_of_entry(const struct syscall_entry *entry)
     enum { FUTEX_OPERATION = 0x7f, WAKE = 1 };
     event.only_wakes =
         g_str_has_prefix(event.name, "futex") && (entry->arguments[1] & FUTEX_OPERATION) == WAKE;
+    event.arms_timer = g_str_equal(event.name, "alarm") || g_str_equal(event.name, "setitimer") ||
+                       g_str_has_prefix(event.name, "timer_settime");
     return event;
 }
 

@@ -98,7 +98,8 @@ class TestAarch64:
 
     @pytest.fixture(scope="class")
     def qemu(self, root):
-        libraries = f"LD_LIBRARY_PATH={root}/usr/lib/aarch64-linux-gnu"
+        folders = (f"{root}/{lib}/aarch64-linux-gnu" for lib in ("usr/lib", "lib"))
+        libraries = f"LD_LIBRARY_PATH={':'.join(folders)}"
         return ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", libraries]
 
     @pytest.fixture(scope="class")

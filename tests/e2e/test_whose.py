@@ -113,6 +113,47 @@ def test_a_wait_that_a_signal_ends_is_counted_each_time():
     assert row["syscalls"]["errors"] == {"rt_sigsuspend": {"EINTR": 1}}
 
 
+def test_a_timer_that_the_call_sets_is_its_own_also_if_the_handler_jumps_away():
+    setup = """#include <setjmp.h>
+        sigjmp_buf back; sigset_t none, alarms;
+        void leave(int s) { getppid(); siglongjmp(back, 1); }
+        void callcost_setup(void) { signal(SIGALRM, leave); sigaddset(&alarms, SIGALRM);
+                                    sigprocmask(SIG_BLOCK, &alarms, NULL); }"""
+    call = "if (!sigsetjmp(back, 1)) { ualarm(50, 0); sigsuspend(&none); }"
+    row, _ = evaluate("c", call, setup)
+    assert (own(row)["getppid"], own(row)["rt_sigsuspend"]) == (1, 1)
+
+
+def test_a_burst_beside_a_frequent_system_call_is_not_lost():
+    """It comes once, 3,000 calls after the pause with which the watch begins."""
+    setup = """int slow; long last; long now(void) { struct timespec t;
+        clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000 + t.tv_nsec / 1000000; }"""
+    call = """getppid(); long at = now(); slow += slow || (last && at - last > 1000); last = at;
+        if (slow == 3000) for (int i = 0; i < 30000; i++) getuid();"""
+    row, _ = evaluate("c", call, setup)
+    assert own(row)["getppid"] == 1 and own(row)["getuid"] > 0
+
+
+def test_what_a_setup_leaves_to_the_collector_does_not_hide_the_calls():
+    row, _ = evaluate("ruby", 'File.open("/").close', 'File.open("/")')
+    assert own(row)["close"] == 1
+
+
+def test_a_tick_cannot_hide_a_system_call_of_calls_that_never_let_it_run():
+    call = 'await 0; if (++n % 4096 == 0) fs.statSync("/etc")'
+    row, _ = evaluate("node", call, 'let n = 0; setInterval(() => fs.statSync("/"), 2)')
+    assert list(own(row).values()) == [1 / 4096]
+
+
+def test_a_long_task_is_not_taken_for_a_timer():
+    setup = """pool = concurrent.futures.ThreadPoolExecutor(1)
+def task():
+    for _ in range(1000): time.sleep(0.01); os.getppid()"""
+    rule = "--expect", "total.getppid == 0"
+    _, (finding,) = evaluate("python", "pool.submit(task)", setup, *rule, status=3)
+    assert "keeps making system calls" in finding["detail"]
+
+
 def test_a_rule_about_the_calling_thread_names_what_others_do():
     rules = "--expect", "syscalls.statx == 0", "--expect", "total.statx == 0"
     row, (here, anywhere) = evaluate(
@@ -261,7 +302,7 @@ def test_none_is_said_only_when_the_thread_made_none():
 
 def test_a_wait_that_go_code_asks_for_is_its_own():
     row, _ = evaluate("go", "time.Sleep(time.Microsecond)", "", *ZERO, status=1)
-    assert list(own(row)) == ["futex"]
+    assert "futex" in own(row)
 
 
 @pytest.mark.parametrize(

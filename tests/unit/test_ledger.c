@@ -148,7 +148,7 @@ TEST(other_threads_children_and_the_event_loop_are_in_the_total)
     EACH_WINDOW () {
         make(CALLER, "epoll_wait", &in_loop, calls);
         make(TICKER, "getpid", &in_task, calls);
-        mark("done\t1\n");
+        mark("done\n");
         make(CALLER, "epoll_wait", &in_loop, 3);
         make(CALLER, "close", &in_task, calls);
         mark("ok\n");
@@ -194,7 +194,7 @@ TEST(a_timers_handler_that_never_returns_takes_nothing_from_the_call)
 static void record_control(pid_t thread, double ticks)
 {
     recording.controls.idle = open_aside(0);
-    mark("done\t0\n");
+    mark("done\n");
     make(thread, "stat", &in_task, ticks);
 }
 
@@ -226,9 +226,12 @@ TEST(a_tick_can_break_in_only_on_calls_that_await)
     EACH_WINDOW ()
         make(CALLER, "stat", &in_task, calls / 100.0);
     assert_near(concluded()->syscalls->per_call, 0.01, 1e-12);
-    for (guint i = 0; i < recording.watch.windows->len; i++)
-        ((struct window *)recording.watch.windows->pdata[i])->awaited = true;
-    assert_near(concluded()->syscalls->per_call, 0, 0);
+    g_ptr_array_set_size(recording.watch.windows, 0);
+    EACH_WINDOW () {
+        make(CALLER, "epoll_wait", &in_loop, calls);
+        make(CALLER, "stat", &in_task, calls / 100.0);
+    }
+    assert_near(concluded()->syscalls->per_call, 1, 0);
 }
 
 TEST(what_the_worker_does_between_its_markers_is_taken_off)

@@ -50,6 +50,17 @@ TEST(a_period_is_even_also_in_bursts_and_beside_a_whole_count)
     assert_near(RATE(100, 203, 403, 809).occasions, 5, 0);
 }
 
+TEST(work_that_piles_up_is_a_trend_even_in_three_calls)
+{
+    struct window *windows[] = {window_new(1), window_new(1), window_new(1)};
+    for (size_t i = 0; i < G_N_ELEMENTS(windows); i++)
+        book(windows[i], IN_CALLS, 64 * (i + 1.0));
+    g_autoptr(GArray) rates = rates_of(windows, G_N_ELEMENTS(windows), false);
+    assert_int_equal(g_array_index(rates, struct rate, 0).variation, BY_TREND);
+    for (size_t i = 0; i < G_N_ELEMENTS(windows); i++)
+        window_free(windows[i]);
+}
+
 TEST(chance_a_trend_and_a_race_are_told_apart)
 {
     assert_int_equal(RATE(17, 45, 71, 168).variation, BY_CHANCE);
@@ -106,7 +117,7 @@ TEST(any_period_up_to_4096_is_found_or_the_watch_says_that_it_was_cut_short)
         assert_near(seen.per_call, 1 / period, 1 / seen.calls);
         assert_true(seen.per_call > 0 || seen.was_cut_short);
         assert_true(seen.was_cut_short == (seen.calls < 4096));
-        assert_true(seen.calls * call_ns < fmax(users_effort.longest_ns, 3 * call_ns));
+        assert_true(seen.calls * call_ns < fmax(LONGEST_WATCH_NS, 3 * call_ns));
     }
 }
 

@@ -10,8 +10,7 @@ const MOST_TEXT = 2000;
 const BEGIN = Buffer.from('begin\n');
 const OK = Buffer.from('ok\n');
 const UNFINISHED = Buffer.from('ok\tunfinished\n');
-const DONE = Buffer.from('done\t0\n');
-const DONE_AWAITING = Buffer.from('done\t1\n');
+const DONE = Buffer.from('done\n');
 const UNAWAITED = [
   'unawaited',
   'the call leaves a promise or a callback pending, so only starting its work is measured',
@@ -200,10 +199,9 @@ const actions = {
     const stopWatching = isWatched ? watchPromises(probe, before) : undefined;
     writeSync(REPLIES, BEGIN);
     let result = probe.loop(calls);
-    const awaits = !Array.isArray(result);
-    if (stopWatching) stopWatching(awaits);
+    if (stopWatching) stopWatching(!Array.isArray(result));
     if (!Array.isArray(result)) result = await result;
-    writeSync(REPLIES, followMs === undefined ? OK : awaits ? DONE_AWAITING : DONE);
+    writeSync(REPLIES, followMs === undefined ? OK : DONE);
     lookAt(probe, result[0]);
     const finished = await finishWork(before, followMs || 0);
     if (followMs !== undefined) writeSync(REPLIES, finished ? OK : UNFINISHED);

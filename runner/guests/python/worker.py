@@ -176,7 +176,7 @@ class Probe:
         self.warn()
         awaits = self.loop.__code__.co_flags & IS_COROUTINE
         follows = follow_ms and (awaits or event_loops)
-        last = b"ok\n" if not follows else b"done\t1\n" if awaits else b"done\t0\n"
+        last = b"done\n" if follows else b"ok\n"
         before = tasks()
         self.look_at(
             run(
@@ -198,7 +198,7 @@ class Probe:
             send("skip", "there is no event loop to run")
             return
         write(REPLIES, b"begin\n")
-        write(REPLIES, b"done\t0\n")
+        write(REPLIES, b"done\n")
         finish(sleep(int(ms) / 1000))
         write(REPLIES, b"ok\n")
 

@@ -26,24 +26,11 @@ module CallcostWorker
       CallcostWorker.reply('ok', wall, cpu)
     end
 
-    def count(calls, _follow_ms = nil)
+    def count(calls)
       calls = Integer(calls)
       REPLIES.syswrite("begin\n")
       @loop.call(calls)
       REPLIES.syswrite("ok\n")
-    end
-
-    # Shows where the collector's and the scheduler's code is: the heap grows by some pages and
-    # shrinks again, and two threads take turns.
-    def rehearse
-      rival = Thread.new { loop { Thread.pass } }
-      Thread.pass
-      REPLIES.syswrite("begin\n")
-      Array.new(GC.stat(:heap_free_slots) + GARBAGE_OBJECTS) { Object.new }.clear
-      4.times { GC.start }
-      TURNS.times { Thread.pass }
-      REPLIES.syswrite("ok\n")
-      rival.kill.join
     end
 
     def answer
@@ -90,12 +77,27 @@ module CallcostWorker
     Probe.new(loops[Integer(number)], loops[Integer(answer)])
   end
 
+  # Shows where the collector's and the scheduler's code is: the heap grows by some pages and
+  # shrinks again, and two threads take turns.
+  def self.rehearse
+    GC.start # what was left to finalize is no part of it
+    rival = Thread.new { loop { Thread.pass } }
+    Thread.pass
+    REPLIES.syswrite("begin\n")
+    Array.new(GC.stat(:heap_free_slots) + GARBAGE_OBJECTS) { Object.new }.clear
+    4.times { GC.start }
+    TURNS.times { Thread.pass }
+    REPLIES.syswrite("ok\n")
+    rival.kill.join
+  end
+
   def self.obey(command, slot = nil, *arguments)
     case command
     when 'load'
       @probes[slot] = load_probe(*arguments)
       reply('ok')
-    when 'time', 'count', 'rehearse', 'answer', 'fork' then @probes[slot].public_send(command,
+    when 'rehearse' then rehearse
+    when 'time', 'count', 'answer', 'fork' then @probes[slot].public_send(command,
                                                                                       *arguments)
     else reply('skip', "Ruby's worker has no command #{command}")
     end
