@@ -13,6 +13,7 @@ struct runtime_code {
     GRegex *scheduler;  /* it has work only where there are several threads */
     GRegex *event_loop; /* its waiting, which within a call that awaits is the call's */
     bool first_threads; /* all threads that it has before the setup runs are its own */
+    GRegex *finalizers; /* but for this code, which they run for the program */
 };
 
 #endif

@@ -214,10 +214,13 @@ static bool is_true(const struct node *map, const char *key)
 static bool read_runtime_code(const struct node *map, struct runtime_code *code, GError **error)
 {
     code->first_threads = is_true(map, "first_threads");
-    return node_check_keys(map, "runtime_code",
-                           KEYS("collector", "scheduler", "event_loop", "first_threads"), error) &&
+    return node_check_keys(
+               map, "runtime_code",
+               KEYS("collector", "scheduler", "event_loop", "first_threads", "finalizers"),
+               error) &&
            read_regex(map, "collector", &code->collector, error) &&
            read_regex(map, "scheduler", &code->scheduler, error) &&
+           read_regex(map, "finalizers", &code->finalizers, error) &&
            read_regex(map, "event_loop", &code->event_loop, error);
 }
 

@@ -13,7 +13,15 @@ struct tick {
     const void *place;
     pid_t thread; /* 0 for any */
     double events, longest_burst;
+    GPtrArray *paths; /* char * */
 };
+
+static void tick_free(void *data)
+{
+    struct tick *tick = data;
+    g_ptr_array_unref(tick->paths);
+    g_free(tick);
+}
 
 /* Only the C library's caller, since the frames beyond it change as an interpreter warms up. Go has
  * no C library, and its frames stay. */
@@ -38,15 +46,18 @@ static gboolean same_tick(const void *a, const void *b)
 
 static GHashTable *ticks_of(const struct window *idle)
 {
-    GHashTable *ticks = g_hash_table_new_full(hash_tick, same_tick, g_free, NULL);
+    GHashTable *ticks = g_hash_table_new_full(hash_tick, same_tick, tick_free, NULL);
     for (guint i = 0; i < idle->bookings->len; i++) {
         const struct booking *booking = idle->bookings->pdata[i];
         if (booking->is_runtimes)
             continue;
-        struct tick like = {booking->name, place_of(booking), booking->thread, 0, 0};
+        struct tick like = {booking->name, place_of(booking), booking->thread, 0, 0, NULL};
         struct tick *tick = g_hash_table_lookup(ticks, &like);
-        if (!tick)
+        if (!tick) {
+            like.paths = g_ptr_array_new_with_free_func(g_free);
             g_hash_table_add(ticks, tick = g_memdup2(&like, sizeof like));
+        }
+        texts_add_new(tick->paths, booking->paths, MOST_PATHS);
         if (tick->thread != booking->thread || (booking->stack && booking->stack->on_goroutine))
             tick->thread = 0;
         tick->events += booking->events;
@@ -82,12 +93,27 @@ static struct share share_of(const struct window *window, const struct tick *tic
     return share;
 }
 
+/* An interpreter writes to every file from one site. A tick that keeps to its files doesn't explain
+ * what is done to others. */
+static double on_other_files(const struct booking *booking, const struct tick *tick)
+{
+    guint known = tick->paths->len;
+    if (known == 0 || known == MOST_PATHS || tick->events < 2 * known)
+        return 0;
+    double events = 0;
+    for (guint i = 0; i < booking->paths->len; i++)
+        if (!g_ptr_array_find_with_equal_func(tick->paths, booking->paths->pdata[i], g_str_equal,
+                                              NULL))
+            events += booking->path_events[i];
+    return events;
+}
+
 static void keep_only(struct window *window, const struct tick *tick, double caused)
 {
     for (guint i = 0; i < window->bookings->len; i++) {
         struct booking *booking = window->bookings->pdata[i];
         if (may_be_tick(booking, window, tick)) {
-            booking->caused = fmin(booking->caused, caused);
+            booking->caused = fmin(booking->caused, fmax(caused, on_other_files(booking, tick)));
             caused -= booking->caused;
         }
     }
@@ -138,12 +164,39 @@ static void take_off_workers(struct window *window, const struct window *no_call
     tally_clear(&workers);
 }
 
+static double runtimes_in_calls(const struct window *window, const char *name)
+{
+    double events = 0;
+    for (guint i = 0; i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        if (booking->name == name && booking->origin == IN_CALLS && booking->is_runtimes &&
+            !booking->from_timer)
+            events += booking->events;
+    }
+    return events;
+}
+
+/* What the runtime does within every single call, as when that yields, the call asks of it. */
+static bool comes_with_every_call(const char *name, struct window *const *windows, size_t count)
+{
+    size_t seen_in = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (runtimes_in_calls(windows[i], name) < windows[i]->calls)
+            return false;
+        seen_in += windows[i]->calls > 0;
+    }
+    return seen_in > 1;
+}
+
 void attribute(struct window *const *windows, size_t count, const struct controls *controls)
 {
     for (size_t i = 0; i < count; i++) {
         for (guint k = 0; k < windows[i]->bookings->len; k++) {
             struct booking *booking = windows[i]->bookings->pdata[k];
-            booking->caused = booking->is_runtimes ? 0 : booking->events;
+            bool is_asked = booking->is_runtimes && booking->origin == IN_CALLS &&
+                            !booking->from_timer &&
+                            comes_with_every_call(booking->name, windows, count);
+            booking->caused = booking->is_runtimes && !is_asked ? 0 : booking->events;
         }
         for (enum origin origin = IN_CALLS; controls->no_calls && origin <= AFTER_CALLS; origin++)
             take_off_workers(windows[i], controls->no_calls, origin);

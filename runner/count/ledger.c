@@ -118,15 +118,16 @@ static void recognize(const struct ledger *ledger, const struct thread *thread,
 {
     const struct runtime_code *code = &ledger->code;
     booking->is_runtimes = thread->is_runtimes || booking->from_timer;
-    if (booking->is_runtimes || booking->origin == OTHER_PROCESS)
+    if (booking->from_timer || booking->origin == OTHER_PROCESS)
         return;
     /* The first frame alone is only the C library's. */
     if (!booking->stack || booking->stack->depth <= booking->stack->is_cut) {
-        booking->is_doubtful = code->collector || (code->scheduler && ledger->has_other_threads) ||
-                               (code->event_loop && booking->origin == AFTER_CALLS);
+        booking->is_doubtful = !thread->is_runtimes &&
+                               (code->collector || (code->scheduler && ledger->has_other_threads) ||
+                                (code->event_loop && booking->origin == AFTER_CALLS));
         return;
     }
-    enum code_owner owner = owner_of_code(code, entry, booking->stack);
+    enum code_owner owner = owner_of_code(code, entry, booking->stack, thread->is_runtimes);
     bool awaits = owner == EVENT_LOOPS_CODE && booking->origin == IN_CALLS;
     ledger->window->awaited |= awaits;
     booking->is_runtimes = owner != CALLS_CODE && !awaits;
@@ -165,6 +166,10 @@ static void add_details(struct ledger *ledger, struct thread *thread, const stru
     if (ledger->lookups.paths && (is_step || booking->paths->len < MOST_PATHS))
         ledger->lookups.paths(entry, paths);
     texts_add_new(booking->paths, paths, MOST_PATHS);
+    guint place = 0;
+    if (paths->len > 0 &&
+        g_ptr_array_find_with_equal_func(booking->paths, paths->pdata[0], g_str_equal, &place))
+        booking->path_events[place]++;
     if (is_step)
         thread->step = steps_record(ledger->window->steps, entry->name, paths);
 }

@@ -29,7 +29,8 @@ struct booking {
     double events;
     double caused; /* how many of them are the call's: see attribution.h */
     struct tally errors;
-    GPtrArray *paths; /* char *: the first MOST_PATHS different ones */
+    GPtrArray *paths;               /* char *: the first MOST_PATHS different ones */
+    double path_events[MOST_PATHS]; /* at least so many were for each of them */
     double last_ns;
     double burst_ns, burst, longest_burst; /* events in quick succession */
 };

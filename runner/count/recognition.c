@@ -33,7 +33,7 @@ static bool matches(const GRegex *pattern, const GString *text)
 }
 
 enum code_owner owner_of_code(const struct runtime_code *code, const struct event *entry,
-                              const struct stack *stack)
+                              const struct stack *stack, bool on_first_thread)
 {
     g_autofree char *key = learnt && code->collector ? caller_key(entry->name, stack) : NULL;
     if (key && g_hash_table_contains(learnt, key))
@@ -46,6 +46,8 @@ enum code_owner owner_of_code(const struct runtime_code *code, const struct even
                                frame->object ? frame->object : "?");
     }
     g_string_append(text, stack->is_cut ? "?@?\n" : "");
+    if (on_first_thread && !matches(code->finalizers, text))
+        return RUNTIMES_CODE;
     if (matches(code->collector, text) || matches(code->scheduler, text))
         return RUNTIMES_CODE;
     return matches(code->event_loop, text) ? EVENT_LOOPS_CODE : CALLS_CODE;

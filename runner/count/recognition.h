@@ -12,7 +12,7 @@ const struct frame *caller_of_library(const struct stack *stack);
 enum code_owner { CALLS_CODE, RUNTIMES_CODE, EVENT_LOOPS_CODE };
 
 enum code_owner owner_of_code(const struct runtime_code *code, const struct event *entry,
-                              const struct stack *stack);
+                              const struct stack *stack, bool on_first_thread);
 
 /* For a runtime without symbols, which was made to do its own work and nothing else: the function
  * that had the C library make this system call is the runtime's, for the rest of the run. */

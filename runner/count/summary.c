@@ -47,7 +47,7 @@ static void record_booking(const struct booking *booking, struct syscalls *sysca
     syscalls->events += own;
     if (booking->events > own)
         tally_add(&syscalls->background, booking->name, booking->events - own);
-    if (booking->origin == IN_CALLS && booking->is_runtimes && booking->events > 0)
+    if (booking->origin == IN_CALLS && booking->is_runtimes && booking->events > own)
         tally_add(&syscalls->runtime_on_thread, booking->name, booking->events);
     for (size_t i = 0; own > 0 && i < booking->errors.count; i++) {
         const struct tally_entry *failure = &booking->errors.entries[i];

@@ -119,6 +119,7 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
     else if (reading.by_name && reading.by_name->count)
         finding->detail = counts_text(reading.by_name, 1);
 
+    count.most = count.value; /* what it might reach doesn't meet a rule that asks for more */
     struct count_change change = count_compare(count_exactly(rule->value), count);
     /* Chance excuses no miss of a whole number: each system call above it was seen. */
     bool by_chance = change.kind == CHANGE_WITHIN_CHANCE && !count_is_whole(rule->value);

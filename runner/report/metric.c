@@ -106,7 +106,9 @@ struct count metric_count_of(const struct metric *metric, const struct result *r
                                         : &by_warnings;
     if (varying) {
         count.variation = varying->by;
-        count.most = fmax(varying->most, amount);
+        /* On another machine or under load, each wake-up that was seen may have a wait beside it.
+         */
+        count.most = fmax(varying->most, varying->by == BY_RACE ? 2 * amount : amount);
     }
     return count;
 }

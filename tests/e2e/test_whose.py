@@ -463,3 +463,39 @@ def test_a_proc_of_another_pid_namespace_misleads_nothing():
     assert (
         row["time"]["median_ns"] >= 1e6
     )  # a sleep is never shorter than it was asked to be
+
+
+def test_a_heartbeat_does_not_hide_a_flush_from_the_same_site(tmp_path):
+    setup = f"""
+dirty = False
+beats, log = (os.open(path, os.O_WRONLY | os.O_CREAT) for path in (os.devnull, "{tmp_path}/log"))
+def flush():
+    global dirty
+    while True:
+        time.sleep(0.1)
+        os.write(beats, b".")
+        if dirty:
+            dirty = False
+            os.write(log, b"x")
+threading.Thread(target=flush, daemon=True).start()"""
+    row, _ = evaluate("python", "dirty = True", setup, "--expect", "total == 0", status=1)
+    assert list(total(row)) == ["write"]
+
+
+def test_what_javas_cleaner_does_for_the_call_is_in_the_total():
+    call = 'sink[0] = new byte[100000]; new FileInputStream("/dev/null");'
+    rule = "--expect", "total.close == 0"
+    row, _ = evaluate("java", call, "Object[] sink = new Object[1];", *rule, status=1)
+    assert "close" not in own(row)
+
+
+@pytest.mark.parametrize(
+    "language, call, setup, name",
+    [
+        ("ruby", "Thread.pass", "Thread.new { sleep }", "sched_yield"),
+        ("go", "runtime.Gosched()", "", "futex"),
+    ],
+)
+def test_what_the_scheduler_does_in_every_call_is_the_calls(language, call, setup, name):
+    row, _ = evaluate(language, call, setup, *ZERO, status=1)
+    assert own(row)[name] >= 1 and name not in row["syscalls"].get("runtime_on_thread", {})

@@ -135,6 +135,9 @@ TEST(an_unsteady_count_fails_only_by_a_whole_call_beyond_what_it_was_seen_to_be)
         "!pid/c syscalls.stat");
     assert_null(strchr(
         compared(varying("futex", 1.5, BY_RACE, 4), varying("futex", 3.5, BY_RACE, 4), NAN), '!'));
+    assert_null(strchr(
+        compared(varying("futex", 7.3, BY_RACE, 7.6), varying("futex", 8.7, BY_RACE, 9.4), NAN),
+        '!'));
     assert_contains(
         compared(varying("futex", 1.5, BY_RACE, 4), varying("futex", 5.5, BY_RACE, 6), NAN),
         "!pid/c syscalls.futex");

@@ -136,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_count_is_even_and_has_no_occasions),
         cmocka_unit_test(a_period_is_even_also_in_bursts_and_beside_a_whole_count),
+        cmocka_unit_test(work_that_piles_up_is_a_trend_even_in_three_calls),
         cmocka_unit_test(chance_a_trend_and_a_race_are_told_apart),
         cmocka_unit_test(one_occasion_is_no_even_rate),
         cmocka_unit_test(any_period_up_to_4096_is_found_or_the_watch_says_that_it_was_cut_short),

@@ -148,6 +148,14 @@ TEST(an_unsteady_rate_is_shown_and_not_gated)
     report_free(report);
 }
 
+TEST(a_race_does_not_meet_a_rule_by_the_most_that_it_made)
+{
+    struct report *report = report_of_one("write", 1.0 / 74);
+    variations_add(&row_at(report, 0)->syscalls->varies, (struct varying){"write", BY_RACE, 1});
+    assert_int_equal(status(report, "syscalls.write == 1"), EXIT_GATE);
+    report_free(report);
+}
+
 TEST(an_irregular_count_breaks_a_fraction_only_beyond_chance)
 {
     struct report *report = report_of_one("write", 1.0 / 1000);
@@ -277,6 +285,7 @@ int main(void)
         cmocka_unit_test(a_count_is_shown_with_its_names),
         cmocka_unit_test(fractions_are_estimates_and_whole_counts_are_not),
         cmocka_unit_test(an_unsteady_rate_is_shown_and_not_gated),
+        cmocka_unit_test(a_race_does_not_meet_a_rule_by_the_most_that_it_made),
         cmocka_unit_test(an_irregular_count_breaks_a_fraction_only_beyond_chance),
         cmocka_unit_test(a_ratio_fails_only_when_its_whole_interval_does),
         cmocka_unit_test(the_other_fields_read_their_own_part),

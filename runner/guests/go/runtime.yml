@@ -135,6 +135,8 @@ runtime_code:
     (?: \z | threadentry@ | x?_cgo_(?: thread | sys_thread | try_pthread | m(?:un)?map | sigaction )
     # what has no other code above it
     | (?&inside)++ \z
+    # the heap's memory, even while the goroutine waits
+    | (?&inside)*? runtime\.sys(?: Alloc | Map | Reserve | Unused | Used | Free )
     # not a wait for a timer, a channel, a lock or the network that code asks for
     | (?! (?&inside)*? runtime\.gopark@.*\n
           (?: runtime\.(?: gopark | chan | select | sema | netpoll ).*\n )*+ (?! runtime\. ) . )

@@ -129,6 +129,8 @@ users:
 
 runtime_code:
   first_threads: true
+  # Java code, and libraries under it that are not the virtual machine
+  finalizers: '\A.*\n(?:(?!.*@libjvm\.so$).*\n)*\?@\?$'
   collector: |
     (?x) \A .*\n (?: .*@(?: libc\.so | libstdc | \[vdso ).*\n )*+
     # the start and the end of a thread, and the return from a signal

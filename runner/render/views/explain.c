@@ -190,7 +190,9 @@ void add_culprits(struct article *article, const struct check *check)
         g_autoptr(GPtrArray) sites = finding_sites(finding);
         if (sites->len == 0 || !g_hash_table_add(shown, sites->pdata[0]))
             continue;
-        add_paragraph(article, TONE_PLAIN, "%s breaks %s here:", finding->probe, finding->rule);
+        add_paragraph(
+            article, TONE_PLAIN, "%s breaks %s here%s:", finding->probe, finding->rule,
+            finding->outcome == OUTCOME_UNSTEADY ? ", at an unsteady rate that is not gated" : "");
         add_sites(article, sites, SITES_OF_A_RULE, finding->result->syscalls->calls);
     }
 }
