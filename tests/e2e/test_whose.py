@@ -478,7 +478,9 @@ def flush():
             dirty = False
             os.write(log, b"x")
 threading.Thread(target=flush, daemon=True).start()"""
-    row, _ = evaluate("python", "dirty = True", setup, "--expect", "total == 0", status=1)
+    row, _ = evaluate(
+        "python", "dirty = True", setup, "--expect", "total == 0", status=1
+    )
     assert list(total(row)) == ["write"]
 
 
@@ -496,6 +498,10 @@ def test_what_javas_cleaner_does_for_the_call_is_in_the_total():
         ("go", "runtime.Gosched()", "", "futex"),
     ],
 )
-def test_what_the_scheduler_does_in_every_call_is_the_calls(language, call, setup, name):
+def test_what_the_scheduler_does_in_every_call_is_the_calls(
+    language, call, setup, name
+):
     row, _ = evaluate(language, call, setup, *ZERO, status=1)
-    assert own(row)[name] >= 1 and name not in row["syscalls"].get("runtime_on_thread", {})
+    assert own(row)[name] >= 1 and name not in row["syscalls"].get(
+        "runtime_on_thread", {}
+    )

@@ -98,7 +98,7 @@ module CallcostWorker
       reply('ok')
     when 'rehearse' then rehearse
     when 'time', 'count', 'answer', 'fork' then @probes[slot].public_send(command,
-                                                                                      *arguments)
+                                                                          *arguments)
     else reply('skip', "Ruby's worker has no command #{command}")
     end
   rescue Exception => e # rubocop:disable Lint/RescueException -- `exit` too costs only its own probe
