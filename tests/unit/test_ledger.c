@@ -283,7 +283,7 @@ TEST(a_rare_site_of_the_calls_keeps_its_stack_before_the_runtimes)
 {
     start(true);
     EACH_WINDOW () {
-        make(CALLER, "mmap", &in_collector, calls / 2);
+        make(CALLER, "mmap", &in_collector, calls / 2.0);
         make(CALLER, "openat", &in_task, calls / 100.0);
         emit((struct event){EVENT_RESULT, CALLER, .failure = "ENOENT"});
     }
