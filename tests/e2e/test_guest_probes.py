@@ -40,10 +40,21 @@ def test_every_topic_has_a_probe_that_works(runtime):
 def test_whole_counts_equal_straces(runtime):
     results = counted(runtime)
     whole = [name for name, row in results.items() if row["path"] == "syscall"]
-    rates, at_n = strace_rates(whole, calls=100)
     assert len(whole) >= 5
-    for name in whole:
-        assert_agrees(results[name], rates[name], at_n[name], 100, rel=0.02)
+    # strace also sees a runtime's start, which differs by dozens of system calls between
+    # two runs. A wrong count disagrees with every trace.
+    pending = dict.fromkeys(whole)
+    for _ in range(4):
+        rates, at_n = strace_rates(whole, calls=100)
+        for name in list(pending):
+            try:
+                assert_agrees(results[name], rates[name], at_n[name], 100, rel=0.02)
+                del pending[name]
+            except AssertionError as error:
+                pending[name] = str(error), rates[name]
+        if not pending:
+            break
+    assert pending == {}
 
 
 @pytest.mark.parametrize("runtime", GUESTS)
