@@ -1,10 +1,20 @@
 #ifndef CALLCOST_BASE_SOURCE_LINE_H
 #define CALLCOST_BASE_SOURCE_LINE_H
 
+/* Who wrote a piece of code. */
+enum author {
+    AUTHOR_UNKNOWN,
+    AUTHOR_USER,
+    AUTHOR_PACKAGE,  /* an installed library or program */
+    AUTHOR_STANDARD, /* the language's standard library, or the C library */
+    AUTHOR_RUNTIME,  /* the interpreter or virtual machine itself */
+};
+
 /* A frame of a stack as a person reads it. Texts are interned, or NULL where they are unknown. */
 struct source_line {
     const char *function, *file, *object;
     unsigned line; /* or 0 */
+    enum author author;
 };
 
 #endif

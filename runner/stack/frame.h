@@ -2,6 +2,8 @@
 #ifndef CALLCOST_STACK_FRAME_H
 #define CALLCOST_STACK_FRAME_H
 
+#include "base/source_line.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,6 +15,8 @@ struct frame {
     struct object *file;
     uint64_t address;        /* in that file */
     uint64_t function_start; /* likewise; also known without a symbol, and otherwise `address` */
+    /* Only of a frame of an interpreted or just-in-time compiled language, which has no `file`. */
+    const struct source_line *source;
 };
 
 struct stack {
@@ -20,7 +24,12 @@ struct stack {
     bool is_cut;       /* it goes on, but could not be read */
     bool on_goroutine; /* which may be on another thread the next time */
     size_t depth;
-    const struct frame **frames; /* the innermost first */
+    const struct frame **frames; /* native ones, the innermost first, up to code made at run time */
+
+    /* All that could be read, with the frames of the program's language in their places. */
+    size_t whole_depth;
+    const struct frame **whole;
+    const char *why_partial; /* a sentence on frames that are missing, interned; or NULL */
 };
 
 #endif

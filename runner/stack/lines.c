@@ -3,6 +3,7 @@
 #ifdef CALLCOST_LINUX
 
 #include "base/intern.h"
+#include "stack/author.h"
 #include "stack/object.h"
 
 #include <dwarf.h>
@@ -122,7 +123,12 @@ static GArray *describe(const struct frame *frame, Dwarf *dwarf)
         here.line = (unsigned)number_of(function, DW_AT_call_line);
     }
     here.function = frame->function ? frame->function : here.function;
-    return g_array_append_val(lines, here);
+    g_array_append_val(lines, here);
+    for (guint i = 0; i < lines->len; i++) {
+        struct source_line *line = &g_array_index(lines, struct source_line, i);
+        line->author = author_of_native(frame->file, line);
+    }
+    return lines;
 }
 
 void stack_describe(const struct stack *stack, size_t depth, GArray *lines)
@@ -130,8 +136,14 @@ void stack_describe(const struct stack *stack, size_t depth, GArray *lines)
     static GHashTable *described;
     if (!described)
         described = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < depth && stack->frames[i]->file; i++) {
-        const struct frame *frame = stack->frames[i];
+    size_t natives = depth < stack->depth ? depth : SIZE_MAX;
+    for (size_t i = 0; i < stack->whole_depth; i++) {
+        const struct frame *frame = stack->whole[i];
+        if (frame->source)
+            g_array_append_vals(lines, frame->source, 1);
+        if (!frame->file || natives == 0)
+            continue;
+        natives--;
         /* The C library's debug package takes long to unpack, and only leads to its wrappers. */
         bool is_wrapper = frame->file == stack->frames[0]->file;
         GArray *known = g_hash_table_lookup(described, frame);

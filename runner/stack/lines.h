@@ -7,8 +7,9 @@
 
 #include <glib.h>
 
-/* Appends a struct source_line for each of the stack's first `depth` frames, after one for each
- * function that is inlined there. */
+/* Appends a struct source_line for each frame, the innermost first, after one for each function
+ * that is inlined there. A `depth` below the stack's own leaves out the native frames past so many;
+ * the frames of the program's language are always there. Each line says who its `author` is. */
 void stack_describe(const struct stack *stack, size_t depth, GArray *lines);
 
 #endif

@@ -86,6 +86,67 @@ bool object_address_of(const struct object *object, uint64_t offset, uint64_t *a
     return false;
 }
 
+const void *object_bytes(const struct object *object, uint64_t address, size_t size)
+{
+    size_t length = 0;
+    const char *bytes = elf_rawfile(object->elf, &length);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++) {
+        uint64_t within = address - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && within < segment.p_filesz &&
+            size <= segment.p_filesz - within && segment.p_offset <= length &&
+            segment.p_filesz <= length - segment.p_offset)
+            return bytes + segment.p_offset + within;
+    }
+    return NULL;
+}
+
+/* The symbols that a file defines, one after the other. */
+struct symbols {
+    Elf *elf;
+    Elf_Data *data;
+    size_t names;
+    int next;
+    GElf_Sym entry;
+    const char *name;
+};
+
+static struct symbols symbols_of(Elf *elf)
+{
+    GElf_Shdr header = {0};
+    Elf_Scn *table = section_named(elf, ".symtab", &header);
+    Elf_Data *data = elf_getdata(table ? table : section_named(elf, ".dynsym", &header), NULL);
+    return (struct symbols){.elf = elf, .data = data, .names = header.sh_link};
+}
+
+static bool next_symbol(struct symbols *each)
+{
+    while (gelf_getsym(each->data, each->next++, &each->entry))
+        if (each->entry.st_shndx != SHN_UNDEF &&
+            (each->name = elf_strptr(each->elf, each->names, each->entry.st_name)))
+            return true;
+    return false;
+}
+
+bool object_defines(const struct object *object, const char *symbol)
+{
+    for (struct symbols each = symbols_of(object->elf); next_symbol(&each);)
+        if (g_str_equal(each.name, symbol))
+            return true;
+    return false;
+}
+
+uint64_t object_symbol(struct object *object, const char *symbol)
+{
+    if (!object->by_name) {
+        object->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+        for (struct symbols each = symbols_of(object->elf); next_symbol(&each);)
+            g_hash_table_insert(object->by_name, (void *)each.name,
+                                GSIZE_TO_POINTER(each.entry.st_value));
+    }
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(object->by_name, symbol));
+}
+
 /* Of a function's names, the one that a program would use comes last: "malloc", "__libc_malloc". */
 static int by_start(const void *a, const void *b)
 {
@@ -101,15 +162,9 @@ static int by_start(const void *a, const void *b)
 static GArray *read_symbols(Elf *elf)
 {
     GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-    GElf_Shdr header = {0};
-    Elf_Scn *table = section_named(elf, ".symtab", &header);
-    Elf_Data *data = elf_getdata(table ? table : section_named(elf, ".dynsym", &header), NULL);
-    GElf_Sym entry;
-    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        struct symbol symbol = {entry.st_value, entry.st_size,
-                                elf_strptr(elf, header.sh_link, entry.st_name)};
-        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF && symbol.size &&
-            symbol.name)
+    for (struct symbols each = symbols_of(elf); next_symbol(&each);) {
+        struct symbol symbol = {each.entry.st_value, each.entry.st_size, each.name};
+        if (GELF_ST_TYPE(each.entry.st_info) == STT_FUNC && symbol.size)
             g_array_append_val(symbols, symbol);
     }
     g_array_sort(symbols, by_start);

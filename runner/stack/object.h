@@ -17,6 +17,9 @@ struct object {
     GHashTable *frames; /* for the unwinder */
     Dwarf *separate;    /* for lines.c: debug information in another file */
     bool sought_separate;
+    GHashTable *by_name;             /* symbols' addresses; made at the first look-up */
+    const struct language *language; /* for language.c: whose runtime this is */
+    bool sought_language;
 };
 
 /* NULL for a file that is gone, or is no ELF file. "[vdso]" is the runner's own. */
@@ -24,6 +27,15 @@ struct object *object_open(const char *path, uint64_t inode);
 
 /* The address of the byte at this offset in the file; false if none is loaded from there. */
 bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address);
+
+/* Whether a function or variable of this name is defined here. It reads all symbols each time. */
+bool object_defines(const struct object *object, const char *symbol);
+
+/* The address of a function or variable, by its name in the file (mangled); or 0. */
+uint64_t object_symbol(struct object *object, const char *symbol);
+
+/* The bytes that the file has for this address, or NULL if it has fewer than `size` there. */
+const void *object_bytes(const struct object *object, uint64_t address, size_t size);
 
 /* Fills in all of the frame at this address. */
 void object_name_frame(struct object *object, uint64_t address, struct frame *frame);

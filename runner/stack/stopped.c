@@ -3,18 +3,14 @@
 #ifdef CALLCOST_LINUX
 
 #include <elf.h>
-#include <glib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
-enum { SMALLEST_PAGE = 4096 };
-
-bool stopped_begin(struct stopped *stopped, pid_t thread)
+bool stopped_begin(struct stopped *stopped, struct memory *memory, pid_t thread)
 {
-    stopped->thread = thread;
-    stopped->copied_from = stopped->copied = 0;
+    *stopped = (struct stopped){.thread = thread, .memory = memory};
 #if defined __x86_64__ || defined __aarch64__
     struct user_regs_struct r;
     struct iovec set = {&r, sizeof r};
@@ -25,44 +21,29 @@ bool stopped_begin(struct stopped *stopped, pid_t thread)
                                           r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15};
     memcpy(stopped->registers, in_order, sizeof in_order);
     stopped->pc = r.rip;
+    stopped->thread_pointer = r.fs_base;
 #else
     memcpy(stopped->registers, r.regs, sizeof r.regs);
     stopped->registers[STACK_POINTER] = r.sp;
     stopped->pc = r.pc;
+    set = (struct iovec){&stopped->thread_pointer, sizeof stopped->thread_pointer};
+    ptrace(PTRACE_GETREGSET, thread, (long)NT_ARM_TLS, &set);
 #endif
+    memory_turn_to(memory, thread);
     return true;
 #else
     return false;
 #endif
 }
 
-/* Page by page, because a part that touches an unmapped page is not read at all. */
-static void copy_from(struct stopped *stopped, uint64_t start)
+bool stopped_copy(struct stopped *stopped, uint64_t address, void *to, size_t size)
 {
-    uint64_t first = SMALLEST_PAGE - start % SMALLEST_PAGE;
-    struct iovec here = {stopped->copy, first + SMALLEST_PAGE};
-    struct iovec there[] = {{GSIZE_TO_POINTER(start), first},
-                            {GSIZE_TO_POINTER(start + first), SMALLEST_PAGE}};
-    ssize_t got = process_vm_readv(stopped->thread, &here, 1, there, G_N_ELEMENTS(there), 0);
-    stopped->copied_from = start;
-    stopped->copied = (uint64_t)MAX(got, 0);
-}
-
-static bool holds(const struct stopped *stopped, uint64_t address)
-{
-    return stopped->copied >= sizeof address &&
-           address - stopped->copied_from <= stopped->copied - sizeof address;
+    return memory_read(stopped->memory, address, to, size);
 }
 
 bool stopped_read(struct stopped *stopped, uint64_t address, uint64_t *word)
 {
-    enum { SAVED_BELOW = 128 }; /* a frame's other registers lie just before its return address */
-    if (!holds(stopped, address))
-        copy_from(stopped, address - MIN(address % SMALLEST_PAGE, SAVED_BELOW));
-    if (!holds(stopped, address))
-        return false;
-    memcpy(word, stopped->copy + (address - stopped->copied_from), sizeof *word);
-    return true;
+    return stopped_copy(stopped, address, word, sizeof *word);
 }
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef CALLCOST_STACK_STOPPED_H
 #define CALLCOST_STACK_STOPPED_H
 
+#include "stack/memory.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -16,12 +18,15 @@ enum { FRAME_POINTER = 6, STACK_POINTER = 7, RETURN_ADDRESS = 16, REGISTERS = 17
 struct stopped {
     pid_t thread;
     uint64_t pc, registers[REGISTERS]; /* of the frame that unwinding has reached */
-    uint64_t copied_from, copied;      /* the piece of memory that was read last */
-    unsigned char copy[8192];
+    uint64_t thread_pointer;           /* where the thread's own variables are, or 0 */
+    struct memory *memory;
 };
 
 /* False for a thread that isn't stopped, or runs code of another architecture. */
-bool stopped_begin(struct stopped *stopped, pid_t thread);
+bool stopped_begin(struct stopped *stopped, struct memory *memory, pid_t thread);
+
+/* Both are false for memory that isn't there. Small reads are cheap: see memory.h. */
 bool stopped_read(struct stopped *stopped, uint64_t address, uint64_t *word);
+bool stopped_copy(struct stopped *stopped, uint64_t address, void *to, size_t size);
 
 #endif

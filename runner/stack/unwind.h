@@ -1,4 +1,4 @@
-/* A stopped thread's native frames. What is learnt of an address is kept for the whole run. */
+/* A stopped thread's frames. What is learnt of an address is kept for the whole run. */
 #ifndef CALLCOST_STACK_UNWIND_H
 #define CALLCOST_STACK_UNWIND_H
 
@@ -6,20 +6,29 @@
 
 #include <sys/types.h>
 
-enum { STACK_MOST_FRAMES = 96 };
+enum {
+    STACK_MOST_NATIVE = 96,   /* of a stack's `frames` */
+    STACK_MOST_FRAMES = 1024, /* of its `whole` */
+    STACKS_MOST_MIB = 32,     /* of all different stacks */
+};
 
-/* Knows where each process has its code. */
+/* Knows where each process has its code, and which runtimes are among it. */
 struct unwinder;
 
 struct unwinder *unwinder_new(void);
+/* One that reads no language's frames. */
+struct unwinder *unwinder_new_native(void);
 /* Accepts NULL. The stacks that it gave stay valid. */
 void unwinder_free(struct unwinder *unwinder);
 
-/* To be called when the process may have mapped code, or has ended. */
+/* To be called when the process has run exec, or has ended. */
 void unwinder_forget(struct unwinder *unwinder, pid_t process);
+/* To be called when it may have mapped code from a file. Forgetting it does too, but is slower. */
+void unwinder_remap(struct unwinder *unwinder, pid_t process);
 
 /* Of a thread that is stopped at a system call. The stack ends at the first frame whose caller
- * can't be told for sure, and is empty where there is none. */
+ * can't be told for sure, and is empty where there is none. Once stacks fill their memory, one that
+ * is new is empty too. Its `why_partial` says what is missing, for a person to read. */
 const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid_t thread);
 
 #endif

@@ -1,0 +1,161 @@
+#ifdef CALLCOST_LINUX
+
+#include "stack/code_map.h"
+
+#include "base/intern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct mapping {
+    uint64_t start, end, offset;
+    struct object *object;
+};
+
+static void close_reader(void *data)
+{
+    struct reader *reader = data;
+    if (reader->state)
+        reader->language->close(reader->state);
+}
+
+struct code_map *code_map_new(void)
+{
+    struct code_map *map = g_new(struct code_map, 1);
+    *map = (struct code_map){.is_stale = true,
+                             .mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping)),
+                             .readers = g_array_new(FALSE, FALSE, sizeof(struct reader))};
+    g_array_set_clear_func(map->readers, close_reader);
+    return map;
+}
+
+void code_map_free(void *data)
+{
+    struct code_map *map = data;
+    g_array_unref(map->mappings);
+    g_array_unref(map->readers);
+    g_free(map);
+}
+
+/* A line is "START-END r-xp OFFSET DEVICE INODE PATH". Only files' code is kept. */
+static void add_mapping(GArray *mappings, char *line)
+{
+    struct mapping mapping = {.start = g_ascii_strtoull(line, &line, 16)};
+    if (*line != '-')
+        return;
+    mapping.end = g_ascii_strtoull(line + 1, &line, 16);
+    if (strlen(line) < strlen(" r-xp ") || line[3] != 'x')
+        return;
+    mapping.offset = g_ascii_strtoull(line + strlen(" r-xp"), &line, 16);
+    line += strspn(line, " ");
+    uint64_t inode = g_ascii_strtoull(line + strcspn(line, " "), &line, 10);
+    mapping.object = object_open(g_strchug(line), inode);
+    if (mapping.object)
+        g_array_append_val(mappings, mapping);
+}
+
+/* Of an object's mappings, the largest: V8 maps a part of its own code a second time. */
+static bool find_bias(const GArray *mappings, const struct object *object, uint64_t *bias)
+{
+    uint64_t largest = 0, address = 0;
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        uint64_t size = mapping->end - mapping->start;
+        /* Its first and last page may hold more than the code. */
+        if (mapping->object == object && size > largest &&
+            object_address_of(object, mapping->offset + size / 2, &address)) {
+            largest = size;
+            *bias = mapping->start + size / 2 - address;
+        }
+    }
+    return largest > 0;
+}
+
+static bool has_reader(const struct code_map *map, const struct object *object)
+{
+    for (guint i = 0; i < map->readers->len; i++)
+        if (g_array_index(map->readers, struct reader, i).runtime.object == object)
+            return true;
+    return false;
+}
+
+static void find_runtimes(struct code_map *map, pid_t process)
+{
+    for (guint i = map->readers->len; i-- > 0;) {
+        const struct loaded *runtime = &g_array_index(map->readers, struct reader, i).runtime;
+        uint64_t bias = 0;
+        if (!find_bias(map->mappings, runtime->object, &bias) || bias != runtime->bias)
+            g_array_remove_index(map->readers, i);
+    }
+    for (guint i = 0; i < map->mappings->len; i++) {
+        struct object *object = g_array_index(map->mappings, struct mapping, i).object;
+        struct reader reader = {language_in(object), {process, object, 0}, NULL, NULL};
+        if (!reader.language || has_reader(map, object) ||
+            !find_bias(map->mappings, object, &reader.runtime.bias))
+            continue;
+        reader.state = reader.language->open(&reader.runtime, &reader.why_not);
+        reader.why_not = reader.why_not && !reader.state ? intern(reader.why_not) : NULL;
+        g_array_append_val(map->readers, reader);
+    }
+}
+
+void code_map_read(struct code_map *map, pid_t process, pid_t thread, bool with_languages)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", (int)thread);
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    g_array_set_size(map->mappings, 0);
+    char *rest = text;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        add_mapping(map->mappings, line);
+    if (with_languages)
+        find_runtimes(map, process);
+    map->is_stale = false;
+}
+
+static int holds_address(const void *address, const void *mapping)
+{
+    uint64_t wanted = *(const uint64_t *)address;
+    const struct mapping *range = mapping;
+    return wanted < range->start ? -1 : wanted >= range->end;
+}
+
+static struct known_frame *learn(struct object *object, uint64_t address, bool is_innermost)
+{
+    enum { BEFORE_SYSCALL = 2 };
+    struct known_frame *known = g_new0(struct known_frame, 1);
+    object_name_frame(object, address, &known->frame);
+    known->rule = cfi_rule_at(object->eh_frame, address);
+    /* glibc ends clone's rules just before its system call, since they are wrong for the child. */
+    if (known->rule.kind == CFI_NONE && is_innermost)
+        known->rule = cfi_rule_at(object->eh_frame, address - BEFORE_SYSCALL);
+    if (known->rule.kind == CFI_NONE) {
+        known->rule = cfi_rule_at(dwarf_getcfi(object->dwarf), address);
+        known->is_go = object->is_go;
+    }
+    return known;
+}
+
+const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc, bool is_innermost)
+{
+    const GArray *mappings = map->mappings;
+    static const struct known_frame made_at_run_time;
+    const struct mapping *mapping =
+        mappings->len ? bsearch(&pc, mappings->data, mappings->len, sizeof *mapping, holds_address)
+                      : NULL;
+    if (!mapping)
+        return &made_at_run_time;
+    struct object *object = mapping->object;
+    if (!object->frames)
+        object->frames = g_hash_table_new(NULL, NULL);
+    uint64_t offset = pc - mapping->start + mapping->offset;
+    struct known_frame *known = g_hash_table_lookup(object->frames, GSIZE_TO_POINTER(offset));
+    uint64_t address = 0;
+    if (!known && object_address_of(object, offset, &address)) {
+        known = learn(object, address, is_innermost);
+        g_hash_table_insert(object->frames, GSIZE_TO_POINTER(offset), known);
+    }
+    return known ? known : &made_at_run_time;
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* Where a process has its code, and the runtimes among it. */
+#ifndef CALLCOST_STACK_CODE_MAP_H
+#define CALLCOST_STACK_CODE_MAP_H
+
+#include "stack/cfi.h"
+#include "stack/language.h"
+
+/* What is learnt of an address in a file is kept for the whole run. */
+struct known_frame {
+    struct frame frame;
+    struct cfi_rule rule;
+    bool is_go;
+};
+
+struct reader {
+    const struct language *language;
+    struct loaded runtime;
+    void *state;         /* NULL where it can't read */
+    const char *why_not; /* interned */
+};
+
+struct code_map {
+    bool is_stale;
+    GArray *mappings; /* ascending */
+    GArray *readers;  /* struct reader */
+};
+
+/* It is stale at first. */
+struct code_map *code_map_new(void);
+void code_map_free(void *map);
+
+/* A runtime that is still where it was keeps its reader. */
+void code_map_read(struct code_map *map, pid_t process, pid_t thread, bool with_languages);
+
+/* Never NULL: code that was made at run time has a frame without a file, and no rule. */
+const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc,
+                                         bool is_innermost);
+
+#endif

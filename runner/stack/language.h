@@ -1,0 +1,73 @@
+/* What the unwinder asks of the file for a language, and what that file may use.
+ *
+ * A reader looks at a process from outside. Only the thread in question is stopped, and the runtime
+ * may not have started yet, or be shutting down: so a reader checks what it reads, and rather gives
+ * no frame than a wrong one. */
+#ifndef CALLCOST_STACK_LANGUAGE_H
+#define CALLCOST_STACK_LANGUAGE_H
+
+#include "stack/object.h"
+#include "stack/stopped.h"
+
+/* The program or library that holds a runtime, in one process. */
+struct loaded {
+    pid_t process;
+    struct object *object;
+    uint64_t bias; /* an address in the process, less that in the file */
+};
+
+/* One stack, while it is being read. */
+struct walk;
+
+enum step_result {
+    STEP_NATIVE,    /* not the language's frame; `stopped` is as it was */
+    STEP_TO_CALLER, /* pc, stack pointer and frame pointer are now those of the caller */
+    STEP_OUTERMOST, /* the stack ends here */
+    STEP_LOST,      /* it goes on, but can't be read */
+};
+
+/* Each is a row of the table in language.c. */
+struct language {
+    /* Only the object that holds the runtime defines this. */
+    const char *symbol;
+
+    /* Returns what is kept for the process, or NULL with a sentence that says why its frames can't
+     * be read. It is called once the object is mapped, which is before it is relocated or has run,
+     * so it reads the file only. A child of fork and a process after exec get a state of their own.
+     */
+    void *(*open)(const struct loaded *runtime, const char **why_not);
+    void (*close)(void *state);
+
+    /* For a runtime whose frames are on the native stack; or NULL. It is offered every frame, the
+     * innermost first: stopped->pc is the address that will be returned to, and `native` has no
+     * `file` in code that was made at run time. It calls walk_add() for what it finds there. After
+     * STEP_TO_CALLER, native unwinding goes on with whatever the registers then hold. */
+    enum step_result (*step)(void *state, struct stopped *stopped, const struct frame *native,
+                             struct walk *walk);
+
+    /* For a runtime that keeps its frames elsewhere; or NULL. It is called after the native stack
+     * has been walked, with the thread's own registers, and calls walk_place(). */
+    void (*list)(void *state, struct stopped *stopped, struct walk *walk);
+};
+
+/* The language whose runtime this object holds, or NULL. */
+const struct language *language_in(struct object *object);
+
+/* Where the process has a function or variable of the runtime's, or 0. */
+uint64_t loaded_symbol(const struct loaded *runtime, const char *symbol);
+
+/* The one frame with these parts. The texts are copied; either may be NULL, and the line 0. Readers
+ * keep the result, which stays valid, since this takes three look-ups. */
+const struct frame *language_frame(const char *function, const char *file, unsigned line,
+                                   enum author author);
+
+/* Adds the next frame outwards. Both return false once the stack is as deep as it may be. */
+bool walk_add(struct walk *walk, const struct frame *frame);
+/* Likewise, but inside the native frame that holds this address of the stack. Native frames that
+ * are wholly below it come first. 0 keeps it next to the frame that was placed before. */
+bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack);
+
+/* Says in a sentence why frames are missing from this stack. The first reason is kept. */
+void walk_explain(struct walk *walk, const char *why_partial);
+
+#endif

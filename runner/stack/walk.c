@@ -1,0 +1,201 @@
+#ifdef CALLCOST_LINUX
+
+#include "stack/walk.h"
+
+#include "base/intern.h"
+#include "stack/go.h"
+#include "stack/unwind.h"
+
+#include <string.h>
+
+/* Frames from the innermost, each with the end of its part of the native stack. */
+struct frames {
+    size_t count;
+    const struct frame *frames[STACK_MOST_FRAMES];
+    uint64_t ends[STACK_MOST_FRAMES];
+};
+
+struct walk {
+    const struct code_map *map;
+    struct frames walked, placed;
+    bool left_native; /* a reader has stepped */
+    const char *why_partial;
+    const struct frame *native[STACK_MOST_NATIVE], *whole[STACK_MOST_FRAMES];
+};
+
+struct walk *walk_new(void)
+{
+    return g_new0(struct walk, 1);
+}
+
+void walk_free(struct walk *walk)
+{
+    g_free(walk);
+}
+
+void walk_explain(struct walk *walk, const char *why_partial)
+{
+    if (!walk->why_partial && why_partial)
+        walk->why_partial = intern(why_partial);
+}
+
+static void explain_depth(struct walk *walk)
+{
+    char why[80];
+    g_snprintf(why, sizeof why, "only the innermost %d frames of a stack are read",
+               STACK_MOST_FRAMES);
+    walk_explain(walk, why);
+}
+
+static bool append(struct walk *walk, struct frames *to, const struct frame *frame, uint64_t end)
+{
+    if (to->count == STACK_MOST_FRAMES) {
+        explain_depth(walk);
+        return false;
+    }
+    to->frames[to->count] = frame;
+    to->ends[to->count++] = end;
+    return true;
+}
+
+bool walk_add(struct walk *walk, const struct frame *frame)
+{
+    return append(walk, &walk->walked, frame, 0);
+}
+
+bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack)
+{
+    return append(walk, &walk->placed, frame, on_stack);
+}
+
+static const struct reader *reader_at(const struct walk *walk, guint index)
+{
+    const GArray *readers = walk->map->readers;
+    return index < readers->len ? &g_array_index(readers, struct reader, index) : NULL;
+}
+
+static enum step_result step_by_reader(struct walk *walk, struct stopped *stopped,
+                                       const struct frame *native)
+{
+    enum step_result result = STEP_NATIVE;
+    const struct reader *reader = NULL;
+    for (guint i = 0; (reader = reader_at(walk, i)); i++)
+        if (result == STEP_NATIVE && reader->state && reader->language->step)
+            result = reader->language->step(reader->state, stopped, native, walk);
+    walk->left_native |= result != STEP_NATIVE;
+    return result;
+}
+
+/* The frame is the last of the stack so far. */
+static enum step_result step_by_rule(const struct known_frame *known, struct stack *so_far,
+                                     struct stopped *stopped)
+{
+    const struct cfi_rule *rule = &known->rule;
+    so_far->in_handler = rule->kind == CFI_SIGNAL;
+    so_far->on_goroutine |= known->is_go;
+    if (known->is_go ? go_is_outermost(so_far)
+                     : rule->kind == CFI_SIGNAL || rule->kind == CFI_OUTERMOST)
+        return STEP_OUTERMOST;
+    bool stepped = known->is_go ? go_step(so_far, rule, stopped)
+                                : rule->kind == CFI_CALLED && cfi_step(rule, stopped);
+    return stepped ? STEP_TO_CALLER : STEP_LOST;
+}
+
+/* The address is that of the next instruction, which may belong to another line. */
+static const struct known_frame *frame_of(const struct walk *walk, const struct stopped *stopped,
+                                          bool is_innermost)
+{
+    return code_map_frame(walk->map, stopped->pc - 1, is_innermost);
+}
+
+static struct stack walk_native(struct walk *walk, struct stopped stopped)
+{
+    struct stack stack = {.frames = walk->native};
+    enum step_result result = STEP_TO_CALLER;
+    while (result == STEP_TO_CALLER && stopped.pc && stack.depth < STACK_MOST_NATIVE) {
+        const struct known_frame *known = frame_of(walk, &stopped, stack.depth == 0);
+        stack.frames[stack.depth++] = &known->frame;
+        result = step_by_rule(known, &stack, &stopped);
+    }
+    stack.is_cut = result != STEP_OUTERMOST && stopped.pc;
+    return stack;
+}
+
+/* Returns what it has walked as a native stack, which holds if no reader has stepped. */
+static struct stack walk_whole(struct walk *walk, struct stopped stopped)
+{
+    struct frames *walked = &walk->walked;
+    struct stack stack = {.frames = walked->frames};
+    enum step_result result = STEP_TO_CALLER;
+    /* A reader's step may add no frame, so steps have a limit of their own. */
+    for (int steps = 0; result == STEP_TO_CALLER && stopped.pc && steps < 4 * STACK_MOST_FRAMES;
+         steps++) {
+        const struct known_frame *known = frame_of(walk, &stopped, steps == 0);
+        result = step_by_reader(walk, &stopped, &known->frame);
+        if (result != STEP_NATIVE)
+            continue;
+        if (!append(walk, walked, &known->frame, 0))
+            break;
+        stack.depth = walked->count;
+        result = step_by_rule(known, &stack, &stopped);
+        walked->ends[walked->count - 1] = stopped.registers[STACK_POINTER];
+    }
+    stack.is_cut = result != STEP_OUTERMOST && stopped.pc;
+    return stack;
+}
+
+static bool is_runtimes(const struct walk *walk, const struct frame *frame)
+{
+    const struct reader *reader = NULL;
+    for (guint i = 0; (reader = reader_at(walk, i)); i++)
+        if (reader->runtime.object == frame->file)
+            return true;
+    return false;
+}
+
+/* Between a language's frames, the runtime's own say nothing, and differ as it warms up. */
+static size_t merge(struct walk *walk)
+{
+    const struct frames *walked = &walk->walked, *placed = &walk->placed;
+    bool in_language = false;
+    size_t depth = 0;
+    for (size_t w = 0, p = 0; w < walked->count || p < placed->count;) {
+        bool is_placed = p < placed->count &&
+                         (w == walked->count || (w > 0 && placed->ends[p] < walked->ends[w]));
+        const struct frame *frame = is_placed ? placed->frames[p++] : walked->frames[w++];
+        in_language |= frame->source != NULL;
+        if (!frame->source && (!frame->file || (in_language && is_runtimes(walk, frame))))
+            continue;
+        if (depth == STACK_MOST_FRAMES) {
+            explain_depth(walk);
+            break;
+        }
+        walk->whole[depth++] = frame;
+    }
+    return depth;
+}
+
+struct stack walk_stack(struct walk *walk, const struct code_map *map,
+                        const struct stopped *stopped)
+{
+    walk->map = map;
+    walk->walked.count = walk->placed.count = 0;
+    walk->left_native = false;
+    walk->why_partial = NULL;
+    struct stack stack = walk_whole(walk, *stopped);
+    if (walk->left_native || walk->walked.count > STACK_MOST_NATIVE)
+        stack = walk_native(walk, *stopped);
+    const struct reader *reader = NULL;
+    for (guint i = 0; (reader = reader_at(walk, i)); i++) {
+        struct stopped innermost = *stopped;
+        if (reader->state && reader->language->list)
+            reader->language->list(reader->state, &innermost, walk);
+        walk_explain(walk, reader->why_not);
+    }
+    stack.whole = walk->whole;
+    stack.whole_depth = merge(walk);
+    stack.why_partial = walk->why_partial;
+    return stack;
+}
+
+#endif

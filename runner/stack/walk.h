@@ -1,0 +1,14 @@
+/* From a stopped thread's registers to its frames, native ones and those of its language. */
+#ifndef CALLCOST_STACK_WALK_H
+#define CALLCOST_STACK_WALK_H
+
+#include "stack/code_map.h"
+
+struct walk *walk_new(void);
+void walk_free(struct walk *walk);
+
+/* The result's frames are valid until the next call. */
+struct stack walk_stack(struct walk *walk, const struct code_map *map,
+                        const struct stopped *stopped);
+
+#endif
