@@ -14,6 +14,10 @@ static volatile sig_atomic_t deferring;
 static volatile sig_atomic_t pending_signal;
 static volatile sig_atomic_t stops;
 
+static const int changed[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCONT, SIGPIPE, SIGXFSZ, SIGCHLD};
+static struct sigaction first_actions[G_N_ELEMENTS(changed)];
+static sigset_t first_mask;
+
 static void die_of(int number)
 {
     signal(number, SIG_DFL);
@@ -46,6 +50,9 @@ static void run_actions(void)
 void cleanup_init(void)
 {
     static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigprocmask(SIG_BLOCK, NULL, &first_mask);
+    for (size_t i = 0; i < G_N_ELEMENTS(changed); i++)
+        sigaction(changed[i], NULL, &first_actions[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++) {
         struct sigaction before;
         sigaction(fatal[i], NULL, &before);
@@ -60,6 +67,13 @@ void cleanup_init(void)
     /* An inherited SIG_IGN would discard the children's exit statuses. */
     signal(SIGCHLD, SIG_DFL);
     atexit(run_actions);
+}
+
+void cleanup_restore_signals(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(changed); i++)
+        sigaction(changed[i], &first_actions[i], NULL);
+    sigprocmask(SIG_SETMASK, &first_mask, NULL);
 }
 
 void cleanup_add(void (*action)(void *data), void *data)

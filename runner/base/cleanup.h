@@ -5,6 +5,9 @@
 /* Installs the signal handlers. Call it first. */
 void cleanup_init(void);
 
+/* In a new child: puts the signals back as they were when the program started. */
+void cleanup_restore_signals(void);
+
 /* While any action is registered, a fatal signal waits for the next cleanup_if_interrupted() or
  * cleanup_remove(), so code that waits must call the former often. Register before creating the
  * thing to be removed. Actions run latest first. */

@@ -172,6 +172,12 @@ bool outfile_print(const void *bytes, size_t length, GError **error)
                     error);
 }
 
+bool outfile_print_aside(const void *bytes, size_t length, GError **error)
+{
+    return conclude(write_all(STDERR_FILENO, bytes, length), EXIT_FAULT, "to standard error",
+                    error);
+}
+
 /* NULL for what is written in place. */
 static char *replaced_path(const char *path)
 {

@@ -14,8 +14,9 @@ bool outfile_write(const char *path, const void *bytes, size_t length, GError **
 /* Adds to the end of a file that others write to as well. Fails with EXIT_FAULT. */
 bool outfile_append(const char *path, const void *bytes, size_t length, GError **error);
 
-/* Fails with EXIT_FAULT. */
+/* To standard output, and to standard error. Each fails with EXIT_FAULT. */
 bool outfile_print(const void *bytes, size_t length, GError **error);
+bool outfile_print_aside(const void *bytes, size_t length, GError **error);
 
 /* Whether writing one path would replace what was written to the other. */
 bool outfile_same(const char *path, const char *other);

@@ -39,7 +39,7 @@ static void end_at_exit(void *pid)
     process_end(GPOINTER_TO_INT(pid));
 }
 
-static char **environment_with(char *const *changes)
+char **process_environment(char *const *changes)
 {
     char **env = g_get_environ();
     for (; changes && *changes; changes++) {
@@ -101,7 +101,7 @@ static _Noreturn void become(const struct process_spec *spec, const char *progra
 pid_t process_start(const struct process_spec *spec, GError **error)
 {
     g_autofree char *found = g_find_program_in_path(spec->argv[0]);
-    char **env = spec->env && *spec->env ? environment_with(spec->env) : environ;
+    char **env = spec->env && *spec->env ? process_environment(spec->env) : environ;
     descendants_adopt();
     pid_t runner = getpid();
     pid_t pid = fork();

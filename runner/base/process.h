@@ -25,6 +25,9 @@ struct process_spec {
  * on the child's standard error. */
 pid_t process_start(const struct process_spec *spec, GError **error);
 
+/* The runner's environment with such changes as a spec's. The caller frees it. */
+char **process_environment(char *const *changes);
+
 /* Kills the child with its descendants and returns its wait status. */
 int process_end(pid_t pid);
 

@@ -353,7 +353,7 @@ static void prepare(struct catalog *catalog, GPtrArray *probes, bool build, json
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     for (guint i = 0; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
-        if (probe->status != STATUS_OK)
+        if (probe->status != STATUS_OK || probe->run)
             continue;
         if (catalog->options.in_process && !(probe->program && probe->program->loads_libraries))
             probe_lacks_runtime(probe,

@@ -33,6 +33,7 @@ void probe_free(void *data)
     g_free(probe->setup);
     g_free(probe->answer);
     g_strfreev(probe->env);
+    g_strfreev(probe->run);
     g_free(probe->reference);
     g_free(probe->reason);
     g_strfreev(probe->handle);

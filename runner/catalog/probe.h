@@ -35,6 +35,7 @@ struct probe {
     char *setup;        /* source text, or NULL */
     char *answer;       /* source text of the untimed answer; NULL for the call's own value */
     char **env;         /* NAME=VALUE for its workers; or NULL */
+    char **run;         /* the words of a whole command, which is then its one call; or NULL */
     bool users;         /* the user's own: watched for longer, and its answer isn't checked */
     bool shows_value;   /* its answer goes into the report as `returned` */
     char *reference;    /* the id that its ratio is to; NULL for a topic's reference itself */

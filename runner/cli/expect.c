@@ -54,12 +54,9 @@ static GHashTable *chosen_ids(GPtrArray *probes)
     return ids;
 }
 
-GPtrArray *expect_rules(const struct options *options, struct catalog *catalog, GPtrArray *probes,
-                        GError **error)
+static GPtrArray *parse_rules(const struct options *options, GHashTable *ids, GError **error)
 {
     g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
-    g_autoptr(GHashTable) ids = chosen_ids(probes);
-    bool needs_references = false;
     for (char **text = options->expect; *text; text++) {
         struct rule *rule = rule_parse(*text, error);
         if (!rule) {
@@ -67,11 +64,26 @@ GPtrArray *expect_rules(const struct options *options, struct catalog *catalog, 
             return NULL;
         }
         rule->ids = g_hash_table_ref(ids);
-        needs_references |= rule->field == FIELD_RATIO;
         g_ptr_array_add(rules, rule);
     }
-    if (!expect_known_names(rules, NULL, error))
-        return NULL;
+    return expect_known_names(rules, NULL, error) ? g_steal_pointer(&rules) : NULL;
+}
+
+GPtrArray *expect_rules_about(const struct options *options, const char *id, GError **error)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(ids, g_strdup(id));
+    return parse_rules(options, ids, error);
+}
+
+GPtrArray *expect_rules(const struct options *options, struct catalog *catalog, GPtrArray *probes,
+                        GError **error)
+{
+    g_autoptr(GHashTable) ids = chosen_ids(probes);
+    GPtrArray *rules = parse_rules(options, ids, error);
+    bool needs_references = false;
+    for (guint i = 0; rules && i < rules->len; i++)
+        needs_references |= ((const struct rule *)rules->pdata[i])->field == FIELD_RATIO;
     if (needs_references) {
         for (guint i = 0, count = probes->len; i < count; i++) {
             const struct probe *probe = probes->pdata[i];
@@ -80,5 +92,5 @@ GPtrArray *expect_rules(const struct options *options, struct catalog *catalog, 
         }
         catalog_sort(catalog, probes);
     }
-    return g_steal_pointer(&rules);
+    return rules;
 }

@@ -11,6 +11,9 @@
 GPtrArray *expect_rules(const struct options *options, struct catalog *catalog, GPtrArray *probes,
                         GError **error);
 
+/* The same about one row. */
+GPtrArray *expect_rules_about(const struct options *options, const char *id, GError **error);
+
 /* Refuses a rule about a system call that neither this system nor the report (or NULL) knows: with
  * a misspelt name, `syscalls.NAME == 0` could never fail. */
 bool expect_known_names(const GPtrArray *rules, const struct report *report, GError **error);

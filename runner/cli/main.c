@@ -48,12 +48,21 @@ static enum exit_status print_help(const struct command *command, bool overview,
 }
 
 /* With one of these closed, the first pipe would take its number and receive the report. Each is
- * opened the wrong way round, so that using it still fails. */
+ * opened the wrong way round, so that using it still fails, and a traced command finds it closed.
+ */
 static void hold_standard_descriptors(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+/* Without --, `trace` is a pattern, since a topic of the user's may have that name. */
+static bool is_pattern(const struct command *command, char **words)
+{
+    const char *const *all = (const char *const *)words;
+    return command == &command_trace && !g_strv_contains(all, "--") &&
+           g_strcmp0(words[1], "--help") != 0 && g_strcmp0(words[1], "-h") != 0;
 }
 
 static enum exit_status dispatch(char **words, GError **error)
@@ -65,11 +74,19 @@ static enum exit_status dispatch(char **words, GError **error)
         return print_help(subject ? subject : &command_run, !subject, error);
     }
     const struct command *named = command_named(words[0]);
+    bool may_be_meant = is_pattern(named, words);
+    named = may_be_meant ? NULL : named;
     const struct command *command = named ? named : &command_run;
     struct options options;
     enum exit_status status = EXIT_USAGE;
     if (options_parse(&options, command->name, command->groups, words + (named != NULL), error))
         status = options.help ? print_help(command, !named, error) : command->run(&options, error);
+    if (may_be_meant && *error && (*error)->code == EXIT_USAGE && !options.file &&
+        !*options.libraries) {
+        g_autoptr(GError) cause = g_steal_pointer(error);
+        fail(error, EXIT_USAGE,
+             "%s. To trace a command, put -- before it: callcost trace -- COMMAND", cause->message);
+    }
     options_clear(&options);
     return status;
 }

@@ -33,6 +33,12 @@ static const struct option table[] = {
      0},
     {TAKES_SCALE, "seconds", 0, REAL, FIELD(seconds), "S", "how long each number of copies runs",
      0.01, 3600},
+    {TAKES_TRACE, "no-stacks", 0, FLAG, FIELD(no_stacks), NULL, "only count, which is quicker", 0,
+     0},
+    {TAKES_TRACE, "per", 0, LIST, FIELD(per), "GLOB", "a row for each function that matches", 0, 0},
+    {TAKES_TRACE, "rounds", 0, WHOLE, FIELD(rounds), "N", "also time N runs without tracing", 1,
+     10000},
+    {TAKES_TRACE, "env", 0, LIST, FIELD(env), "NAME=VALUE", "set a variable for the command", 0, 0},
     {TAKES_MEASURE, "rounds", 0, WHOLE, FIELD(rounds), "N", "fresh processes to time in (7)", 1,
      10000},
     {TAKES_MEASURE, "calls", 0, WHOLE, FIELD(calls), "N",
@@ -122,15 +128,16 @@ static bool set(struct options *options, const struct option *option, const char
 }
 
 /* Whole names only: an abbreviation that works today would break when an option is added. */
-static const struct option *find(const char *word, const char **attached_value)
+static const struct option *find(const char *word, unsigned groups, const char **attached_value)
 {
     bool is_long = word[1] == '-';
     size_t length = is_long ? strcspn(word, "=") : 2;
     *attached_value = word[length] ? word + length + is_long : NULL;
     for (const struct option *option = table; option < table + G_N_ELEMENTS(table); option++)
-        if (is_long ? strlen(option->name) == length - 2 &&
-                          strncmp(option->name, word + 2, length - 2) == 0
-                    : option->letter == word[1])
+        if (option->group & groups &&
+            (is_long ? strlen(option->name) == length - 2 &&
+                           strncmp(option->name, word + 2, length - 2) == 0
+                     : option->letter == word[1]))
             return option;
     return NULL;
 }
@@ -164,7 +171,7 @@ bool options_parse(struct options *options, const char *command, unsigned groups
     *options = (struct options){.rounds = 7, .timeout = 10, .seconds = NAN, .max_slowdown = NAN};
     options->arguments = g_new0(char *, g_strv_length(words) + 1);
     for (const struct option *option = table; option < table + G_N_ELEMENTS(table); option++)
-        if (option->kind == LIST)
+        if (option->kind == LIST && !*(char ***)field_of(options, option))
             *(char ***)field_of(options, option) = g_new0(char *, 1);
 
     char **next_argument = options->arguments;
@@ -175,11 +182,12 @@ bool options_parse(struct options *options, const char *command, unsigned groups
         }
         if (strcmp(*words, "--") == 0) {
             options_ended = true;
+            options->command = next_argument;
             continue;
         }
         const char *value = NULL;
-        const struct option *option = find(*words, &value);
-        if (!option || !(option->group & groups))
+        const struct option *option = find(*words, groups, &value);
+        if (!option)
             return fail(error, EXIT_USAGE, "%s has no option %.*s; see callcost %s --help", command,
                         (int)strcspn(*words, "="), *words, command);
         if (option->kind != FLAG && !value && words[1])
@@ -187,6 +195,7 @@ bool options_parse(struct options *options, const char *command, unsigned groups
         if (!set(options, option, value, error))
             return false;
         options->given |= option->group;
+        options->has_rounds |= option->offset == FIELD(rounds);
     }
     return is_consistent(options, error);
 }
@@ -196,7 +205,7 @@ void options_clear(struct options *options)
     g_strfreev(options->arguments);
     for (const struct option *option = table; option < table + G_N_ELEMENTS(table); option++) {
         if (option->kind == LIST)
-            g_strfreev(*(char ***)field_of(options, option));
+            g_clear_pointer((char ***)field_of(options, option), g_strfreev);
         else if (option->kind == TEXT)
             g_free(*(char **)field_of(options, option));
     }

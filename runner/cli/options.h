@@ -21,17 +21,20 @@ enum option_group {
     TAKES_CHECK = 1 << 9,    /* --from, --init */
     TAKES_COMPARE = 1 << 10, /* --max-slowdown */
     TAKES_DUMP = 1 << 11,    /* --dump */
+    TAKES_TRACE = 1 << 12,   /* --no-stacks, --per */
 };
 
 /* Lists end with NULL and are never NULL themselves. Text that was not given is NULL. */
 struct options {
     char **arguments;
+    char **command; /* those of the arguments that follow --; NULL without it */
     unsigned given; /* the groups that options were given of */
     bool help;
 
     char *format;
-    char **outputs; /* [FORMAT:]FILE */
-    char *color;    /* auto, always or never */
+    char **outputs;         /* [FORMAT:]FILE */
+    char *color;            /* auto, always or never */
+    bool to_standard_error; /* the table, since standard output is a traced command's */
 
     char **runtimes, **libraries, **env;
     double timeout;
@@ -40,11 +43,15 @@ struct options {
     char *label;
 
     uint64_t rounds;
-    uint64_t calls; /* 0 to calibrate */
+    bool has_rounds; /* they were asked for */
+    uint64_t calls;  /* 0 to calibrate */
     char *cpu;
     bool no_count, no_time, no_vdso, in_process, detail, explain;
     bool gated;    /* rules will read the counts */
     bool narrowed; /* `check`, not the user, set no_count or no_time */
+
+    bool no_stacks;
+    char **per;
 
     char **expect;
     bool matrix;

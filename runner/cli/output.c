@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct destination {
     const struct format *format;
@@ -130,9 +131,11 @@ static bool write_standard_output(const struct options *options, const struct vi
     const struct format *format = standard_format(options, view->kind, error);
     if (!format)
         return false;
-    struct style style = terminal_style(options->color);
+    struct style style =
+        terminal_style(options->color, options->to_standard_error ? STDERR_FILENO : STDOUT_FILENO);
     g_autoptr(GString) text = render_or_warn(format, view, &style);
-    return outfile_print(text->str, text->len, error);
+    return (options->to_standard_error ? outfile_print_aside : outfile_print)(text->str, text->len,
+                                                                              error);
 }
 
 /* Only one error can be returned: the latest. Those before it are printed. */

@@ -25,8 +25,9 @@ static void show_activity(const char *doing)
 struct catalog *session_catalog(const struct options *options, GError **error)
 {
     static const char *names[32];
-    for (size_t i = 0; commands[i] && i + 1 < G_N_ELEMENTS(names); i++)
-        names[i] = commands[i]->name;
+    for (size_t i = 0, named = 0; commands[i] && named + 1 < G_N_ELEMENTS(names); i++)
+        if (commands[i] != &command_trace) /* which is a pattern too */
+            names[named++] = commands[i]->name;
     return catalog_open(&(struct catalog_options){.languages = &guest_languages,
                                                   .runtimes = options->runtimes,
                                                   .libraries = options->libraries,
@@ -135,6 +136,10 @@ static struct report *finish_report(struct report *report, GError **error)
         hide_home(&result->reason);
         for (guint k = 0; k < result->unknown->len; k++)
             hide_home(&((struct unknown *)result->unknown->pdata[k])->why);
+        if (result->command)
+            hide_home(&result->call);
+        for (guint k = 0; result->waste && k < result->waste->len; k++)
+            hide_home(&((struct waste *)result->waste->pdata[k])->message);
         hide_home_in_sites(result->sites);
         hide_home_in_sites(result->first_call_sites);
         if (result->explain) {
@@ -159,6 +164,53 @@ static void warn_of_cpus(struct report *report, const char *request, const GArra
         warnings_add(report->warnings, "one-kind",
                      "no second kind of CPU is known among those allowed, so none is compared",
                      "see cpu_kinds in callcost env, or name two CPUs, as in --cpu 0,1");
+}
+
+static void measure_command_probe(const struct options *options, const struct probe *probe,
+                                  struct report *report)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **each = options->env; *each; each++)
+        g_strv_builder_add(builder, *each);
+    for (char **each = probe->env; each && *each; each++)
+        g_strv_builder_add(builder, *each);
+    g_auto(GStrv) env = g_strv_builder_end(builder);
+    /* A command runs once, unless its time is asked for, or a rule reads it. */
+    bool no_count = options->no_count || options->in_process;
+    bool timed = !options->no_time && (options->has_rounds || options->narrowed || no_count);
+    struct command_plan plan = {.argv = probe->run,
+                                .env = env,
+                                .folder = probe->project,
+                                .no_count = no_count,
+                                .rounds = timed ? (unsigned)options->rounds : 0};
+    g_autoptr(GError) error = NULL;
+    struct result *result = NULL;
+    if (options->no_vdso)
+        fail(&error, EXIT_USAGE, "--no-vdso is for calls, not for whole commands");
+    else
+        result = measure_command(&plan, probe->id, report, &error);
+    if (!result) {
+        result = report_add_result(report, probe->id, probe->call, NO_CPU);
+        result->command = command_facts_new();
+        result_give_up(result, STATUS_FAILED, error->message);
+    }
+    if (probe->env && *probe->env)
+        result->env = privacy_public_env(probe->env);
+}
+
+/* Commands come first, before the runner pins itself and adopts orphans. Returns the others. */
+static GPtrArray *measure_commands(const struct options *options, const GPtrArray *probes,
+                                   struct report *report)
+{
+    GPtrArray *calls = g_ptr_array_new();
+    for (guint i = 0; i < probes->len; i++) {
+        struct probe *probe = probes->pdata[i];
+        if (probe->run)
+            measure_command_probe(options, probe, report);
+        else
+            g_ptr_array_add(calls, probe);
+    }
+    return calls;
 }
 
 static struct report *measure_probes(const struct options *options, struct catalog *catalog,
@@ -195,9 +247,14 @@ static struct report *measure_probes(const struct options *options, struct catal
     };
     struct report *report = begin_report(options, &plan);
     warn_of_cpus(report, options->cpu, scale ? scale->cpus : cpus);
-    catalog_prepare(catalog, probes, report->runtimes);
-    boot_await_clock();
-    measure_all(&plan, probes, report);
+    g_autoptr(GPtrArray) calls = measure_commands(options, probes, report);
+    if (calls->len > 0 || probes->len == 0) {
+        catalog_prepare(catalog, calls, report->runtimes);
+        boot_await_clock();
+        measure_all(&plan, calls, report);
+    } else {
+        g_array_set_size(report->settings.cpus, 0); /* no command is pinned */
+    }
     message_progress_clear();
     return finish_report(report, error);
 }
@@ -208,12 +265,24 @@ struct report *session_measure(const struct options *options, struct catalog *ca
     return measure_probes(options, catalog, probes, NULL, error);
 }
 
+struct report *session_trace(const struct options *options, const struct command_plan *plan,
+                             const char *id, GError **error)
+{
+    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int));
+    struct report *report =
+        begin_report(options, &(struct plan){.cpus = cpus, .rounds = plan->rounds});
+    if (measure_command(plan, id, report, error))
+        return finish_report(report, error);
+    report_free(report);
+    return NULL;
+}
+
 enum exit_status session_status(const struct report *report, const GPtrArray *probes)
 {
     for (guint i = 0; i < report->results->len; i++)
         if (((const struct result *)report->results->pdata[i])->status == STATUS_FAILED)
             return EXIT_FAULT;
-    for (guint i = 0; i < probes->len; i++) {
+    for (guint i = 0; probes && i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
         if (probe->runtime_missing && probe->must_be_there)
             return EXIT_FAULT;

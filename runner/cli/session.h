@@ -4,6 +4,7 @@
 
 #include "catalog/catalog.h"
 #include "cli/options.h"
+#include "measure/command.h"
 #include "measure/measure.h"
 
 /* The catalog as the options shape it. */
@@ -18,7 +19,12 @@ GPtrArray *session_select(const struct options *options, struct catalog *catalog
 struct report *session_measure(const struct options *options, struct catalog *catalog,
                                GPtrArray *probes, GError **error);
 
-/* EXIT_FAULT when a row failed or a runtime that had to be there is missing. */
+/* A report of one command, whose row has that id. NULL where measure_command() fails. */
+struct report *session_trace(const struct options *options, const struct command_plan *plan,
+                             const char *id, GError **error);
+
+/* EXIT_FAULT when a row failed or a runtime that had to be there is missing. `probes` may be NULL.
+ */
 enum exit_status session_status(const struct report *report, const GPtrArray *probes);
 
 /* All of a run after selection: checks the outputs, measures, judges --expect, and writes. */

@@ -12,13 +12,12 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-static bool wants_color(const char *when)
+static bool wants_color(const char *when, int fd)
 {
     if (when && !g_str_equal(when, "auto"))
         return g_str_equal(when, "always");
     const char *terminal = variable("TERM");
-    return isatty(STDOUT_FILENO) && !variable("NO_COLOR") && terminal &&
-           !g_str_equal(terminal, "dumb");
+    return isatty(fd) && !variable("NO_COLOR") && terminal && !g_str_equal(terminal, "dumb");
 }
 
 /* By the locale's name: it tells what the terminal shows even where that locale isn't installed,
@@ -35,17 +34,17 @@ static bool locale_is_utf8(void)
     return false;
 }
 
-static unsigned columns(void)
+static unsigned columns(int fd)
 {
     guint64 wanted = 0;
     struct winsize window = {0};
     if (!variable("COLUMNS") ||
         !g_ascii_string_to_unsigned(variable("COLUMNS"), 10, 1, MOST_COLUMNS, &wanted, NULL))
-        wanted = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+        wanted = ioctl(fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
     return wanted ? MAX(FEWEST_COLUMNS, (unsigned)wanted) : 0;
 }
 
-struct style terminal_style(const char *color)
+struct style terminal_style(const char *color, int fd)
 {
-    return (struct style){wants_color(color), locale_is_utf8(), columns()};
+    return (struct style){wants_color(color, fd), locale_is_utf8(), columns(fd)};
 }

@@ -5,6 +5,6 @@
 #include "render/render.h"
 
 /* `color` is the value of --color, or NULL. */
-struct style terminal_style(const char *color);
+struct style terminal_style(const char *color, int fd);
 
 #endif

@@ -232,6 +232,8 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_explain(MEMBER(at, "explain"), result);
     result->sites = read_sites(MEMBER(at, "sites"));
     result->first_call_sites = read_sites(MEMBER(at, "first_call_sites"));
+    result->command = read_command_facts(MEMBER(at, "command"));
+    result->waste = read_wastes(MEMBER(at, "waste"), result->sites);
     result->returned = g_strdup(cursor_text(MEMBER(at, "returned"), OPTIONAL));
     read_env(MEMBER(at, "env"), &result->env);
     return result;

@@ -3,6 +3,8 @@
 #include "base/intern.h"
 #include "report/json_values.h"
 
+#include <math.h>
+
 enum { MOST_VARYING_NAMES = 2000 };
 
 static json_t *site_json(const struct site *site, bool errors_known)
@@ -22,6 +24,14 @@ static json_t *site_json(const struct site *site, bool errors_known)
     put_member(object, "per_call", number_json(site->per_call, COUNT_DIGITS));
     put_member(object, "errors", tally_json(errors_known ? &site->errors : NULL));
     put_member(object, "paths", texts_json(site->paths));
+    if (site->path_count > 0) {
+        put_member(object, "path_count", number_json(site->path_count, COUNT_DIGITS));
+        put_member(object, "folder_count", number_json(site->folder_count, COUNT_DIGITS));
+    }
+    if (site->program)
+        put_member(object, "program", text_json(site->program));
+    if (site->is_abridged)
+        put_member(object, "abridged", json_true());
     put_member(object, "stack", stack);
     return object;
 }
@@ -106,6 +116,12 @@ GPtrArray *read_sites(const struct cursor *at)
         site->per_call = cursor_number(MEMBER(&item, "per_call"), REQUIRED);
         cursor_tally(MEMBER(&item, "errors"), OPTIONAL, NULL, &site->errors);
         cursor_texts(MEMBER(&item, "paths"), site->paths);
+        site->path_count = fmax(cursor_number(MEMBER(&item, "path_count"), OPTIONAL), 0);
+        site->folder_count = fmax(cursor_number(MEMBER(&item, "folder_count"), OPTIONAL), 0);
+        site->program = read_interned(MEMBER(&item, "program"));
+        struct cursor abridged = cursor_member(&item, "abridged");
+        site->is_abridged =
+            cursor_has(&abridged, JSON_TRUE, OPTIONAL) && json_is_true(abridged.value);
         read_stack(MEMBER(&item, "stack"), site->stack);
     }
     return sites;

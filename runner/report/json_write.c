@@ -180,6 +180,10 @@ static void put_requested_parts(json_t *object, const struct result *result)
         put_member(object, "sites", sites_json(result->sites, errors_known));
     if (result->first_call_sites)
         put_member(object, "first_call_sites", sites_json(result->first_call_sites, errors_known));
+    if (result->command)
+        put_member(object, "command", command_facts_json(result->command));
+    if (result->waste)
+        put_member(object, "waste", wastes_json(result->waste));
     if (result->returned)
         put_member(object, "returned", text_json(result->returned));
     if (result->env)

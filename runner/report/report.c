@@ -84,6 +84,7 @@ static void drop_figures(struct result *result)
     g_clear_pointer(&result->sites, g_ptr_array_unref);
     g_clear_pointer(&result->first_call_sites, g_ptr_array_unref);
     g_clear_pointer(&result->returned, g_free);
+    g_clear_pointer(&result->waste, g_ptr_array_unref);
     g_ptr_array_set_size(result->unknown, 0);
     g_ptr_array_set_size(result->warnings, 0);
 }
@@ -98,6 +99,7 @@ static void result_free(void *data)
     g_ptr_array_unref(result->unknown);
     g_ptr_array_unref(result->warnings);
     json_decref(result->env);
+    g_clear_pointer(&result->command, command_facts_free);
     g_free(result);
 }
 

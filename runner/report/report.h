@@ -5,6 +5,7 @@
 #ifndef CALLCOST_REPORT_REPORT_H
 #define CALLCOST_REPORT_REPORT_H
 
+#include "report/command.h"
 #include "report/site.h"
 #include "report/variation.h"
 
@@ -116,6 +117,8 @@ struct result {
     GPtrArray *first_call_sites; /* likewise, where the first call made more than later ones */
     char *returned;              /* what a function called by `ffi` returned */
     json_t *env; /* the probe's own variables: name to value, or to null where it is private */
+    struct command_facts *command; /* where the call is a run of a whole command */
+    GPtrArray *waste;              /* struct waste *, the largest first */
 };
 
 struct settings {

@@ -5,6 +5,8 @@
 #include "base/source_line.h"
 #include "report/tally.h"
 
+#include <stdbool.h>
+
 enum whose {
     WHOSE_OWN,       /* the call's, on its thread */
     WHOSE_ELSEWHERE, /* the call's, on another thread, in a child, or in the event loop later */
@@ -19,6 +21,11 @@ struct site {
     struct tally errors; /* per call, by errno */
     GPtrArray *paths;    /* char * */
     GArray *stack;       /* struct source_line, the innermost first */
+
+    /* Of a whole command's sites. */
+    const char *program;             /* interned; or NULL */
+    double path_count, folder_count; /* where `paths` lists only the commonest; otherwise 0 */
+    bool is_abridged; /* the stack is only the innermost frame, and the nearest with its callee */
 };
 
 /* One system call of an explained call; or, in a long one, several in a row. */

@@ -35,7 +35,9 @@ struct observer {
     int runner_end, child_end; /* a socket pair, for the handshake before exec */
     int fd;                    /* readable when there is something to serve */
     bool hide_vdso, hid_vdso, detaching;
+    bool of_command, has_root_status;
     pid_t root;
+    int root_status;
     GHashTable *tasks; /* by id */
     double waited_ns;
 
@@ -45,15 +47,16 @@ struct observer {
     pid_t overlooked, stepped;
 };
 
-/* `watch`, `detach` and `release` are optional. */
+/* `watch` and those after it are optional. */
 struct backend {
-    void (*before_exec)(const struct observer *observer);
+    bool (*before_exec)(const struct observer *observer);
     bool (*attach)(struct observer *observer, GError **error);
     void (*serve)(struct observer *observer);
     /* Sees to it that the task stops at its system calls. */
     void (*watch)(struct task *task);
     void (*detach)(struct observer *observer);
     void (*release)(struct observer *observer);
+    void (*abandon)(struct observer *observer);
 };
 
 extern const struct backend ptrace_backend, seccomp_backend;

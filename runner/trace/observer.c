@@ -47,9 +47,20 @@ struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **
     return observer;
 }
 
-void observer_before_exec(const struct observer *observer)
+struct observer *observer_new_for_command(enum observer_kind kind, event_listener *listener,
+                                          void *data, GError **error)
 {
-    observer->backend->before_exec(observer);
+    struct observer *observer = observer_new(kind, false, error);
+    if (observer) {
+        observer->of_command = true;
+        observer_listen(observer, listener, data);
+    }
+    return observer;
+}
+
+bool observer_before_exec(const struct observer *observer)
+{
+    return observer->backend->before_exec(observer);
 }
 
 bool observer_attach(struct observer *observer, pid_t pid, GError **error)
@@ -168,6 +179,27 @@ double observer_waited_ns(struct observer *observer)
 bool observer_hid_vdso(const struct observer *observer)
 {
     return observer->hid_vdso;
+}
+
+bool observer_take_root_status(struct observer *observer, int *status)
+{
+    bool is_new = observer->has_root_status;
+    observer->has_root_status = false;
+    *status = observer->root_status;
+    return is_new;
+}
+
+bool observer_has_tasks(const struct observer *observer)
+{
+    /* A seccomp listener sees no thread end, but hangs up after the last. */
+    struct pollfd listener = {observer->fd, 0, 0};
+    return observer->backend->watch ? observer_threads(observer) > 0 : poll(&listener, 1, 0) == 0;
+}
+
+void observer_abandon(struct observer *observer)
+{
+    if (observer->backend->abandon)
+        observer->backend->abandon(observer);
 }
 
 void observer_detach(struct observer *observer)

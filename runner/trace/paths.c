@@ -95,3 +95,11 @@ void event_read_paths(const struct event *entry, GPtrArray *paths)
             g_ptr_array_add(paths, path);
     }
 }
+
+bool event_names_paths(const struct event *entry)
+{
+    const char *kinds = arguments_of(entry->name);
+    bool is_relative_to_descriptor = kinds && *kinds == '@' && (int)entry->arguments[0] >= 0;
+    return kinds && strchr(kinds, 'p') && !is_relative_to_descriptor &&
+           !g_str_equal(entry->name, "memfd_create");
+}

@@ -10,4 +10,7 @@
  * them. Data that is read or written is never looked at. */
 void event_read_paths(const struct event *entry, GPtrArray *paths);
 
+/* Whether those are paths that the program gave. A descriptor may be no file: "pipe", "socket". */
+bool event_names_paths(const struct event *entry);
+
 #endif

@@ -34,11 +34,12 @@ static bool ptrace_is_fatal(void)
     return fatal;
 }
 
-static void wait_for_tracer(const struct observer *observer)
+static bool wait_for_tracer(const struct observer *observer)
 {
     char byte = 0;
     while (read(observer->child_end, &byte, 1) < 0 && errno == EINTR)
         continue;
+    return true;
 }
 
 static sigset_t only_child_signal(void)
@@ -47,6 +48,12 @@ static sigset_t only_child_signal(void)
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
     return set;
+}
+
+static void watch(struct task *task)
+{
+    if (!task->stops_at_syscalls)
+        tracee_request(PTRACE_INTERRUPT, task->id, 0, 0);
 }
 
 static bool attach(struct observer *observer, GError **error)
@@ -59,7 +66,9 @@ static bool attach(struct observer *observer, GError **error)
     if (ptrace_is_fatal())
         return fail(error, EXIT_FAULT, "ptrace was refused (a seccomp filter forbids it)");
     unsigned options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE |
-                       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_EXITKILL;
+                       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+    if (!observer->of_command)
+        options |= PTRACE_O_EXITKILL;
     if (tracee_request(PTRACE_SEIZE, observer->root, 0, options) != 0)
         return fail(error, EXIT_FAULT, "ptrace was refused (%s)", g_strerror(errno));
     if (!observers) {
@@ -67,7 +76,9 @@ static bool attach(struct observer *observer, GError **error)
         unannounced = g_hash_table_new(NULL, NULL);
     }
     g_ptr_array_add(observers, observer);
-    task_add(observer, observer->root, observer->root);
+    struct task *root = task_add(observer, observer->root, observer->root);
+    if (task_is_heard(root))
+        watch(root);
     if (write(observer->runner_end, "", 1) != 1)
         return fail(error, EXIT_FAULT, "the worker died before it started");
     return true;
@@ -81,6 +92,19 @@ static struct task *find_anywhere(pid_t id)
     return task;
 }
 
+static void note_root_status(struct observer *observer, int status)
+{
+    enum { CONTINUED = 0xffff };
+    if (!observer->of_command && !WIFSTOPPED(status))
+        process_note_end(observer->root, status);
+    if (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_STOP)
+        return;
+    observer->root_status = !WIFSTOPPED(status)           ? status
+                            : WSTOPSIG(status) == SIGTRAP ? CONTINUED
+                                                          : W_STOPCODE(WSTOPSIG(status));
+    observer->has_root_status = true;
+}
+
 static void serve_status(pid_t id, int status)
 {
     struct task *task = find_anywhere(id);
@@ -88,8 +112,8 @@ static void serve_status(pid_t id, int status)
         g_hash_table_insert(unannounced, GINT_TO_POINTER(id), GINT_TO_POINTER(status));
         return;
     }
-    if (id == task->observer->root && !WIFSTOPPED(status))
-        process_note_end(id, status);
+    if (id == task->observer->root)
+        note_root_status(task->observer, status);
     const struct task *born = stop_serve(task, status);
     gpointer first = NULL;
     if (born && g_hash_table_steal_extended(unannounced, GINT_TO_POINTER(born->id), NULL, &first))
@@ -123,7 +147,7 @@ static void serve(struct observer *observer)
     unsigned unscanned = 0;
     for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
          stops++) {
-        double wait_ms = stops == 0 ? 0 : unscanned ? 0.5 : 20;
+        double wait_ms = stops == 0 ? 0 : unscanned ? 0.5 : observer->of_command ? 1 : 20;
         siginfo_t info = {0};
         if (sigtimedwait(&child_signal, &info, &(struct timespec){0, (long)(wait_ms * NS_PER_MS)}) <
             0)
@@ -141,12 +165,6 @@ static void serve(struct observer *observer)
     }
     if (unscanned)
         serve_all();
-}
-
-static void watch(struct task *task)
-{
-    if (!task->stops_at_syscalls)
-        tracee_request(PTRACE_INTERRUPT, task->id, 0, 0);
 }
 
 static void detach(struct observer *observer)
@@ -169,6 +187,7 @@ static void release(struct observer *observer)
         g_hash_table_remove_all(unannounced);
 }
 
-const struct backend ptrace_backend = {wait_for_tracer, attach, serve, watch, detach, release};
+const struct backend ptrace_backend = {wait_for_tracer, attach,  serve, watch,
+                                       detach,          release, NULL};
 
 #endif

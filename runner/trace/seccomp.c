@@ -4,15 +4,20 @@
 
 #ifdef CALLCOST_LINUX
 
+#include "trace/thread.h"
+
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
+#include <signal.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV /* in the headers of Linux before 5.19 */
@@ -63,7 +68,7 @@ static int install_filter(void)
     return (int)listener;
 }
 
-static void hand_over_listener(const struct observer *observer)
+static bool hand_over_listener(const struct observer *observer)
 {
     struct handover handover;
     handover_init(&handover);
@@ -79,6 +84,7 @@ static void hand_over_listener(const struct observer *observer)
         memcpy(CMSG_DATA(header), &listener, sizeof listener);
     }
     syscall(SYS_sendmsg, observer->child_end, &handover.message, 0, HANDOVER_MARK);
+    return listener >= 0;
 }
 
 static bool attach(struct observer *observer, GError **error)
@@ -91,6 +97,10 @@ static bool attach(struct observer *observer, GError **error)
         return fail(error, EXIT_FAULT, "a seccomp listener was refused (%s)",
                     handover.failure ? g_strerror(handover.failure) : "none was handed over");
     memcpy(&observer->fd, CMSG_DATA(header), sizeof observer->fd);
+    /* No call has this id. A kernel before 5.5 objects to the flag first. */
+    struct seccomp_notif_resp trial = {.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    if (ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &trial) != 0 && errno == EINVAL)
+        return fail(error, EXIT_FAULT, "a seccomp listener can't let calls go on before Linux 5.5");
     return true;
 }
 
@@ -102,14 +112,44 @@ static void serve(struct observer *observer)
     struct syscall_entry entry = {notice.data.arch, notice.data.nr, {0}};
     memcpy(entry.arguments, notice.data.args, sizeof entry.arguments);
     struct task *task = task_find(observer, (pid_t)notice.pid);
-    if (!task)
-        task = task_add(observer, (pid_t)notice.pid, observer->root);
+    if (!task) {
+        pid_t process = observer->of_command ? thread_process((pid_t)notice.pid) : 0;
+        task = task_add(observer, (pid_t)notice.pid, process ? process : observer->root);
+    }
     task_emit(task, event_of_entry(&entry));
     struct seccomp_notif_resp go_on = {.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &go_on);
 }
 
+/* The filter stays for good, and without a listener every system call would fail. So a process that
+ * holds nothing else lets them go on, until the last of the survivors has ended. */
+static void abandon(struct observer *observer)
+{
+    pid_t parent = fork();
+    if (parent == 0 && fork() == 0) {
+        setsid();
+        observer->listener = NULL;
+        observer->fd = dup2(observer->fd, STDIN_FILENO);
+        g_autoptr(GDir) open = g_dir_open("/proc/self/fd", 0, NULL);
+        int last = STDERR_FILENO;
+        for (const char *name; open && (name = g_dir_read_name(open));)
+            last = MAX(last, (int)g_ascii_strtoll(name, NULL, 10));
+        for (int fd = STDOUT_FILENO; fd <= last; fd++)
+            close(fd);
+        struct pollfd listener = {observer->fd, POLLIN, 0};
+        while (poll(&listener, 1, -1) < 0 || listener.revents == POLLIN) {
+            serve(observer);
+            g_hash_table_remove_all(observer->tasks);
+        }
+        _exit(0);
+    }
+    if (parent == 0)
+        _exit(0);
+    if (parent > 0)
+        waitpid(parent, NULL, 0);
+}
+
 const struct backend seccomp_backend = {
-    .before_exec = hand_over_listener, .attach = attach, .serve = serve};
+    .before_exec = hand_over_listener, .attach = attach, .serve = serve, .abandon = abandon};
 
 #endif

@@ -1,11 +1,14 @@
 #include "trace/syscall.h"
 
+#include "base/clock.h"
 #include "base/intern.h"
 
 #include <glib.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef CALLCOST_LINUX
 #include <seccomp.h>
@@ -82,6 +85,19 @@ bool syscall_is_in_vdso(const char *name)
                                         "getrandom",
                                         NULL};
     return g_strv_contains(names, name);
+}
+
+double syscall_entry_ns(void)
+{
+    enum { BATCHES = 8, CALLS = 200 };
+    double least_ns = INFINITY;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        double started_ns = clock_now_ns();
+        for (int i = 0; i < CALLS; i++)
+            getppid();
+        least_ns = fmin(least_ns, clock_now_ns() - started_ns);
+    }
+    return least_ns > 0 ? least_ns / CALLS : NAN;
 }
 
 const char *errno_name(int number)

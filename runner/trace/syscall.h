@@ -17,6 +17,9 @@ int syscall_number(const char *name);
 /* Whether a vDSO can answer it, on any architecture. */
 bool syscall_is_in_vdso(const char *name);
 
+/* What the cheapest system call takes here and now, in ns. */
+double syscall_entry_ns(void);
+
 /* "ENOENT" */
 const char *errno_name(int number);
 

@@ -1,6 +1,7 @@
 #include "trace/thread.h"
 
 #include "base/clock.h"
+#include "base/intern.h"
 #include "base/process.h"
 
 #include <fcntl.h>
@@ -140,6 +141,33 @@ double thread_resident_bytes(int fd)
 {
     double pages = NAN;
     return read_numbers(fd, 1, &pages, 1) ? pages * (double)sysconf(_SC_PAGESIZE) : NAN;
+}
+
+pid_t thread_process(pid_t thread)
+{
+    char text[512] = "";
+    int fd = open_account(thread, thread, "status");
+    const char *field =
+        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strstr(text, "\nTgid:") : NULL;
+    close_fd(&fd);
+    return field ? (pid_t)g_ascii_strtoll(field + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
+static char *read_link(pid_t thread, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);
+    return thread_accounts_exist() ? g_file_read_link(path, NULL) : NULL;
+}
+
+char *thread_folder(pid_t thread)
+{
+    return read_link(thread, "cwd");
+}
+
+const char *thread_program(pid_t thread)
+{
+    g_autofree char *path = read_link(thread, "exe");
+    return path && strrchr(path, '/') ? intern(strrchr(path, '/') + 1) : NULL;
 }
 
 bool thread_is_traced(pid_t pid)

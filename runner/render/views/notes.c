@@ -84,7 +84,7 @@ void add_reasons(struct article *article, const struct report *report, bool all)
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         if (result->status != STATUS_OK &&
-            (all || (result->reason && strchr(result->reason, '\n'))))
+            (all || result->command || (result->reason && strchr(result->reason, '\n'))))
             gather(&remarks, result, status_name(result->status), result->reason, NULL);
     }
     for (guint i = 0; i < remarks.list->len; i++) {
@@ -163,6 +163,8 @@ static void add_unknowns(struct article *article, const struct report *report)
         g_ptr_array_sort(unknowns, by_part);
         for (guint j = 0; j < unknowns->len; j++) {
             const struct unknown *unknown = unknowns->pdata[j];
+            if (result->command && g_str_equal(unknown->part, "time"))
+                continue; /* a command is timed only on request */
             add_part(gather(&remarks, result, "unknown", unknown->why, NULL),
                      part_words(unknown->part));
         }

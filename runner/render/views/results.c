@@ -243,7 +243,7 @@ void add_results(struct article *article, const struct report *report)
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         bool only_scale = result->scale && !result->time && !result->syscalls;
-        if (only_scale || (cpus->len > 0 && !g_hash_table_add(done, result->id)))
+        if (only_scale || result->command || (cpus->len > 0 && !g_hash_table_add(done, result->id)))
             continue;
         result = speaker(&layout, result);
         struct row *row = add_probe_row(article, table, result, before);

@@ -25,13 +25,16 @@ static void build_page(struct article *article, const struct view *view)
         add_heading(article, "Rules");
         add_findings(article, view->check);
     }
-    if (view->matrix || is_worth_a_matrix(report)) {
+    if (!has_only_commands(report) && (view->matrix || is_worth_a_matrix(report))) {
         add_heading(article, "By runtime");
         add_matrix(article, report);
     }
-    add_chart(article, view);
-    add_heading(article, "Every call");
-    add_results(article, report);
+    add_commands(article, report);
+    if (!has_only_commands(report)) {
+        add_chart(article, view);
+        add_heading(article, "Every call");
+        add_results(article, report);
+    }
     add_reasons(article, report, false);
     add_detail(article, report);
     add_scale(article, report);
@@ -45,12 +48,15 @@ void build_run(struct article *article, const struct view *view)
 {
     const struct report *report = view->report;
     article->title = g_strjoin(": ", "callcost", report->label, NULL);
-    add_headline(article, report);
+    /* After a command's own output, its counts come first. */
+    if (article->medium != MEDIUM_TERMINAL || !has_only_commands(report) || report->label)
+        add_headline(article, report);
     if (article->medium == MEDIUM_PAGE) {
         build_page(article, view);
         return;
     }
     (view->matrix ? add_matrix : add_results)(article, report);
+    add_commands(article, report);
     add_reasons(article, report, view->matrix);
     add_detail(article, report);
     add_scale(article, report);

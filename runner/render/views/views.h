@@ -17,6 +17,9 @@ typedef void section_builder(struct article *article, const struct report *repor
 section_builder add_headline;
 /* A row for each probe. */
 section_builder add_results;
+/* For each whole command: its counts, their sites, its waste and its functions. */
+section_builder add_commands;
+bool has_only_commands(const struct report *report);
 /* A row for each topic and a column for each runtime. */
 section_builder add_matrix;
 /* Its results (struct result *): a variant only where the ordinary call isn't there. */

@@ -1,0 +1,58 @@
+#include "cli/command.h"
+#include "cli/expect.h"
+#include "cli/output.h"
+#include "cli/session.h"
+
+static bool check_usage(const struct options *options, GError **error)
+{
+    if (!options->command || !*options->command)
+        return fail(error, EXIT_USAGE,
+                    "trace needs a command after --, as in: callcost trace -- ls");
+    if (options->command != options->arguments)
+        return fail(error, EXIT_USAGE, "'%s' stands before --, where trace takes only options",
+                    options->arguments[0]);
+    if (options->no_stacks && *options->per)
+        return fail(error, EXIT_USAGE, "--per needs the stacks that --no-stacks leaves out");
+    return output_check(options, VIEW_RUN, error);
+}
+
+static enum exit_status trace(const struct options *options, GError **error)
+{
+    g_autoptr(GPtrArray) rules =
+        check_usage(options, error) ? expect_rules_about(options, TRACE_ID, error) : NULL;
+    if (!rules)
+        return EXIT_USAGE;
+    struct command_plan plan = {.argv = options->command,
+                                .env = options->env,
+                                .attached = true,
+                                .no_stacks = options->no_stacks,
+                                .per = options->per,
+                                .rounds = options->has_rounds ? (unsigned)options->rounds : 0};
+    struct report *report = session_trace(options, &plan, TRACE_ID, error);
+    if (!report)
+        return EXIT_USAGE;
+    struct check *check = rules->len ? check_report(report, rules) : NULL;
+    struct options shown = *options;
+    shown.to_standard_error = !options->format;
+    output_write(&shown, &(struct view){.kind = VIEW_RUN, .report = report, .check = check}, error);
+    enum exit_status status = MAX(session_status(report, NULL), check_status(check));
+    check_free(check);
+    report_free(report);
+    return status;
+}
+
+const struct command command_trace = {
+    .name = "trace",
+    .usage = "[OPTION...] -- COMMAND [ARG...]",
+    .summary = "which lines of a whole program make its system calls",
+    .details = "Runs the command once, counts the system calls of all its threads and children,\n"
+               "and shows the lines that made them and what could be avoided. The command keeps\n"
+               "its input, output and terminal; the table goes to standard error. Ctrl-C ends\n"
+               "the command and still reports. If the command fails, the status is 3.\n",
+    .examples = "  callcost trace -- python3 -m pytest -q\n"
+                "  callcost trace --per 'test_*' -- python3 -m pytest -q\n"
+                "  callcost trace -o trace.html -- node app.js\n"
+                "  callcost trace --no-stacks --expect 'total.openat <= 40' -- git status\n",
+    .groups = TAKES_TRACE | TAKES_EXPECT | TAKES_LABEL | TAKES_OUTPUT,
+    .run = trace,
+};

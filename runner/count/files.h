@@ -1,0 +1,34 @@
+/* The files that a command's system calls were about, within a limit on memory. */
+#ifndef CALLCOST_COUNT_FILES_H
+#define CALLCOST_COUNT_FILES_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { FILES_MOST_BYTES = 24 << 20 };
+
+struct file {
+    const char *path;    /* absolute; or a kind, such as "pipe" */
+    struct file *folder; /* or NULL */
+    unsigned changes;    /* that the command made to it */
+};
+
+/* One spot's system calls on one file. */
+struct file_use {
+    struct file *file;
+    struct file_use **list, *next;
+    double count;
+    double repeats, tiny; /* of them, those that were avoidable: see habits.h */
+};
+
+struct files;
+
+struct files *files_new(void);
+void files_free(struct files *files);
+
+/* Counts a use in that list, and returns it; NULL if it is new and there is no room. A relative
+ * path is taken to start in `folder`, unless that is NULL. */
+struct file_use *files_use(struct files *files, struct file_use **list, const char *folder,
+                           const char *path);
+
+#endif

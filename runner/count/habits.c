@@ -1,0 +1,281 @@
+#include "count/habits.h"
+
+#include "base/intern.h"
+#include "count/census.h"
+
+#include <string.h>
+
+/* The kernel's numbers, which are the same on x86 and Arm. */
+enum {
+    OPENS_TO_CHANGE = 03 | 0100 | 01000,
+    BY_DESCRIPTOR = 0x1000,
+    CPU_CLOCK = 2,
+    THREAD_CLOCK = 3
+};
+
+enum { MOST_ANSWERS = 50000, MOST_CALLS_BETWEEN = 3 };
+
+enum role { OTHER, ASKS, OPENS, RUNS, CHANGES, READS, WRITES, CONSTANT, CHDIR, CLOCK, WAITS };
+
+static const struct kind {
+    enum role role;
+    int flags; /* the argument that tells one question from another, or a clock's id; or -1 */
+    const char *names;
+} kinds[] = {
+    {ASKS, -1, "stat lstat stat64 lstat64 statfs statfs64 readlink readlinkat"},
+    {ASKS, 1, "access"},
+    {ASKS, 2, "statx faccessat faccessat2"},
+    {ASKS, 3, "newfstatat fstatat64"},
+    {OPENS, 1, "open"},
+    {OPENS, 2, "openat"},
+    {RUNS, -1, "execve execveat"},
+    {CHANGES, -1,
+     "creat mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink"
+     " symlinkat chmod fchmod fchmodat fchmodat2 chown lchown fchown fchownat truncate ftruncate"
+     " fallocate mknod mknodat utime utimes utimensat futimesat pwrite64 pwritev pwritev2"
+     " sendfile splice copy_file_range"},
+    {READS, -1, "read"},
+    {WRITES, -1, "write writev"},
+    {CONSTANT, -1,
+     "getpid getppid gettid getuid geteuid getgid getegid getuid32 geteuid32 getgid32 getegid32"
+     " getpgrp uname getcwd"},
+    {CHDIR, -1, "chdir fchdir"},
+    {CLOCK, 0, "clock_gettime clock_gettime64"},
+    {CLOCK, -1, "gettimeofday time"},
+    {WAITS, -1,
+     "nanosleep clock_nanosleep pause poll ppoll select pselect6 epoll_wait epoll_pwait"
+     " epoll_pwait2 wait4 waitid rt_sigsuspend rt_sigtimedwait fsync fdatasync flock"},
+};
+
+static const struct kind *kind_of(const char *name)
+{
+    static const struct kind other = {OTHER, -1, NULL};
+    static GHashTable *by_name;
+    if (!by_name) {
+        by_name = g_hash_table_new(NULL, NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+            g_auto(GStrv) names = g_strsplit(kinds[i].names, " ", -1);
+            for (char **each = names; *each; each++)
+                g_hash_table_insert(by_name, (char *)intern(*each), (void *)&kinds[i]);
+        }
+    }
+    const struct kind *kind = g_hash_table_lookup(by_name, name);
+    return kind ? kind : &other;
+}
+
+struct answer {
+    const struct file *file;
+    const char *name;
+    uint32_t flags;
+
+    const char *failure;
+    unsigned changes;
+};
+
+static guint hash_question(const void *key)
+{
+    const struct answer *answer = key;
+    return g_direct_hash(answer->file) * 31 + g_direct_hash(answer->name) + answer->flags;
+}
+
+static gboolean same_question(const void *a, const void *b)
+{
+    const struct answer *x = a, *y = b;
+    return x->file == y->file && x->name == y->name && x->flags == y->flags;
+}
+
+struct answers {
+    GHashTable *set;
+};
+
+struct answers *answers_new(void)
+{
+    struct answers *answers = g_new(struct answers, 1);
+    answers->set = g_hash_table_new_full(hash_question, same_question, g_free, NULL);
+    return answers;
+}
+
+void answers_free(struct answers *answers)
+{
+    g_hash_table_unref(answers->set);
+    g_free(answers);
+}
+
+static void see_question(struct answers *answers, struct file_use *use, const struct event *result,
+                         uint32_t flags)
+{
+    struct answer now = {use->file, result->name, flags, result->failure, use->file->changes};
+    struct answer *before = g_hash_table_lookup(answers->set, &now);
+    if (before) {
+        use->repeats += before->failure == now.failure && before->changes == now.changes;
+        *before = now;
+        return;
+    }
+    if (g_hash_table_size(answers->set) == MOST_ANSWERS)
+        g_hash_table_remove_all(answers->set);
+    g_hash_table_add(answers->set, g_memdup2(&now, sizeof now));
+}
+
+/* "json" is looked for as json.rb and as json.so. */
+static bool same_stem(const struct file *one, const struct file *other)
+{
+    const char *x = strrchr(one->path, '/'), *y = strrchr(other->path, '/');
+    if (!x || !y || !x[1] || !y[1])
+        return false;
+    size_t length = strcspn(x + 2, ".");
+    return length == strcspn(y + 2, ".") && strncmp(x, y, length + 2) == 0;
+}
+
+/* A search that finds nothing is told from a look into each of many folders by what comes next: the
+ * same folders again. */
+static void end_search(struct habits *habits, bool found)
+{
+    struct search *search = &habits->search, *before = &habits->fruitless;
+    if (search->changed_folder) {
+        bool is_again = before->spot && before->first->folder == search->first->folder;
+        if (found || is_again) {
+            search->spot->avoidable[SEARCHES] += search->misses;
+            search->misses = 0;
+        }
+        if (is_again)
+            before->spot->avoidable[SEARCHES] += before->misses;
+        *before = *search;
+    }
+    *search = (struct search){0};
+}
+
+static void see_lookup(struct habits *habits, const struct call *call, const struct event *result)
+{
+    struct search *search = &habits->search;
+    const struct file *file = call->uses[0]->file;
+    bool goes_on = search->spot && file != search->first && same_stem(search->last, file);
+    search->changed_folder |= goes_on && file->folder != search->last->folder;
+    bool is_miss = g_strcmp0(result->failure, "ENOENT") == 0;
+    if (!goes_on || !is_miss)
+        end_search(habits, goes_on && !result->failure);
+    if (!is_miss)
+        return;
+    if (!search->spot)
+        *search = (struct search){.spot = call->spot, .first = file};
+    search->last = file;
+    search->misses += call->spot->name == search->spot->name;
+}
+
+static void see_change(const struct call *call, bool of_folder_too)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(call->uses) && call->uses[i]; i++) {
+        struct file *file = call->uses[i]->file;
+        file->changes++;
+        if (of_folder_too && file->folder)
+            file->folder->changes++;
+    }
+}
+
+static bool is_pipe(const struct file *file)
+{
+    return g_str_equal(file->path, "pipe");
+}
+
+/* A person at a terminal, or a socket's other end, waits for each piece. */
+static bool can_be_buffered(const struct file *file)
+{
+    return is_pipe(file) || (*file->path == '/' && !g_str_has_prefix(file->path, "/dev/pts/") &&
+                             !g_str_has_prefix(file->path, "/dev/tty"));
+}
+
+/* Ends the streams that this call could be a reason for: those of its file, and those of pipes when
+ * it may be the other half of a conversation. */
+static void end_streams(struct habits *habits, const struct file *file, enum role role,
+                        const struct stream *but)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(habits->streams); i++) {
+        struct stream *stream = &habits->streams[i];
+        if (!stream->file || stream == but)
+            continue;
+        bool is_alike = role == (stream->writes ? WRITES : READS);
+        bool may_talk = !file || *file->path != '/';
+        if (role == WAITS || (stream->file == file && !is_alike) ||
+            (is_pipe(stream->file) && may_talk && !is_alike && role != CONSTANT && role != CLOCK))
+            stream->file = NULL;
+    }
+}
+
+static void see_transfer(struct habits *habits, struct file_use *use, const struct event *result,
+                         enum role role)
+{
+    bool writes = role == WRITES;
+    struct stream now = {use->file, result->arguments[0], habits->calls, writes, result->result};
+    struct stream *stream = &habits->streams[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(habits->streams); i++) {
+        struct stream *each = &habits->streams[i];
+        if (each->file == now.file && each->descriptor == now.descriptor) {
+            stream = each;
+            break;
+        }
+        stream = each->at_call < stream->at_call ? each : stream;
+    }
+    end_streams(habits, use->file, role, stream);
+    bool is_tiny = result->result > 0 && can_be_buffered(use->file) &&
+                   (writes ? (uint64_t)result->result : result->arguments[2]) <= TINY_BYTES;
+    if (is_tiny && stream->file == now.file && stream->descriptor == now.descriptor &&
+        stream->writes == writes && now.at_call - stream->at_call <= MOST_CALLS_BETWEEN + 1 &&
+        stream->buffered + now.buffered <= BUFFER_BYTES) {
+        use->tiny++;
+        now.buffered += stream->buffered;
+    }
+    now.file = is_tiny ? now.file : NULL;
+    *stream = now;
+}
+
+static void see_constant(struct habits *habits, struct spot *spot, const struct event *result)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(habits->constants); i++) {
+        if (habits->constants[i].name && habits->constants[i].name != result->name)
+            continue;
+        spot->avoidable[REPEATS_CONSTANT] +=
+            habits->constants[i].name && habits->constants[i].value == result->result;
+        habits->constants[i].name = result->name;
+        habits->constants[i].value = result->result;
+        return;
+    }
+}
+
+void habits_see(struct habits *habits, struct answers *answers, const struct call *call,
+                const struct event *result)
+{
+    const struct kind *kind = kind_of(result->name);
+    uint32_t flags = kind->flags < 0 ? 0 : (uint32_t)result->arguments[kind->flags];
+    struct file_use *use = call->uses[0];
+    enum role role = kind->role;
+    if (role == OPENS && flags & OPENS_TO_CHANGE)
+        role = CHANGES;
+    else if (role == ASKS && flags & BY_DESCRIPTOR)
+        role = OTHER;
+    habits->calls++;
+
+    if (use && (role == READS || role == WRITES))
+        see_transfer(habits, use, result, role);
+    else
+        end_streams(habits, use ? use->file : NULL, role, NULL);
+    if (use && (role == ASKS || role == OPENS || role == RUNS))
+        see_lookup(habits, call, result);
+    if (use && (role == ASKS || role == OPENS))
+        see_question(answers, use, result, flags);
+    if (result->failure)
+        return;
+    if (role == CHANGES || role == WRITES)
+        see_change(call, role == CHANGES);
+    else if (role == CONSTANT)
+        see_constant(habits, call->spot, result);
+    else if (role == CHDIR)
+        memset(habits->constants, 0, sizeof habits->constants);
+    else if (role == CLOCK && (flags == CPU_CLOCK || flags == THREAD_CLOCK || (int32_t)flags < 0))
+        call->spot->avoidable[READS_CPU_CLOCK]++;
+    else if (role == CLOCK)
+        call->spot->avoidable[READS_CLOCK]++;
+}
+
+void habits_end(struct habits *habits)
+{
+    end_search(habits, false);
+}

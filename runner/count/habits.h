@@ -1,0 +1,65 @@
+/* Tells, call by call, which system calls a program could have done without. What is worth a
+ * finding is decided later, in waste.h. */
+#ifndef CALLCOST_COUNT_HABITS_H
+#define CALLCOST_COUNT_HABITS_H
+
+#include "count/files.h"
+#include "trace/event.h"
+
+enum habit {
+    REPEATS_PATH,     /* asks about a file again that nothing has changed */
+    REPEATS_CONSTANT, /* such as its pid */
+    SEARCHES,         /* for one name in folder after folder */
+    MOVES_LITTLE,     /* a read or write that a buffer would have joined to the one before */
+    READS_CLOCK,      /* that the vDSO can answer */
+    READS_CPU_CLOCK,  /* that it can't */
+    HABITS
+};
+
+enum { TINY_BYTES = 128, BUFFER_BYTES = 4096 };
+
+/* A system call that has been counted. Its files are NULL where it has none. */
+struct call {
+    struct spot *spot;
+    struct file_use *uses[2];
+};
+
+/* Small transfers in a row on one descriptor. */
+struct stream {
+    const struct file *file;
+    uint64_t descriptor, at_call;
+    bool writes;
+    int64_t buffered;
+};
+
+/* Misses in a row for one name. */
+struct search {
+    struct spot *spot;
+    const struct file *first, *last;
+    double misses;
+    bool changed_folder;
+};
+
+/* A thread's recent past. Zeroed, it has none. */
+struct habits {
+    uint64_t calls;
+    struct stream streams[4];
+    struct search search, fruitless; /* the one in progress, and the last that found nothing */
+    struct {
+        const char *name;
+        int64_t value;
+    } constants[12];
+};
+
+/* What a process has been told about files. */
+struct answers;
+
+struct answers *answers_new(void);
+void answers_free(struct answers *answers);
+
+/* Adds to `avoidable` of the call's spot or of an earlier one, and to the call's uses. */
+void habits_see(struct habits *habits, struct answers *answers, const struct call *call,
+                const struct event *result);
+void habits_end(struct habits *habits);
+
+#endif

@@ -1,0 +1,163 @@
+#include "render/site_rows.h"
+
+#include "base/tables.h"
+#include "render/text.h"
+#include "report/figure.h"
+#include "report/nearest.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_FUNCTION = 60, LONGEST_PATH = 44, ERRORS_SHOWN = 2 };
+
+#define SITE(sites, i) ((const struct site *)(sites)->pdata[i])
+
+static const struct source_line *frame_at(const struct site *site, int index)
+{
+    return index < 0 ? NULL : &g_array_index(site->stack, struct source_line, index);
+}
+
+static char *syscall_words(const GPtrArray *sites, double count)
+{
+    struct tally errors = {0};
+    for (guint i = 0; i < sites->len; i++)
+        tally_merge(&errors, &SITE(sites, i)->errors);
+    g_autoptr(GArray) sorted = tally_sorted(&errors);
+    g_autoptr(GString) out = g_string_new(SITE(sites, 0)->syscall);
+    for (guint i = 0; i < MIN(sorted->len, ERRORS_SHOWN); i++) {
+        const struct tally_entry *error = &g_array_index(sorted, struct tally_entry, i);
+        if (error->amount < count)
+            g_string_append_printf(out, ", %s %s", figure_whole(error->amount).text, error->name);
+        else
+            g_string_append_printf(out, ", %s", error->name);
+    }
+    tally_clear(&errors);
+    return text_one_line(out->str);
+}
+
+/* What the user's line called, where that is more than the system call's wrapper. */
+static char *callee_words(const struct site *site)
+{
+    int nearest = stack_nearest(site->stack);
+    const struct source_line *callee = nearest > 1 ? frame_at(site, nearest - 1) : NULL;
+    if (!callee || !frame_is_own(frame_at(site, nearest)))
+        return NULL;
+    if (callee->file && g_str_has_prefix(callee->file, "<frozen importlib"))
+        return g_strdup("importlib");
+    return callee->function ? text_shortened(callee->function, LONGEST_FUNCTION / 2) : NULL;
+}
+
+static char *where_words(const GPtrArray *sites, bool names_program)
+{
+    const struct site *first = SITE(sites, 0);
+    const struct source_line *nearest = frame_at(first, stack_nearest(first->stack));
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (names_program && first->program && !(nearest && frame_is_own(nearest)) &&
+        !(nearest && !nearest->file && nearest->object == first->program))
+        g_string_append(out, first->program);
+    if (nearest) {
+        g_autofree char *function = text_shortened(nearest->function, LONGEST_FUNCTION);
+        struct source_line shown = *nearest;
+        shown.function = nearest->function ? function : NULL;
+        g_autofree char *text = frame_text(&shown);
+        append_item(out, ": ", "%s", text);
+    }
+    g_autofree char *callee = callee_words(first);
+    for (guint i = 1; callee && i < sites->len; i++) {
+        g_autofree char *other = callee_words(SITE(sites, i));
+        if (g_strcmp0(callee, other) != 0)
+            g_clear_pointer(&callee, g_free);
+    }
+    if (callee)
+        g_string_append_printf(out, ", by %s", callee);
+    return text_one_line(out->str);
+}
+
+/* Its end says most. */
+static char *short_path(const char *path)
+{
+    g_autofree char *visible = text_one_line(path);
+    const char *end = visible;
+    while (text_width(end) > LONGEST_PATH && strchr(end + 1, '/'))
+        end = strchr(end + 1, '/');
+    g_autofree char *cut = text_shortened(end, 2 * LONGEST_PATH);
+    return g_strconcat(end == visible ? "" : "…", cut, NULL);
+}
+
+/* A site lists only its commonest paths, so those of several together may be a lower bound. */
+static char *paths_words(const GPtrArray *sites)
+{
+    g_autoptr(GHashTable) paths = uses_new();
+    g_autoptr(GHashTable) folders = uses_new();
+    double most_paths = 0, most_folders = 0;
+    const char *first = NULL;
+    for (guint i = 0; i < sites->len; i++) {
+        const struct site *site = SITE(sites, i);
+        most_paths = fmax(most_paths, site->path_count);
+        most_folders = fmax(most_folders, site->folder_count);
+        for (guint k = 0; k < site->paths->len; k++) {
+            g_autofree char *folder = g_path_get_dirname(site->paths->pdata[k]);
+            first = first ? first : site->paths->pdata[k];
+            uses_add(paths, site->paths->pdata[k]);
+            uses_add(folders, folder);
+        }
+    }
+    const char *more = most_paths > 0 && sites->len > 1 ? "+" : "";
+    most_paths = fmax(most_paths, g_hash_table_size(paths));
+    most_folders = fmax(most_folders, g_hash_table_size(folders));
+    if (!first || most_paths == 1)
+        return short_path(first ? first : "");
+    if (most_folders > 1 && most_paths > 3)
+        return g_strdup_printf("%s%s in %s%s folders", figure_whole(most_paths).text, more,
+                               figure_whole(most_folders).text, more);
+    g_autofree char *path = short_path(first);
+    return g_strdup_printf("%s and %s%s more", path, figure_whole(most_paths - 1).text, more);
+}
+
+static void row_free(void *data)
+{
+    struct site_row *row = data;
+    g_free(row->syscall);
+    g_free(row->where);
+    g_free(row->paths);
+    g_free(row);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    double x = (*(struct site_row *const *)a)->count, y = (*(struct site_row *const *)b)->count;
+    return (x < y) - (x > y);
+}
+
+GPtrArray *site_rows(const struct result *result)
+{
+    g_autoptr(GHashTable) by_key = groups_new();
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    for (guint i = 0; i < result->sites->len; i++) {
+        const struct site *site = SITE(result->sites, i);
+        const struct source_line *nearest = frame_at(site, stack_nearest(site->stack));
+        struct source_line at = nearest ? *nearest : (struct source_line){0};
+        g_autofree char *key = g_strdup_printf(
+            "%s %p %p %p %p %u", site->syscall, (const void *)site->program,
+            (const void *)at.function, (const void *)at.file, (const void *)at.object, at.line);
+        GPtrArray *group = groups_add(by_key, key, site);
+        if (group->len == 1)
+            g_ptr_array_add(groups, group);
+    }
+    GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *sites = groups->pdata[i];
+        const struct source_line *nearest =
+            frame_at(SITE(sites, 0), stack_nearest(SITE(sites, 0)->stack));
+        struct site_row *row = g_new0(struct site_row, 1);
+        for (guint k = 0; k < sites->len; k++)
+            row->count += SITE(sites, k)->per_call;
+        row->syscall = syscall_words(sites, row->count);
+        row->where = where_words(sites, result->command->programs.count > 1);
+        row->paths = paths_words(sites);
+        row->is_own = nearest && frame_is_own(nearest);
+        g_ptr_array_add(rows, row);
+    }
+    g_ptr_array_sort(rows, largest_first);
+    return rows;
+}

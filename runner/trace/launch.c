@@ -1,0 +1,224 @@
+#include "trace/launch.h"
+
+#ifdef CALLCOST_LINUX
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/descendants.h"
+#include "base/process.h"
+#include "trace/relay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long descendants that are still at work when the command ends are followed. */
+#define FOLLOW_NS NS_PER_SECOND
+/* Before callcost stops with the command, the others of its job get this long for their handlers.
+ */
+#define STOPPING_NS (250 * NS_PER_MS)
+enum { QUIET_MS = 10 };
+
+struct running {
+    pid_t pid;
+    struct observer *observer; /* or NULL */
+    struct relay *relay;
+    bool is_traced, has_ended;
+    int stopped_by; /* or 0 */
+    struct command_end *end;
+    GError **error;
+};
+
+static bool is_program(const char *folder, const char *path)
+{
+    g_autofree char *whole =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+    return g_file_test(whole, G_FILE_TEST_IS_REGULAR) && access(whole, X_OK) == 0;
+}
+
+/* Not by execvp(), whose misses would be counted, nor by GLib, which knows only callcost's PATH. */
+static char *find_program(const struct command_launch *launch, char **env)
+{
+    const char *name = launch->argv[0], *search = g_environ_getenv(env, "PATH");
+    if (strchr(name, '/'))
+        return g_strdup(name);
+    g_auto(GStrv) folders = g_strsplit(search ? search : "/bin:/usr/bin", ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(**folder ? *folder : ".", name, NULL);
+        if (is_program(launch->folder ? launch->folder : ".", path))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static bool redirect(int output)
+{
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+           dup2(output, STDERR_FILENO) >= 0;
+}
+
+static _Noreturn void become(const struct command_launch *launch, const char *program, char **env,
+                             const struct observer *observer, int failures)
+{
+    descendants_bind_to_parent(); /* to kill callcost is to kill the command */
+    cleanup_restore_signals();
+    if ((launch->output < 0 || redirect(launch->output)) &&
+        (!launch->folder || chdir(launch->folder) == 0)) {
+        if (observer && !observer_before_exec(observer))
+            _exit(EXIT_FAULT);
+        execve(program, launch->argv, env);
+    }
+    int cause = errno;
+    _exit(write(failures, &cause, sizeof cause) > 0 ? EXIT_USAGE : EXIT_FAULT);
+}
+
+static void look_at_first_process(struct running *running)
+{
+    int status = 0;
+    if (running->has_ended ||
+        (running->is_traced
+             ? !observer_take_root_status(running->observer, &status)
+             : waitpid(running->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0))
+        return;
+    running->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+    running->has_ended = WIFEXITED(status) || WIFSIGNALED(status);
+    running->end->status = status;
+}
+
+/* Returns whether anything happened in that time. */
+static bool serve(struct running *running, int ms)
+{
+    struct pollfd ready[] = {{running->observer ? observer_fd(running->observer) : -1, POLLIN, 0},
+                             {relay_fd(running->relay), POLLIN, 0}};
+    poll(ready, G_N_ELEMENTS(ready), ms);
+    if (ready[0].revents & POLLIN)
+        observer_serve(running->observer);
+    if (ready[1].revents)
+        relay_pass_on(running->relay, running->has_ended ? 0 : running->pid);
+    if (running->is_traced || ready[1].revents)
+        look_at_first_process(running);
+    return (ready[0].revents | ready[1].revents) & POLLIN;
+}
+
+static void stop_with_command(struct running *running)
+{
+    double until_ns = clock_now_ns() + STOPPING_NS;
+    while (serve(running, QUIET_MS) && clock_now_ns() < until_ns)
+        continue;
+    if (running->stopped_by)
+        relay_stop(running->relay, running->stopped_by);
+    running->stopped_by = 0;
+}
+
+static void follow_descendants(struct running *running)
+{
+    double until_ns = clock_now_ns() + FOLLOW_NS;
+    while (observer_has_tasks(running->observer) && clock_now_ns() < until_ns &&
+           (serve(running, QUIET_MS) || !observer_is_quiet(running->observer, 0)))
+        continue;
+    running->end->has_survivors = observer_has_tasks(running->observer);
+}
+
+static void *watch(void *data)
+{
+    struct running *running = data;
+    if (running->observer && !observer_attach(running->observer, running->pid, running->error))
+        return NULL;
+    while (!running->has_ended) {
+        serve(running, -1);
+        if (running->stopped_by && relay_should_stop(running->relay, running->stopped_by))
+            stop_with_command(running);
+    }
+    if (running->observer)
+        follow_descendants(running);
+    return NULL;
+}
+
+/* The tracer is a thread of its own. Its end lets go of every survivor, where PTRACE_DETACH would
+ * have to interrupt each, and a daemon's epoll_wait would fail with EINTR. */
+static bool watch_to_end(struct running *running)
+{
+    GThread *tracer = running->is_traced ? g_thread_try_new("tracer", watch, running, NULL) : NULL;
+    if (tracer)
+        g_thread_join(tracer);
+    else if (running->is_traced)
+        fail(running->error, EXIT_FAULT, "can't start a thread to trace from");
+    else
+        watch(running);
+    if (!running->has_ended) {
+        kill(running->pid, SIGKILL);
+        waitpid(running->pid, NULL, 0);
+    }
+    if (running->end->has_survivors)
+        observer_abandon(running->observer);
+    return running->has_ended;
+}
+
+static bool fail_to_run(const struct command_launch *launch, const char *program, int cause,
+                        GError **error)
+{
+    const char *why = g_strerror(cause);
+    if (cause == ENOENT && is_program(launch->folder ? launch->folder : ".", program))
+        why = "the interpreter or loader that it names is missing";
+    else if (cause == ENOEXEC)
+        why = "it is no program for this machine, and has no #! line";
+    return fail(error, EXIT_USAGE, "can't run %s: %s", launch->argv[0], why);
+}
+
+static bool run(const struct command_launch *launch, const char *program, char **env,
+                struct running *running)
+{
+    int failures[2];
+    if (!process_pipe(failures, running->error))
+        return false;
+    double started_ns = clock_now_ns();
+    running->pid = fork();
+    if (running->pid == 0)
+        become(launch, program, env, running->observer, failures[1]);
+    close(failures[1]);
+    int cause = 0;
+    bool ran = running->pid > 0 ? watch_to_end(running)
+                                : fail(running->error, EXIT_FAULT, "can't start %s: %s",
+                                       launch->argv[0], g_strerror(errno));
+    running->end->wall_ns = clock_now_ns() - started_ns;
+    if (ran && read(failures[0], &cause, sizeof cause) == sizeof cause)
+        ran = fail_to_run(launch, program, cause, running->error);
+    close(failures[0]);
+    return ran;
+}
+
+bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error)
+{
+    *end = (struct command_end){0};
+    g_auto(GStrv) env = process_environment(launch->env);
+    g_autofree char *program = find_program(launch, env);
+    if (!program)
+        return fail(error, EXIT_USAGE, "can't run %s: there is no such command in PATH",
+                    launch->argv[0]);
+    struct running running = {
+        .is_traced = launch->observer == OBSERVER_PTRACE, .end = end, .error = error};
+    running.relay = relay_open(!running.is_traced, error);
+    if (!running.relay)
+        return false;
+    if (launch->observer)
+        running.observer =
+            observer_new_for_command(launch->observer, launch->listener, launch->data, error);
+    bool ran = (running.observer || !launch->observer) && run(launch, program, env, &running);
+    observer_free(running.observer);
+    end->interrupted_by = relay_close(running.relay);
+    return ran;
+}
+
+#else
+
+bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error)
+{
+    (void)launch, (void)end;
+    return fail(error, EXIT_FAULT, "this build can't trace: that needs Linux");
+}
+
+#endif
