@@ -3,8 +3,10 @@
 #include "stack/language.h"
 
 #include "base/intern.h"
+#include "stack/java.h"
 
 static const struct language *const languages[] = {
+    &java_language,
     NULL,
 };
 

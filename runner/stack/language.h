@@ -67,6 +67,9 @@ bool walk_add(struct walk *walk, const struct frame *frame);
  * are wholly below it come first. 0 keeps it next to the frame that was placed before. */
 bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack);
 
+/* For `list`: whether native unwinding ended before the stack does. */
+bool walk_is_lost(const struct walk *walk);
+
 /* Says in a sentence why frames are missing from this stack. The first reason is kept. */
 void walk_explain(struct walk *walk, const char *why_partial);
 

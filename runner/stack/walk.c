@@ -19,6 +19,7 @@ struct walk {
     const struct code_map *map;
     struct frames walked, placed;
     bool left_native; /* a reader has stepped */
+    bool is_lost;
     const char *why_partial;
     const struct frame *native[STACK_MOST_NATIVE], *whole[STACK_MOST_FRAMES];
 };
@@ -37,6 +38,11 @@ void walk_explain(struct walk *walk, const char *why_partial)
 {
     if (!walk->why_partial && why_partial)
         walk->why_partial = intern(why_partial);
+}
+
+bool walk_is_lost(const struct walk *walk)
+{
+    return walk->is_lost;
 }
 
 static void explain_depth(struct walk *walk)
@@ -183,6 +189,7 @@ struct stack walk_stack(struct walk *walk, const struct code_map *map,
     walk->left_native = false;
     walk->why_partial = NULL;
     struct stack stack = walk_whole(walk, *stopped);
+    walk->is_lost = stack.is_cut;
     if (walk->left_native || walk->walked.count > STACK_MOST_NATIVE)
         stack = walk_native(walk, *stopped);
     const struct reader *reader = NULL;
