@@ -140,6 +140,8 @@ static struct report *finish_report(struct report *report, GError **error)
             hide_home(&result->call);
         for (guint k = 0; result->waste && k < result->waste->len; k++)
             hide_home(&((struct waste *)result->waste->pdata[k])->message);
+        for (guint k = 0; k < result->warnings->len; k++)
+            hide_home(&((struct warning *)result->warnings->pdata[k])->message);
         hide_home_in_sites(result->sites);
         hide_home_in_sites(result->first_call_sites);
         if (result->explain) {

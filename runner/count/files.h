@@ -18,7 +18,7 @@ struct file_use {
     struct file *file;
     struct file_use **list, *next;
     double count;
-    double repeats, tiny; /* of them, those that were avoidable: see habits.h */
+    double repeats, misses, tiny; /* of them, as habits.h tells them */
 };
 
 struct files;

@@ -126,14 +126,14 @@ static bool same_stem(const struct file *one, const struct file *other)
     return length == strcspn(y + 2, ".") && strncmp(x, y, length + 2) == 0;
 }
 
-/* A search that finds nothing is told from a look into each of many folders by what comes next: the
- * same folders again. */
-static void end_search(struct habits *habits, bool found)
+/* A search is told from a look into each of many folders, for its .gitignore say, by how it ends:
+ * at the first hit, or else with the same folders being tried again. */
+static void end_search(struct habits *habits)
 {
     struct search *search = &habits->search, *before = &habits->fruitless;
-    if (search->changed_folder) {
+    if (search->changed_folder && !search->passed_hit) {
         bool is_again = before->spot && before->first->folder == search->first->folder;
-        if (found || is_again) {
+        if (search->hit || is_again) {
             search->spot->avoidable[SEARCHES] += search->misses;
             search->misses = 0;
         }
@@ -148,17 +148,22 @@ static void see_lookup(struct habits *habits, const struct call *call, const str
 {
     struct search *search = &habits->search;
     const struct file *file = call->uses[0]->file;
-    bool goes_on = search->spot && file != search->first && same_stem(search->last, file);
-    search->changed_folder |= goes_on && file->folder != search->last->folder;
     bool is_miss = g_strcmp0(result->failure, "ENOENT") == 0;
-    if (!goes_on || !is_miss)
-        end_search(habits, goes_on && !result->failure);
-    if (!is_miss)
-        return;
-    if (!search->spot)
+    if (search->spot && (file == search->first || !same_stem(search->first, file)))
+        end_search(habits);
+    if (!search->spot && is_miss)
         *search = (struct search){.spot = call->spot, .first = file};
-    search->last = file;
-    search->misses += call->spot->name == search->spot->name;
+    if (!search->spot)
+        return;
+    /* What was found may be looked at again, also by way of a link. */
+    if (search->hit) {
+        search->passed_hit |= is_miss && file->folder != search->hit->folder;
+        return;
+    }
+    search->changed_folder |= file->folder != search->first->folder;
+    search->hit = result->failure ? NULL : file;
+    search->misses += is_miss && call->spot->name == search->spot->name;
+    call->uses[0]->misses += is_miss && search->changed_folder;
 }
 
 static void see_change(const struct call *call, bool of_folder_too)
@@ -200,9 +205,10 @@ static void end_streams(struct habits *habits, const struct file *file, enum rol
     }
 }
 
-static void see_transfer(struct habits *habits, struct file_use *use, const struct event *result,
+static void see_transfer(struct habits *habits, const struct call *call, const struct event *result,
                          enum role role)
 {
+    struct file_use *use = call->uses[0];
     bool writes = role == WRITES;
     struct stream now = {use->file, result->arguments[0], habits->calls, writes, result->result};
     struct stream *stream = &habits->streams[0];
@@ -221,6 +227,7 @@ static void see_transfer(struct habits *habits, struct file_use *use, const stru
         stream->writes == writes && now.at_call - stream->at_call <= MOST_CALLS_BETWEEN + 1 &&
         stream->buffered + now.buffered <= BUFFER_BYTES) {
         use->tiny++;
+        call->spot->avoidable[MOVES_LITTLE]++;
         now.buffered += stream->buffered;
     }
     now.file = is_tiny ? now.file : NULL;
@@ -254,7 +261,7 @@ void habits_see(struct habits *habits, struct answers *answers, const struct cal
     habits->calls++;
 
     if (use && (role == READS || role == WRITES))
-        see_transfer(habits, use, result, role);
+        see_transfer(habits, call, result, role);
     else
         end_streams(habits, use ? use->file : NULL, role, NULL);
     if (use && (role == ASKS || role == OPENS || role == RUNS))
@@ -277,5 +284,5 @@ void habits_see(struct habits *habits, struct answers *answers, const struct cal
 
 void habits_end(struct habits *habits)
 {
-    end_search(habits, false);
+    end_search(habits);
 }

@@ -35,9 +35,9 @@ struct stream {
 /* Misses in a row for one name. */
 struct search {
     struct spot *spot;
-    const struct file *first, *last;
+    const struct file *first, *hit;
     double misses;
-    bool changed_folder;
+    bool changed_folder, passed_hit;
 };
 
 /* A thread's recent past. Zeroed, it has none. */

@@ -10,13 +10,18 @@ enum { BRIEF_FRAMES = 3 };
 /* A spot, with what is needed of its stack to group it with others. */
 struct place {
     const struct spot *spot;
-    uint64_t reading; /* equal for stacks that read alike */
-    struct source_line
-        brief[BRIEF_FRAMES]; /* the innermost frame, and the nearest with its callee */
+    uint64_t reading;  /* equal for stacks that read alike */
+    uint64_t approach; /* and for those that do from the innermost frame to the nearest */
+    /* The innermost frame, and the nearest after its callee. */
+    struct source_line brief[BRIEF_FRAMES];
     unsigned brief_depth;
     bool is_abridged; /* so that is not the whole stack */
-    int site;         /* its index in the sites that were made last */
+    bool is_runtimes; /* it has only frames of a runtime and of standard libraries */
+    unsigned site;    /* its index in the sites that were made last */
 };
+
+/* What places must have in common, beside a system call and a program. */
+enum likeness { BY_WHOLE_STACK, BY_APPROACH, BY_BRIEF_STACK, BY_NEAREST_FRAME, BY_NAME };
 
 struct wording {
     /* Appends a struct source_line for each frame, with the project's files relative to it. */
@@ -30,16 +35,12 @@ GPtrArray *places_of(const struct census *census, const struct wording *wording)
 
 /* The frame that says most, or an empty one. */
 struct source_line place_nearest(const struct place *place);
-/* Lists (GPtrArray) of the places that have a system call, a program and a nearest frame in common.
- */
-GPtrArray *places_by_nearest(const GPtrArray *places);
+/* Lists (GPtrArray) of places that are alike, the largest first. */
+GPtrArray *places_grouped(const GPtrArray *places, enum likeness likeness);
+/* From a struct file to a struct file_use with the sums of them all. */
+GHashTable *places_uses(const GPtrArray *places);
 
 /* A part of the path itself. */
 const char *path_from_project(const char *path, const char *project);
-
-/* Fills in the counts and the sites. The largest `whole` sites keep their stacks, the next `brief`
- * are abridged, and the rest are summed under an empty stack. */
-void places_into_result(const GPtrArray *places, const struct wording *wording, unsigned whole,
-                        unsigned brief, struct result *result);
 
 #endif

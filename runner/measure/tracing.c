@@ -1,7 +1,11 @@
 #include "measure/tracing.h"
 
 #include "base/intern.h"
-#include "count/places.h"
+#include "count/command_sites.h"
+#include "count/functions.h"
+#include "count/waste.h"
+#include "measure/code.h"
+#include "measure/side_effects.h"
 #include "report/figure.h"
 #include "stack/lines.h"
 #include "stack/unwind.h"
@@ -10,15 +14,17 @@
 #include "trace/thread.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 
-enum { WHOLE_SITES = 300, BRIEF_SITES = 2000 };
+enum { WHOLE_SITES = 300, BRIEF_SITES = 2000, MOST_REASONS = 5 };
 
 struct tracing {
     struct census *census;
     struct unwinder *unwinder; /* or NULL */
     char *project, *project_as_typed;
     GHashTable *files; /* from a frame's file to its name in the project */
+    int64_t started_us;
+    GPtrArray *warnings;
 };
 
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
@@ -26,19 +32,12 @@ static const struct stack *stack_of(void *unwinder, const struct event *entry)
     return unwinder_stack(unwinder, entry->process, entry->thread);
 }
 
-static bool changes_code(const struct event *event)
-{
-    bool maps = event->kind == EVENT_RESULT && g_str_has_prefix(event->name, "mmap") &&
-                event->arguments[2] & PROT_EXEC && !(event->arguments[3] & MAP_ANONYMOUS);
-    return maps || event->kind == EVENT_EXEC ||
-           (event->kind == EVENT_END && event->thread == event->process);
-}
-
 static bool on_event(void *data, const struct event *event)
 {
     struct tracing *tracing = data;
-    if (tracing->unwinder && changes_code(event))
-        unwinder_forget(tracing->unwinder, event->process);
+    if (tracing->unwinder)
+        code_follow(tracing->unwinder, event);
+    side_effects_look(event, tracing->warnings);
     census_book(tracing->census, event);
     return true;
 }
@@ -97,15 +96,47 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
                 (*refusal)->message, second->message);
 }
 
-static void note_limits(const struct census *census, struct result *result)
+static bool changed_since(void *started_us, const char *path)
 {
-    if (census->past_limit > 0) {
-        g_autofree char *message = g_strdup_printf(
-            "the limit of %s different stacks was reached, so the last %s system calls have none",
-            figure_whole(CENSUS_MOST_SPOTS).text, figure_whole(census->past_limit).text);
-        warnings_add(result->warnings, "many-stacks", message,
-                     "the counts are whole; trace a smaller part to see all of its sites");
+    struct stat file;
+    int64_t changed_us = 0;
+#ifdef CALLCOST_LINUX
+    if (stat(path, &file) == 0)
+        changed_us = (int64_t)file.st_ctim.tv_sec * G_USEC_PER_SEC + file.st_ctim.tv_nsec / 1000;
+#endif
+    (void)file, (void)path;
+    return changed_us >= *(const int64_t *)started_us;
+}
+
+static void warn_of_gaps(const struct census *census, GPtrArray *warnings)
+{
+    struct tally reasons = {0};
+    bool lost_paths = false;
+    for (guint i = 0; i < census->spots->len; i++) {
+        const struct spot *spot = census->spots->pdata[i];
+        lost_paths |= spot->lost_paths;
+        if (spot->stack && spot->stack->why_partial && spot->count > 0)
+            tally_add(&reasons, spot->stack->why_partial, spot->count);
     }
+    g_autofree char *full = g_strdup_printf("no stack is read after the first %s different ones",
+                                            figure_whole(CENSUS_MOST_SPOTS).text);
+    if (census->past_limit > 0)
+        tally_add(&reasons, full, census->past_limit);
+    g_autoptr(GArray) sorted = tally_sorted(&reasons);
+    for (guint i = 0; i < MIN(sorted->len, MOST_REASONS); i++) {
+        const struct tally_entry *reason = &g_array_index(sorted, struct tally_entry, i);
+        g_autofree char *message = g_strdup_printf("frames are missing for %s system call%s: %s",
+                                                   figure_whole(reason->amount).text,
+                                                   reason->amount == 1 ? "" : "s", reason->name);
+        warnings_add(warnings, "partial-stacks", message,
+                     "the counts are whole, and the frames that are shown are right");
+    }
+    tally_clear(&reasons);
+    if (lost_paths)
+        warnings_add(warnings, "many-paths",
+                     "different paths filled their memory, so later ones are missing from sites "
+                     "and findings",
+                     "the counts are whole; trace a smaller job to see all of its paths");
 }
 
 static void add_facts(const struct census *census, struct result *result)
@@ -119,6 +150,21 @@ static void add_facts(const struct census *census, struct result *result)
         if (site->program)
             tally_add(&facts->programs, site->program, site->per_call);
     }
+}
+
+static void conclude(struct tracing *tracing, char *const *per, struct report *report,
+                     struct result *result)
+{
+    struct wording wording = {describe, tracing, tracing->project};
+    g_autoptr(GPtrArray) places = places_of(tracing->census, &wording);
+    places_into_result(places, &wording, WHOLE_SITES, BRIEF_SITES, result);
+    add_facts(tracing->census, result);
+    if (!tracing->unwinder)
+        return;
+    warn_of_gaps(tracing->census, result->warnings);
+    result->waste = waste_of(places, tracing->project, changed_since, &tracing->started_us);
+    if (per && *per)
+        functions_into_report(places, &wording, per, result, report);
 }
 
 bool trace_command(const struct command_plan *plan, struct command_launch launch,
@@ -135,26 +181,26 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     struct tracing tracing = {.unwinder = why_no_stacks ? NULL : unwinder_new(),
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
-                              .files = files};
+                              .files = files,
+                              .started_us = g_get_real_time(),
+                              .warnings = result->warnings};
     g_autoptr(GError) refusal = NULL;
     bool ran = run(&tracing, launch, end, &refusal, error);
     if (ran) {
-        struct wording wording = {describe, &tracing, tracing.project};
-        g_autoptr(GPtrArray) places = places_of(tracing.census, &wording);
-        places_into_result(places, &wording, WHOLE_SITES, BRIEF_SITES, result);
-        add_facts(tracing.census, result);
-        note_limits(tracing.census, result);
+        conclude(&tracing, plan->per, report, result);
+        if (end->has_survivors)
+            side_effects_of_survivors(result->warnings);
         if (refusal) {
             why_no_stacks = refusal->message;
             result->syscalls->errors_known = false;
             result_set_unknown(result, "errors", why_no_stacks);
+            side_effects_of_filter(result->warnings);
         }
         if (why_no_stacks) {
             result_set_unknown(result, "stacks", why_no_stacks);
             result_set_unknown(result, "waste", why_no_stacks);
         }
     }
-    (void)report;
     census_free(tracing.census);
     unwinder_free(tracing.unwinder);
     return ran;

@@ -7,16 +7,20 @@
 
 enum { MOST_VARYING_NAMES = 2000 };
 
+static const char *const authors[] = {NULL, "user", "package", "standard", "runtime"};
+
 static json_t *site_json(const struct site *site, bool errors_known)
 {
     json_t *stack = json_array();
     for (guint i = 0; i < site->stack->len; i++) {
         const struct source_line *frame = &g_array_index(site->stack, struct source_line, i);
-        json_array_append_new(stack,
-                              json_pack("{so so so so}", "function", text_json(frame->function),
-                                        "file", text_json(frame->file), "line",
-                                        frame->line ? json_integer(frame->line) : json_null(),
-                                        "object", text_json(frame->object)));
+        json_t *item = json_pack("{so so so so}", "function", text_json(frame->function), "file",
+                                 text_json(frame->file), "line",
+                                 frame->line ? json_integer(frame->line) : json_null(), "object",
+                                 text_json(frame->object));
+        if (frame->author)
+            put_member(item, "author", json_string(authors[frame->author]));
+        json_array_append_new(stack, item);
     }
     json_t *object = json_object();
     put_member(object, "syscall", text_json(site->syscall));
@@ -89,6 +93,15 @@ static enum whose read_whose(const struct cursor *at)
     return WHOSE_OWN;
 }
 
+static enum author read_author(const struct cursor *at)
+{
+    const char *name = cursor_text_or_empty(at, OPTIONAL);
+    for (enum author author = AUTHOR_USER; author < G_N_ELEMENTS(authors); author++)
+        if (g_ascii_strcasecmp(name, authors[author]) == 0)
+            return author;
+    return AUTHOR_UNKNOWN;
+}
+
 static void read_stack(const struct cursor *at, GArray *stack)
 {
     for (size_t i = 0; i < cursor_length(at, OPTIONAL); i++) {
@@ -98,7 +111,8 @@ static void read_stack(const struct cursor *at, GArray *stack)
         struct source_line frame = {.function = read_interned(MEMBER(&item, "function")),
                                     .file = read_interned(MEMBER(&item, "file")),
                                     .object = read_interned(MEMBER(&item, "object")),
-                                    .line = (unsigned)MAX(line, 0)};
+                                    .line = (unsigned)MAX(line, 0),
+                                    .author = read_author(MEMBER(&item, "author"))};
         g_array_append_val(stack, frame);
     }
 }

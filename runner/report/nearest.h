@@ -7,13 +7,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether it has a file that is neither of a language's own library nor of an installed package. */
+/* Whether it is a place in the user's own source. */
 bool frame_is_own(const struct source_line *frame);
 
-/* An index into the stack (struct source_line): the innermost frame of the project; failing that,
- * of other code of the user's, of a package, of a language's library, or of anything but the C
- * library. -1 for an empty stack. */
+/* An index into the stack (struct source_line): the innermost frame of the user's; failing that, of
+ * a package, of the language's library, or of anything but the C library. -1 for an empty stack. */
 int stack_nearest(const GArray *stack);
+
+/* A file of the project, whole; of any other, which it must have, the last two parts. */
+const char *frame_short_file(const struct source_line *frame);
 
 /* "app/config.py:12 in load", or "read_index (git)". The caller frees it. */
 char *frame_text(const struct source_line *frame);

@@ -9,7 +9,12 @@
 #include <math.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#ifdef CALLCOST_LINUX
+#include <sys/xattr.h>
+#endif
 
 /* Asked once, so that an outside strace sees the same number of getpid calls in every run. */
 static pid_t own_pid(void)
@@ -143,14 +148,23 @@ double thread_resident_bytes(int fd)
     return read_numbers(fd, 1, &pages, 1) ? pages * (double)sysconf(_SC_PAGESIZE) : NAN;
 }
 
+/* The number after `skipped` others on that line of the file `status`. */
+static guint64 status_number(const char *status, const char *label, int skipped, unsigned base)
+{
+    char *at = strstr(status, label);
+    guint64 number = 0;
+    for (at = at ? at + strlen(label) : NULL; at && skipped >= 0; skipped--)
+        number = g_ascii_strtoull(at, &at, base);
+    return number;
+}
+
 pid_t thread_process(pid_t thread)
 {
     char text[512] = "";
     int fd = open_account(thread, thread, "status");
-    const char *field =
-        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strstr(text, "\nTgid:") : NULL;
+    bool is_read = fd >= 0 && read(fd, text, sizeof text - 1) > 0;
     close_fd(&fd);
-    return field ? (pid_t)g_ascii_strtoll(field + strlen("\nTgid:"), NULL, 10) : 0;
+    return is_read ? (pid_t)status_number(text, "\nTgid:", 0, 10) : 0;
 }
 
 static char *read_link(pid_t thread, const char *name)
@@ -168,6 +182,26 @@ const char *thread_program(pid_t thread)
 {
     g_autofree char *path = read_link(thread, "exe");
     return path && strrchr(path, '/') ? intern(strrchr(path, '/') + 1) : NULL;
+}
+
+bool thread_missed_privileges(pid_t thread)
+{
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", (int)thread);
+    struct stat file;
+    if (!thread_accounts_exist() || stat(program, &file) != 0)
+        return false;
+    bool has_capabilities = false;
+#ifdef CALLCOST_LINUX
+    has_capabilities = getxattr(program, "security.capability", NULL, 0) > 0;
+#endif
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", (int)thread);
+    g_autofree char *status = NULL;
+    if ((!(file.st_mode & (S_ISUID | S_ISGID)) && !has_capabilities) ||
+        !g_file_get_contents(path, &status, NULL, NULL))
+        return false;
+    return (file.st_mode & S_ISUID && status_number(status, "\nUid:", 1, 10) != file.st_uid) ||
+           (file.st_mode & S_ISGID && status_number(status, "\nGid:", 1, 10) != file.st_gid) ||
+           (has_capabilities && status_number(status, "\nCapPrm:", 0, 16) == 0);
 }
 
 bool thread_is_traced(pid_t pid)

@@ -51,6 +51,9 @@ char *thread_folder(pid_t thread);
 /* The last part of the path of the program that it runs, interned; or NULL. */
 const char *thread_program(pid_t thread);
 
+/* After an exec: whether the program is marked to gain privileges, and hasn't. */
+bool thread_missed_privileges(pid_t thread);
+
 /* Whether a debugger or strace holds the process. */
 bool thread_is_traced(pid_t pid);
 

@@ -1,0 +1,201 @@
+#include "count/waste.h"
+
+#include "report/figure.h"
+#include "report/nearest.h"
+
+#include <string.h>
+
+static const struct {
+    const char *code, *remedy;
+} kinds[HABITS] = {
+    [REPEATS_PATH] = {"repeated", "ask once, and keep the answer"},
+    [REPEATS_CONSTANT] = {"repeated", "ask once, and keep the answer (ask again after a fork)"},
+    [SEARCHES] = {"search", "shorten the search path, put the right folder first, or give the "
+                            "whole path"},
+    [MOVES_LITTLE] = {"tiny-io", "use a buffer, and flush it only when someone waits for the data"},
+    [READS_CLOCK] = {"clock", "read it through the C library, which uses the vDSO; if it does "
+                              "already, see the clock source in callcost env"},
+    [READS_CPU_CLOCK] = {"clock", "read it less often, or use the monotonic clock, which needs no "
+                                  "system call"},
+};
+
+/* What one line does in one way. */
+struct evidence {
+    double avoidable;
+    GHashTable *files;    /* those that it is about */
+    struct file_use most; /* the one with the most */
+    double most_avoidable;
+    const struct place *place; /* likewise */
+    double place_avoidable;
+};
+
+struct judging {
+    const char *project;
+    change_test *may_have_changed;
+    void *data;
+};
+
+static void add_place(struct evidence *evidence, const struct place *place, double avoidable)
+{
+    evidence->avoidable += avoidable;
+    if (avoidable > evidence->place_avoidable) {
+        evidence->place_avoidable = avoidable;
+        evidence->place = place;
+    }
+}
+
+static void add_file(struct evidence *evidence, const struct file_use *use, double avoidable)
+{
+    if (avoidable > 0)
+        g_hash_table_add(evidence->files, use->file);
+    if (avoidable > evidence->most_avoidable) {
+        evidence->most_avoidable = avoidable;
+        evidence->most = *use;
+    }
+}
+
+/* The kernel's files change without a trace. */
+static bool stays_the_same(const struct judging *judging, const struct file *file)
+{
+    const char *path = file->path;
+    return *path == '/' && !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/sys/") &&
+           (!g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/dev/shm/")) &&
+           (file->changes > 0 || !judging->may_have_changed(judging->data, path));
+}
+
+/* Of places that come to the system call in the same way. An import that looks at one folder once
+ * for each of a hundred other imports is no line that asks again and again. */
+static void add_repeats(const struct judging *judging, const GPtrArray *places,
+                        struct evidence *evidence)
+{
+    g_autoptr(GHashTable) sums = places_uses(places);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sums);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        const struct file_use *sum = value;
+        if (sum->repeats >= LEAST_REPEATS && stays_the_same(judging, sum->file))
+            add_file(evidence, sum, sum->repeats);
+        else
+            g_hash_table_iter_remove(&each);
+    }
+    for (guint i = 0; i < places->len; i++) {
+        const struct place *place = places->pdata[i];
+        double repeats = 0;
+        for (const struct file_use *use = place->spot->uses; use; use = use->next)
+            repeats += g_hash_table_contains(sums, use->file) ? use->repeats : 0;
+        add_place(evidence, place, repeats);
+    }
+}
+
+static void gather(const struct judging *judging, const GPtrArray *places, enum habit habit,
+                   struct evidence *evidence)
+{
+    if (habit == REPEATS_PATH) {
+        g_autoptr(GPtrArray) ways = places_grouped(places, BY_APPROACH);
+        for (guint i = 0; i < ways->len; i++)
+            add_repeats(judging, ways->pdata[i], evidence);
+        return;
+    }
+    bool is_of_files = habit == SEARCHES || habit == MOVES_LITTLE;
+    for (guint i = 0; i < places->len; i++) {
+        const struct place *place = places->pdata[i];
+        /* A collector that reads its own clock is nothing that the program can mend. */
+        if (is_of_files || !place->is_runtimes)
+            add_place(evidence, place, place->spot->avoidable[habit]);
+    }
+    if (!is_of_files || evidence->avoidable < LEAST_AVOIDABLE)
+        return;
+    g_autoptr(GHashTable) sums = places_uses(places);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sums);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        const struct file_use *sum = value;
+        add_file(evidence, sum, habit == SEARCHES ? sum->misses : sum->tiny);
+    }
+}
+
+static char *who_words(const struct place *place)
+{
+    struct source_line frame = place_nearest(place);
+    const char *program = place->spot->program ? place->spot->program : "the command";
+    if (frame.file && frame.line)
+        frame.function = NULL;
+    return frame.file || frame.function ? frame_text(&frame) : g_strdup(program);
+}
+
+static char *message_of(const struct judging *judging, enum habit habit,
+                        const struct evidence *evidence, double count)
+{
+    g_autofree char *who = who_words(evidence->place);
+    const char *name = evidence->place->spot->name;
+    const struct file *file = evidence->most.file;
+    const char *path = file ? path_from_project(file->path, judging->project) : "a file";
+    guint files = g_hash_table_size(evidence->files);
+    g_autofree char *others =
+        files > 1 ? g_strdup_printf(" (and likewise %s other path%s)", figure_whole(files - 1).text,
+                                    files > 2 ? "s" : "")
+                  : g_strdup("");
+    switch (habit) {
+    case REPEATS_PATH:
+        return g_strdup_printf("%s %s %s %s times%s, and nothing changed %s", who,
+                               g_str_has_prefix(name, "open") ? "opens" : "asks for", path,
+                               figure_whole(evidence->most.count).text, others,
+                               files > 1 ? "them" : "it");
+    case REPEATS_CONSTANT:
+        return g_strdup_printf("%s calls %s %s times, and the answer stays the same", who, name,
+                               figure_whole(count).text);
+    case SEARCHES:
+        return g_strdup_printf("%s looks in folder after folder, and misses %s times, as with %s",
+                               who, figure_whole(evidence->avoidable).text, path);
+    case MOVES_LITTLE:
+        return g_strdup_printf("%s %s %s%s in %s pieces, mostly of %d bytes or fewer%s", who,
+                               g_str_has_prefix(name, "read") ? "reads" : "writes",
+                               file && g_str_equal(file->path, "pipe") ? "a " : "", path,
+                               figure_whole(evidence->most.count).text, TINY_BYTES, others);
+    default:
+        return g_strdup_printf("%s enters the kernel %s times to read %s clock (%s)", who,
+                               figure_whole(evidence->avoidable).text,
+                               habit == READS_CLOCK ? "the" : "a CPU-time", name);
+    }
+}
+
+/* A line's system calls can be avoided only once, so it has one finding at most. */
+static void judge(const struct judging *judging, const GPtrArray *places, GPtrArray *wastes)
+{
+    double count = 0;
+    for (guint i = 0; i < places->len; i++)
+        count += ((const struct place *)places->pdata[i])->spot->count;
+    if (count < LEAST_AVOIDABLE)
+        return;
+    struct evidence evidence[HABITS];
+    enum habit best = 0;
+    for (enum habit habit = 0; habit < HABITS; habit++) {
+        evidence[habit] = (struct evidence){.files = g_hash_table_new(NULL, NULL)};
+        gather(judging, places, habit, &evidence[habit]);
+        best = evidence[habit].avoidable > evidence[best].avoidable ? habit : best;
+    }
+    if (evidence[best].avoidable >= LEAST_AVOIDABLE && evidence[best].place)
+        wastes_add(wastes, kinds[best].code, message_of(judging, best, &evidence[best], count),
+                   kinds[best].remedy, evidence[best].avoidable, evidence[best].place->site);
+    for (enum habit habit = 0; habit < HABITS; habit++)
+        g_hash_table_unref(evidence[habit].files);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    double x = (*(struct waste *const *)a)->avoidable, y = (*(struct waste *const *)b)->avoidable;
+    return (x < y) - (x > y);
+}
+
+GPtrArray *waste_of(const GPtrArray *places, const char *project, change_test *may_have_changed,
+                    void *data)
+{
+    struct judging judging = {project, may_have_changed, data};
+    GPtrArray *wastes = wastes_new();
+    g_autoptr(GPtrArray) lines = places_grouped(places, BY_NEAREST_FRAME);
+    for (guint i = 0; i < lines->len; i++)
+        judge(&judging, lines->pdata[i], wastes);
+    g_ptr_array_sort(wastes, largest_first);
+    g_ptr_array_set_size(wastes, (gint)MIN(wastes->len, MOST_FINDINGS));
+    return wastes;
+}

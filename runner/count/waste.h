@@ -1,0 +1,20 @@
+/* Findings: the habits of a command that add up, at one line, to enough to be worth mending. */
+#ifndef CALLCOST_COUNT_WASTE_H
+#define CALLCOST_COUNT_WASTE_H
+
+#include "count/places.h"
+
+enum {
+    LEAST_AVOIDABLE = 50,
+    LEAST_REPEATS = 9, /* of one path, to be "again and again" */
+    MOST_FINDINGS = 50,
+};
+
+/* Whether something other than the command may have changed the file while the command ran. */
+typedef bool change_test(void *data, const char *path);
+
+/* struct waste *, the largest first, of places that have just been made into sites. */
+GPtrArray *waste_of(const GPtrArray *places, const char *project, change_test *may_have_changed,
+                    void *data);
+
+#endif
