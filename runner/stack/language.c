@@ -4,9 +4,11 @@
 
 #include "base/intern.h"
 #include "stack/java.h"
+#include "stack/node.h"
 
 static const struct language *const languages[] = {
     &java_language,
+    &node_language,
     NULL,
 };
 
