@@ -3,6 +3,7 @@
 #include "base/intern.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 struct probe *probe_new(const char *id, const char *call)
 {
@@ -57,24 +58,44 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
     probe->runtime_missing = true;
 }
 
+/* Of the generated file, where a worker lets it pass for one of the project's. */
+static const char *const names_in_project[] = {"(callcost)", "[callcost].js", NULL};
+
 /* Returns false for a line of the generated file that is not the user's. */
 static bool translate_generated(const GArray *places, struct source_line *line)
 {
-    g_autofree char *name = g_path_get_basename(line->file);
+    g_autofree char *last_part = g_path_get_basename(line->file);
+    /* An interpreter may be given the name in angle brackets, so that it doesn't look for the file.
+     */
+    const char *name = g_strstrip(g_strdelimit(last_part, "<>", ' '));
     bool is_generated = false;
     for (guint i = 0; places && i < places->len; i++) {
         const struct text_place *place = &g_array_index(places, struct text_place, i);
-        if (!g_str_equal(place->file, name))
+        if (!g_str_equal(place->file, name) && !g_strv_contains(names_in_project, name))
             continue;
         is_generated = true;
         if (place->first <= line->line && line->line <= place->last) {
             line->file = place->text;
+            line->author = AUTHOR_USER;
             line->line -= place->first - 1;
             line->function = g_str_equal(place->text, "call") ? NULL : line->function;
             return true;
         }
     }
     return !is_generated;
+}
+
+/* An interpreter's worker is a script on its command line. */
+static bool is_workers(const struct program *program, const struct source_line *line)
+{
+    const char *name = line->object ? NULL : strrchr(line->file, '/');
+    for (char **word = program && name ? program->argv : NULL; word && *word; word++) {
+        struct stat script, file;
+        if (g_str_has_suffix(*word, name) && stat(*word, &script) == 0 &&
+            stat(line->file, &file) == 0)
+            return script.st_dev == file.st_dev && script.st_ino == file.st_ino;
+    }
+    return false;
 }
 
 void probe_translate_lines(const struct probe *probe, GArray *lines)
@@ -86,7 +107,7 @@ void probe_translate_lines(const struct probe *probe, GArray *lines)
         struct source_line *line = &g_array_index(lines, struct source_line, i);
         if (!line->file)
             continue;
-        if (!translate_generated(probe->places, line))
+        if (is_workers(probe->program, line) || !translate_generated(probe->places, line))
             g_array_set_size(lines, i);
         else if (g_str_equal(line->file, "call"))
             g_array_set_size(lines, i + 1);

@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "count/recognition.h"
-#include "stack/unwind.h"
+#include "measure/code.h"
 #include "trace/paths.h"
 
 #include <math.h>
-#include <sys/mman.h>
 
 /* How long the work that a window's calls queued may take. After two misses it isn't waited for. */
 #define FOLLOW_NS (2 * NS_PER_SECOND)
@@ -25,20 +24,12 @@ static const struct stack *stack_of(void *unwinder, const struct event *entry)
     return unwinder_stack(unwinder, entry->process, entry->thread);
 }
 
-static bool changes_code(const struct event *event)
-{
-    bool maps = event->kind == EVENT_RESULT && g_str_has_prefix(event->name, "mmap") &&
-                event->arguments[2] & PROT_EXEC && !(event->arguments[3] & MAP_ANONYMOUS);
-    return maps || event->kind == EVENT_EXEC ||
-           (event->kind == EVENT_END && event->thread == event->process);
-}
-
 static bool on_event(void *data, const struct event *event)
 {
     struct watcher *watcher = data;
     const struct ledger *ledger = &watcher->ledger;
-    if (watcher->unwinder && changes_code(event))
-        unwinder_forget(watcher->unwinder, event->process);
+    if (watcher->unwinder)
+        code_follow(watcher->unwinder, event);
     ledger_book(&watcher->ledger, event);
     bool is_calling = ledger->window && ledger->markers.phase == CALLING;
     if (is_calling && window_overflowed(ledger->window)) {
@@ -48,13 +39,21 @@ static bool on_event(void *data, const struct event *event)
     return is_calling;
 }
 
+/* Paths are wanted where sites are, and only those show a language's frames. */
+static struct unwinder *unwinder_for(unsigned flags)
+{
+    if (!(flags & WATCH_STACKS))
+        return NULL;
+    return flags & WATCH_PATHS ? unwinder_new() : unwinder_new_native();
+}
+
 struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned flags, double pause_ns)
 {
     const struct runtime_code *code = &job->probe->program->runtime_code;
     struct watcher *watcher = g_new(struct watcher, 1);
     *watcher = (struct watcher){.worker = worker,
                                 .job = job,
-                                .unwinder = flags & WATCH_STACKS ? unwinder_new() : NULL,
+                                .unwinder = unwinder_for(flags),
                                 .pause_ns = pause_ns,
                                 .pauses = g_ptr_array_new_with_free_func(window_free)};
     struct lookups lookups = {watcher->unwinder ? stack_of : NULL,
@@ -216,7 +215,7 @@ static bool make_calls(struct watcher *watcher, struct window *window, bool over
     watcher->times_loop_unfinished += counted.unfinished;
     bool was_overlooked = overlook || window_overflowed(window);
     if (was_overlooked && watcher->unwinder)
-        unwinder_forget(watcher->unwinder, watcher->ledger.process);
+        unwinder_remap(watcher->unwinder, watcher->ledger.process);
     if (done && !was_overlooked && watcher->ledger.markers.phase != FINISHED)
         return worker_lose(watcher->worker, watcher->job,
                            "the observer missed the worker's markers, so it can't count");
@@ -243,7 +242,7 @@ bool watcher_begin(struct watcher *watcher)
     struct channel *channel = watcher->worker->channel;
     observer_listen(channel->observer, on_event, watcher);
     if (watcher->unwinder)
-        unwinder_forget(watcher->unwinder, channel->pid);
+        unwinder_remap(watcher->unwinder, channel->pid);
     /* Threads that sleep are woken to be traced, and enter their system calls again. */
     for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !is_quiet(watcher); ms++)
         channel->wait(channel, NS_PER_MS);

@@ -4,7 +4,10 @@
 
 #include "stack/java_author.h"
 #include "stack/language.h"
+#include "stack/pclntab.h"
 
+#include <dlfcn.h>
+#include <gelf.h>
 #include <string.h>
 
 static bool starts_with_any(const char *text, const char *const *starts)
@@ -21,31 +24,137 @@ static bool holds_any(const char *text, const char *const *parts)
     return *parts != NULL;
 }
 
-bool is_installed(const char *path)
+static bool is_systems(const char *path)
 {
-    static const char *const systems[] = {
-        "/usr/lib",      "/usr/bin/",      "/usr/sbin/",          "/usr/share/",
-        "/usr/include/", "/usr/local/lib", "/usr/local/include/", "/lib",
-        "/bin/",         "/sbin/",         "/nix/store/",         NULL};
-    static const char *const managers[] = {"/site-packages/", "/dist-packages/",   "/node_modules/",
-                                           "/gems/",          "/.cargo/registry/", "/.cargo/git/",
-                                           "/pkg/mod/",       "/.m2/repository/",  "/.gradle/",
-                                           "/.ivy2/",         "/coursier/",        NULL};
-    return starts_with_any(path, systems) || holds_any(path, managers);
+    static const char *const folders[] = {
+        "/usr/lib/",   "/usr/lib64/",   "/usr/libexec/",   "/usr/bin/",           "/usr/sbin/",
+        "/usr/share/", "/usr/include/", "/usr/local/lib/", "/usr/local/include/", "/lib/",
+        "/lib64/",     "/bin/",         "/sbin/",          "/nix/store/",         NULL};
+    return starts_with_any(path, folders);
 }
 
-enum author author_of_native(struct object *object, const struct source_line *line)
+static bool is_managed(const char *path)
 {
-    static const char *const standard[] = {"libc.so",   "libc-",  "ld-",    "libpthread",
-                                           "libstdc++", "libc++", "libgcc", "libm.so",
-                                           "libstd-",   "[vdso]", NULL};
+    static const char *const folders[] = {
+        "/site-packages/", "/dist-packages/",   "/node_modules/", "/gems/",    "/vendor_ruby/",
+        "/site_ruby/",     "/.cargo/registry/", "/.cargo/git/",   "/pkg/mod/", "/.m2/repository/",
+        "/.gradle/",       "/.ivy2/",           "/coursier/",     NULL};
+    return holds_any(path, folders);
+}
+
+bool is_installed(const char *path)
+{
+    return is_systems(path) || is_managed(path);
+}
+
+enum author author_of_script(const char *file, bool is_in_library)
+{
+    if (is_managed(file))
+        return AUTHOR_PACKAGE;
+    return is_in_library ? AUTHOR_STANDARD : is_systems(file) ? AUTHOR_PACKAGE : AUTHOR_USER;
+}
+
+bool is_standard_library(const struct object *object)
+{
+    static const char *const names[] = {
+        "libc.so",      "libc.musl",   "ld-linux", "ld-musl",      "libpthread.so",
+        "libm.so",      "libdl.so",    "librt.so", "libstdc++.so", "libc++.so",
+        "libc++abi.so", "libgcc_s.so", "libstd-",  "[vdso]",       NULL};
+    return starts_with_any(object->name, names);
+}
+
+static GPtrArray *runtimes_folders;
+
+void author_learn_runtime(const struct object *runtime)
+{
+    const char *end = g_strrstr(runtime->path, "/lib/");
+    end = end ? end : g_strrstr(runtime->path, "/bin/");
+    if (!runtimes_folders)
+        runtimes_folders = g_ptr_array_new();
+    for (int i = 0; end && i < 2; i++)
+        g_ptr_array_add(runtimes_folders, g_strdup_printf("%.*s/%s/", (int)(end - runtime->path),
+                                                          runtime->path, i ? "lib" : "bin"));
+}
+
+static bool object_is_installed(const struct object *object)
+{
+    for (guint i = 0; runtimes_folders && i < runtimes_folders->len; i++)
+        if (g_str_has_prefix(object->path, runtimes_folders->pdata[i]))
+            return true;
+    g_autofree char *folder = g_path_get_dirname(object->path);
+    g_autofree char *mark = g_build_filename(folder, "..", "conda-meta", NULL);
+    return is_installed(object->path) || g_file_test(mark, G_FILE_TEST_IS_DIR);
+}
+
+/* After -trimpath, only the modules that a program requires have a version in their path, and only
+ * its build information tells its own from the standard library. */
+static enum author author_of_go(struct object *object, const char *file, const char *library)
+{
+    if (strstr(file, "@v") ||
+        (*library && !g_str_has_prefix(file, library) && strstr(file, "/vendor/")))
+        return AUTHOR_PACKAGE;
+    if (*library)
+        return g_str_has_prefix(file, library) ? AUTHOR_STANDARD : AUTHOR_USER;
+    g_autofree char *top = g_strndup(file, strcspn(file, "/"));
+    g_autofree char *module = g_strconcat("\nmod\t", top, NULL);
+    size_t size = 0, length = strlen(module);
+    const char *about = object_section(object, ".go.buildinfo", &size);
+    const char *found = about ? memmem(about, size - 1, module, length) : NULL;
+    bool is_main = found && (found[length] == '/' || found[length] == '\t');
+    return is_main || strchr(top, '.') ? AUTHOR_USER : AUTHOR_STANDARD;
+}
+
+static bool is_static(const struct object *object)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP)
+            return false;
+    return !strstr(object->name, ".so");
+}
+
+static bool is_of_c_library(const char *function)
+{
+    Dl_info found;
+    void *address = dlsym(RTLD_DEFAULT, function);
+    return address && dladdr(address, &found) && strstr(found.dli_fname, "/libc.so");
+}
+
+/* Standard libraries are also linked into programs, or inlined there. */
+static bool is_standard_code(const struct object *object, const struct source_line *line)
+{
+    static const char *const folders[] = {"/include/c++/", "/rustc/",       "/rustc-",
+                                          "/rust/deps/",   "/rustlib/src/", NULL};
+    static const char *const names[] = {"std::",   "core::",   "alloc::", "<std::",
+                                        "<core::", "<alloc::", "<&std::", "__",
+                                        "_IO_",    "_dl_",     NULL};
+    if (line->file)
+        return holds_any(line->file, folders) || g_str_has_prefix(line->file, "library/std/src/");
+    return line->function &&
+           (starts_with_any(line->function, names) || g_str_equal(line->function, "_start") ||
+            (is_static(object) && is_of_c_library(line->function)));
+}
+
+enum author author_of_native(const struct frame *frame, const struct source_line *line)
+{
+    struct object *object = frame->file;
     if (language_in(object))
         return AUTHOR_RUNTIME;
-    if (starts_with_any(object->name, standard) || java_is_of_jdk(object) ||
-        (line->file && g_str_has_prefix(line->file, "/rustc/")))
+    if (is_standard_library(object) || java_is_of_jdk(object) || is_standard_code(object, line) ||
+        (holds_any(object->path, (const char *[]){"/lib-dynload/", "/lib/ruby/", NULL}) &&
+         !is_managed(object->path)))
         return AUTHOR_STANDARD;
-    return is_installed(object->path) || (line->file && is_installed(line->file)) ? AUTHOR_PACKAGE
-                                                                                  : AUTHOR_USER;
+    const char *library =
+        line->file && g_str_has_suffix(line->file, ".c") ? NULL : pclntab_library(object);
+    enum author author = !line->file ? AUTHOR_USER
+                         : library   ? author_of_go(object, line->file, library)
+                                     : author_of_script(line->file, false);
+    if (author == AUTHOR_USER && object_is_installed(object))
+        return AUTHOR_PACKAGE;
+    /* A static program holds its libraries too, and only names and lines tell them from the rest.
+     */
+    bool is_unclear = !line->file && is_static(object) && (!line->function || object->dwarf);
+    return is_unclear ? AUTHOR_UNKNOWN : author;
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Who wrote native code, as far as the places of its files tell. */
+/* Who wrote a piece of code, as far as the places of its files tell. */
 #ifndef CALLCOST_STACK_AUTHOR_H
 #define CALLCOST_STACK_AUTHOR_H
 
@@ -7,6 +7,16 @@
 /* Whether a system's or a language's package manager put this file there. */
 bool is_installed(const char *path);
 
-enum author author_of_native(struct object *object, const struct source_line *line);
+/* The C or C++ library, or the dynamic linker. */
+bool is_standard_library(const struct object *object);
+
+/* What is installed beside this runtime is not the user's. */
+void author_learn_runtime(const struct object *runtime);
+
+enum author author_of_native(const struct frame *frame, const struct source_line *line);
+
+/* Of an interpreter's source file. `is_in_library`: below the standard library's folder, where
+ * packages are installed too. */
+enum author author_of_script(const char *file, bool is_in_library);
 
 #endif

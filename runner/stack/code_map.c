@@ -3,6 +3,8 @@
 #include "stack/code_map.h"
 
 #include "base/intern.h"
+#include "stack/epilogue.h"
+#include "stack/pclntab.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,11 +63,10 @@ static bool find_bias(const GArray *mappings, const struct object *object, uint6
     for (guint i = 0; i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
         uint64_t size = mapping->end - mapping->start;
-        /* Its first and last page may hold more than the code. */
         if (mapping->object == object && size > largest &&
-            object_address_of(object, mapping->offset + size / 2, &address)) {
+            object_address_of(object, mapping->offset, size, &address)) {
             largest = size;
-            *bias = mapping->start + size / 2 - address;
+            *bias = mapping->start - address;
         }
     }
     return largest > 0;
@@ -125,6 +126,8 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     enum { BEFORE_SYSCALL = 2 };
     struct known_frame *known = g_new0(struct known_frame, 1);
     object_name_frame(object, address, &known->frame);
+    if (!known->frame.function)
+        pclntab_name_frame(object, &known->frame);
     known->rule = cfi_rule_at(object->eh_frame, address);
     /* glibc ends clone's rules just before its system call, since they are wrong for the child. */
     if (known->rule.kind == CFI_NONE && is_innermost)
@@ -132,6 +135,13 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     if (known->rule.kind == CFI_NONE) {
         known->rule = cfi_rule_at(dwarf_getcfi(object->dwarf), address);
         known->is_go = object->is_go;
+    }
+    if (known->rule.kind == CFI_NONE)
+        known->rule = pclntab_rule_at(object, address);
+    /* A runtime's own assembly keeps to no convention. */
+    if (known->rule.kind == CFI_NONE && !object->is_go && !language_in(object)) {
+        known->rule = epilogue_rule_at(object, address + 1, !is_innermost);
+        known->is_inferred = known->rule.kind != CFI_NONE;
     }
     return known;
 }
@@ -151,7 +161,7 @@ const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc
     uint64_t offset = pc - mapping->start + mapping->offset;
     struct known_frame *known = g_hash_table_lookup(object->frames, GSIZE_TO_POINTER(offset));
     uint64_t address = 0;
-    if (!known && object_address_of(object, offset, &address)) {
+    if (!known && object_address_of(object, offset, 1, &address)) {
         known = learn(object, address, is_innermost);
         g_hash_table_insert(object->frames, GSIZE_TO_POINTER(offset), known);
     }

@@ -10,6 +10,7 @@ struct known_frame {
     struct frame frame;
     struct cfi_rule rule;
     bool is_go;
+    bool is_inferred; /* the rule is from the instructions, and only for the whole stack */
 };
 
 struct reader {

@@ -69,6 +69,14 @@ bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack)
 
 /* For `list`: whether native unwinding ended before the stack does. */
 bool walk_is_lost(const struct walk *walk);
+/* For list(). Leaves out the native frame that holds this address, and all beyond it. */
+void walk_drop_from(struct walk *walk, uint64_t on_stack);
+/* For list(): false only if the native stack is known not to hold this address, or such a frame. */
+bool walk_may_hold(const struct walk *walk, uint64_t on_stack);
+bool walk_may_be_in(const struct walk *walk, const struct object *object);
+
+/* For list(): whether a native frame is known to be of this function. */
+bool walk_is_in(const struct walk *walk, const char *function);
 
 /* Says in a sentence why frames are missing from this stack. The first reason is kept. */
 void walk_explain(struct walk *walk, const char *why_partial);

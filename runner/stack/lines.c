@@ -4,50 +4,11 @@
 
 #include "base/intern.h"
 #include "stack/author.h"
-#include "stack/object.h"
+#include "stack/debug_info.h"
+#include "stack/pclntab.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
-
-static Dwarf *open_dwarf(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    Dwarf *dwarf = fd < 0 ? NULL : dwarf_begin(fd, DWARF_C_READ);
-    if (dwarf)
-        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
-    if (fd >= 0)
-        close(fd);
-    return dwarf;
-}
-
-/* Where a distribution's debug packages put it. */
-static Dwarf *separate_dwarf(struct object *object)
-{
-    const unsigned char *id = NULL;
-    ssize_t length =
-        object->sought_separate ? 0 : dwelf_elf_gnu_build_id(object->elf, (const void **)&id);
-    object->sought_separate = true;
-    if (length > 0) {
-        g_autoptr(GString) path = g_string_new("/usr/lib/debug/.build-id/");
-        for (ssize_t i = 0; i < length; i++)
-            g_string_append_printf(path, "%02x%s", id[i], i == 0 ? "/" : "");
-        object->separate = open_dwarf(g_string_append(path, ".debug")->str);
-    }
-    return object->separate;
-}
-
-/* Not by dwarf_addrdie(), which needs a table that Go and clang leave out. */
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
-{
-    for (Dwarf_CU *at = NULL;
-         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
-        if (dwarf_haspc(unit, address) > 0)
-            return true;
-    return false;
-}
 
 /* Appends the functions that hold the address, the innermost first. dwarf_getscopes() doesn't look
  * into namespaces, where Rust keeps all of its functions. */
@@ -96,21 +57,43 @@ static const char *whole_path(Dwarf_Die *unit, const char *file)
     return intern(path);
 }
 
-static GArray *describe(const struct frame *frame, Dwarf *dwarf)
+/* With -gsplit-dwarf, a unit's functions are in a file of their own. */
+static Dwarf_Die with_functions(const Dwarf_Die *unit)
 {
-    GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
+    uint8_t kind = 0;
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->cu, NULL, &kind, NULL, &split, NULL, NULL, NULL);
+    return kind == DW_UT_skeleton && split.addr ? split : *unit;
+}
+
+/* A compiler's copies and parts of a function come and go with every build. */
+static const char *without_clone_mark(const char *symbol)
+{
+    static const char *const marks[] = {".cold", ".constprop.", ".isra.", ".llvm.", ".lto_priv.", ".part."};
+    size_t length = strlen(symbol);
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        const char *mark = strstr(symbol, marks[i]);
+        length = mark ? MIN(length, (size_t)(mark - symbol)) : length;
+    }
+    g_autofree char *name = g_strndup(symbol, length);
+    return intern(name);
+}
+
+static void describe_by_dwarf(const struct frame *frame, GArray *lines)
+{
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     struct source_line here = {.object = frame->object};
     Dwarf_Die unit;
     Dwarf_Files *files = NULL;
-    if (find_unit(dwarf, frame->address, &unit)) {
+    if (debug_info_unit(frame->file, frame->address, &unit)) {
         Dwarf_Line *line = dwarf_getsrc_die(&unit, frame->address);
         int number = 0;
         dwarf_lineno(line, &number);
         here.file = whole_path(&unit, dwarf_linesrc(line, NULL, NULL));
         here.line = (unsigned)number;
         dwarf_getsrcfiles(&unit, &files, NULL);
-        find_functions(&unit, frame->address, functions);
+        Dwarf_Die parent = with_functions(&unit);
+        find_functions(&parent, frame->address, functions);
     }
     for (guint i = 0; i < functions->len; i++) {
         Dwarf_Die *function = &g_array_index(functions, Dwarf_Die, i);
@@ -122,11 +105,18 @@ static GArray *describe(const struct frame *frame, Dwarf *dwarf)
         here.file = whole_path(&unit, dwarf_filesrc(files, file, NULL, NULL));
         here.line = (unsigned)number_of(function, DW_AT_call_line);
     }
-    here.function = frame->function ? frame->function : here.function;
+    here.function = frame->function ? without_clone_mark(frame->function) : here.function;
     g_array_append_val(lines, here);
+}
+
+static GArray *describe(const struct frame *frame)
+{
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
+    if (!pclntab_describe(frame, lines))
+        describe_by_dwarf(frame, lines);
     for (guint i = 0; i < lines->len; i++) {
         struct source_line *line = &g_array_index(lines, struct source_line, i);
-        line->author = author_of_native(frame->file, line);
+        line->author = author_of_native(frame, line);
     }
     return lines;
 }
@@ -144,14 +134,9 @@ void stack_describe(const struct stack *stack, size_t depth, GArray *lines)
         if (!frame->file || natives == 0)
             continue;
         natives--;
-        /* The C library's debug package takes long to unpack, and only leads to its wrappers. */
-        bool is_wrapper = frame->file == stack->frames[0]->file;
         GArray *known = g_hash_table_lookup(described, frame);
-        if (!known) {
-            Dwarf *dwarf = frame->file->dwarf;
-            known = describe(frame, dwarf || is_wrapper ? dwarf : separate_dwarf(frame->file));
-            g_hash_table_insert(described, (void *)frame, known);
-        }
+        if (!known)
+            g_hash_table_insert(described, (void *)frame, known = describe(frame));
         g_array_append_vals(lines, known->data, known->len);
     }
 }

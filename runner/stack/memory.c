@@ -138,6 +138,9 @@ void memory_turn_to(struct memory *memory, pid_t thread)
 
 bool memory_read(struct memory *memory, uint64_t address, void *to, size_t size)
 {
+    if (address < PAGE &&
+        size > 0) /* a field of NULL, which is common enough to spare the kernel */
+        return false;
     for (unsigned char *next = to; size > 0;) {
         size_t from = address % PAGE, part = MIN(size, PAGE - from);
         unsigned first = (unsigned)(from / BLOCK), end = (unsigned)((from + part - 1) / BLOCK + 1);

@@ -73,12 +73,12 @@ struct object *object_open(const char *path, uint64_t inode)
     return object;
 }
 
-bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address)
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t size, uint64_t *address)
 {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-            offset - segment.p_offset < segment.p_filesz) {
+            offset < segment.p_offset + segment.p_filesz && segment.p_offset < offset + size) {
             *address = offset - segment.p_offset + segment.p_vaddr;
             return true;
         }
@@ -99,6 +99,14 @@ const void *object_bytes(const struct object *object, uint64_t address, size_t s
             return bytes + segment.p_offset + within;
     }
     return NULL;
+}
+
+const void *object_section(const struct object *object, const char *name, size_t *size)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = elf_rawdata(section_named(object->elf, name, &header), NULL);
+    *size = data ? data->d_size : 0;
+    return *size ? data->d_buf : NULL;
 }
 
 /* The symbols that a file defines, one after the other. */

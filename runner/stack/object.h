@@ -13,20 +13,20 @@ struct object {
     Dwarf *dwarf;        /* the debug information in the file itself, or NULL */
     Dwarf_CFI *eh_frame; /* or NULL */
     bool is_go;
-    GArray *symbols;    /* sorted; made at the first look-up */
-    GHashTable *frames; /* for the unwinder */
-    Dwarf *separate;    /* for lines.c: debug information in another file */
-    bool sought_separate;
+    GArray *symbols;                 /* sorted; made at the first look-up */
+    GHashTable *frames;              /* for the unwinder */
+    struct debug_info *debug_info;   /* for debug_info.c */
     GHashTable *by_name;             /* symbols' addresses; made at the first look-up */
     const struct language *language; /* for language.c: whose runtime this is */
     bool sought_language;
+    struct pclntab *pclntab; /* for pclntab.c */
 };
 
 /* NULL for a file that is gone, or is no ELF file. "[vdso]" is the runner's own. */
 struct object *object_open(const char *path, uint64_t inode);
 
-/* The address of the byte at this offset in the file; false if none is loaded from there. */
-bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address);
+/* The address of this offset in the file; false if no code is loaded from `size` bytes there. */
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t size, uint64_t *address);
 
 /* Whether a function or variable of this name is defined here. It reads all symbols each time. */
 bool object_defines(const struct object *object, const char *symbol);
@@ -36,6 +36,9 @@ uint64_t object_symbol(struct object *object, const char *symbol);
 
 /* The bytes that the file has for this address, or NULL if it has fewer than `size` there. */
 const void *object_bytes(const struct object *object, uint64_t address, size_t size);
+
+/* A section's bytes, or NULL where it has none. */
+const void *object_section(const struct object *object, const char *name, size_t *size);
 
 /* Fills in all of the frame at this address. */
 void object_name_frame(struct object *object, uint64_t address, struct frame *frame);

@@ -46,4 +46,17 @@ bool stopped_read(struct stopped *stopped, uint64_t address, uint64_t *word)
     return stopped_copy(stopped, address, word, sizeof *word);
 }
 
+uint64_t stopped_word(struct stopped *stopped, uint64_t address)
+{
+    uint64_t word = 0;
+    return stopped_read(stopped, address, &word) ? word : 0;
+}
+
+uint64_t word_at(const void *bytes, uint64_t offset)
+{
+    uint64_t word = 0;
+    memcpy(&word, (const unsigned char *)bytes + offset, sizeof word);
+    return word;
+}
+
 #endif

@@ -28,5 +28,10 @@ bool stopped_begin(struct stopped *stopped, struct memory *memory, pid_t thread)
 /* Both are false for memory that isn't there. Small reads are cheap: see memory.h. */
 bool stopped_read(struct stopped *stopped, uint64_t address, uint64_t *word);
 bool stopped_copy(struct stopped *stopped, uint64_t address, void *to, size_t size);
+/* 0 for memory that isn't there, which suits a chain of pointers. */
+uint64_t stopped_word(struct stopped *stopped, uint64_t address);
+
+/* Of bytes that have been copied, at any alignment. */
+uint64_t word_at(const void *bytes, uint64_t offset);
 
 #endif

@@ -18,8 +18,9 @@ struct frames {
 struct walk {
     const struct code_map *map;
     struct frames walked, placed;
-    bool left_native; /* a reader has stepped */
+    uint64_t stack_pointer;
     bool is_lost;
+    bool left_native; /* a step was by other means than the native stack's */
     const char *why_partial;
     const struct frame *native[STACK_MOST_NATIVE], *whole[STACK_MOST_FRAMES];
 };
@@ -74,6 +75,36 @@ bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack)
     return append(walk, &walk->placed, frame, on_stack);
 }
 
+void walk_drop_from(struct walk *walk, uint64_t on_stack)
+{
+    struct frames *walked = &walk->walked;
+    while (walked->count > 1 && walked->ends[walked->count - 1] > on_stack)
+        walked->count--;
+}
+
+bool walk_may_hold(const struct walk *walk, uint64_t on_stack)
+{
+    const struct frames *walked = &walk->walked;
+    return on_stack >= walk->stack_pointer &&
+           (walk->is_lost || (walked->count > 0 && on_stack < walked->ends[walked->count - 1]));
+}
+
+bool walk_may_be_in(const struct walk *walk, const struct object *object)
+{
+    for (size_t i = 0; i < walk->walked.count; i++)
+        if (walk->walked.frames[i]->file == object)
+            return true;
+    return walk->is_lost;
+}
+
+bool walk_is_in(const struct walk *walk, const char *function)
+{
+    for (size_t i = 0; i < walk->walked.count; i++)
+        if (g_strcmp0(walk->walked.frames[i]->function, function) == 0)
+            return true;
+    return false;
+}
+
 static const struct reader *reader_at(const struct walk *walk, guint index)
 {
     const GArray *readers = walk->map->readers;
@@ -121,13 +152,13 @@ static struct stack walk_native(struct walk *walk, struct stopped stopped)
     while (result == STEP_TO_CALLER && stopped.pc && stack.depth < STACK_MOST_NATIVE) {
         const struct known_frame *known = frame_of(walk, &stopped, stack.depth == 0);
         stack.frames[stack.depth++] = &known->frame;
-        result = step_by_rule(known, &stack, &stopped);
+        result = known->is_inferred ? STEP_LOST : step_by_rule(known, &stack, &stopped);
     }
     stack.is_cut = result != STEP_OUTERMOST && stopped.pc;
     return stack;
 }
 
-/* Returns what it has walked as a native stack, which holds if no reader has stepped. */
+/* Returns what it has walked as a native stack, which holds unless it has left that. */
 static struct stack walk_whole(struct walk *walk, struct stopped stopped)
 {
     struct frames *walked = &walk->walked;
@@ -143,6 +174,7 @@ static struct stack walk_whole(struct walk *walk, struct stopped stopped)
         if (!append(walk, walked, &known->frame, 0))
             break;
         stack.depth = walked->count;
+        walk->left_native |= known->is_inferred;
         result = step_by_rule(known, &stack, &stopped);
         walked->ends[walked->count - 1] = stopped.registers[STACK_POINTER];
     }
@@ -159,19 +191,21 @@ static bool is_runtimes(const struct walk *walk, const struct frame *frame)
     return false;
 }
 
-/* Between a language's frames, the runtime's own say nothing, and differ as it warms up. */
+/* Between a language's frames, the runtime's own say nothing, and differ as it warms up. So do
+ * those of an interpreter that lead from a line to the one that makes the system call. */
 static size_t merge(struct walk *walk)
 {
     const struct frames *walked = &walk->walked, *placed = &walk->placed;
-    bool in_language = false;
+    bool hides_runtime = false;
     size_t depth = 0;
     for (size_t w = 0, p = 0; w < walked->count || p < placed->count;) {
         bool is_placed = p < placed->count &&
                          (w == walked->count || (w > 0 && placed->ends[p] < walked->ends[w]));
         const struct frame *frame = is_placed ? placed->frames[p++] : walked->frames[w++];
-        in_language |= frame->source != NULL;
-        if (!frame->source && (!frame->file || (in_language && is_runtimes(walk, frame))))
+        bool of_runtime = is_runtimes(walk, frame);
+        if (!frame->source && (!frame->file || (of_runtime && hides_runtime)))
             continue;
+        hides_runtime |= frame->source || (of_runtime && placed->count > 0);
         if (depth == STACK_MOST_FRAMES) {
             explain_depth(walk);
             break;
@@ -189,6 +223,7 @@ struct stack walk_stack(struct walk *walk, const struct code_map *map,
     walk->left_native = false;
     walk->why_partial = NULL;
     struct stack stack = walk_whole(walk, *stopped);
+    walk->stack_pointer = stopped->registers[STACK_POINTER];
     walk->is_lost = stack.is_cut;
     if (walk->left_native || walk->walked.count > STACK_MOST_NATIVE)
         stack = walk_native(walk, *stopped);

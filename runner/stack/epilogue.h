@@ -1,0 +1,13 @@
+/* An unwinding rule for code that comes without any, as musl does: what the instructions from here
+ * to the function's return take off the stack. Only for x86-64. */
+#ifndef CALLCOST_STACK_EPILOGUE_H
+#define CALLCOST_STACK_EPILOGUE_H
+
+#include "stack/cfi.h"
+#include "stack/object.h"
+
+/* Of the next instruction to run, after a call or else after a system call. CFI_NONE unless some
+ * way leads to a return, and all that do agree. */
+struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, bool is_after_call);
+
+#endif
