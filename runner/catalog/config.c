@@ -42,29 +42,74 @@ static bool read_source(const struct node *body, const char *key, char **source,
     return probe_check_source(key, *source, error) || locate(node->file, node->line, error);
 }
 
+static bool read_call(struct probe *probe, const struct node *id, const struct node *body,
+                      GError **error)
+{
+    static const char *const keys[] = {"call", "setup", "env", NULL};
+    if (node_get(body, "run"))
+        return node_fail(id, error, "%s has `run`, so its runtime must be command: %s/command",
+                         id->text, probe->parts.topic);
+    /* Unlike setup, a call is never a list: [1, 2] is more likely an unquoted expression. */
+    if (!node_check_keys(body, id->text, keys, error) ||
+        !node_check_kind(node_get(body, "call"), NODE_TEXT, "call", error) ||
+        !read_source(body, "call", &probe->call, error) ||
+        !read_source(body, "setup", &probe->setup, error))
+        return false;
+    return (probe->call && *probe->call) || node_fail(id, error, "%s has no call", id->text);
+}
+
+/* A word stays as it is written, also where YAML would read it as null. */
+static bool read_words(const struct node *run, char ***words, GError **error)
+{
+    if (run->kind == NODE_TEXT && strpbrk(run->text, "|&;<>()$`*?~#=\n"))
+        return node_fail(run, error,
+                         "no shell reads `run`: write its words as a list, such as [node, app.js] "
+                         "or [sh, -c, 'make | tail']");
+    if (run->kind == NODE_TEXT)
+        return g_shell_parse_argv(run->text, NULL, words, NULL) ||
+               node_fail(run, error, "run is empty, or has a quote that is not closed");
+    if (!node_check_kind(run, NODE_LIST, "run", error))
+        return false;
+    *words = g_new0(char *, run->count + 1);
+    for (size_t i = 0; i < run->count; i++) {
+        if (!run->items[i]->text)
+            return node_fail(run->items[i], error,
+                             "word %zu of run is a list or a map; put it in quotes", i + 1);
+        (*words)[i] = g_strdup(run->items[i]->text);
+    }
+    return true;
+}
+
+static bool read_command(struct probe *probe, const struct node *id, const struct node *body,
+                         GError **error)
+{
+    static const char *const keys[] = {"run", "env", NULL};
+    const struct node *run = node_get(body, "run");
+    if (!node_check_keys(body, id->text, keys, error) ||
+        (run && !read_words(run, &probe->run, error)))
+        return false;
+    if (!run || !probe->run[0] || !*probe->run[0])
+        return node_fail(run ? run : id, error, "%s has no command, such as `run: [node, app.js]`",
+                         id->text);
+    probe->call = command_line(probe->run);
+    return probe_check_source("run", probe->call, error) || locate(run->file, run->line, error);
+}
+
 static bool read_probe(struct config *config, const struct node *id, const struct node *body,
                        GError **error)
 {
-    static const char *const keys[] = {"call", "setup", "env", NULL};
     if (!probe_check_id(id->text, error))
         return locate(id->file, id->line, error);
-    if (body->kind == NODE_TEXT)
-        return node_fail(
-            id, error, "%s must be a map: write its text after 'call:' on a line below", id->text);
-    /* Unlike setup, a call is never a list: [1, 2] is more likely an unquoted expression. */
-    if (!node_check_keys(body, id->text, keys, error) ||
-        !node_check_kind(node_get(body, "call"), NODE_TEXT, "call", error))
-        return false;
-
     struct probe *probe = probe_new(id->text, NULL);
     probe->users = true;
     g_ptr_array_add(config->probes, probe);
     g_array_append_val(config->probe_lines, id->line);
-    if (!read_source(body, "call", &probe->call, error) ||
-        !read_source(body, "setup", &probe->setup, error) ||
-        !node_get_variables(body, "env", &probe->env, error))
-        return false;
-    return (probe->call && *probe->call) || node_fail(id, error, "%s has no call", id->text);
+    bool is_command = g_str_equal(probe->parts.runtime, "command");
+    if (body->kind == NODE_TEXT || (is_command && body->kind == NODE_LIST))
+        return node_fail(id, error, "%s must be a map: write its text after '%s:' on a line below",
+                         id->text, is_command ? "run" : "call");
+    return (is_command ? read_command : read_call)(probe, id, body, error) &&
+           node_get_variables(body, "env", &probe->env, error);
 }
 
 static bool read_probes(struct config *config, const struct node *probes, GError **error)
@@ -147,7 +192,9 @@ bool config_add_probes(const struct config *config, struct catalog *catalog, GEr
 {
     for (guint i = 0; i < config->probes->len; i++) {
         const struct probe *probe = config->probes->pdata[i];
-        if (!catalog_add_source(catalog, probe_copy_source(probe, probe->id), error))
+        struct probe *copy = probe_copy_source(probe, probe->id);
+        copy->run = g_strdupv(probe->run);
+        if (!(probe->run ? catalog_add_ready : catalog_add_source)(catalog, copy, error))
             return locate(textfile_name(config->path),
                           g_array_index(config->probe_lines, unsigned, i), error);
     }

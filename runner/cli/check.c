@@ -122,11 +122,14 @@ static bool check_usage(const struct options *options, const char *file, GError 
                     "--from judges a saved report, so it takes no options about measuring");
     if (options->init)
         return true;
-    if (g_strv_length(options->arguments) > 1)
+    if (options->all)
+        return fail(error, EXIT_USAGE,
+                    "check measures the probes that have rules; --all is for --init");
+    if (g_strv_length(options->arguments) + (options->file != NULL) > 1)
         return fail(error, EXIT_USAGE, "check takes one file of rules; a report goes after --from");
     if (g_str_equal(file, "-") && g_strcmp0(options->from, "-") == 0)
         return fail(error, EXIT_USAGE, "standard input can't hold both the rules and the report");
-    if (!*options->arguments && !g_file_test(file, G_FILE_TEST_EXISTS))
+    if (!*options->arguments && !options->file && !g_file_test(file, G_FILE_TEST_EXISTS))
         return fail(error, EXIT_USAGE, "there is no %s here; `callcost check --init` writes one",
                     file);
     return true;
@@ -134,7 +137,9 @@ static bool check_usage(const struct options *options, const char *file, GError 
 
 static enum exit_status check(const struct options *options, GError **error)
 {
-    const char *file = *options->arguments ? *options->arguments : RULES_FILE;
+    const char *file = *options->arguments ? *options->arguments
+                       : options->file     ? options->file
+                                           : RULES_FILE;
     if (!check_usage(options, file, error))
         return EXIT_USAGE;
     if (options->init)
@@ -149,16 +154,18 @@ static enum exit_status check(const struct options *options, GError **error)
 
 const struct command command_check = {
     .name = "check",
-    .usage = "[FILE] [--from REPORT] | --init [PATTERN...]",
-    .summary = "hold calls to the rules of callcost.yml",
+    .usage = "[FILE] [--from REPORT] | --init [-f FILE] [PATTERN... | -- COMMAND...]",
+    .summary = "hold calls and commands to the rules of callcost.yml",
     .details = "Measures what the rules of FILE (callcost.yml) need, which runs the code in it,\n"
                "and shows each rule with the observed value. A rule is FIELD OP VALUE; the\n"
-               "fields are syscalls (on the calling thread), total (on any), first_call, each\n"
-               "also with .NAME; path, cached, stale, ratio, instructions and ns. An unknown\n"
-               "value never passes.\n",
+               "fields are syscalls (on the calling thread), total (on any), steady (of a\n"
+               "command), first_call, each also with .NAME; path, cached, stale, ratio,\n"
+               "instructions and ns. An unknown value never passes. --init writes rules from\n"
+               "what it counts, a command's from five runs; with -f it prints them.\n",
     .examples = "  callcost check --init pid/rust clock/rust\n"
+                "  callcost check --init -- node app.js\n"
                 "  callcost check -o junit.xml\n"
                 "  callcost check rules.yml --from report.json\n",
-    .groups = TAKES_CHECK | TAKES_MEASURE | TAKES_CATALOG | TAKES_LABEL | TAKES_OUTPUT,
+    .groups = TAKES_CHECK | TAKES_FILE | TAKES_MEASURE | TAKES_CATALOG | TAKES_LABEL | TAKES_OUTPUT,
     .run = check,
 };

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/outfile.h"
+#include "base/textfile.h"
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/session.h"
@@ -10,9 +11,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { RUNS_OF_A_COMMAND = 5 };
 
 static bool refuse_to_overwrite(GError **error)
 {
@@ -42,17 +46,101 @@ static bool write_new(const char *text, GError **error)
     return written;
 }
 
-static struct report *count(const struct options *options, enum exit_status *status, GError **error)
+/* The reports that rules are written from. */
+struct survey {
+    GPtrArray *reports; /* the first has every probe, and the others further runs of commands */
+    enum exit_status status;
+    char **run; /* the words of a command that no file has yet; or NULL */
+};
+
+static struct options counting_only(const struct options *options)
 {
     struct options narrow = *options;
     narrow.no_time = narrow.narrowed = narrow.gated = true;
+    return narrow;
+}
+
+/* Commands run again while all goes well, to see which of their counts vary. */
+static bool count_probes(const struct options *options, struct survey *survey, GError **error)
+{
+    struct options narrow = counting_only(options);
     struct catalog *catalog = session_catalog(&narrow, error);
     g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, error) : NULL;
-    struct report *report = probes ? session_measure(&narrow, catalog, probes, error) : NULL;
-    if (report)
-        *status = session_status(report, probes);
+    bool counted = probes != NULL;
+    while (counted && probes->len > 0 && survey->reports->len < RUNS_OF_A_COMMAND) {
+        struct report *report = session_measure(&narrow, catalog, probes, error);
+        counted = report != NULL;
+        if (!counted)
+            break;
+        g_ptr_array_add(survey->reports, report);
+        enum exit_status status = session_status(report, probes);
+        survey->status = MAX(survey->status, status);
+        for (guint i = probes->len; i-- > 0;)
+            if (!((const struct probe *)probes->pdata[i])->run)
+                g_ptr_array_remove_index(probes, i);
+    }
     catalog_free(catalog);
-    return report;
+    return counted;
+}
+
+/* It runs as `check` will run it: without input, and with its output in a file. */
+static bool count_command(const struct options *options, struct survey *survey, GError **error)
+{
+    struct command_plan plan = {.argv = options->command, .env = options->env};
+    survey->run = g_strdupv(options->command);
+    while (survey->reports->len < RUNS_OF_A_COMMAND && survey->status == EXIT_DONE) {
+        g_autofree char *doing =
+            g_strdup_printf("run %u of %d", survey->reports->len + 1, RUNS_OF_A_COMMAND);
+        message_progress(doing, NAN);
+        struct report *report = session_trace(options, &plan, TRACE_ID, error);
+        message_progress_clear();
+        if (!report)
+            return false;
+        g_ptr_array_add(survey->reports, report);
+        survey->status = session_status(report, NULL);
+    }
+    return true;
+}
+
+static bool load(const struct options *options, struct survey *survey, GError **error)
+{
+    struct report *report = report_load(options->from, error);
+    if (!report)
+        return false;
+    g_ptr_array_add(survey->reports, report);
+    const struct result *first = report->results->len ? report->results->pdata[0] : NULL;
+    if (first && first->command && g_str_equal(first->id, TRACE_ID) && first->call)
+        g_shell_parse_argv(first->call, NULL, &survey->run, NULL);
+    return true;
+}
+
+/* Patterns may follow -- too, where the first is no program's name. */
+static bool is_command(const struct options *options)
+{
+    if (!options->command || options->command != options->arguments || !*options->command)
+        return false;
+    g_autofree char *program = g_find_program_in_path(*options->command);
+    if (program || g_file_test(*options->command, G_FILE_TEST_EXISTS))
+        return true;
+    struct catalog *catalog = session_catalog(options, NULL);
+    g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, NULL) : NULL;
+    catalog_free(catalog);
+    return !probes;
+}
+
+static bool check_texts(const char *what, char *const *texts, GError **error)
+{
+    g_autofree char *all = g_strjoinv(" ", (char **)texts);
+    return probe_check_source(what, all, error);
+}
+
+static bool check_command(const struct options *options, GError **error)
+{
+    if (options->file || options->all || options->given & TAKES_MEASURE)
+        return fail(error, EXIT_USAGE,
+                    "--init with a command takes neither -f nor options about measuring calls");
+    return check_texts("the command", options->command, error) &&
+           check_texts("--env", options->env, error);
 }
 
 static bool check_usage(const struct options *options, GError **error)
@@ -61,34 +149,75 @@ static bool check_usage(const struct options *options, GError **error)
     if (options->no_count || options->in_process)
         return fail(error, EXIT_USAGE, "--init writes rules about counts, which %s leaves out",
                     options->no_count ? "--no-count" : "--in-process");
-    if (options->from && *options->arguments)
-        return fail(error, EXIT_USAGE, "--init takes patterns or --from, not both");
-    if (lstat(RULES_FILE, &about) == 0)
+    if (options->from && (*options->arguments || options->file || options->all))
+        return fail(error, EXIT_USAGE, "--init takes %s or --from, not both",
+                    options->file ? "-f" : "patterns");
+    if (options->file && options->format)
+        return fail(error, EXIT_USAGE,
+                    "--init -f prints rules, so a report takes -o, not --format");
+    if (!options->file && lstat(RULES_FILE, &about) == 0)
         return refuse_to_overwrite(error);
-    return outfile_check(RULES_FILE, error) && output_check(options, VIEW_RUN, error);
+    return (options->file || outfile_check(RULES_FILE, error)) &&
+           output_check(options, VIEW_RUN, error);
+}
+
+/* The last run of a command is the warm one, or the one that failed. */
+static void show(const struct options *options, const struct survey *survey, GError **error)
+{
+    const GPtrArray *reports = survey->reports;
+    struct options shown = *options;
+    shown.to_standard_error = options->file != NULL;
+    struct view view = {VIEW_RUN, .report = reports->pdata[survey->run ? reports->len - 1 : 0]};
+    output_write(&shown, &view, error);
+}
+
+static bool deliver(const struct options *options, const struct survey *survey, GError **error)
+{
+    g_autofree char *rules = starter_rules(survey->reports);
+    if (!rules)
+        return fail(error, EXIT_FAULT, "%s, so %s",
+                    survey->run && survey->status ? "the command failed"
+                                                  : "no steady count was observed",
+                    options->file ? "there are no rules" : RULES_FILE " is not written");
+    if (options->file)
+        return outfile_write("/dev/stdout", rules, strlen(rules), error);
+    struct starter_command command = {TRACE_ID, survey->run, options->env};
+    g_autofree char *text = starter_file(rules, survey->run ? &command : NULL);
+    return write_new(text, error);
+}
+
+static char *delivered_words(const struct options *options, const struct survey *survey)
+{
+    if (options->file)
+        return g_strdup_printf("these rules are for the `expect` of %s, which is unchanged",
+                               textfile_name(options->file));
+    return g_strdup_printf("wrote " RULES_FILE "; `callcost check`%s now holds the %s to it",
+                           *options->libraries ? " with the same --library" : "",
+                           survey->run ? "command" : "calls");
+}
+
+static enum exit_status conclude(const struct options *options, const struct survey *survey,
+                                 GError **error)
+{
+    g_autoptr(GError) undelivered = NULL;
+    deliver(options, survey, &undelivered);
+    show(options, survey, error);
+    g_autofree char *delivered = delivered_words(options, survey);
+    message_print(undelivered ? undelivered->message : delivered);
+    return undelivered ? MAX(survey->status, (enum exit_status)undelivered->code) : survey->status;
 }
 
 enum exit_status init_rules(const struct options *options, GError **error)
 {
     if (!check_usage(options, error))
         return EXIT_USAGE;
-    enum exit_status status = EXIT_DONE;
-    struct report *report =
-        options->from ? report_load(options->from, error) : count(options, &status, error);
-    if (!report)
-        return EXIT_USAGE;
-    g_autofree char *text = starter_text(report);
-    g_autoptr(GError) unwritten = NULL;
-    if (text)
-        write_new(text, &unwritten);
-    else
-        fail(&unwritten, EXIT_FAULT,
-             "no steady count was observed, so " RULES_FILE " is not written");
-    output_write(options, &(struct view){.kind = VIEW_RUN, .report = report}, error);
-    g_autofree char *written =
-        g_strdup_printf("wrote " RULES_FILE "; `callcost check`%s now holds the calls to it",
-                        *options->libraries ? " with the same --library" : "");
-    message_print(unwritten ? unwritten->message : written);
-    report_free(report);
-    return unwritten ? MAX(status, (enum exit_status)unwritten->code) : status;
+    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(report_free);
+    struct survey survey = {.reports = reports};
+    bool surveyed = options->from ? load(options, &survey, error)
+                    : is_command(options)
+                        ? check_command(options, error) && count_command(options, &survey, error)
+                        : count_probes(options, &survey, error);
+    enum exit_status status = surveyed ? conclude(options, &survey, error) : EXIT_USAGE;
+    g_strfreev(survey.run);
+    return status;
 }

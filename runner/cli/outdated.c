@@ -52,8 +52,9 @@ void outdated_add_missing(struct report *report, const struct config *config)
 /* Which of the things that a report keeps of a probe differs, or NULL. */
 static const char *difference(const struct probe *probe, const struct result *result)
 {
-    if (g_strcmp0(probe->call, result->call) != 0)
-        return "call";
+    g_autofree char *call = probe->run ? privacy_hide_homes(probe->call) : g_strdup(probe->call);
+    if (g_strcmp0(call, result->call) != 0)
+        return probe->run ? "command" : "call";
     json_auto_t *env = privacy_public_env(probe->env);
     bool same = result->env ? json_equal(env, result->env) : json_object_size(env) == 0;
     return same ? NULL : "env";

@@ -1,5 +1,8 @@
 #include "compare/caveats.h"
 
+#include "report/rows.h"
+#include "report/steady.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +27,11 @@ static bool has_total(const struct result *result)
 static bool is_attributed(const struct result *result)
 {
     return result->syscalls && result->syscalls->unattributed.count == 0;
+}
+
+static bool has_commands_stacks(const struct result *result)
+{
+    return !row_is_command(result) || (result->syscalls && steady_evidence(result) & HAS_STACKS);
 }
 
 static bool has_path(const struct result *result)
@@ -171,11 +179,29 @@ static void warn_of_disturbance(struct comparison *comparison, const struct repo
              found->remedy);
 }
 
+static void warn_of_names_alone(struct comparison *comparison, const GArray *pairs)
+{
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct row_pair *pair = &g_array_index(pairs, struct row_pair, i);
+        if (!has_counts(pair->before) || !has_counts(pair->after) ||
+            (has_commands_stacks(pair->before) && has_commands_stacks(pair->after)))
+            continue;
+        warn(
+            comparison, "sites-not-compared",
+            g_strdup_printf("A report has no stacks of %s, so its system calls are judged by their "
+                            "names alone, and a runtime's own may fail the gate",
+                            pair->id),
+            "make both reports without --no-stacks, where ptrace is allowed");
+        return;
+    }
+}
+
 void caveats_add(struct comparison *comparison, const GArray *pairs)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         warn_of_missing(comparison, pairs, &parts[i]);
     warn_of_idle_gates(comparison, pairs);
+    warn_of_names_alone(comparison, pairs);
     if (comparison->times->len == 0 && comparison->throughputs->len == 0)
         return;
     warn_of_rounds(comparison, pairs);

@@ -3,6 +3,7 @@
 #include "report/figure.h"
 #include "report/metric.h"
 #include "report/rows.h"
+#include "report/steady.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,6 +36,7 @@ void change_free(void *data)
     g_free(change->before);
     g_free(change->after);
     g_free(change->note);
+    g_clear_pointer(&change->grown, g_array_unref);
     g_free(change);
 }
 
@@ -53,6 +55,10 @@ static void find_status(GPtrArray *changes, const struct row_pair *pair)
         return;
     struct change *change = add(changes, pair, "status", before, after);
     const char *reason = pair->after ? pair->after->reason : NULL;
+    if (!pair->after && pair->before->command && pair->before->command->part_of) {
+        change->note = g_strdup("the function is gone, or made no system call");
+        return;
+    }
     change->fails = row_is_measured(pair->before);
     change->note = change->fails
                        ? g_strconcat("no longer measured", reason ? ": " : NULL, reason, NULL)
@@ -65,17 +71,25 @@ static double unattributed(const struct result *result, const char *name)
     return name ? tally_get(doubtful, name) : tally_total(doubtful);
 }
 
+static struct change *add_count(GPtrArray *changes, const struct row_pair *pair,
+                                const struct metric *metric, const char *name, struct count before,
+                                struct count after)
+{
+    g_autofree char *key = g_strconcat(metric->name, name ? "." : NULL, name, NULL);
+    struct change *change = add(changes, pair, key, figure_beside(before, after).text,
+                                figure_beside(after, before).text);
+    change->before_value = before.value;
+    change->after_value = after.value;
+    return change;
+}
+
 static void find_count(GPtrArray *changes, const struct row_pair *pair, const struct metric *metric,
                        const char *name, struct count before, struct count after)
 {
     struct count_change found = count_compare(before, after);
     if (found.order == 0 || found.kind == CHANGE_WITHIN_CHANCE)
         return;
-    g_autofree char *key = g_strconcat(metric->name, name ? "." : NULL, name, NULL);
-    struct change *change = add(changes, pair, key, figure_count(before.value, before.calls).text,
-                                figure_count(after.value, after.calls).text);
-    change->before_value = before.value;
-    change->after_value = after.value;
+    struct change *change = add_count(changes, pair, metric, name, before, after);
     if (found.kind == CHANGE_WITHIN_MOVEMENT)
         change->note = g_strdup(UNSTEADY_NOTE);
     else if (metric == &metrics[METRIC_SYSCALLS] && found.order > 0 &&
@@ -84,6 +98,103 @@ static void find_count(GPtrArray *changes, const struct row_pair *pair, const st
         change->note = g_strdup("unattributed before, so not gated");
     else
         change->fails = metric->uses & METRIC_IS_GATED && found.order > 0;
+}
+
+/* The sites that stand behind a change: a call's up to that owner, or a command's steady ones. */
+struct suspects {
+    enum whose last;
+    bool only_steady;
+    unsigned evidence;
+};
+
+static GPtrArray *suspected_sites(const struct result *result, const struct suspects *suspects)
+{
+    GPtrArray *sites = g_ptr_array_new();
+    for (guint i = 0; i < result->sites->len; i++) {
+        struct site *site = result->sites->pdata[i];
+        if (site->whose <= suspects->last &&
+            (!suspects->only_steady || site_steady(site, suspects->evidence) > 0))
+            g_ptr_array_add(sites, site);
+    }
+    return sites;
+}
+
+/* For the changes from `first` on that are rises of one system call. */
+static void name_sites(GPtrArray *changes, guint first, const struct row_pair *pair,
+                       struct suspects suspects)
+{
+    if (!pair->before->sites || !pair->after->sites || first == changes->len)
+        return;
+    g_autoptr(GHashTable) rises = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = first; i < changes->len; i++) {
+        struct change *change = changes->pdata[i];
+        char *dot = strchr(change->field, '.');
+        if (dot && change->after_value > change->before_value &&
+            !change->grown &&
+ !(suspects.only_steady && change->is_noise)) {
+            change->grown = g_array_new(FALSE, FALSE, sizeof(struct growth));
+            g_hash_table_insert(rises, dot + 1, change->grown);
+        }
+    }
+    g_autoptr(GPtrArray) before = suspected_sites(pair->before, &suspects);
+    g_autoptr(GPtrArray) after = suspected_sites(pair->after, &suspects);
+    g_autoptr(GArray) grown = growth_between(before, after, pair->after->syscalls->calls);
+    for (guint i = 0; i < grown->len; i++) {
+        const struct growth *growth = &g_array_index(grown, struct growth, i);
+        GArray *list = g_hash_table_lookup(rises, growth->site->syscall);
+        if (list)
+            g_array_append_vals(list, growth, 1);
+    }
+}
+
+/* The change is one of `syscalls` where that tells which way its steady part went. */
+static void find_commands_count(GPtrArray *changes, const struct row_pair *pair,
+                                struct count_pair all, double steady_before, double steady_after)
+{
+    double rise = all.after - all.before, steady_rise = steady_after - steady_before;
+    /* More is steady in a command that runs alone, so giving up its threads is no rise. */
+    if (rise <= 0 && pair->after->command->threads == 1 && pair->before->command->threads != 1)
+        steady_rise = fmin(steady_rise, 0);
+    if (rise == 0 && steady_rise == 0)
+        return;
+    bool tells = steady_rise == 0 || rise * steady_rise > 0;
+    struct change *change =
+        add_count(changes, pair, &metrics[tells ? METRIC_SYSCALLS : METRIC_STEADY], all.name,
+                  count_exactly(tells ? all.before : steady_before),
+                  count_exactly(tells ? all.after : steady_after));
+    change->fails = steady_rise > 0;
+    change->is_noise = steady_rise == 0;
+    if (change->is_noise)
+        change->note = g_strdup("up to scheduling, memory or the clock, so not gated");
+    else if (tells && rise != steady_rise)
+        change->note = g_strdup_printf("its steady part: %.0f → %.0f", steady_before, steady_after);
+}
+
+static void find_commands_counts(GPtrArray *changes, const struct row_pair *pair)
+{
+    const struct syscalls *before = pair->before->syscalls, *after = pair->after->syscalls;
+    if (!before || !after)
+        return;
+    unsigned evidence = steady_evidence(pair->before) & steady_evidence(pair->after);
+    struct tally earlier = steady_counts(pair->before, evidence);
+    struct tally later = steady_counts(pair->after, evidence);
+    guint first = changes->len;
+    find_commands_count(changes, pair, (struct count_pair){NULL, before->per_call, after->per_call},
+                        tally_total(&earlier), tally_total(&later));
+    g_autoptr(GArray) names = counts_pair_up(&before->by_name, &after->by_name);
+    g_autoptr(GArray) steady = counts_pair_up(&earlier, &later);
+    for (guint i = 0, next = 0; i < names->len; i++) { /* both are in the order of the names */
+        struct count_pair all = g_array_index(names, struct count_pair, i), part = {0};
+        if (next < steady->len && g_array_index(steady, struct count_pair, next).name == all.name)
+            part = g_array_index(steady, struct count_pair, next++);
+        find_commands_count(changes, pair, all, part.before, part.after);
+    }
+    tally_clear(&earlier);
+    tally_clear(&later);
+    if (evidence & HAS_STACKS) {
+        name_sites(changes, first, pair, (struct suspects){WHOSE_ELSEWHERE, true, evidence});
+        name_sites(changes, first, pair, (struct suspects){.last = WHOSE_ELSEWHERE});
+    }
 }
 
 static bool has_elsewhere(const struct result *result)
@@ -105,6 +216,7 @@ static void find_metric(GPtrArray *changes, const struct row_pair *pair,
     if (metric == &metrics[METRIC_TOTAL] && !has_elsewhere(pair->before) &&
         !has_elsewhere(pair->after))
         return;
+    guint first = changes->len;
     if (metric->uses & METRIC_IS_GATED || !before.by_name)
         find_count(changes, pair, metric, NULL, metric_count(metric, pair->before, NULL),
                    metric_count(metric, pair->after, NULL));
@@ -115,6 +227,9 @@ static void find_metric(GPtrArray *changes, const struct row_pair *pair,
                    metric_count_of(metric, pair->before, amounts->name, amounts->before),
                    metric_count_of(metric, pair->after, amounts->name, amounts->after));
     }
+    enum whose last = metric == &metrics[METRIC_TOTAL] ? WHOSE_ELSEWHERE : WHOSE_OWN;
+    if (metric->uses & METRIC_IS_GATED && names)
+        name_sites(changes, first, pair, (struct suspects){.last = last});
 }
 
 static void find_path(GPtrArray *changes, const struct row_pair *pair)
@@ -152,14 +267,32 @@ static void find_cache(GPtrArray *changes, const struct row_pair *pair)
     }
 }
 
+static bool has_commands_counts(const struct result *result)
+{
+    return result && row_is_command(result) && result->syscalls;
+}
+
+bool pair_is_comparable(const struct row_pair *pair)
+{
+    const struct result *before = pair->before, *after = pair->after;
+    if (row_is_measured(before) && row_is_measured(after))
+        return true;
+    return has_commands_counts(before) && has_commands_counts(after) &&
+           before->command->exit_status == after->command->exit_status;
+}
+
 void changes_find(GPtrArray *changes, const struct row_pair *pair)
 {
     const struct result *before = pair->before, *after = pair->after;
     find_status(changes, pair);
-    if (!row_is_measured(before) || !row_is_measured(after))
+    if (!pair_is_comparable(pair))
         return;
     if (g_strcmp0(before->call, after->call) != 0)
         add(changes, pair, "call", before->call, after->call);
+    if (row_is_command(before) && row_is_command(after)) {
+        find_commands_counts(changes, pair);
+        return;
+    }
     for (const struct metric *metric = metrics; metric->name; metric++)
         if (metric->uses & METRIC_IS_GATED)
             find_metric(changes, pair, metric);

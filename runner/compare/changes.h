@@ -8,4 +8,7 @@
 void changes_find(GPtrArray *changes, const struct row_pair *pair);
 void change_free(void *change);
 
+/* Whether both were measured, or are runs of a command that failed alike, as a test suite may. */
+bool pair_is_comparable(const struct row_pair *pair);
+
 #endif

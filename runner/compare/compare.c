@@ -185,7 +185,7 @@ static void compare_rows(struct comparison *comparison)
     for (guint i = 0; i < pairs->len; i++) {
         const struct row_pair *pair = &g_array_index(pairs, struct row_pair, i);
         changes_find(comparison->changes, pair);
-        if (!row_is_measured(pair->before) || !row_is_measured(pair->after))
+        if (!pair_is_comparable(pair))
             continue;
         g_array_append_vals(measured, pair, 1);
         compare_times(comparison, pair);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "compare/drift.h"
+#include "compare/growth.h"
 
 /* A fact of the machine, the runtimes or the settings that differs. */
 struct difference {
@@ -30,6 +31,8 @@ struct change {
     double before_value, after_value; /* the same where they are numbers, otherwise NAN */
     bool fails;                       /* it makes the exit status 1 */
     char *note;                       /* "unsteady, so not gated", a row's reason, or NULL */
+    bool is_noise; /* in a command, what scheduling, memory or the clock may have decided */
+    GArray *grown; /* struct growth: the sites behind a rise of one system call; or NULL */
 };
 
 /* A time, or a throughput, that both reports have. */

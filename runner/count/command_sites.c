@@ -58,6 +58,7 @@ static void add_site(GPtrArray *sites, const struct part *part, const struct wor
     for (guint i = 0; i < part->places->len; i++) {
         struct place *place = part->places->pdata[i];
         place->site = sites->len - 1;
+        site->unsteady += place->unsteady;
         tally_merge(&site->errors, &place->spot->errors);
         site->is_abridged |= part->likeness == BY_BRIEF_STACK && place->is_abridged;
     }

@@ -1,5 +1,6 @@
 #include "count/places.h"
 
+#include "count/unsteady.h"
 #include "report/nearest.h"
 
 #include <string.h>
@@ -45,6 +46,7 @@ GPtrArray *places_of(const struct census *census, const struct wording *wording)
             if (k == 0 || k >= nearest - 1)
                 place->brief[place->brief_depth++] = g_array_index(lines, struct source_line, k);
         place->is_abridged = place->brief_depth < lines->len;
+        place->unsteady = census->lookups.stack ? place_unsteady(place, census->threads == 1) : 0;
         g_ptr_array_add(places, place);
     }
     return places;

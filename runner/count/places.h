@@ -15,6 +15,7 @@ struct place {
     /* The innermost frame, and the nearest after its callee. */
     struct source_line brief[BRIEF_FRAMES];
     unsigned brief_depth;
+    double unsteady;  /* of its count */
     bool is_abridged; /* so that is not the whole stack */
     bool is_runtimes; /* it has only frames of a runtime and of standard libraries */
     unsigned site;    /* its index in the sites that were made last */

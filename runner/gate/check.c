@@ -1,5 +1,6 @@
 #include "gate/check.h"
 
+#include "base/intern.h"
 #include "gate/finding.h"
 #include "gate/row_index.h"
 #include "report/id.h"
@@ -68,6 +69,24 @@ static bool selects_only_references(const struct rule *rule, const GPtrArray *ro
     return true;
 }
 
+void check_relate_findings(struct check *check)
+{
+    g_autoptr(GHashTable) by_result = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < check->findings->len; i++) {
+        struct finding *finding = check->findings->pdata[i];
+        if (!finding->result->command)
+            continue;
+        GHashTable *names = g_hash_table_lookup(by_result, finding->result);
+        finding->within_budget = names ? g_hash_table_ref(names) : g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(by_result, (void *)finding->result, finding->within_budget);
+        struct rule *rule =
+            finding->outcome == OUTCOME_PASSED ? rule_parse(finding->rule, NULL) : NULL;
+        if (rule && rule->name && !rule_allows(rule, ABOVE))
+            g_hash_table_add(finding->within_budget, (char *)intern(rule->name));
+        rule_free(rule);
+    }
+}
+
 struct check *check_report(const struct report *report, const GPtrArray *rules)
 {
     struct check *check = g_new0(struct check, 1);
@@ -91,6 +110,7 @@ struct check *check_report(const struct report *report, const GPtrArray *rules)
         }
     }
     row_index_free(index);
+    check_relate_findings(check);
     return check;
 }
 

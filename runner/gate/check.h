@@ -28,6 +28,7 @@ struct finding {
      * "after fork". For an unknown value, why it is. */
     char *detail;
     const struct tally *names; /* the system calls behind a count or a path, or NULL */
+    GHashTable *within_budget; /* of a command: the interned names that keep rules of their own */
 };
 
 /* It points into the report, which must outlive it. */
@@ -40,6 +41,8 @@ struct check {
  * findings would be too many. */
 bool check_can_judge(const struct report *report, const GPtrArray *rules, GError **error);
 struct check *check_report(const struct report *report, const GPtrArray *rules);
+/* Sets `within_budget`, once the check has all its findings. */
+void check_relate_findings(struct check *check);
 /* EXIT_FAULT when a value is unknown, else EXIT_GATE when a rule failed. Both accept NULL. */
 enum exit_status check_status(const struct check *check);
 void check_free(struct check *check);

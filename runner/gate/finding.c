@@ -3,7 +3,9 @@
 #include "report/counts.h"
 #include "report/figure.h"
 #include "report/id.h"
+#include "report/origin.h"
 #include "report/rows.h"
+#include "report/steady.h"
 #include "report/topic.h"
 
 #include <math.h>
@@ -76,8 +78,8 @@ static void mention_namesake(struct finding *finding, const struct rule *rule)
         const char *name = g_array_index(made, struct tally_entry, i).name;
         if (strstr(name, rule->name)) {
             g_autofree char *before = finding->detail;
-            finding->detail =
-                g_strdup_printf("%s; did you mean `%s.%s`?", before, rule->metric->name, name);
+            finding->detail = g_strdup_printf("%s%sdid you mean `%s.%s`?", before ? before : "",
+                                              before ? "; " : "", rule->metric->name, name);
             return;
         }
     }
@@ -114,7 +116,9 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
     finding->observed = g_strdup(
         (reading.by_name ? figure_count(count.value, count.calls) : figure_plain(count.value))
             .text);
-    if (reading.varies)
+    if (row_is_command(finding->result))
+        finding->detail = reading.by_name && !rule->name ? counts_text(reading.by_name, 1) : NULL;
+    else if (reading.varies)
         name_syscalls(finding, reading.by_name);
     else if (reading.by_name && reading.by_name->count)
         finding->detail = counts_text(reading.by_name, 1);
@@ -128,7 +132,8 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
     if (finding->outcome == OUTCOME_FAILED && rule->value > 0 &&
         (change.kind == CHANGE_WITHIN_MOVEMENT || (change.order == 0 && count_is_unsteady(count))))
         finding->outcome = OUTCOME_UNSTEADY;
-    if (finding->outcome == OUTCOME_PASSED && metric == &metrics[METRIC_SYSCALLS])
+    if (finding->outcome == OUTCOME_PASSED && metric == &metrics[METRIC_SYSCALLS] &&
+        !row_is_command(finding->result))
         mention_elsewhere(finding, rule->name);
     if (finding->outcome == OUTCOME_PASSED && rule->name && count.value == 0)
         mention_namesake(finding, rule);
@@ -265,24 +270,72 @@ struct finding *finding_new(const struct rule *rule, const struct report *report
     return finding;
 }
 
-GPtrArray *finding_sites(const struct finding *finding)
+static GPtrArray *sites_under(const struct rule *rule, const struct result *result)
 {
     GPtrArray *found = g_ptr_array_new();
-    const struct result *result = finding->result;
-    bool is_broken = finding->outcome == OUTCOME_FAILED || finding->outcome == OUTCOME_UNSTEADY;
-    struct rule *rule = is_broken && finding->names ? rule_parse(finding->rule, NULL) : NULL;
-    if (!rule)
-        return found;
     bool of_first = rule->metric == &metrics[METRIC_FIRST_CALL] && result->first_call_sites;
+    bool of_steady = rule->metric == &metrics[METRIC_STEADY];
+    unsigned evidence = of_steady ? steady_evidence(result) : 0;
     const GPtrArray *sites = of_first ? result->first_call_sites : result->sites;
     enum whose last = rule->metric == &metrics[METRIC_TOTAL] ? WHOSE_ELSEWHERE : WHOSE_OWN;
     for (guint i = 0; sites && i < sites->len; i++) {
         struct site *site = sites->pdata[i];
-        if (site->whose <= last && (!rule->name || g_str_equal(site->syscall, rule->name)))
+        if (site->whose <= last && (!rule->name || g_str_equal(site->syscall, rule->name)) &&
+            (!of_steady || site_steady(site, evidence) > 0))
             g_ptr_array_add(found, site);
     }
+    return found;
+}
+
+/* NULL unless it is broken, and by system calls. */
+static struct rule *broken_rule(const struct finding *finding)
+{
+    bool is_broken = finding->outcome == OUTCOME_FAILED || finding->outcome == OUTCOME_UNSTEADY;
+    return is_broken && finding->names ? rule_parse(finding->rule, NULL) : NULL;
+}
+
+GPtrArray *finding_sites(const struct finding *finding)
+{
+    struct rule *rule = row_is_command(finding->result) ? NULL : broken_rule(finding);
+    GPtrArray *found = rule ? sites_under(rule, finding->result) : g_ptr_array_new();
     rule_free(rule);
     return found;
+}
+
+struct suspicion {
+    double excess;
+    GHashTable *within_budget;
+};
+
+/* A rule doesn't know the sites that its budget was made for. The cause is likely to be a system
+ * call that no rule of its own has cleared, in the user's code, and often enough to be all of the
+ * excess. */
+static int likelihood(const struct origin *origin, const struct suspicion *suspicion)
+{
+    const struct site *site = origin->sites->pdata[0];
+    return 8 * !g_hash_table_contains(suspicion->within_budget, site->syscall) +
+           4 * (origin->count >= suspicion->excess) + 2 * origin->is_own +
+           (origin->count == suspicion->excess);
+}
+
+static int likeliest_first(const void *a, const void *b, void *suspicion)
+{
+    const struct origin *one = *(struct origin *const *)a, *other = *(struct origin *const *)b;
+    int order = likelihood(other, suspicion) - likelihood(one, suspicion);
+    return order ? order : (other->count > one->count) - (other->count < one->count);
+}
+
+GPtrArray *finding_origins(const struct finding *finding)
+{
+    struct rule *rule = row_is_command(finding->result) ? broken_rule(finding) : NULL;
+    bool has_stacks = rule && steady_evidence(finding->result) & HAS_STACKS;
+    g_autoptr(GPtrArray) sites =
+        has_stacks ? sites_under(rule, finding->result) : g_ptr_array_new();
+    GPtrArray *origins = origins_of(sites);
+    struct suspicion suspicion = {rule ? finding->value - rule->value : 0, finding->within_budget};
+    g_ptr_array_sort_with_data(origins, likeliest_first, &suspicion);
+    rule_free(rule);
+    return origins;
 }
 
 void finding_free(void *data)
@@ -294,5 +347,6 @@ void finding_free(void *data)
     g_free(finding->probe);
     g_free(finding->observed);
     g_free(finding->detail);
+    g_clear_pointer(&finding->within_budget, g_hash_table_unref);
     g_free(finding);
 }

@@ -13,8 +13,12 @@ struct finding *finding_new(const struct rule *rule, const struct report *report
                             const struct result *result, enum standing standing);
 void finding_free(void *finding);
 
-/* struct site *: those of its result that break its rule, the largest first. The caller frees the
- * array. */
+/* struct site *: those of a call that break its rule, the largest first. The caller frees the
+ * array.
+ */
 GPtrArray *finding_sites(const struct finding *finding);
+/* The same for a command, which has too many to read: struct origin *, the likeliest cause first.
+ */
+GPtrArray *finding_origins(const struct finding *finding);
 
 #endif

@@ -22,7 +22,7 @@ static bool parse_name(struct rule *rule, const char *name, GError **error)
 {
     if (!rule->metric || rule->metric->uses & METRIC_IS_DETAIL)
         return fail(error, EXIT_USAGE,
-                    "only syscalls, total and first_call take a system call's name");
+                    "only syscalls, total, steady and first_call take a system call's name");
     if (!*name || name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
         return fail(error, EXIT_USAGE, "'%s' is not the name of a system call", name);
     rule->name = g_strdup(name);

@@ -78,8 +78,10 @@ struct check *saved_check_read(const struct report *report, GError **error)
         for (size_t i = 0; i < json_array_size(findings.value) && !fault; i++)
             read_finding(ITEM(&findings, i), report, results, check);
     }
-    if (!fault && check->findings->len > 0)
+    if (!fault && check->findings->len > 0) {
+        check_relate_findings(check);
         return check;
+    }
     if (fault)
         g_propagate_error(error, fault);
     check_free(check);

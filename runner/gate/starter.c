@@ -1,6 +1,7 @@
 #include "gate/starter.h"
 
 #include "base/tables.h"
+#include "gate/budget.h"
 #include "report/figure.h"
 #include "report/metric.h"
 #include "report/rows.h"
@@ -24,8 +25,12 @@ static const char introduction[] =
     "#   log/python:\n"
     "#     setup: import logging\n"
     "#     call: logging.getLogger(\"app\").debug(\"hidden\")\n"
-    "\n"
-    "expect:\n";
+    "\n";
+
+static const char about_commands[] =
+    "# A command's budgets have room only where its runs differed. `steady` counts the system\n"
+    "# calls that its code and its files decide, and not scheduling, memory or the clock.\n"
+    "\n";
 
 /* One line, whatever the text holds. */
 static void append_comment(GString *out, const char *id, const char *text)
@@ -87,25 +92,30 @@ static const char *obstacle(const struct result *result)
         return why ? why : "system calls were not counted";
     }
     g_autoptr(GPtrArray) rules = rules_for(result);
-    if (rules->len == 0)
+    if (rules->len == 0 && !row_is_command(result))
         return "its count keeps moving";
     if (result->id[strspn(result->id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/@._+-")])
         return "its id is no plain pattern";
     return NULL;
 }
 
+static bool append_command(GString *out, const GPtrArray *runs)
+{
+    const struct result *first = runs->pdata[0];
+    g_autoptr(GString) list = g_string_new(NULL);
+    bool has_rules = budget_append(list, runs);
+    append_comment(out, first->id, has_rules ? first->call : "no rules: no count is steady");
+    if (has_rules)
+        g_string_append_printf(out, "  %s:\n%s", first->id, list->str);
+    return has_rules;
+}
+
 /* A probe on several CPUs gets the rules that hold on all of them. */
-static bool append_probe(GString *out, const GPtrArray *rows)
+static bool append_call(GString *out, const GPtrArray *rows)
 {
     const struct result *first = rows->pdata[0];
     g_autoptr(GHashTable) rows_with = uses_new();
     for (guint row = 0; row < rows->len; row++) {
-        const char *why = obstacle(rows->pdata[row]);
-        if (why) {
-            g_autofree char *note = g_strconcat("no rules: ", why, NULL);
-            append_comment(out, first->id, note);
-            return false;
-        }
         g_autoptr(GPtrArray) rules = rules_for(rows->pdata[row]);
         for (guint i = 0; i < rules->len; i++)
             uses_add(rows_with, rules->pdata[i]);
@@ -121,22 +131,80 @@ static bool append_probe(GString *out, const GPtrArray *rows)
     return list->len > 0;
 }
 
-char *starter_text(const struct report *report)
+static bool append_probe(GString *out, const GPtrArray *rows)
+{
+    const struct result *first = rows->pdata[0];
+    for (guint row = 0; row < rows->len; row++) {
+        const char *why = obstacle(rows->pdata[row]);
+        if (why) {
+            g_autofree char *note = g_strconcat("no rules: ", why, NULL);
+            append_comment(out, first->id, note);
+            return false;
+        }
+    }
+    return row_is_command(first) ? append_command(out, rows) : append_call(out, rows);
+}
+
+char *starter_rules(const GPtrArray *reports)
 {
     g_autoptr(GHashTable) by_id = groups_new();
-    for (guint i = 0; i < report->results->len; i++) {
-        const struct result *result = report->results->pdata[i];
-        groups_add(by_id, result->id, result);
+    for (guint run = 0; run < reports->len; run++) {
+        const GPtrArray *results = ((const struct report *)reports->pdata[run])->results;
+        for (guint i = 0; i < results->len; i++)
+            groups_add(by_id, ((const struct result *)results->pdata[i])->id, results->pdata[i]);
     }
-    GString *out = g_string_new(introduction);
+    const struct report *report = reports->pdata[0];
+    GString *out = g_string_new("expect:\n");
     bool any = false;
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         const GPtrArray *rows = g_hash_table_lookup(by_id, result->id);
-        if (rows->pdata[0] != result)
+        if (rows->pdata[0] != result || (result->command && result->command->part_of))
             continue;
         g_string_append(out, i ? "\n" : "");
         any |= append_probe(out, rows);
     }
     return g_string_free(out, !any);
+}
+
+/* In double quotes, with escapes for all but printable ASCII and letters. `word` is UTF-8. */
+static void append_word(GString *out, const char *word)
+{
+    bool is_plain = (g_ascii_isalnum(*word) || *word == '/' || *word == '.') &&
+                    !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-")] &&
+                    g_ascii_strcasecmp(word, "null") != 0;
+    g_string_append(out, is_plain ? "" : "\"");
+    for (const char *at = word; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (character == '"' || character == '\\')
+            g_string_append_printf(out, "\\%c", *at);
+        else if (character == '\n')
+            g_string_append(out, "\\n");
+        else if (g_ascii_isprint(*at) || g_unichar_isalnum(character))
+            g_string_append_unichar(out, character);
+        else
+            g_string_append_printf(out, character > 0xffff ? "\\U%08X" : "\\u%04X", character);
+    }
+    g_string_append(out, is_plain ? "" : "\"");
+}
+
+static void append_list(GString *out, const char *key, char *const *words)
+{
+    g_string_append_printf(out, "    %s: [", key);
+    for (char *const *word = words; *word; word++)
+        append_word(g_string_append(out, word == words ? "" : ", "), *word);
+    g_string_append(out, "]\n");
+}
+
+char *starter_file(const char *rules, const struct starter_command *command)
+{
+    GString *out = g_string_new(introduction);
+    if (command) {
+        g_string_append_printf(out, "%sprobes:\n  %s:\n", about_commands, command->id);
+        append_list(out, "run", command->run);
+        if (command->env && *command->env)
+            append_list(out, "env", command->env);
+        g_string_append_c(out, '\n');
+    }
+    return g_string_free(g_string_append(out, rules), FALSE);
 }

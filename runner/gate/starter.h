@@ -4,8 +4,18 @@
 
 #include "report/report.h"
 
-/* The file's text, whose rules the report passes; NULL when nothing in it can be held to a rule.
- * The caller frees it. */
-char *starter_text(const struct report *report);
+/* The text of `expect`, with rules that all the reports pass; NULL when nothing in them can be held
+ * to a rule. The first has every probe, and the others have further runs of its commands. The
+ * caller frees it. */
+char *starter_rules(const GPtrArray *reports);
+
+/* Its texts are UTF-8, and `env` may be NULL. */
+struct starter_command {
+    const char *id;
+    char *const *run, *const *env;
+};
+
+/* A whole file with those rules, and the command unless that is NULL. The caller frees it. */
+char *starter_file(const char *rules, const struct starter_command *command);
 
 #endif

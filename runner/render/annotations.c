@@ -62,7 +62,7 @@ static void annotate_comparison(GString *out, const struct comparison *compariso
         const struct probe_changes *changed = probes->pdata[i];
         if (changed->fails)
             annotate(out, "error", changed->probe, changed->words->str, NULL, 0);
-        else if (changed->pair->after && changed->pair->after->status == STATUS_FAILED)
+        else if (changed->gap && changed->pair->after->status == STATUS_FAILED)
             annotate(out, "warning", changed->probe, changed->gap, NULL, 0);
     }
     for (guint i = 0; i < comparison->warnings->len; i++) {

@@ -104,6 +104,11 @@ void add_chart(struct article *article, const struct view *view)
     add_block(article, BLOCK_CHART, TONE_PLAIN)->chart = view;
 }
 
+void add_flame(struct article *article, const struct result *result)
+{
+    add_block(article, BLOCK_FLAME, TONE_PLAIN)->flame = result;
+}
+
 struct table *add_table(struct article *article)
 {
     struct table *table = g_new(struct table, 1);

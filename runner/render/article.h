@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct result;
 struct view;
 
 /* A tone only adds to what the words already say. */
@@ -62,7 +63,8 @@ enum block_kind {
     BLOCK_NOTE,
     BLOCK_CODE,
     BLOCK_TABLE,
-    BLOCK_CHART
+    BLOCK_CHART,
+    BLOCK_FLAME
 };
 
 struct block {
@@ -72,6 +74,7 @@ struct block {
     char *label, *remedy; /* a note's; the remedy may be NULL */
     struct table *table;
     const struct view *chart;
+    const struct result *flame;
 };
 
 /* Where an article goes decides how much it holds, and whether rows are named by their ids. */
@@ -94,6 +97,8 @@ void add_note(struct article *article, enum tone tone, const char *label, const 
 void add_code(struct article *article, const char *text);
 /* For a page alone. The view has to outlive the article. */
 void add_chart(struct article *article, const struct view *view);
+/* Likewise, the flame graph of a result's sites. */
+void add_flame(struct article *article, const struct result *result);
 /* A table that gets no rows isn't shown, and neither is a header whose titles are all empty. */
 struct table *add_table(struct article *article);
 

@@ -1,11 +1,15 @@
 #include "render/probe_changes.h"
 
+#include "compare/changes.h"
+#include "render/site_words.h"
 #include "render/text.h"
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/rows.h"
 
 #include <math.h>
+
+enum { SITES_TOLD = 3 };
 
 struct listing {
     GPtrArray *probes;
@@ -26,11 +30,22 @@ static struct probe_changes *changes_of(const struct listing *listing, const cha
     return g_hash_table_lookup(listing->by_probe, probe);
 }
 
+static char *growth_words(const struct growth *growth)
+{
+    g_autofree char *site = site_in_brief(growth->site);
+    return g_strdup_printf("%s → %s %s", growth->before_text.text, growth->after_text.text, site);
+}
+
 static void add_change(struct probe_changes *changed, const struct change *change)
 {
     append_item(changed->words, "\n", "%s: %s → %s", change->field, change->before, change->after);
     if (change->note)
         g_string_append_printf(changed->words, " (%s)", change->note);
+    for (guint i = 0; change->fails && change->grown && i < MIN(change->grown->len, SITES_TOLD);
+         i++) {
+        g_autofree char *site = growth_words(&g_array_index(change->grown, struct growth, i));
+        g_string_append_printf(changed->words, "\n  %s", site);
+    }
     changed->fails |= change->fails;
 }
 
@@ -74,6 +89,11 @@ static char *gap_of(const struct comparison *comparison, const struct result *be
     return before->syscalls ? NULL : uncounted_words(before, comparison->before_label);
 }
 
+static bool failed_alike(const struct row_pair *pair)
+{
+    return !row_is_measured(pair->after) && pair_is_comparable(pair);
+}
+
 static void add_probes(const struct listing *listing, const struct comparison *comparison)
 {
     for (guint i = 0; i < comparison->pairs->len; i++) {
@@ -83,7 +103,9 @@ static void add_probes(const struct listing *listing, const struct comparison *c
             .pair = pair,
             .probe = row_name(pair->id, pair->cpu),
             .words = g_string_new(NULL),
-            .gap = pair->after ? gap_of(comparison, pair->before, pair->after) : NULL,
+            .gap = pair->after && !failed_alike(pair)
+                       ? gap_of(comparison, pair->before, pair->after)
+                       : NULL,
         };
         g_ptr_array_add(listing->probes, changed);
         g_hash_table_insert(listing->by_probe, changed->probe, changed);

@@ -1,5 +1,6 @@
 #include "render/render.h"
 
+#include "render/flame.h"
 #include "render/text.h"
 #include "report/rows.h"
 
@@ -21,6 +22,7 @@ const struct format formats[] = {
     {"benchstat", "bench", VIEW_REPORT | VIEW_MERGE, render_benchstat, NULL},
     {"gbench", NULL, VIEW_REPORT, render_gbench, is_timed},
     {"action-benchmark", NULL, VIEW_REPORT, render_action_benchmark, row_is_measured},
+    {"collapsed", "folded", VIEW_REPORT, render_collapsed, flame_holds},
     {NULL, NULL, 0, NULL, NULL},
 };
 

@@ -61,6 +61,6 @@ bool format_stays_empty(const struct format *format, const struct view *view);
 GString *render(const struct format *format, const struct view *view, const struct style *style);
 
 renderer render_table, render_json, render_markdown, render_html, render_svg, render_csv,
-    render_junit, render_benchstat, render_gbench, render_action_benchmark;
+    render_junit, render_benchstat, render_gbench, render_action_benchmark, render_collapsed;
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "render/text.h"
 #include "report/figure.h"
+#include "report/nearest.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -95,11 +96,8 @@ char *site_in_brief(const struct site *site)
 {
     GString *out = g_string_new(site->syscall);
     append_paths(out, site->paths, 1);
-    const struct source_line *best = NULL;
-    for (guint i = 1; i < site->stack->len && !(best && is_users(best)); i++)
-        if (is_users(FRAME(site, i)) || (!best && says_something(FRAME(site, i))))
-            best = FRAME(site, i);
-    if (best)
-        append_frame(g_string_append(out, " at "), best);
+    int nearest = stack_nearest(site->stack);
+    if (nearest >= 0)
+        append_frame(g_string_append(out, " at "), FRAME(site, nearest));
     return g_string_free(out, FALSE);
 }

@@ -7,6 +7,7 @@
 #include "report/counts.h"
 #include "report/figure.h"
 #include "report/json_normal.h"
+#include "report/origin.h"
 #include "report/rows.h"
 #include "report/topic.h"
 
@@ -236,13 +237,28 @@ char *observed_words(const struct finding *finding)
     return g_string_free(out, FALSE);
 }
 
+char *culprits_words(const struct finding *finding, guint most)
+{
+    g_autoptr(GPtrArray) origins = finding_origins(finding);
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < MIN(origins->len, most); i++) {
+        const struct origin *origin = origins->pdata[i];
+        g_autofree char *site = site_in_brief(origin->sites->pdata[0]);
+        append_item(out, "\n", "%s %s", figure_whole(origin->count).text, site);
+    }
+    if (origins->len > most)
+        append_item(out, "\n", "and %u more", origins->len - most);
+    return g_string_free(out, out->len == 0);
+}
+
 char *finding_words(const struct finding *finding)
 {
     static const char *const verbs[] = {"holds", "is broken by an unsteady count", "failed",
                                         "can't be judged"};
     g_autofree char *observed = observed_words(finding);
     g_autoptr(GPtrArray) sites = finding_sites(finding);
-    g_autofree char *where = sites->len ? site_in_brief(sites->pdata[0]) : NULL;
+    g_autofree char *where =
+        sites->len ? site_in_brief(sites->pdata[0]) : culprits_words(finding, 3);
     return g_strdup_printf("%s: %s %s: observed %s%s%s", finding->probe, finding->rule,
                            verbs[finding->outcome], observed, where ? "\n" : "",
                            where ? where : "");

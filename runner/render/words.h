@@ -42,6 +42,8 @@ char *cache_words(const struct cache *cache);
 
 /* "1 (1 getpid)", or "unknown (why)" */
 char *observed_words(const struct finding *finding);
+/* A line for each of the first places where a command breaks the rule; NULL for none. */
+char *culprits_words(const struct finding *finding, guint most);
 /* "pid/c: syscalls == 0 failed: observed 1 (1 getpid)" */
 char *finding_words(const struct finding *finding);
 

@@ -4,6 +4,7 @@
 #include "report/json_normal.h"
 #include "report/json_sites.h"
 #include "report/metric.h"
+#include "report/steady.h"
 
 #include <string.h>
 
@@ -236,6 +237,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     result->waste = read_wastes(MEMBER(at, "waste"), result->sites);
     result->returned = g_strdup(cursor_text(MEMBER(at, "returned"), OPTIONAL));
     read_env(MEMBER(at, "env"), &result->env);
+    steady_derive(result);
     return result;
 }
 

@@ -9,11 +9,11 @@ enum { MOST_VARYING_NAMES = 2000 };
 
 static const char *const authors[] = {NULL, "user", "package", "standard", "runtime"};
 
-static json_t *site_json(const struct site *site, bool errors_known)
+json_t *stack_json(const GArray *frames)
 {
     json_t *stack = json_array();
-    for (guint i = 0; i < site->stack->len; i++) {
-        const struct source_line *frame = &g_array_index(site->stack, struct source_line, i);
+    for (guint i = 0; i < frames->len; i++) {
+        const struct source_line *frame = &g_array_index(frames, struct source_line, i);
         json_t *item = json_pack("{so so so so}", "function", text_json(frame->function), "file",
                                  text_json(frame->file), "line",
                                  frame->line ? json_integer(frame->line) : json_null(), "object",
@@ -22,6 +22,11 @@ static json_t *site_json(const struct site *site, bool errors_known)
             put_member(item, "author", json_string(authors[frame->author]));
         json_array_append_new(stack, item);
     }
+    return stack;
+}
+
+static json_t *site_json(const struct site *site, bool errors_known)
+{
     json_t *object = json_object();
     put_member(object, "syscall", text_json(site->syscall));
     put_member(object, "whose", text_json(whose_name(site->whose)));
@@ -36,7 +41,9 @@ static json_t *site_json(const struct site *site, bool errors_known)
         put_member(object, "program", text_json(site->program));
     if (site->is_abridged)
         put_member(object, "abridged", json_true());
-    put_member(object, "stack", stack);
+    if (site->unsteady > 0)
+        put_member(object, "unsteady", number_json(site->unsteady, COUNT_DIGITS));
+    put_member(object, "stack", stack_json(site->stack));
     return object;
 }
 
@@ -132,6 +139,7 @@ GPtrArray *read_sites(const struct cursor *at)
         cursor_texts(MEMBER(&item, "paths"), site->paths);
         site->path_count = fmax(cursor_number(MEMBER(&item, "path_count"), OPTIONAL), 0);
         site->folder_count = fmax(cursor_number(MEMBER(&item, "folder_count"), OPTIONAL), 0);
+        site->unsteady = fmax(cursor_number(MEMBER(&item, "unsteady"), OPTIONAL), 0);
         site->program = read_interned(MEMBER(&item, "program"));
         struct cursor abridged = cursor_member(&item, "abridged");
         site->is_abridged =

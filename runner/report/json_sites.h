@@ -6,6 +6,7 @@
 #include "report/report.h"
 
 /* Each is a new reference. */
+json_t *stack_json(const GArray *frames);
 json_t *sites_json(const GPtrArray *sites, bool errors_known);
 json_t *steps_json(const GPtrArray *steps);
 json_t *variations_json(const struct variations *variations);

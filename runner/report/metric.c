@@ -32,6 +32,12 @@ static struct reading read_vdso(const struct result *result)
     return vdso ? (struct reading){vdso->per_call, &vdso->by_name, NULL} : absent;
 }
 
+static struct reading read_steady(const struct result *result)
+{
+    const struct tally *names = result->syscalls ? &result->syscalls->steady : NULL;
+    return names && names->count ? (struct reading){tally_total(names), names, NULL} : absent;
+}
+
 #define NOT_COUNTED "system calls were not counted"
 #define COUNTED(name, column, uses, lacking, read)                                                 \
     {                                                                                              \
@@ -51,6 +57,9 @@ const struct metric metrics[] = {
     /* It also holds whatever a library happened to set up just then. */
     COUNTED("first_call", "first_call", METRIC_HAS_RULES, NOT_COUNTED, read_first_call),
     COUNTED("vdso", "vdso_per_call", 0, "use of the vDSO was not observed", read_vdso),
+    {"steady", "steady_per_call", METRIC_HAS_RULES,
+     "only a command has a steady part, and only where it was traced with stacks", read_steady, 0,
+     COUNT_DIGITS},
     DETAIL(ticks, 0, TIME_DIGITS),
     DETAIL(user_ns, 0, TIME_DIGITS),
     DETAIL(sys_ns, 0, TIME_DIGITS),

@@ -29,7 +29,7 @@ struct metric {
     int digits;
 };
 
-enum metric_index { METRIC_SYSCALLS, METRIC_TOTAL, METRIC_FIRST_CALL, METRIC_VDSO };
+enum metric_index { METRIC_SYSCALLS, METRIC_TOTAL, METRIC_FIRST_CALL, METRIC_VDSO, METRIC_STEADY };
 
 /* It ends with a NULL name. */
 extern const struct metric metrics[];

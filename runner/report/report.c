@@ -42,6 +42,7 @@ static void syscalls_free(struct syscalls *syscalls)
     tally_clear(&syscalls->runtime_on_thread);
     tally_clear(&syscalls->unattributed);
     tally_clear(&syscalls->errors);
+    tally_clear(&syscalls->steady);
     variations_clear(&syscalls->varies);
     tally_clear(&syscalls->total.by_name);
     variations_clear(&syscalls->total.varies);

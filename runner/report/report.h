@@ -58,6 +58,8 @@ struct syscalls {
     /* Failures per call, named "openat ENOENT"; in JSON {"openat": {"ENOENT": 3}}. */
     struct tally errors;
     bool errors_known; /* the seccomp counter sees no results */
+    struct tally
+        steady; /* of a command: see steady.h. It follows from the sites, and isn't in JSON */
 };
 
 struct vdso_use {

@@ -16,6 +16,11 @@ bool row_is_measured(const struct result *result)
            (result->time || result->syscalls || result->scale);
 }
 
+bool row_is_command(const struct result *result)
+{
+    return result->command != NULL;
+}
+
 enum truth row_cached(const struct result *result)
 {
     return result->cache ? result->cache->cached : UNKNOWN;

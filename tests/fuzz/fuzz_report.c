@@ -34,7 +34,9 @@ static void check(const struct report *report)
         g_assert(finding->outcome == OUTCOME_UNKNOWN ? finding->detail : finding->observed);
     }
     check_free(made);
-    g_free(starter_text(report));
+    g_autoptr(GPtrArray) reports = g_ptr_array_new();
+    g_ptr_array_add(reports, (void *)report);
+    g_free(starter_rules(reports));
 }
 
 static void hold_side_by_side(struct report *report, struct report *again)

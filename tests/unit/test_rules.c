@@ -66,7 +66,7 @@ TEST(a_bad_rule_names_its_cause)
         {"syscalls = 1", "unknown operator '='"},
         {"syscalls =< 1", "unknown operator '=<'"},
         {"syscalls. == 1", "not the name of a system call"},
-        {"path.x == user", "only syscalls, total and first_call"},
+        {"path.x == user", "only syscalls, total, steady and first_call"},
         {"syscalls == 1/0", "divides by zero"},
         {"syscalls == 1/", "takes a number"},
         {"syscalls == 1/2/3", "takes a number"},

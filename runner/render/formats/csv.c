@@ -3,6 +3,7 @@
 #include "compare/merge.h"
 #include "render/probe_changes.h"
 #include "render/render.h"
+#include "render/site_words.h"
 #include "render/text.h"
 #include "render/words.h"
 #include "report/figure.h"
@@ -200,6 +201,22 @@ static void put_change(GString *out, const struct comparison *comparison, const 
     end_record(out);
 }
 
+static void put_growths(GString *out, const struct comparison *comparison,
+                        const struct change *change)
+{
+    for (guint i = 0; change->grown && i < change->grown->len; i++) {
+        struct growth growth = g_array_index(change->grown, struct growth, i);
+        g_autofree char *site = site_in_brief(growth.site);
+        struct change part = *change;
+        part.before = growth.before_text.text;
+        part.after = growth.after_text.text;
+        part.before_value = growth.before;
+        part.after_value = growth.after;
+        part.note = site;
+        put_change(out, comparison, "sites", &part, NAN);
+    }
+}
+
 static void put_speeds(GString *out, const struct comparison *comparison, const GPtrArray *speeds)
 {
     for (guint i = 0; i < speeds->len; i++) {
@@ -258,6 +275,8 @@ static void put_comparison(GString *out, const struct comparison *comparison)
     }
     for (guint i = 0; i < comparison->changes->len; i++)
         put_change(out, comparison, "changes", comparison->changes->pdata[i], NAN);
+    for (guint i = 0; i < comparison->changes->len; i++)
+        put_growths(out, comparison, comparison->changes->pdata[i]);
     put_speeds(out, comparison, comparison->times);
     put_speeds(out, comparison, comparison->throughputs);
     put_caveats(out, comparison);

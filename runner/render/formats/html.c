@@ -1,5 +1,6 @@
 /* One page that needs nothing else. Its style and script are in page/. */
 #include "render/chart.h"
+#include "render/flame_picture.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "report/figure.h"
@@ -13,6 +14,12 @@ static const unsigned char page_style[] = {
     0};
 static const unsigned char page_script[] = {
 #include "embedded/page.js.inc"
+    0};
+static const unsigned char flame_style[] = {
+#include "embedded/flame.css.inc"
+    0};
+static const unsigned char flame_script[] = {
+#include "embedded/flame.js.inc"
     0};
 
 static const char *class_of(enum tone tone)
@@ -165,7 +172,33 @@ static void append_chart(GString *out, const struct view *view)
     chart_clear(&chart);
 }
 
-static void append_block(GString *out, const struct block *block)
+static void append_flame(GString *out, const struct report *report, const struct result *result)
+{
+    if (!flame_holds(result))
+        return;
+    struct flame *flame = flame_of(report, result);
+    append_flame_section(out, flame);
+    flame_free(flame);
+}
+
+static void append_calls_flames(GString *out, const struct view *view)
+{
+    const char *heading = "<h2>Where the system calls come from</h2>\n";
+    for (guint i = 0; view->kind & VIEW_REPORT && i < view->report->results->len; i++) {
+        const struct result *result = view->report->results->pdata[i];
+        if (!result->command && flame_holds(result)) {
+            append_flame(g_string_append(out, heading), view->report, result);
+            heading = "";
+        }
+    }
+}
+
+static bool has_flames(const struct view *view)
+{
+    return view->kind & VIEW_REPORT && !format_stays_empty(format_named("collapsed"), view);
+}
+
+static void append_block(GString *out, const struct view *view, const struct block *block)
 {
     switch (block->kind) {
     case BLOCK_HEADING:
@@ -189,43 +222,55 @@ static void append_block(GString *out, const struct block *block)
         break;
     case BLOCK_CHART:
         append_chart(out, block->chart);
+        append_calls_flames(out, view);
+        break;
+    case BLOCK_FLAME:
+        append_flame(out, view->report, block->flame);
         break;
     }
     g_string_append_c(out, '\n');
 }
 
-/* The policy lets the page fetch nothing, and run no script but its own. */
-static void append_head(GString *out, const char *title)
+static char *hash_of(const unsigned char *script)
 {
     guint8 digest[32];
     gsize length = sizeof digest;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, page_script, -1);
+    g_checksum_update(checksum, script, -1);
     g_checksum_get_digest(checksum, digest, &length);
-    g_autofree char *hash = g_base64_encode(digest, length);
+    return g_base64_encode(digest, length);
+}
+
+/* The policy lets the page fetch nothing, and run no script but its own. */
+static void append_head(GString *out, const char *title, const char *more_style)
+{
+    g_autofree char *page_hash = hash_of(page_script);
+    g_autofree char *flame_hash = hash_of(flame_script);
     g_string_append_printf(
         out,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-        "img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
+        "img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s' 'sha256-%s'\">\n"
         "<link rel=\"icon\" href=\"data:,\">\n",
-        hash);
+        page_hash, flame_hash);
     append_element(out, "title", TONE_PLAIN, title);
-    g_string_append_printf(out, "\n<style>\n%s%s</style>\n</head>\n", (const char *)page_style,
-                           chart_style());
+    g_string_append_printf(out, "\n<style>\n%s%s%s</style>\n</head>\n", (const char *)page_style,
+                           chart_style(), more_style);
 }
 
 void render_html(GString *out, const struct view *view, const struct style *style)
 {
     (void)style;
     struct article *article = article_of(view, MEDIUM_PAGE);
-    append_head(out, article->title);
+    append_head(out, article->title, has_flames(view) ? (const char *)flame_style : "");
     append_element(g_string_append(out, "<body>\n<main>\n"), "h1", TONE_PLAIN, article->title);
     g_string_append_c(out, '\n');
     for (guint i = 0; i < article->blocks->len; i++)
-        append_block(out, article->blocks->pdata[i]);
-    g_string_append_printf(out, "</main>\n<script>%s</script>\n</body>\n</html>\n",
-                           (const char *)page_script);
+        append_block(out, view, article->blocks->pdata[i]);
+    g_string_append_printf(out, "</main>\n<script>%s</script>\n", (const char *)page_script);
+    if (has_flames(view))
+        g_string_append_printf(out, "<script>%s</script>\n", (const char *)flame_script);
+    g_string_append(out, "</body>\n</html>\n");
     article_free(article);
 }

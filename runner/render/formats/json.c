@@ -5,6 +5,7 @@
 #include "gate/check.h"
 #include "render/dump.h"
 #include "render/render.h"
+#include "report/json_sites.h"
 #include "report/json_values.h"
 #include "report/rows.h"
 
@@ -56,11 +57,24 @@ static json_t *difference_json(const void *item)
                      text_json(difference->after));
 }
 
+static json_t *growths_json(const GArray *grown)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < grown->len; i++) {
+        const struct growth *growth = &g_array_index(grown, struct growth, i);
+        json_array_append_new(
+            list, json_pack("{so so so so}", "before", dump_number(growth->before), "after",
+                            dump_number(growth->after), "paths", texts_json(growth->site->paths),
+                            "stack", stack_json(growth->site->stack)));
+    }
+    return list;
+}
+
 static json_t *change_json(const void *item)
 {
     const struct change *change = item;
     // clang-format off
-    return json_pack("{so so so so so so so sb so}",
+    return json_pack("{so so so so so so so sb so so*}",
                      "id", text_json(change->id),
                      "cpu", cpu_json(change->cpu),
                      "field", text_json(change->field),
@@ -69,7 +83,8 @@ static json_t *change_json(const void *item)
                      "before_value", dump_number(change->before_value),
                      "after_value", dump_number(change->after_value),
                      "fails", change->fails,
-                     "note", text_json(change->note));
+                     "note", text_json(change->note),
+                     "sites", change->grown ? growths_json(change->grown) : NULL);
     // clang-format on
 }
 

@@ -101,8 +101,13 @@ static void append_results(GString *out, const struct report *report, const char
         const struct result *result = report->results->pdata[i];
         g_autofree char *name = row_name(result->id, row_cpu(report, result));
         g_autofree char *seen = result_words(result);
-        g_autofree char *words = g_strjoin(": ", result->call, seen, NULL);
-        add_test(&suite, &(struct test){name, endings[result->status], words,
+        g_autoptr(GString) words = g_string_new(NULL);
+        g_string_printf(words, "%s: %s", result->call, seen);
+        for (guint k = 0; result->waste && k < result->waste->len; k++) {
+            const struct waste *waste = result->waste->pdata[k];
+            append_item(words, "\n", "%s: %s", waste->code, waste->message);
+        }
+        add_test(&suite, &(struct test){name, endings[result->status], words->str,
                                         seconds_timed(result->time), NULL, 0});
     }
     end_suite(out, &suite);

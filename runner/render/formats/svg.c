@@ -1,7 +1,9 @@
 /* The chart as a picture of its own. */
 #include "render/chart.h"
+#include "render/flame_picture.h"
 #include "render/text.h"
 #include "render/views/views.h"
+#include "report/rows.h"
 
 enum { MARGIN = 20, WIDTH = PANEL_WIDE + 2 * MARGIN, TEXT_LINE = 17, CHARACTERS = 135 };
 /* With more bars than this, two columns without the calls keep the picture from growing tall. */
@@ -63,11 +65,32 @@ static unsigned draw_panels(GString *out, unsigned top, const struct chart *char
     return bottom;
 }
 
+static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart, bool wide)
+{
+    open_group(out, MARGIN, y + 6);
+    draw_legend(out);
+    draw_text(out, PANEL_WIDE, 16, "class=\"faint\" text-anchor=\"end\"",
+              chart->timed ? "time per call, on a logarithmic scale" : "nothing was timed", 60);
+    g_string_append(out, "</g>\n");
+    return draw_panels(out, y + 6 + LEGEND_HEIGHT, chart, wide);
+}
+
+/* Of commands, whose counts say more than their times. */
+static GPtrArray *flames_to_draw(const struct report *report)
+{
+    GPtrArray *flames = report ? flames_of(report) : g_ptr_array_new();
+    for (guint i = flames->len; i-- > 0;)
+        if (!row_is_command(((const struct flame *)flames->pdata[i])->result))
+            g_ptr_array_remove_index(flames, i);
+    return flames;
+}
+
 void render_svg(GString *out, const struct view *view, const struct style *style)
 {
     (void)style;
     const struct report *report = view->kind == VIEW_MERGE ? NULL : view->report;
     struct chart chart = chart_of(view);
+    g_autoptr(GPtrArray) flames = flames_to_draw(report);
     g_autofree char *title =
         g_strjoin(": ", "What a call costs", report ? report->label : NULL, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
@@ -75,12 +98,13 @@ void render_svg(GString *out, const struct view *view, const struct style *style
     unsigned y = MARGIN + 24;
     y = report ? draw_circumstances(body, y, report)
                : draw_small_print(body, y, "An asterisk marks the odd ones out.");
-    open_group(body, MARGIN, y + 6);
-    draw_legend(body);
-    draw_text(body, PANEL_WIDE, 16, "class=\"faint\" text-anchor=\"end\"",
-              chart.timed ? "time per call, on a logarithmic scale" : "nothing was timed", 60);
-    g_string_append(body, "</g>\n");
-    y = draw_panels(body, y + 6 + LEGEND_HEIGHT, &chart, report && chart.bars <= MOST_WIDE_BARS);
+    if (chart.timed || chart.bars > flames->len || flames->len == 0)
+        y = draw_chart(body, y, &chart, report && chart.bars <= MOST_WIDE_BARS);
+    for (guint i = 0; i < flames->len; i++) {
+        open_group(body, MARGIN, y);
+        y += draw_flame(body, flames->pdata[i], PANEL_WIDE);
+        g_string_append(body, "</g>\n");
+    }
     chart_clear(&chart);
 
     g_string_append_printf(out,

@@ -3,6 +3,8 @@
 #include "render/views/views.h"
 #include "render/words.h"
 
+enum { PLACES_OF_A_RULE = 6, RULES_WITH_PLACES = 20 };
+
 static void add_finding(struct table *table, const struct finding *finding, bool with_place)
 {
     static const char *const words[] = {"ok", "unsteady", "FAILED", "UNKNOWN"};
@@ -36,6 +38,21 @@ static char *totals_words(const struct check *check)
     return g_string_free(out, FALSE);
 }
 
+static void add_commands_culprits(struct article *article, const struct check *check)
+{
+    for (guint i = 0, shown = 0; i < check->findings->len && shown < RULES_WITH_PLACES; i++) {
+        const struct finding *finding = check->findings->pdata[i];
+        g_autofree char *places = culprits_words(finding, PLACES_OF_A_RULE);
+        if (!places)
+            continue;
+        add_paragraph(article, TONE_PLAIN,
+                      "%s breaks %s with %s; the likeliest cause comes first:", finding->probe,
+                      finding->rule, finding->observed);
+        add_code(article, places);
+        shown++;
+    }
+}
+
 void add_findings(struct article *article, const struct check *check)
 {
     bool with_place = false;
@@ -52,6 +69,7 @@ void add_findings(struct article *article, const struct check *check)
     for (guint i = 0; i < check->findings->len; i++)
         add_finding(table, check->findings->pdata[i], with_place);
     add_culprits(article, check);
+    add_commands_culprits(article, check);
     g_autofree char *totals = totals_words(check);
     add_paragraph(article, check_status(check) == EXIT_DONE ? TONE_GOOD : TONE_BAD, "%s.", totals);
 }

@@ -171,9 +171,13 @@ static void add_command(struct article *article, const struct result *result)
         add_time(article, result->time);
     if (*env)
         add_paragraph(article, TONE_FAINT, "With %s", env);
+    if (article->medium == MEDIUM_PAGE)
+        add_flame(article, result);
+    if (result->waste && article->medium == MEDIUM_PAGE) /* whose table is long */
+        add_wastes(article, result->waste);
     if (result->syscalls && result->sites)
         add_sites(article, result);
-    if (result->waste)
+    if (result->waste && article->medium != MEDIUM_PAGE)
         add_wastes(article, result->waste);
 }
 

@@ -1,11 +1,16 @@
 /* What changed between two reports: first the machine, then the counts, then the times. */
 #include "render/probe_changes.h"
+#include "render/site_words.h"
+#include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/rows.h"
 
 #include <math.h>
+#include <string.h>
+
+enum { SITES_SHOWN = 5 }; /* of each system call */
 
 static void add_sides(struct table *table, unsigned flags)
 {
@@ -53,11 +58,14 @@ static const char *gate_word(const struct change *change)
 
 static void add_changes(struct article *article, const struct comparison *comparison)
 {
-    if (comparison->changes->len == 0) {
+    guint noise = 0;
+    for (guint i = 0; i < comparison->changes->len; i++)
+        noise += ((const struct change *)comparison->changes->pdata[i])->is_noise;
+    if (comparison->changes->len == noise) {
         bool partial = warnings_find(comparison->warnings, "counts-not-compared") ||
                        warnings_find(comparison->warnings, "paths-not-compared");
-        add_paragraph(article, TONE_PLAIN, "No count, path or cache verdict %schanged.",
-                      partial ? "that both reports have " : "");
+        add_paragraph(article, TONE_PLAIN, "No %scount, path or cache verdict %schanged.",
+                      noise ? "steady " : "", partial ? "that both reports have " : "");
         return;
     }
     add_heading(article, "Counts, paths and caching");
@@ -69,6 +77,8 @@ static void add_changes(struct article *article, const struct comparison *compar
     add_column(table, 0, "gate");
     for (guint i = 0; i < comparison->changes->len; i++) {
         const struct change *change = comparison->changes->pdata[i];
+        if (change->is_noise)
+            continue;
         struct row *row = add_row(table, NULL);
         add_cell(row, TONE_PLAIN, "%s", change->probe);
         add_cell(row, TONE_PLAIN, "%s", change->field);
@@ -77,6 +87,65 @@ static void add_changes(struct article *article, const struct comparison *compar
         add_cell(row, change->fails ? TONE_BAD : TONE_FAINT, "%s", gate_word(change));
         if (change->note)
             add_remark(row, TONE_FAINT, "%s", change->note);
+    }
+}
+
+/* A site that rose in both `syscalls` and `total` is shown once. */
+static void add_growths(struct table *table, const struct change *change, GHashTable *shown)
+{
+    for (guint i = 0; i < MIN(change->grown->len, SITES_SHOWN); i++) {
+        const struct growth *growth = &g_array_index(change->grown, struct growth, i);
+        if (!g_hash_table_add(shown, (void *)growth->site))
+            continue;
+        g_autofree char *site = site_in_brief(growth->site);
+        struct row *row = add_row(table, NULL);
+        add_cell(row, TONE_PLAIN, "%s", change->probe);
+        add_cell(row, TONE_PLAIN, "%s", growth->before_text.text)->value = growth->before;
+        add_cell(row, TONE_STRONG, "%s", growth->after_text.text)->value = growth->after;
+        add_cell(row, TONE_PLAIN, "%s", site);
+        if (i + 1 == SITES_SHOWN && change->grown->len > SITES_SHOWN)
+            add_remark(row, TONE_FAINT, "and %u more in the JSON",
+                       change->grown->len - SITES_SHOWN);
+    }
+}
+
+static void add_grown_sites(struct article *article, const GPtrArray *changes)
+{
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    struct table *table = NULL;
+    for (guint i = 0; i < changes->len; i++) {
+        const struct change *change = changes->pdata[i];
+        if (!change->fails || !change->grown || change->grown->len == 0)
+            continue;
+        if (!table) {
+            add_heading(article, "The sites that grew");
+            table = add_table(article);
+            add_column(table, COLUMN_KEY | COLUMN_CODE, "probe");
+            add_sides(table, COLUMN_RIGHT);
+            add_column(table, COLUMN_CODE | COLUMN_WRAPS, "site");
+        }
+        add_growths(table, change, shown);
+    }
+}
+
+/* Every comparison of a command has some, so they take a line and not a row each. */
+static void add_noise(struct article *article, const GPtrArray *changes)
+{
+    for (guint i = 0; i < changes->len;) {
+        const char *probe = ((const struct change *)changes->pdata[i])->probe;
+        g_autoptr(GString) counts = g_string_new(NULL);
+        for (; i < changes->len; i++) {
+            const struct change *change = changes->pdata[i];
+            const char *dot = strchr(change->field, '.');
+            if (!g_str_equal(change->probe, probe))
+                break;
+            if (change->is_noise && dot)
+                append_item(counts, ", ", "%s %s → %s", dot + 1, change->before, change->after);
+        }
+        if (counts->len)
+            add_paragraph(article, TONE_FAINT,
+                          "Not gated in %s, since scheduling, memory or the clock decide them: %s.",
+                          probe, counts->str);
     }
 }
 
@@ -121,7 +190,7 @@ static void add_unmeasured(struct article *article, const struct comparison *com
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
     for (guint i = 0; i < by_probe->len; i++) {
         const struct probe_changes *changed = by_probe->pdata[i];
-        if (changed->words->len == 0 && !row_is_measured(changed->pair->after))
+        if (changed->words->len == 0 && changed->gap && !row_is_measured(changed->pair->after))
             g_ptr_array_add(probes, changed->probe);
     }
     g_autofree char *names = some_names(probes);
@@ -163,6 +232,8 @@ void build_comparison(struct article *article, const struct view *view)
                   comparison->after_label);
     add_differences(article, comparison->differences);
     add_changes(article, comparison);
+    add_grown_sites(article, comparison->changes);
+    add_noise(article, comparison->changes);
     add_speeds(article, comparison->times, false);
     add_speeds(article, comparison->throughputs, true);
     add_unmeasured(article, comparison);

@@ -1,0 +1,22 @@
+/* Which sites made a count rise. */
+#ifndef CALLCOST_COMPARE_GROWTH_H
+#define CALLCOST_COMPARE_GROWTH_H
+
+#include "report/counts.h"
+#include "report/figure.h"
+
+/* An origin, as report/origin.h has it, in both reports. */
+struct growth {
+    const struct site *site; /* the one of the later report that grew most */
+    double before, after;
+    struct figure before_text, after_text;
+};
+
+/* struct growth, the largest first. Both arrays hold struct site *, and lines may have moved
+ * between them. `calls` were watched. */
+GArray *growth_between(const GPtrArray *before, const GPtrArray *after, double calls);
+
+/* A count as text that is read beside another. */
+struct figure figure_beside(struct count count, struct count other);
+
+#endif

@@ -1,0 +1,57 @@
+#include "count/unsteady.h"
+
+#include "report/nearest.h"
+#include "report/steady.h"
+
+#include <math.h>
+
+static bool is_stream(const char *path)
+{
+    return g_str_equal(path, "pipe") || g_str_equal(path, "socket") ||
+           g_str_has_prefix(path, "/dev/pts/") || g_str_has_prefix(path, "/dev/tty");
+}
+
+static bool is_steady_on(const struct place *place, const char *path, bool ran_alone)
+{
+    enum purpose purpose = purpose_of(place->spot->name);
+    /* Runtimes and allocators look at the kernel's state as threads come and memory grows. */
+    if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/sys/"))
+        return ran_alone;
+    if (g_str_has_prefix(path, "anon_inode:")) /* events, timers and signals */
+        return purpose == FOR_THE_PROGRAM;
+    if (!is_stream(path))
+        return true;
+    /* A read takes what has come so far, and a library's write may only wake another thread. */
+    struct source_line nearest = place_nearest(place);
+    return purpose == FOR_GIVING ? ran_alone || frame_is_own(&nearest) : purpose != FOR_TAKING;
+}
+
+/* The JVM proper loads its own classes as threads happen to need them, and looks for other JVMs;
+ * what Java code asks for goes through other libraries. Go wakes its poller from any goroutine. */
+static bool is_runtimes_own(const struct spot *spot)
+{
+    for (size_t i = 0; i < spot->stack->depth; i++) {
+        const struct frame *frame = spot->stack->frames[i];
+        const char *object = frame->object ? frame->object : "";
+        if (g_str_has_prefix(object, "libc.") || g_str_has_prefix(object, "ld-musl"))
+            continue;
+        bool is_gos = frame->function && g_str_has_prefix(frame->function, "runtime.");
+        return g_str_equal(object, "libjvm.so") || g_str_equal(object, "libjimage.so") ||
+               (is_gos && purpose_of(spot->name) == FOR_GIVING);
+    }
+    return false;
+}
+
+double place_unsteady(const struct place *place, bool ran_alone)
+{
+    const struct spot *spot = place->spot;
+    if (!name_can_be_steady(spot->name, HAS_STACKS | (ran_alone ? RAN_ALONE : 0)) ||
+        (spot->stack && is_runtimes_own(spot)))
+        return spot->count;
+    /* One that found nothing to do, or was interrupted, is made again. */
+    double again = tally_get(&spot->errors, "EAGAIN") + tally_get(&spot->errors, "EINTR");
+    double by_path = 0;
+    for (const struct file_use *use = spot->uses; use; use = use->next)
+        by_path += is_steady_on(place, use->file->path, ran_alone) ? 0 : use->count;
+    return fmin(fmax(again, by_path), spot->count);
+}

@@ -1,0 +1,112 @@
+#include "render/flame_picture.h"
+
+#include "render/chart.h"
+#include "render/dump.h"
+#include "render/text.h"
+#include "report/figure.h"
+
+#include <stdlib.h>
+
+enum { HEAD = 26, ROW = 17, FOOT = 12, MOST_ROWS = 64 };
+enum { NARROWEST_BOX = 2, CHARACTER_WIDTH = 6, SHORTEST_LABEL = 4 };
+
+static char *title_of(const struct flame *flame)
+{
+    const struct syscalls *syscalls = flame->result->syscalls;
+    struct figure total = flame->total >= 1000
+                              ? figure_whole(flame->total)
+                              : figure_count(flame->total, syscalls ? syscalls->calls : 0);
+    return g_strdup_printf("%s: %s system call%s", flame->name, total.text,
+                           flame->total == 1 ? "" : "s");
+}
+
+struct drawing {
+    GString *out;
+    const struct flame *flame;
+    double pixels; /* for each system call */
+    unsigned rows;
+};
+
+static void draw_box(struct drawing *drawing, const struct box *box, double x, double count,
+                     unsigned row)
+{
+    static const char *const classes[] = {"other", "own", "kernel"};
+    double width = count * drawing->pixels;
+    unsigned y = HEAD + row * ROW, characters = (unsigned)width / CHARACTER_WIDTH;
+    GString *out = drawing->out;
+    append_xml(g_string_append(out, "<g><title>"), box->label);
+    g_string_append_printf(out,
+                           ": %s</title><rect class=\"%s\" x=\"%.1f\" y=\"%u\" width=\"%.1f\" "
+                           "height=\"%d\"/>",
+                           figure_whole(count).text, classes[box->kind], x, y, width - 1, ROW - 1);
+    if (characters > SHORTEST_LABEL)
+        draw_text(out, x + 3, y + 12, "class=\"box\"", box->label, characters - 1);
+    g_string_append(out, "</g>\n");
+    drawing->rows = MAX(drawing->rows, row + 1);
+}
+
+/* The towers from `first` to before `end` are alike below that depth. Where rows run out, the last
+ * is kept for the system call. */
+static void draw_towers(struct drawing *drawing, guint first, guint end, double x, guint depth)
+{
+    for (guint next = first; first < end; first = next) {
+        const struct box *box = NULL;
+        double count = 0;
+        for (; next < end; next++) {
+            const struct tower *tower = TOWER(drawing->flame, next);
+            guint last = tower->boxes->len - 1,
+                  at = depth == MOST_ROWS - 1 ? MAX(last, depth) : depth;
+            const struct box *here = at <= last ? tower->boxes->pdata[at] : NULL;
+            if (next > first && here != box)
+                break;
+            box = here;
+            count += tower->site->per_call;
+        }
+        if (box && count * drawing->pixels >= NARROWEST_BOX) {
+            draw_box(drawing, box, x, count, depth);
+            if (depth + 1 < MOST_ROWS)
+                draw_towers(drawing, first, next, x, depth + 1);
+        }
+        x += count * drawing->pixels;
+    }
+}
+
+unsigned draw_flame(GString *out, const struct flame *flame, unsigned width)
+{
+    g_autofree char *title = title_of(flame);
+    draw_text(out, 0, 18, "class=\"title\"", title, width / 8);
+    struct drawing drawing = {out, flame, width / flame->total, 0};
+    draw_towers(&drawing, 0, flame->towers->len, 0, 0);
+    return HEAD + drawing.rows * ROW + FOOT;
+}
+
+static json_t *tower_json(const struct tower *tower)
+{
+    json_t *boxes = json_array(), *paths = json_array();
+    for (guint i = 0; i < tower->boxes->len; i++)
+        json_array_append_new(boxes, json_integer(((struct box *)tower->boxes->pdata[i])->index));
+    for (guint i = 0; i < tower->site->paths->len; i++) {
+        g_autofree char *path = text_one_line(tower->site->paths->pdata[i]);
+        json_array_append_new(paths, json_string(path));
+    }
+    return json_pack("[ooo]", dump_number(tower->site->per_call), boxes, paths);
+}
+
+void append_flame_section(GString *out, const struct flame *flame)
+{
+    json_t *boxes = json_array(), *sites = json_array();
+    for (guint i = 0; i < flame->boxes->len; i++) {
+        const struct box *box = flame->boxes->pdata[i];
+        json_array_append_new(boxes, json_pack("[si]", box->label, (int)box->kind));
+    }
+    for (guint i = 0; i < flame->towers->len; i++)
+        json_array_append_new(sites, tower_json(TOWER(flame, i)));
+    json_auto_t *data =
+        json_pack("{ss so so}", "name", flame->name, "boxes", boxes, "sites", sites);
+    char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    g_autofree char *title = title_of(flame);
+    append_xml(g_string_append(out, "<section class=\"flame\" data-flame=\""), text);
+    append_xml(g_string_append(out, "\"><h3>"), title);
+    g_string_append(out, "</h3><noscript>The flame graph needs JavaScript.</noscript></section>\n");
+    free(text);
+}

@@ -1,0 +1,140 @@
+"""One small job in each language: threads go through a folder's items, and a child is waited for.
+
+With `careless`, the job asks for each item's size once more, on the line that holds MARK.
+"""
+
+import subprocess
+
+ITEMS = 24
+MARK = "CARELESS"
+
+SOURCES = {
+    "job.c": """#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static long next, sum;
+static long visit(long item) {
+    char path[32], *room = malloc(300000 * (item + 1));
+    struct stat about = {0};
+    snprintf(path, sizeof path, "items/%ld", item);
+    stat(path, &about); /* CARELESS */
+    FILE *file = fopen(path, "r");
+    long size = fread(room, 1, 4096, file);
+    fclose(file), free(room);
+    return size;
+}
+static void *work(void *unused) {
+    for (long size = 0;;) {
+        pthread_mutex_lock(&lock);
+        long item = next++;
+        sum += size;
+        pthread_mutex_unlock(&lock);
+        if (item >= 24) return unused;
+        size = visit(item);
+    }
+}
+int main(void) {
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, work, NULL);
+    for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
+    FILE *child = popen("cat items/0 items/1 items/2", "r");
+    while (fgetc(child) != EOF) sum++;
+    printf("%ld\\n", sum);
+    return pclose(child);
+}
+""",
+    "job.py": """import os, subprocess
+from concurrent.futures import ThreadPoolExecutor
+def visit(item):
+    path = f"items/{item}"
+    os.stat(path)  # CARELESS
+    with open(path) as file:
+        return len([file.read()] * 200000)
+with ThreadPoolExecutor(4) as pool:
+    total = sum(pool.map(visit, range(24)))
+print(total, len(subprocess.check_output(["cat", "items/0", "items/1", "items/2"])))
+""",
+    "job.rb": """def visit(item)
+  path = "items/#{item}"
+  File.stat(path) # CARELESS
+  Array.new(20000) { |i| i.to_s }.size + File.read(path).size
+end
+threads = (0...4).map { |t| Thread.new { (t...24).step(4).sum { |item| visit(item) } } }
+p threads.sum(&:value), `cat items/0 items/1 items/2`.size
+""",
+    "job.js": """const fs = require("fs"), { execFile } = require("child_process");
+async function visit(item) {
+  const path = `items/${item}`;
+  fs.statSync(path); // CARELESS
+  const text = await fs.promises.readFile(path, "utf8");
+  return Array.from({ length: 20000 }, (_, i) => text + i).length;
+}
+Promise.all(Array.from({ length: 24 }, (_, item) => visit(item))).then((sizes) =>
+  execFile("cat", ["items/0", "items/1", "items/2"], (_, text) =>
+    console.log(sizes.length, text.length)));
+""",
+    "job.go": """package main
+import ("fmt"; "os"; "os/exec"; "strings")
+func visit(item int, sizes chan int) {
+    path := fmt.Sprint("items/", item)
+    os.Stat(path) // CARELESS
+    text, _ := os.ReadFile(path)
+    sizes <- len(strings.Repeat(string(text), 100000))
+}
+func main() {
+    sum, sizes := 0, make(chan int)
+    for item := 0; item < 24; item++ { go visit(item, sizes) }
+    for item := 0; item < 24; item++ { sum += <-sizes }
+    text, _ := exec.Command("cat", "items/0", "items/1", "items/2").Output()
+    fmt.Println(sum, len(text))
+}
+""",
+    "Job.java": """import java.nio.file.*;
+import java.util.stream.IntStream;
+public class Job {
+    static int visit(int item) {
+        try {
+            Path path = Path.of("items/" + item);
+            Files.size(path); // CARELESS
+            return Files.readString(path).repeat(100000).length();
+        } catch (java.io.IOException error) { throw new RuntimeException(error); }
+    }
+    public static void main(String[] arguments) throws Exception {
+        int sum = IntStream.range(0, 24).parallel().map(Job::visit).sum();
+        Process child = new ProcessBuilder("cat", "items/0", "items/1", "items/2").start();
+        System.out.println(sum + child.getInputStream().readAllBytes().length + child.waitFor());
+    }
+}
+""",
+}
+# The source, what builds it, and what runs it.
+JOBS = {
+    "c": ("job.c", "cc -g -O1 -pthread job.c -o job-c", "./job-c"),
+    "python": ("job.py", "", "/usr/bin/python3 job.py"),
+    "ruby": ("job.rb", "", "/usr/bin/ruby job.rb"),
+    "node": ("job.js", "", "node job.js"),
+    "go": ("job.go", "go build -o job-go job.go", "./job-go"),
+    "java": ("Job.java", "javac -g Job.java", "java Job"),
+}
+
+
+def prepare(folder, language, careless=False, moved=0):
+    """Builds the job, with `moved` empty lines at its top, and returns its command."""
+    (folder / "items").mkdir(exist_ok=True)
+    for item in range(ITEMS):
+        (folder / "items" / str(item)).write_text(f"item {item}\n")
+    name, build, command = JOBS[language]
+    lines = SOURCES[name].splitlines(keepends=True)
+    kept = [line for line in lines if careless or MARK not in line]
+    (folder / name).write_text("\n" * moved + "".join(kept))
+    if build:
+        subprocess.run(build.split(), cwd=folder, check=True)
+    return command.split()
+
+
+def careless_line(language, moved=0):
+    lines = SOURCES[JOBS[language][0]].splitlines()
+    return moved + 1 + next(n for n, line in enumerate(lines) if MARK in line)
