@@ -59,7 +59,7 @@ static void close_java(void *state)
 static bool has_layout(struct java *java, struct stopped *stopped, struct walk *walk)
 {
     java->jvm.stopped = stopped;
-    if (!java->jvm.layout && !java->jvm.version)
+    if (!java->jvm.layout && !java->why_not)
         java->why_not = java_read_layout(&java->jvm);
     walk_explain(walk, java->why_not);
     return java->jvm.layout != NULL;

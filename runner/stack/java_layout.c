@@ -261,9 +261,11 @@ static struct java_layout *read_tables(const struct jvm *jvm)
 static const char *why_unreadable(const struct jvm *jvm)
 {
     g_autofree char *why = NULL;
-    if (jvm->version == 0)
-        return "this Java virtual machine does not say which version it is";
-    if (jvm->version < OLDEST_JDK || jvm->version > NEWEST_JDK)
+    /* Up to JDK 8 the version is HotSpot's own, which happens to be 25. */
+    if (jvm->version == 0 || !java_has(jvm, VM_THREADS))
+        why = g_strdup_printf("Java's frames are read in JDK %d to %d, and this is another",
+                              OLDEST_JDK, NEWEST_JDK);
+    else if (jvm->version < OLDEST_JDK || jvm->version > NEWEST_JDK)
         why = g_strdup_printf("Java's frames are read in JDK %d to %d, and this is JDK %u",
                               OLDEST_JDK, NEWEST_JDK, jvm->version);
     for (size_t i = 0; !why && i < JAVA_FACTS; i++)
@@ -279,14 +281,16 @@ const char *java_read_layout(struct jvm *jvm)
     static GHashTable *layouts; /* by library, since each child is a copy until it has exec'd */
     if (!layouts)
         layouts = g_hash_table_new(NULL, NULL);
+    /* The library's constructors fill the tables in, and set this last. */
+    if (!exported(jvm, "LongConstant", "EntryArrayStride"))
+        return NULL;
     g_autofree struct java_layout *fresh = NULL;
     jvm->layout = g_hash_table_lookup(layouts, jvm->runtime.object);
     if (!jvm->layout)
         jvm->layout = fresh = read_tables(jvm);
     jvm->version = (unsigned)java_static(jvm, VM_VERSION);
     const char *why = why_unreadable(jvm);
-    /* No version also comes of a machine that hasn't started, or of a process that was killed. */
-    if (fresh && jvm->version)
+    if (fresh && jvm->version) /* else the process may have been killed meanwhile */
         g_hash_table_insert(layouts, jvm->runtime.object, g_steal_pointer(&fresh));
     if (why)
         jvm->layout = NULL;

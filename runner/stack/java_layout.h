@@ -95,8 +95,8 @@ struct jvm {
     unsigned version; /* 17 for JDK 17 */
 };
 
-/* Fills in the layout and the version, once the library has run its constructors. Returns NULL, or
- * a sentence that says why this machine can't be read. */
+/* Fills in the layout and the version, unless the library has yet to run its constructors. Returns
+ * NULL, or a sentence that says why this machine can't be read. */
 const char *java_read_layout(struct jvm *jvm);
 
 /* Some facts are of some versions only. */

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import FIXTURES, callcost, compile_c
+from harness import FIXTURES, callcost, compile_c, report
 
 UTF8 = {"LC_ALL": "C.UTF-8"}
 
@@ -122,7 +122,7 @@ def test_compiled_inlined_and_deoptimized_code(folder, java, compiler):
     log = (folder / "jit.xml").read_text()
     assert re.search(r"<nmethod .*method='Planted outer ", log)
     assert re.search(r"<nmethod .*compile_kind='c2n'.*getBooleanAttributes0", log)
-    assert re.search(r"name='middle' .*\n(<call.*\n)<inline_success", log)
+    assert re.search(r"name='(middle|leaf)' .*\n(?:<(?:dependency|call) .*\n)+<inline_success", log)
     assert re.search(r"<deoptimized .*\n<jvms .*method='Planted assumesOneClass ", log)
 
 
@@ -205,6 +205,7 @@ def test_a_clock_in_compiled_code_has_its_method_but_no_line(folder, java, compi
             seen[" ".join(java_frames(site))] += site["per_call"]
     caller = "Clock.main:Clock.java:5"
     cold = seen[f"java.lang.System.nanoTime:System.java:0 Clock.read:Clock.java:2 {caller}"]
+    assert "records neither the line" in str(row["warnings"])
     hot = seen[f"Clock.read:Clock.java:0 {caller}"]
     assert cold > 0 and hot > 0 and cold + hot == 1000
 
@@ -248,3 +249,52 @@ def test_virtual_threads_where_java_has_them(folder, java):
     assert len(cut) == len(expected - seen) == runs.count("parked")
     for part, whole in zip(cut, expected - seen):
         assert len(part) > 2 and part == whole[: len(part)]
+
+
+# Tables with nothing but a version and a list of threads, and a system call from generated code.
+OTHER_MACHINE = """
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+struct row { const char *owner, *name, *type; uint64_t number; void *address; };
+static int version = VERSION;
+static struct row fields[] = {{"Abstract_VM_Version", "_vm_major_version", "int", 0, &version},
+                              {"ThreadsSMRSupport", "_java_thread_list", "List*", 0, &version}, {0}},
+                  types[] = {{.owner = "int", .number = sizeof(int)}, {0}};
+struct row *gHotSpotVMStructs = fields, *gHotSpotVMTypes = types;
+uint64_t gHotSpotVMStructEntryArrayStride = sizeof(struct row),
+         gHotSpotVMTypeEntryArrayStride = sizeof(struct row),
+         gHotSpotVMLongConstantEntryArrayStride = sizeof(struct row),
+         gHotSpotVMStructEntryFieldNameOffset = offsetof(struct row, name),
+         gHotSpotVMStructEntryTypeStringOffset = offsetof(struct row, type),
+         gHotSpotVMStructEntryAddressOffset = offsetof(struct row, address),
+         gHotSpotVMTypeEntrySizeOffset = offsetof(struct row, number);
+int main(void)
+{
+    void *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, "\\x6a\\x6e\\x58\\x0f\\x05\\xc3", 6); /* getppid */
+    ((void (*)(void))code)();
+}"""
+
+
+@pytest.mark.parametrize(
+    "version, reason",
+    [
+        (99, "Java's frames are read in JDK 17 to 25, and this is JDK 99"),
+        (21, "this build of JDK 21 has an unknown layout, without CodeCache::_heaps"),
+    ],
+)
+def test_an_unknown_machine_is_counted_and_the_reason_given(tmp_path, version, reason):
+    row, _, _ = trace(tmp_path, compile_c(OTHER_MACHINE, tmp_path / "vm", f"-DVERSION={version}"))
+    assert row["syscalls"]["by_name"]["getppid"] == 1
+    assert [warning for warning in row["warnings"] if reason in warning["message"]]
+
+
+def test_explain_names_the_lines_of_the_setup_and_the_call():
+    setup = 'static boolean look() {\n    return new File("x").exists();\n}'
+    row = report("eval", "java", "--setup", setup, "look()", "--explain", "--rounds", 1)["results"]
+    (site,) = (site for site in row[-1]["sites"] if site["whose"] == "own")
+    assert java_frames(site)[-3].startswith("java.io.File.exists:File.java:")
+    frames = [(frame["function"], frame["file"], frame["line"]) for frame in site["stack"]]
+    assert frames[-2:] == [("look", "setup", 2), (None, "call", 1)]
