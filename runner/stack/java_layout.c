@@ -276,23 +276,31 @@ static const char *why_unreadable(const struct jvm *jvm)
     return why ? intern(why) : NULL;
 }
 
+/* Until the library is relocated and has run its constructors, its tables are filled in part. They
+ * are whole by the time that the machine has made its first stub. */
+static bool has_started(const struct jvm *jvm)
+{
+    return jvm->first_stub && java_word(jvm, jvm->runtime.bias + jvm->first_stub);
+}
+
 const char *java_read_layout(struct jvm *jvm)
 {
     static GHashTable *layouts; /* by library, since each child is a copy until it has exec'd */
     if (!layouts)
         layouts = g_hash_table_new(NULL, NULL);
-    /* The library's constructors fill the tables in, and set this last. */
-    if (!exported(jvm, "LongConstant", "EntryArrayStride"))
+    if (jvm->first_stub && !has_started(jvm))
         return NULL;
     g_autofree struct java_layout *fresh = NULL;
     jvm->layout = g_hash_table_lookup(layouts, jvm->runtime.object);
     if (!jvm->layout)
         jvm->layout = fresh = read_tables(jvm);
-    jvm->version = (unsigned)java_static(jvm, VM_VERSION);
-    const char *why = why_unreadable(jvm);
-    if (fresh && jvm->version) /* else the process may have been killed meanwhile */
+    jvm->first_stub = java_fact(jvm, VM_CALL_STUB_RETURN);
+    jvm->version = java_fact(jvm, VM_VERSION) ? (unsigned)java_static(jvm, VM_VERSION) : 0;
+    bool is_whole = has_started(jvm);
+    const char *why = is_whole || jvm->version > NEWEST_JDK ? why_unreadable(jvm) : NULL;
+    if (fresh && is_whole)
         g_hash_table_insert(layouts, jvm->runtime.object, g_steal_pointer(&fresh));
-    if (why)
+    if (why || !is_whole)
         jvm->layout = NULL;
     return why;
 }

@@ -93,9 +93,10 @@ struct jvm {
     struct stopped *stopped;
     const struct java_layout *layout;
     unsigned version; /* 17 for JDK 17 */
+    uint64_t first_stub; /* the variable that has its address, in the file; or 0 */
 };
 
-/* Fills in the layout and the version, unless the library has yet to run its constructors. Returns
+/* Fills in the layout and the version, unless the machine has yet to start. Returns
  * NULL, or a sentence that says why this machine can't be read. */
 const char *java_read_layout(struct jvm *jvm);
 

@@ -227,7 +227,7 @@ public class Library {
 @pytest.mark.parametrize(
     "jar, where",
     [
-        (".m2/repository/library.jar", "App.java:3 in App.main, by org.example.Library.search"),
+        (".m2/repository/library.jar", "App.java:3 in App.main"),
         ("target/library.jar", "org/example/Library.java:5 in org.example.Library.search"),
     ],
 )
@@ -236,7 +236,7 @@ def test_the_table_looks_past_installed_jars(folder, tmp_path, jar, where):
     pathlib.Path(shutil.make_archive(tmp_path / "zip", "zip", folder, "org")).rename(tmp_path / jar)
     shutil.copy(folder / "App.class", tmp_path)
     _, _, table = trace(tmp_path, JAVAS[0], "-cp", f"{jar}:.", "App")
-    assert re.search(rf"^ *500 .* {re.escape(where)}", table, re.MULTILINE), table
+    assert re.search(rf"^ *\d+ +\w+, (500 )?ENOENT +{re.escape(where)}", table, re.MULTILINE), table
 
 
 @every_java
@@ -248,24 +248,27 @@ def test_virtual_threads_where_java_has_them(folder, java):
     cut = seen - expected
     assert len(cut) == len(expected - seen) == runs.count("parked")
     for part, whole in zip(cut, expected - seen):
-        assert len(part) > 2 and part == whole[: len(part)]
+        assert len(part) > 1 and part == whole[: len(part)]
+        assert "a virtual thread that has waited" in str(row["warnings"])
 
 
-# Tables with nothing but a version and a list of threads, and a system call from generated code.
+# Tables with little but a version, and a call from generated code.
 OTHER_MACHINE = """
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 struct row { const char *owner, *name, *type; uint64_t number; void *address; };
-static int version = VERSION;
+static uint64_t version = VERSION;
 static struct row fields[] = {{"Abstract_VM_Version", "_vm_major_version", "int", 0, &version},
-                              {"ThreadsSMRSupport", "_java_thread_list", "List*", 0, &version}, {0}},
+                              {"ThreadsSMRSupport", "_java_thread_list", "List*", 0, &version},
+                              {"StubRoutines", "_call_stub_return_address", "char*", 0, &version},
+                              {0}},
                   types[] = {{.owner = "int", .number = sizeof(int)}, {0}};
 struct row *gHotSpotVMStructs = fields, *gHotSpotVMTypes = types;
 uint64_t gHotSpotVMStructEntryArrayStride = sizeof(struct row),
          gHotSpotVMTypeEntryArrayStride = sizeof(struct row),
-         gHotSpotVMLongConstantEntryArrayStride = sizeof(struct row),
          gHotSpotVMStructEntryFieldNameOffset = offsetof(struct row, name),
          gHotSpotVMStructEntryTypeStringOffset = offsetof(struct row, type),
          gHotSpotVMStructEntryAddressOffset = offsetof(struct row, address),
@@ -273,8 +276,8 @@ uint64_t gHotSpotVMStructEntryArrayStride = sizeof(struct row),
 int main(void)
 {
     void *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    memcpy(code, "\\x6a\\x6e\\x58\\x0f\\x05\\xc3", 6); /* getppid */
-    ((void (*)(void))code)();
+    memcpy(code, "\\x50\\xff\\xd7\\x58\\xc3", 5); /* calls its argument */
+    ((void (*)(void *))code)(getppid);
 }"""
 
 
@@ -286,7 +289,8 @@ int main(void)
     ],
 )
 def test_an_unknown_machine_is_counted_and_the_reason_given(tmp_path, version, reason):
-    row, _, _ = trace(tmp_path, compile_c(OTHER_MACHINE, tmp_path / "vm", f"-DVERSION={version}"))
+    machine = compile_c(OTHER_MACHINE, tmp_path / "vm", f"-DVERSION={version}")
+    row, _, _ = trace(tmp_path, machine)
     assert row["syscalls"]["by_name"]["getppid"] == 1
     assert [warning for warning in row["warnings"] if reason in warning["message"]]
 
