@@ -61,6 +61,15 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
 /* Of the generated file, where a worker lets it pass for one of the project's. */
 static const char *const names_in_project[] = {"(callcost)", "[callcost].js", NULL};
 
+/* Java's generated file holds a class of the same name, which is not the user's. */
+static const char *without_class(const char *function, const char *file)
+{
+    size_t length = strcspn(file, ".");
+    bool is_member = function && strncmp(function, file, length) == 0 &&
+                     (function[length] == '.' || function[length] == '$');
+    return is_member ? intern(function + length + 1) : function;
+}
+
 /* Returns false for a line of the generated file that is not the user's. */
 static bool translate_generated(const GArray *places, struct source_line *line)
 {
@@ -78,7 +87,8 @@ static bool translate_generated(const GArray *places, struct source_line *line)
             line->file = place->text;
             line->author = AUTHOR_USER;
             line->line -= place->first - 1;
-            line->function = g_str_equal(place->text, "call") ? NULL : line->function;
+            line->function =
+                g_str_equal(place->text, "call") ? NULL : without_class(line->function, name);
             return true;
         }
     }

@@ -305,6 +305,7 @@ static void list_java(void *state, struct stopped *stopped, struct walk *walk)
     for (struct position at; java->next.sp;)
         walk_java(java, &at, walk);
     java->stack_end = 0;
+    java->jvm.stop++;
 }
 
 const struct language java_language = {

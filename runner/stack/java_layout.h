@@ -91,8 +91,9 @@ enum java_fact {
 struct jvm {
     struct loaded runtime;
     struct stopped *stopped;
+    uint64_t stop; /* a number that is new for each stack */
     const struct java_layout *layout;
-    unsigned version; /* 17 for JDK 17 */
+    unsigned version;    /* 17 for JDK 17 */
     uint64_t first_stub; /* the variable that has its address, in the file; or 0 */
 };
 

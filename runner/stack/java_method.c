@@ -15,17 +15,19 @@ struct line_start {
     uint32_t bytecode, line;
 };
 
-/* The rest of it. The texts are as the class file has them. */
-struct description {
-    GString *class, *name, *source;
-    GArray *lines; /* struct line_start, in no order */
+/* As the class file has them. */
+struct names {
+    GString *class, *method, *source;
 };
 
 struct known_method {
     struct java_method method; /* first, since that is handed out */
     struct outline outline;
-    struct description description;
+    struct names names;
+    GArray *lines;         /* struct line_start, in no order */
+    GString *packed_lines; /* the same, as the machine has them */
     bool stays_loaded;
+    uint64_t checked_at; /* a stop */
     char *function, *file;
     enum author author;
     GHashTable *frames; /* by bytecode */
@@ -34,28 +36,18 @@ struct known_method {
 struct java_methods {
     const struct jvm *jvm;
     GHashTable *known; /* by address */
-    struct description scratch;
+    GString *scratch;
     struct java_authors *authors;
 };
-
-static struct description new_description(void)
-{
-    return (struct description){g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
-                                g_array_new(FALSE, FALSE, sizeof(struct line_start))};
-}
-
-static void free_description(struct description *description)
-{
-    g_string_free(description->class, TRUE);
-    g_string_free(description->name, TRUE);
-    g_string_free(description->source, TRUE);
-    g_array_unref(description->lines);
-}
 
 static void free_method(void *method)
 {
     struct known_method *known = method;
-    free_description(&known->description);
+    g_string_free(known->names.class, TRUE);
+    g_string_free(known->names.method, TRUE);
+    g_string_free(known->names.source, TRUE);
+    g_array_unref(known->lines);
+    g_string_free(known->packed_lines, TRUE);
     g_free(known->function);
     g_free(known->file);
     g_hash_table_unref(known->frames);
@@ -66,72 +58,68 @@ struct java_methods *java_methods_new(const struct jvm *jvm)
 {
     struct java_methods *methods = g_new(struct java_methods, 1);
     *methods = (struct java_methods){jvm, g_hash_table_new_full(NULL, NULL, NULL, free_method),
-                                     new_description(), java_authors_new(jvm->runtime.process)};
+                                     g_string_new(NULL), java_authors_new(jvm->runtime.process)};
     return methods;
 }
 
 void java_methods_free(struct java_methods *methods)
 {
     g_hash_table_unref(methods->known);
-    free_description(&methods->scratch);
+    g_string_free(methods->scratch, TRUE);
     java_authors_free(methods->authors);
     g_free(methods);
 }
 
-static bool read_symbol(const struct jvm *jvm, uint64_t symbol, GString *to)
+/* It is empty where they can't be read. */
+static GString *read_bytes(const struct jvm *jvm, uint64_t address, size_t size, GString *to)
 {
-    g_string_set_size(to, (uint16_t)java_field(jvm, symbol, SYMBOL_LENGTH));
-    return to->len > 0 &&
-           stopped_copy(jvm->stopped, symbol + java_fact(jvm, SYMBOL_TEXT), to->str, to->len) &&
-           strlen(to->str) == to->len;
+    g_string_set_size(to, size);
+    return stopped_copy(jvm->stopped, address, to->str, size) ? to : g_string_truncate(to, 0);
 }
 
-static bool read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index, GString *to)
+static GString *read_symbol(const struct jvm *jvm, uint64_t symbol, GString *to)
+{
+    size_t length = (uint16_t)java_field(jvm, symbol, SYMBOL_LENGTH);
+    return read_bytes(jvm, symbol + java_fact(jvm, SYMBOL_TEXT), length, to);
+}
+
+static GString *read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index, GString *to)
 {
     uint64_t entry = pool + java_fact(jvm, POOL_SIZEOF) + index * sizeof(uint64_t);
-    return index > 0 && index < java_field(jvm, pool, POOL_LENGTH) &&
-           read_symbol(jvm, java_word(jvm, entry), to);
+    bool is_there = index > 0 && index < java_field(jvm, pool, POOL_LENGTH);
+    return read_symbol(jvm, is_there ? java_word(jvm, entry) : 0, to);
 }
 
-/* Steps from the entry before: both in one byte if they are small, and else after an escape. */
-static bool read_lines(const struct jvm *jvm, const struct outline *outline, GArray *lines)
+static GString *read_class_name(const struct jvm *jvm, uint64_t pool, GString *to)
+{
+    return read_symbol(jvm, java_field(jvm, java_field(jvm, pool, POOL_CLASS), CLASS_NAME), to);
+}
+
+static GString *read_source_name(const struct jvm *jvm, uint64_t pool, GString *to)
+{
+    return read_constant(jvm, pool, java_field(jvm, pool, POOL_SOURCE_NAME), to);
+}
+
+/* They follow the bytecodes. Each is a pair of steps from the one before: both in one byte if they
+ * are small, and else after an escape. */
+static bool read_lines(const struct jvm *jvm, struct known_method *known)
 {
     enum { ESCAPE = 0xff, LINE_BITS = 3 };
-    g_array_set_size(lines, 0);
-    if (!(outline->flags & java_fact(jvm, BODY_HAS_LINES)))
+    if (!(known->outline.flags & java_fact(jvm, BODY_HAS_LINES)))
         return true;
-    uint64_t at = outline->body + java_fact(jvm, BODY_SIZEOF) + outline->code_size;
+    uint64_t first = known->method.code + known->method.code_size, at = first;
     struct line_start start = {0, 0};
     for (uint32_t byte; (byte = (uint32_t)java_number(jvm, at++, 1));) {
         start.bytecode +=
             byte == ESCAPE ? (uint32_t)java_packed_signed(jvm, &at) : byte >> LINE_BITS;
         start.line +=
             byte == ESCAPE ? (uint32_t)java_packed_signed(jvm, &at) : byte % (1U << LINE_BITS);
-        if (start.bytecode >= outline->code_size || start.line > UINT16_MAX ||
-            lines->len > UINT16_MAX)
+        if (start.bytecode >= known->method.code_size || start.line > UINT16_MAX ||
+            known->lines->len > UINT16_MAX)
             return false;
-        g_array_append_val(lines, start);
+        g_array_append_val(known->lines, start);
     }
-    return true;
-}
-
-static bool describe(const struct jvm *jvm, const struct outline *outline, struct description *to)
-{
-    uint64_t class = java_field(jvm, outline->pool, POOL_CLASS),
-             source = java_field(jvm, outline->pool, POOL_SOURCE_NAME);
-    if (!read_constant(jvm, outline->pool, source, to->source))
-        g_string_truncate(to->source, 0);
-    return read_symbol(jvm, java_field(jvm, class, CLASS_NAME), to->class) &&
-           read_constant(jvm, outline->pool, outline->name_index, to->name) &&
-           read_lines(jvm, outline, to->lines);
-}
-
-static bool same_description(const struct description *a, const struct description *b)
-{
-    return g_string_equal(a->class, b->class) && g_string_equal(a->name, b->name) &&
-           g_string_equal(a->source, b->source) && a->lines->len == b->lines->len &&
-           (a->lines->len == 0 ||
-            memcmp(a->lines->data, b->lines->data, a->lines->len * sizeof(struct line_start)) == 0);
+    return read_bytes(jvm, first, (size_t)(at - first), known->packed_lines)->len > 0;
 }
 
 /* Class files write a character beyond 16 bits as two surrogates of three bytes each. */
@@ -156,11 +144,11 @@ static void join_surrogates(char *text)
 /* A class file names its source without a folder. By custom, that is the package's. */
 static void name_method(struct java_methods *methods, struct known_method *known, bool is_boot)
 {
-    const struct description *parts = &known->description;
+    const struct names *parts = &known->names;
     const char *slash = strrchr(parts->class->str, '/');
     g_autofree char *folder =
         g_strndup(parts->class->str, slash ? (size_t)(slash + 1 - parts->class->str) : 0);
-    known->function = g_strconcat(parts->class->str, ".", parts->name->str, NULL);
+    known->function = g_strconcat(parts->class->str, ".", parts->method->str, NULL);
     join_surrogates(g_strdelimit(known->function, "/", '.'));
     if (parts->source->len > 0) {
         known->file = g_strconcat(folder, parts->source->str, NULL);
@@ -177,14 +165,26 @@ static bool is_hidden(const struct jvm *jvm, uint64_t address, const struct outl
                : outline->flags & HIDDEN_SINCE_21;
 }
 
+/* The class path's, or its parent. A library without symbols doesn't say, which only costs time. */
+static bool is_lasting_loader(const struct jvm *jvm, uint64_t handle)
+{
+    static const char *const variables[] = {"_ZN16SystemDictionary19_java_system_loaderE",
+                                            "_ZN16SystemDictionary21_java_platform_loaderE"};
+    uint64_t loader = java_word(jvm, handle);
+    for (size_t i = 0; loader && i < G_N_ELEMENTS(variables); i++)
+        if (loader == java_word(jvm, java_word(jvm, loaded_symbol(&jvm->runtime, variables[i]))))
+            return true;
+    return false;
+}
+
 static struct known_method *learn(struct java_methods *methods, uint64_t address,
                                   const struct outline *outline)
 {
     enum { ACC_NATIVE = 0x100 };
     const struct jvm *jvm = methods->jvm;
-    uint64_t loader =
-        java_field(jvm, java_field(jvm, outline->pool, POOL_CLASS), CLASS_LOADER_DATA);
-    bool is_boot = loader && !java_field(jvm, loader, LOADER_DATA_LOADER);
+    uint64_t pool = outline->pool,
+             data = java_field(jvm, java_field(jvm, pool, POOL_CLASS), CLASS_LOADER_DATA),
+             loader = java_field(jvm, data, LOADER_DATA_LOADER);
     struct known_method *known = g_new(struct known_method, 1);
     *known = (struct known_method){
         .method = {.code = outline->body + java_fact(jvm, BODY_SIZEOF),
@@ -192,35 +192,61 @@ static struct known_method *learn(struct java_methods *methods, uint64_t address
                    .is_native = java_field(jvm, address, METHOD_ACCESS) & ACC_NATIVE,
                    .is_hidden = is_hidden(jvm, address, outline)},
         .outline = *outline,
-        .description = methods->scratch,
-        .stays_loaded = is_boot && !java_field(jvm, loader, LOADER_DATA_IS_ONE_CLASS),
+        .names = {read_class_name(jvm, pool, g_string_new(NULL)),
+                  read_constant(jvm, pool, outline->name_index, g_string_new(NULL)),
+                  read_source_name(jvm, pool, g_string_new(NULL))},
+        .lines = g_array_new(FALSE, FALSE, sizeof(struct line_start)),
+        .packed_lines = g_string_new(NULL),
+        .stays_loaded = !java_field(jvm, data, LOADER_DATA_IS_ONE_CLASS) &&
+                        (!loader || is_lasting_loader(jvm, loader)),
         .frames = g_hash_table_new(NULL, NULL),
     };
-    methods->scratch = new_description();
-    name_method(methods, known, is_boot);
+    if (!data || !*known->names.class->str || !*known->names.method->str ||
+        !read_lines(jvm, known)) {
+        free_method(known);
+        return NULL;
+    }
+    name_method(methods, known, !loader);
     known->method.starts_virtual_thread =
         g_str_equal(known->function, "jdk.internal.vm.Continuation.enterSpecial");
     g_hash_table_insert(methods->known, GSIZE_TO_POINTER(address), known);
     return known;
 }
 
-/* When a class is unloaded, a similar one gets the very same addresses, and nothing tells of it. So
- * all is read again, but for the classes of the boot loader. */
+/* When a class is unloaded or redefined, a similar one gets the very same addresses, and nothing
+ * tells of it. */
+static bool still_holds(struct java_methods *methods, const struct known_method *known,
+                        const struct outline *now)
+{
+    const struct jvm *jvm = methods->jvm;
+    const struct names *names = &known->names;
+    GString *text = methods->scratch;
+    uint64_t lines = known->method.code + known->method.code_size;
+    if (memcmp(&known->outline, now, sizeof *now) != 0 ||
+        !g_string_equal(known->packed_lines,
+                        read_bytes(jvm, lines, known->packed_lines->len, text)))
+        return false;
+    return known->stays_loaded ||
+           (g_string_equal(names->class, read_class_name(jvm, now->pool, text)) &&
+            g_string_equal(names->method, read_constant(jvm, now->pool, now->name_index, text)) &&
+            g_string_equal(names->source, read_source_name(jvm, now->pool, text)));
+}
+
 struct java_method *java_method_at(struct java_methods *methods, uint64_t address)
 {
     const struct jvm *jvm = methods->jvm;
+    struct known_method *known = g_hash_table_lookup(methods->known, GSIZE_TO_POINTER(address));
+    if (known && known->checked_at == jvm->stop)
+        return &known->method;
     uint64_t body = java_field(jvm, address, METHOD_BODY);
     struct outline outline = {
         body, java_field(jvm, body, BODY_POOL), java_field(jvm, body, BODY_NAME),
         java_field(jvm, body, BODY_CODE_SIZE), java_field(jvm, body, BODY_FLAGS)};
-    struct known_method *known = g_hash_table_lookup(methods->known, GSIZE_TO_POINTER(address));
-    bool looks_alike = known && memcmp(&known->outline, &outline, sizeof outline) == 0;
-    if (looks_alike && known->stays_loaded)
-        return &known->method;
-    if (!describe(jvm, &outline, &methods->scratch))
-        return NULL;
-    if (!looks_alike || !same_description(&known->description, &methods->scratch))
+    if (!known || !still_holds(methods, known, &outline))
         known = learn(methods, address, &outline);
+    if (!known)
+        return NULL;
+    known->checked_at = jvm->stop;
     return &known->method;
 }
 
@@ -243,7 +269,7 @@ const struct frame *java_method_frame(struct java_method *method, int bytecode)
     struct known_method *known = (struct known_method *)method;
     const struct frame *frame = g_hash_table_lookup(known->frames, GINT_TO_POINTER(bytecode));
     if (!frame) {
-        unsigned line = bytecode < 0 ? 0 : line_of(known->description.lines, (uint32_t)bytecode);
+        unsigned line = bytecode < 0 ? 0 : line_of(known->lines, (uint32_t)bytecode);
         frame = language_frame(known->function, known->file, line, known->author);
         g_hash_table_insert(known->frames, GINT_TO_POINTER(bytecode), (void *)frame);
     }
