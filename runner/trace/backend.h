@@ -38,6 +38,7 @@ struct observer {
     bool of_command, has_root_status;
     pid_t root;
     int root_status;
+    unsigned awake_in_vain; /* times in a row */
     GHashTable *tasks; /* by id */
     double waited_ns;
 

@@ -21,6 +21,9 @@
 
 enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32 };
 
+#define AWAKE_NS (100 * NS_PER_US)
+enum { MOST_IN_VAIN = 4, STOPS_ASLEEP = 32 };
+
 static GPtrArray *observers;
 /* A new task may stop before its parent has announced it. From its id to that wait status. */
 static GHashTable *unannounced;
@@ -120,14 +123,16 @@ static void serve_status(pid_t id, int status)
         serve_status(born->id, GPOINTER_TO_INT(first));
 }
 
-/* Takes every stop before it serves one, so that no task gets two turns ahead of another's. */
-static void serve_all(void)
+/* Takes every stop before it serves one, so that no task gets two turns ahead of another's. Returns
+ * whether there was any. */
+static bool serve_all(void)
 {
     struct {
         pid_t id;
         int status;
     } stops[64];
     size_t count = 0;
+    bool served = false;
     do {
         /* __WCLONE leaves out the runner's children that are not traced. */
         for (count = 0; count < G_N_ELEMENTS(stops); count++)
@@ -135,33 +140,58 @@ static void serve_all(void)
                 break;
         for (size_t i = 0; i < count; i++)
             serve_status(stops[i].id, stops[i].status);
+        served |= count > 0;
     } while (count == G_N_ELEMENTS(stops));
+    return served;
 }
 
 /* To wait for any task, the kernel walks the list of them all. A SIGCHLD names its task, which
  * costs the same however many there are; but of two that come together, one is lost. So the walk is
  * still made, at intervals that grow with its length, and whenever all is quiet. */
-static void serve(struct observer *observer)
+static bool serve_signalled(struct observer *observer, double wait_ms, unsigned *unscanned)
 {
     sigset_t child_signal = only_child_signal();
-    unsigned unscanned = 0;
-    for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
-         stops++) {
-        double wait_ms = stops == 0 ? 0 : unscanned ? 0.5 : observer->of_command ? 1 : 20;
-        siginfo_t info = {0};
-        if (sigtimedwait(&child_signal, &info, &(struct timespec){0, (long)(wait_ms * NS_PER_MS)}) <
-            0)
-            break;
-        int status = 0;
-        /* One walk serves a stepped thread once, so that no step goes past its reply. */
-        if (++unscanned * TASKS_SCANNED_PER_STOP >= observer_threads(observer) ||
-            observer->stepped) {
-            serve_all();
-            unscanned = 0;
-        } else if (find_anywhere(info.si_pid) &&
-                   waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
-            serve_status(info.si_pid, status);
+    siginfo_t info = {0};
+    if (sigtimedwait(&child_signal, &info, &(struct timespec){0, (long)(wait_ms * NS_PER_MS)}) < 0)
+        return false;
+    int status = 0;
+    /* One walk serves a stepped thread once, so that no step goes past its reply. */
+    if (++*unscanned * TASKS_SCANNED_PER_STOP >= observer_threads(observer) || observer->stepped) {
+        serve_all();
+        *unscanned = 0;
+    } else if (find_anywhere(info.si_pid) && waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
+        serve_status(info.si_pid, status);
+    }
+    return true;
+}
+
+/* A command isn't pinned, so it runs on another CPU than its tracer, and to wake a CPU takes most of
+ * a stop's time. The tracer therefore stays awake for a moment, as long as that keeps paying: it
+ * doesn't where the command waits for the tracer's CPU, or makes its calls far apart. */
+static bool serve_awake(struct observer *observer, unsigned *unscanned)
+{
+    if (observer->awake_in_vain >= MOST_IN_VAIN && ++observer->awake_in_vain % STOPS_ASLEEP != 0)
+        return false;
+    bool has_few_tasks = observer_threads(observer) <= TASKS_SCANNED_PER_STOP;
+    for (double until_ns = clock_now_ns() + AWAKE_NS; clock_now_ns() < until_ns;) {
+        if (has_few_tasks ? serve_all() : serve_signalled(observer, 0, unscanned)) {
+            observer->awake_in_vain = 0;
+            return true;
         }
+    }
+    observer->awake_in_vain++;
+    return false;
+}
+
+static void serve(struct observer *observer)
+{
+    unsigned unscanned = 0;
+    for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving); stops++) {
+        double wait_ms = stops == 0 ? 0 : unscanned || observer->of_command ? 0.5 : 20;
+        bool is_served = stops > 0 && observer->of_command && serve_awake(observer, &unscanned);
+        if ((!is_served && !serve_signalled(observer, wait_ms, &unscanned)) ||
+            (observer->of_command && observer->has_root_status))
+            break;
     }
     if (unscanned)
         serve_all();

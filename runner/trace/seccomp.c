@@ -24,6 +24,11 @@
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
 #endif
 
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS /* before 6.6 */
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)
+#endif
+
 /* Marks the one call that can't wait for the runner: the one that hands it the listener. */
 #define HANDOVER_MARK 0x63616c6cL
 
@@ -101,6 +106,8 @@ static bool attach(struct observer *observer, GError **error)
     struct seccomp_notif_resp trial = {.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     if (ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &trial) != 0 && errno == EINVAL)
         return fail(error, EXIT_FAULT, "a seccomp listener can't let calls go on before Linux 5.5");
+    if (observer->of_command) /* which isn't pinned: this keeps the two on one CPU */
+        ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     return true;
 }
 
