@@ -84,8 +84,18 @@ _callcost_offer_argument() {
         _callcost_offer_files ""
     fi ;;
     compare:* | report:* | ffi:0) _callcost_offer_files "" ;;
+    trace:*) _callcost_offer_words -- ;;
     eval:0) _callcost_offer_runtimes "" ;;
     esac
+}
+
+# After --, the name of a program, and then files.
+_callcost_offer_command() {
+    if [[ $previous == -- && $current != */* ]]; then
+        _callcost_offer < <(compgen -c -- "$current" | sort -u)
+    else
+        _callcost_offer_files ""
+    fi
 }
 
 _callcost() {
@@ -106,7 +116,9 @@ _callcost() {
     fi
     help=$("$program" "$command" --help 2>/dev/null | sed -n '/^Options:/,/^Examples:/p')
 
-    if [[ $previous =~ ^-[a-z-]+$ ]] && _callcost_takes_value "$previous"; then
+    if [[ $command =~ ^(trace|check)$ && " ${words[*]:0:${#words[@]}-1} " == *" -- "* ]]; then
+        _callcost_offer_command
+    elif [[ $previous =~ ^-[a-z-]+$ ]] && _callcost_takes_value "$previous"; then
         _callcost_offer_value "$previous" ""
     elif [[ $current == --*=* ]]; then
         _callcost_offer_value "${current%%=*}" "${current%%=*}="

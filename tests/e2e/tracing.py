@@ -1,0 +1,59 @@
+"""Runs `callcost trace`, and strace beside it."""
+
+import json
+import re
+import subprocess
+
+from harness import callcost, compile_c
+
+PYTHON = "/usr/bin/python3"
+HEADERS = "errno fcntl pthread signal stdio stdlib string time unistd"
+HEADERS += " sys/epoll sys/ptrace sys/stat sys/syscall sys/wait"
+
+
+def program(folder, source, *flags, name="app"):
+    """Compiles C in the folder. Its line 1 is the first of `source`."""
+    includes = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())
+    text = f'{includes}#line 1 "{folder}/{name}.c"\n{source}'
+    return compile_c(text, folder / name, "-g", "-O0", "-w", "-pthread", *flags)
+
+
+def traced_rows(folder, *command, options=(), **more):
+    """The results, and the finished process."""
+    more.setdefault("timeout", 60)
+    saved = folder / "traced.json"
+    done = callcost("trace", *options, "-o", saved, "--", *command, cwd=folder, **more)
+    results = json.loads(saved.read_text())["results"]
+    saved.unlink()
+    return results, done
+
+
+def traced(folder, *command, **options):
+    return traced_rows(folder, *command, **options)[0][0]
+
+
+def strace_counts(folder, *command):
+    """By name: the calls, and those of them that failed."""
+    done = subprocess.run(
+        ["strace", "-f", "-c", "-U", "name,calls,errors", *map(str, command)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    lines = re.findall(r"^(\w+) +(\d+) *(\d*)$", done.stderr, re.M)
+    return {n: (int(c), int(e or 0)) for n, c, e in lines if n != "total"}
+
+
+def counts_of(row):
+    errors = row["syscalls"]["errors"] or {}
+    return {
+        name: (count, sum(errors.get(name, {}).values()))
+        for name, count in row["syscalls"]["by_name"].items()
+    }
+
+
+def own_line(site):
+    """The innermost frame of the user's, as FILE:LINE."""
+    frames = (f for f in site["stack"] if f.get("author") == "user" and f["file"])
+    return next((f"{frame['file']}:{frame['line']}" for frame in frames), None)
