@@ -23,7 +23,7 @@ static int most_used_first(const void *a, const void *b)
                                 : strcmp(x->file->path, y->file->path);
 }
 
-static void add_paths(struct site *site, const GPtrArray *places, const char *project)
+static void add_paths(struct site *site, const GPtrArray *places, const struct aftermath *aftermath)
 {
     g_autoptr(GHashTable) sums = places_uses(places);
     g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
@@ -37,7 +37,7 @@ static void add_paths(struct site *site, const GPtrArray *places, const char *pr
     g_ptr_array_sort(uses, most_used_first);
     for (guint i = 0; i < MIN(uses->len, PATHS_KEPT); i++) {
         const char *path = ((struct file_use *)uses->pdata[i])->file->path;
-        g_ptr_array_add(site->paths, g_strdup(path_from_project(path, project)));
+        g_ptr_array_add(site->paths, g_strdup(aftermath->shown(aftermath->data, path)));
     }
     if (uses->len > PATHS_KEPT) {
         site->path_count = uses->len;
@@ -45,14 +45,14 @@ static void add_paths(struct site *site, const GPtrArray *places, const char *pr
     }
 }
 
-static void add_site(GPtrArray *sites, const struct part *part, const struct wording *wording)
+static void add_site(GPtrArray *sites, const struct part *part, const struct aftermath *aftermath)
 {
     const struct place *first = part->places->pdata[0];
     struct site *site = sites_add(sites, first->spot->name, WHOSE_OWN);
     site->program = first->spot->program;
     site->per_call = part->count;
     if (part->likeness == BY_WHOLE_STACK)
-        wording->describe(wording->data, first->spot->stack, site->stack);
+        aftermath->describe(aftermath->data, first->spot->stack, site->stack);
     else if (part->likeness == BY_BRIEF_STACK)
         g_array_append_vals(site->stack, first->brief, first->brief_depth);
     for (guint i = 0; i < part->places->len; i++) {
@@ -62,7 +62,7 @@ static void add_site(GPtrArray *sites, const struct part *part, const struct wor
         tally_merge(&site->errors, &place->spot->errors);
         site->is_abridged |= part->likeness == BY_BRIEF_STACK && place->is_abridged;
     }
-    add_paths(site, part->places, wording->project);
+    add_paths(site, part->places, aftermath);
 }
 
 /* Adds the largest groups to `parts`, and returns the places of the others. Those without a stack
@@ -114,7 +114,7 @@ static void add_counts(struct result *result)
     result->path = PATH_SYSCALL;
 }
 
-void places_into_result(const GPtrArray *places, const struct wording *wording, unsigned whole,
+void places_into_result(const GPtrArray *places, const struct aftermath *aftermath, unsigned whole,
                         unsigned brief, struct result *result)
 {
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct part));
@@ -125,6 +125,6 @@ void places_into_result(const GPtrArray *places, const struct wording *wording, 
     g_array_sort(parts, largest_first);
     result->sites = sites_new();
     for (guint i = 0; i < parts->len; i++)
-        add_site(result->sites, &g_array_index(parts, struct part, i), wording);
+        add_site(result->sites, &g_array_index(parts, struct part, i), aftermath);
     add_counts(result);
 }

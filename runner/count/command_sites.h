@@ -6,7 +6,7 @@
 
 /* Fills in the counts and the sites. The largest `whole` sites keep their stacks, the next `brief`
  * are abridged, and the rest are summed under an empty stack. */
-void places_into_result(const GPtrArray *places, const struct wording *wording, unsigned whole,
+void places_into_result(const GPtrArray *places, const struct aftermath *aftermath, unsigned whole,
                         unsigned brief, struct result *result);
 
 #endif

@@ -11,6 +11,7 @@ struct file {
     const char *path;    /* absolute; or a kind, such as "pipe" */
     struct file *folder; /* or NULL */
     unsigned changes;    /* that the command made to it */
+    double changed_ns;   /* when it made the last; or 0 */
 };
 
 /* One spot's system calls on one file. */

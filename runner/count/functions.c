@@ -46,7 +46,7 @@ static bool is_wanted(GHashTable *verdicts, const char *name, char *const *globs
     return verdict != NULL;
 }
 
-static GPtrArray *functions_of(const GPtrArray *places, const struct wording *wording,
+static GPtrArray *functions_of(const GPtrArray *places, const struct aftermath *aftermath,
                                char *const *globs)
 {
     GPtrArray *functions = g_ptr_array_new_with_free_func(function_free);
@@ -57,7 +57,7 @@ static GPtrArray *functions_of(const GPtrArray *places, const struct wording *wo
         struct place *place = places->pdata[i];
         g_array_set_size(lines, 0);
         if (place->spot->stack)
-            wording->describe(wording->data, place->spot->stack, lines);
+            aftermath->describe(aftermath->data, place->spot->stack, lines);
         for (guint k = 0; k < lines->len; k++) {
             const struct source_line *frame = &g_array_index(lines, struct source_line, k);
             if (!is_wanted(verdicts, frame->function, globs))
@@ -90,10 +90,10 @@ static char *name_of(const struct function *function, GHashTable *namesakes, GHa
     return nth > 1 ? g_strdup_printf("%s (%u)", valid, nth) : g_steal_pointer(&valid);
 }
 
-void functions_into_report(const GPtrArray *places, const struct wording *wording,
+void functions_into_report(const GPtrArray *places, const struct aftermath *aftermath,
                            char *const *globs, struct result *whole, struct report *report)
 {
-    g_autoptr(GPtrArray) functions = functions_of(places, wording, globs);
+    g_autoptr(GPtrArray) functions = functions_of(places, aftermath, globs);
     g_autoptr(GHashTable) namesakes = uses_new();
     g_autoptr(GHashTable) taken = uses_new();
     for (guint i = 0; i < functions->len; i++)
@@ -105,7 +105,7 @@ void functions_into_report(const GPtrArray *places, const struct wording *wordin
         struct result *result = report_add_result(report, id, name, NO_CPU);
         result->command = command_facts_new();
         result->command->part_of = g_strdup(whole->id);
-        places_into_result(function->places, wording, 0, SITES_OF_A_FUNCTION, result);
+        places_into_result(function->places, aftermath, 0, SITES_OF_A_FUNCTION, result);
         result_set_unknown(result, "time", "a function of a command is not timed");
     }
     g_autofree char *pattern = g_strjoinv(" or ", (char **)globs);

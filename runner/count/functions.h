@@ -9,7 +9,7 @@ enum { MOST_FUNCTIONS = 10000 };
 /* Adds them to the report, in the order of their first system calls, for the functions whose name
  * or its last part matches a glob. `whole` is the command's result, and is warned if there are none
  * or too many. */
-void functions_into_report(const GPtrArray *places, const struct wording *wording,
+void functions_into_report(const GPtrArray *places, const struct aftermath *aftermath,
                            char *const *globs, struct result *whole, struct report *report);
 
 #endif

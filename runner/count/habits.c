@@ -166,13 +166,16 @@ static void see_lookup(struct habits *habits, const struct call *call, const str
     call->uses[0]->misses += is_miss && search->changed_folder;
 }
 
-static void see_change(const struct call *call, bool of_folder_too)
+static void see_change(const struct call *call, double at_ns, bool of_folder_too)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(call->uses) && call->uses[i]; i++) {
         struct file *file = call->uses[i]->file;
         file->changes++;
-        if (of_folder_too && file->folder)
+        file->changed_ns = at_ns;
+        if (of_folder_too && file->folder) {
             file->folder->changes++;
+            file->folder->changed_ns = at_ns;
+        }
     }
 }
 
@@ -271,7 +274,7 @@ void habits_see(struct habits *habits, struct answers *answers, const struct cal
     if (result->failure)
         return;
     if (role == CHANGES || role == WRITES)
-        see_change(call, role == CHANGES);
+        see_change(call, result->at_ns, role == CHANGES);
     else if (role == CONSTANT)
         see_constant(habits, call->spot, result);
     else if (role == CHDIR)

@@ -3,8 +3,6 @@
 #include "count/unsteady.h"
 #include "report/nearest.h"
 
-#include <string.h>
-
 #define PLACE(places, i) ((struct place *)(places)->pdata[i])
 
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -22,7 +20,7 @@ static uint64_t mix_lines(uint64_t hash, const struct source_line *lines, size_t
     return hash;
 }
 
-GPtrArray *places_of(const struct census *census, const struct wording *wording)
+GPtrArray *places_of(const struct census *census, const struct aftermath *aftermath)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
@@ -32,7 +30,7 @@ GPtrArray *places_of(const struct census *census, const struct wording *wording)
             continue;
         g_array_set_size(lines, 0);
         if (spot->stack)
-            wording->describe(wording->data, spot->stack, lines);
+            aftermath->describe(aftermath->data, spot->stack, lines);
         struct place *place = g_new0(struct place, 1);
         place->spot = spot;
         place->reading = mix_lines(0, (struct source_line *)lines->data, lines->len);
@@ -137,12 +135,4 @@ GHashTable *places_uses(const GPtrArray *places)
         }
     }
     return sums;
-}
-
-const char *path_from_project(const char *path, const char *project)
-{
-    size_t length = strlen(project);
-    if (length < 2 || strncmp(path, project, length) != 0)
-        return path;
-    return path[length] == '/' ? path + length + 1 : path[length] ? path : ".";
 }

@@ -24,15 +24,19 @@ struct place {
 /* What places must have in common, beside a system call and a program. */
 enum likeness { BY_WHOLE_STACK, BY_APPROACH, BY_BRIEF_STACK, BY_NEAREST_FRAME, BY_NAME };
 
-struct wording {
+/* What is asked of the machine once the command has ended. */
+struct aftermath {
     /* Appends a struct source_line for each frame, with the project's files relative to it. */
     void (*describe)(void *data, const struct stack *stack, GArray *lines);
+    /* A path as it is shown: the whole, or its end. */
+    const char *(*shown)(void *data, const char *path);
+    /* Whether the file has changed since that time of an event; with 0, since the start. */
+    bool (*has_changed)(void *data, const char *path, double since_ns);
     void *data;
-    const char *project; /* the folder that paths are shown from */
 };
 
 /* struct place *, for each spot that has a count. */
-GPtrArray *places_of(const struct census *census, const struct wording *wording);
+GPtrArray *places_of(const struct census *census, const struct aftermath *aftermath);
 
 /* The frame that says most, or an empty one. */
 struct source_line place_nearest(const struct place *place);
@@ -40,8 +44,5 @@ struct source_line place_nearest(const struct place *place);
 GPtrArray *places_grouped(const GPtrArray *places, enum likeness likeness);
 /* From a struct file to a struct file_use with the sums of them all. */
 GHashTable *places_uses(const GPtrArray *places);
-
-/* A part of the path itself. */
-const char *path_from_project(const char *path, const char *project);
 
 #endif

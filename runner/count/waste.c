@@ -29,12 +29,6 @@ struct evidence {
     double place_avoidable;
 };
 
-struct judging {
-    const char *project;
-    change_test *may_have_changed;
-    void *data;
-};
-
 static void add_place(struct evidence *evidence, const struct place *place, double avoidable)
 {
     evidence->avoidable += avoidable;
@@ -55,17 +49,17 @@ static void add_file(struct evidence *evidence, const struct file_use *use, doub
 }
 
 /* The kernel's files change without a trace. */
-static bool stays_the_same(const struct judging *judging, const struct file *file)
+static bool stays_the_same(const struct aftermath *aftermath, const struct file *file)
 {
     const char *path = file->path;
     return *path == '/' && !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/sys/") &&
            (!g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/dev/shm/")) &&
-           (file->changes > 0 || !judging->may_have_changed(judging->data, path));
+           !aftermath->has_changed(aftermath->data, path, file->changed_ns);
 }
 
 /* Of places that come to the system call in the same way. An import that looks at one folder once
  * for each of a hundred other imports is no line that asks again and again. */
-static void add_repeats(const struct judging *judging, const GPtrArray *places,
+static void add_repeats(const struct aftermath *aftermath, const GPtrArray *places,
                         struct evidence *evidence)
 {
     g_autoptr(GHashTable) sums = places_uses(places);
@@ -73,7 +67,7 @@ static void add_repeats(const struct judging *judging, const GPtrArray *places,
     g_hash_table_iter_init(&each, sums);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
         const struct file_use *sum = value;
-        if (sum->repeats >= LEAST_REPEATS && stays_the_same(judging, sum->file))
+        if (sum->repeats >= LEAST_REPEATS && stays_the_same(aftermath, sum->file))
             add_file(evidence, sum, sum->repeats);
         else
             g_hash_table_iter_remove(&each);
@@ -87,13 +81,13 @@ static void add_repeats(const struct judging *judging, const GPtrArray *places,
     }
 }
 
-static void gather(const struct judging *judging, const GPtrArray *places, enum habit habit,
+static void gather(const struct aftermath *aftermath, const GPtrArray *places, enum habit habit,
                    struct evidence *evidence)
 {
     if (habit == REPEATS_PATH) {
         g_autoptr(GPtrArray) ways = places_grouped(places, BY_APPROACH);
         for (guint i = 0; i < ways->len; i++)
-            add_repeats(judging, ways->pdata[i], evidence);
+            add_repeats(aftermath, ways->pdata[i], evidence);
         return;
     }
     bool is_of_files = habit == SEARCHES || habit == MOVES_LITTLE;
@@ -123,13 +117,13 @@ static char *who_words(const struct place *place)
     return frame.file || frame.function ? frame_text(&frame) : g_strdup(program);
 }
 
-static char *message_of(const struct judging *judging, enum habit habit,
+static char *message_of(const struct aftermath *aftermath, enum habit habit,
                         const struct evidence *evidence, double count)
 {
     g_autofree char *who = who_words(evidence->place);
     const char *name = evidence->place->spot->name;
     const struct file *file = evidence->most.file;
-    const char *path = file ? path_from_project(file->path, judging->project) : "a file";
+    const char *path = file ? aftermath->shown(aftermath->data, file->path) : "a file";
     guint files = g_hash_table_size(evidence->files);
     g_autofree char *others =
         files > 1 ? g_strdup_printf(" (and likewise %s other path%s)", figure_whole(files - 1).text,
@@ -160,7 +154,7 @@ static char *message_of(const struct judging *judging, enum habit habit,
 }
 
 /* A line's system calls can be avoided only once, so it has one finding at most. */
-static void judge(const struct judging *judging, const GPtrArray *places, GPtrArray *wastes)
+static void judge(const struct aftermath *aftermath, const GPtrArray *places, GPtrArray *wastes)
 {
     double count = 0;
     for (guint i = 0; i < places->len; i++)
@@ -171,11 +165,11 @@ static void judge(const struct judging *judging, const GPtrArray *places, GPtrAr
     enum habit best = 0;
     for (enum habit habit = 0; habit < HABITS; habit++) {
         evidence[habit] = (struct evidence){.files = g_hash_table_new(NULL, NULL)};
-        gather(judging, places, habit, &evidence[habit]);
+        gather(aftermath, places, habit, &evidence[habit]);
         best = evidence[habit].avoidable > evidence[best].avoidable ? habit : best;
     }
     if (evidence[best].avoidable >= LEAST_AVOIDABLE && evidence[best].place)
-        wastes_add(wastes, kinds[best].code, message_of(judging, best, &evidence[best], count),
+        wastes_add(wastes, kinds[best].code, message_of(aftermath, best, &evidence[best], count),
                    kinds[best].remedy, evidence[best].avoidable, evidence[best].place->site);
     for (enum habit habit = 0; habit < HABITS; habit++)
         g_hash_table_unref(evidence[habit].files);
@@ -187,14 +181,12 @@ static int largest_first(const void *a, const void *b)
     return (x < y) - (x > y);
 }
 
-GPtrArray *waste_of(const GPtrArray *places, const char *project, change_test *may_have_changed,
-                    void *data)
+GPtrArray *waste_of(const GPtrArray *places, const struct aftermath *aftermath)
 {
-    struct judging judging = {project, may_have_changed, data};
     GPtrArray *wastes = wastes_new();
     g_autoptr(GPtrArray) lines = places_grouped(places, BY_NEAREST_FRAME);
     for (guint i = 0; i < lines->len; i++)
-        judge(&judging, lines->pdata[i], wastes);
+        judge(aftermath, lines->pdata[i], wastes);
     g_ptr_array_sort(wastes, largest_first);
     g_ptr_array_set_size(wastes, (gint)MIN(wastes->len, MOST_FINDINGS));
     return wastes;

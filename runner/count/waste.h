@@ -10,11 +10,7 @@ enum {
     MOST_FINDINGS = 50,
 };
 
-/* Whether something other than the command may have changed the file while the command ran. */
-typedef bool change_test(void *data, const char *path);
-
 /* struct waste *, the largest first, of places that have just been made into sites. */
-GPtrArray *waste_of(const GPtrArray *places, const char *project, change_test *may_have_changed,
-                    void *data);
+GPtrArray *waste_of(const GPtrArray *places, const struct aftermath *aftermath);
 
 #endif

@@ -1,9 +1,11 @@
 #include "measure/tracing.h"
 
+#include "base/clock.h"
 #include "base/intern.h"
 #include "count/command_sites.h"
 #include "count/functions.h"
 #include "count/waste.h"
+#include "machine/privacy.h"
 #include "measure/code.h"
 #include "measure/side_effects.h"
 #include "report/figure.h"
@@ -14,6 +16,7 @@
 #include "trace/thread.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { WHOLE_SITES = 300, BRIEF_SITES = 2000, MOST_REASONS = 5 };
@@ -22,8 +25,8 @@ struct tracing {
     struct census *census;
     struct unwinder *unwinder; /* or NULL */
     char *project, *project_as_typed;
-    GHashTable *files; /* from a frame's file to its name in the project */
-    int64_t started_us;
+    GHashTable *files;           /* from a frame's file to its name in the project */
+    double started_ns, epoch_ns; /* on the clock of events, and the date of its 0 */
     GPtrArray *warnings;
 };
 
@@ -42,6 +45,32 @@ static bool on_event(void *data, const struct event *event)
     return true;
 }
 
+static const char *path_from_project(const char *path, const char *project)
+{
+    size_t length = strlen(project);
+    if (length < 2 || strncmp(path, project, length) != 0)
+        return path;
+    return path[length] == '/' ? path + length + 1 : path[length] ? path : ".";
+}
+
+static bool is_in_a_home(const char *path)
+{
+    g_autofree char *hidden = privacy_hide_homes(path);
+    return *hidden == '~';
+}
+
+/* A home folder below the project would give its name away. */
+static const char *shown_path(void *data, const char *path)
+{
+    const struct tracing *tracing = data;
+    const char *end =
+        path_from_project(path_from_project(path, tracing->project), tracing->project_as_typed);
+    return end != path && is_in_a_home(path) && !is_in_a_home(tracing->project) &&
+                   !is_in_a_home(tracing->project_as_typed)
+               ? path
+               : end;
+}
+
 static void describe(void *data, const struct stack *stack, GArray *lines)
 {
     const struct tracing *tracing = data;
@@ -50,8 +79,7 @@ static void describe(void *data, const struct stack *stack, GArray *lines)
         const char **file = &g_array_index(lines, struct source_line, i).file;
         const char *name = *file ? g_hash_table_lookup(tracing->files, *file) : NULL;
         if (*file && !name) {
-            name = path_from_project(*file, tracing->project);
-            name = intern(path_from_project(name, tracing->project_as_typed));
+            name = intern(shown_path(data, *file));
             g_hash_table_insert(tracing->files, (char *)*file, (char *)name);
         }
         *file = name;
@@ -96,16 +124,17 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
                 (*refusal)->message, second->message);
 }
 
-static bool changed_since(void *started_us, const char *path)
+static bool has_changed(void *data, const char *path, double since_ns)
 {
-    struct stat file;
-    int64_t changed_us = 0;
+    const struct tracing *tracing = data;
+    double changed_ns = 0;
 #ifdef CALLCOST_LINUX
+    struct stat file;
     if (stat(path, &file) == 0)
-        changed_us = (int64_t)file.st_ctim.tv_sec * G_USEC_PER_SEC + file.st_ctim.tv_nsec / 1000;
+        changed_ns = (double)file.st_ctim.tv_sec * NS_PER_SECOND + (double)file.st_ctim.tv_nsec;
 #endif
-    (void)file, (void)path;
-    return changed_us >= *(const int64_t *)started_us;
+    (void)path;
+    return changed_ns - tracing->epoch_ns > MAX(since_ns, tracing->started_ns);
 }
 
 static void warn_of_gaps(const struct census *census, GPtrArray *warnings)
@@ -155,16 +184,16 @@ static void add_facts(const struct census *census, struct result *result)
 static void conclude(struct tracing *tracing, char *const *per, struct report *report,
                      struct result *result)
 {
-    struct wording wording = {describe, tracing, tracing->project};
-    g_autoptr(GPtrArray) places = places_of(tracing->census, &wording);
-    places_into_result(places, &wording, WHOLE_SITES, BRIEF_SITES, result);
+    struct aftermath aftermath = {describe, shown_path, has_changed, tracing};
+    g_autoptr(GPtrArray) places = places_of(tracing->census, &aftermath);
+    places_into_result(places, &aftermath, WHOLE_SITES, BRIEF_SITES, result);
     add_facts(tracing->census, result);
     if (!tracing->unwinder)
         return;
     warn_of_gaps(tracing->census, result->warnings);
-    result->waste = waste_of(places, tracing->project, changed_since, &tracing->started_us);
+    result->waste = waste_of(places, &aftermath);
     if (per && *per)
-        functions_into_report(places, &wording, per, result, report);
+        functions_into_report(places, &aftermath, per, result, report);
 }
 
 bool trace_command(const struct command_plan *plan, struct command_launch launch,
@@ -182,7 +211,8 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
                               .files = files,
-                              .started_us = g_get_real_time(),
+                              .started_ns = clock_now_ns(),
+                              .epoch_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns(),
                               .warnings = result->warnings};
     g_autoptr(GError) refusal = NULL;
     bool ran = run(&tracing, launch, end, &refusal, error);

@@ -39,7 +39,7 @@ struct observer {
     pid_t root;
     int root_status;
     unsigned awake_in_vain; /* times in a row */
-    GHashTable *tasks; /* by id */
+    GHashTable *tasks;      /* by id */
     double waited_ns;
 
     event_listener *listener;

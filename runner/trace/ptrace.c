@@ -165,8 +165,8 @@ static bool serve_signalled(struct observer *observer, double wait_ms, unsigned 
     return true;
 }
 
-/* A command isn't pinned, so it runs on another CPU than its tracer, and to wake a CPU takes most of
- * a stop's time. The tracer therefore stays awake for a moment, as long as that keeps paying: it
+/* A command isn't pinned, so it runs on another CPU than its tracer, and to wake a CPU takes most
+ * of a stop's time. The tracer therefore stays awake for a moment, as long as that keeps paying: it
  * doesn't where the command waits for the tracer's CPU, or makes its calls far apart. */
 static bool serve_awake(struct observer *observer, unsigned *unscanned)
 {
@@ -186,7 +186,8 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
 static void serve(struct observer *observer)
 {
     unsigned unscanned = 0;
-    for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving); stops++) {
+    for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
+         stops++) {
         double wait_ms = stops == 0 ? 0 : unscanned || observer->of_command ? 0.5 : 20;
         bool is_served = stops > 0 && observer->of_command && serve_awake(observer, &unscanned);
         if ((!is_served && !serve_signalled(observer, wait_ms, &unscanned)) ||

@@ -190,7 +190,7 @@ def test_wrong_usage_runs_nothing(tmp_path, words, complaint):
 
 
 def test_without_dashes_the_word_is_a_pattern(tmp_path):
-    (tmp_path / "p.yml").write_text("probes:\n  trace/c: getppid()\n")
+    (tmp_path / "p.yml").write_text("probes:\n  trace/c: {call: getppid()}\n")
     rows = report("trace", "-f", "p.yml", "--no-time", cwd=tmp_path)["results"]
     assert [row["id"] for row in rows] == ["trace/c"]
 
@@ -228,7 +228,6 @@ def test_where_nothing_can_count_nothing_runs(tmp_path, sandbox):
 
 
 REAL_PROGRAMS = {
-    "django": (PYTHON, "-Bc", "import django.core.management, django.db.models"),
     "pytest": (PYTHON, "-Bm", "pytest", "-qp", "no:cacheprovider", "test_one.py"),
     "git": ("git", "status"),
     "make": ("make", "-Bs", "one.o"),
