@@ -47,6 +47,11 @@ bool is_installed(const char *path)
     return is_systems(path) || is_managed(path);
 }
 
+bool author_installs(enum author author)
+{
+    return author == AUTHOR_STANDARD || author == AUTHOR_PACKAGE;
+}
+
 enum author author_of_script(const char *file, bool is_in_library)
 {
     if (is_managed(file))
@@ -84,6 +89,11 @@ static bool object_is_installed(const struct object *object)
     g_autofree char *folder = g_path_get_dirname(object->path);
     g_autofree char *mark = g_build_filename(folder, "..", "conda-meta", NULL);
     return is_installed(object->path) || g_file_test(mark, G_FILE_TEST_IS_DIR);
+}
+
+bool may_be_users(struct object *object)
+{
+    return !language_in(object) && !is_standard_library(object) && !object_is_installed(object);
 }
 
 /* After -trimpath, only the modules that a program requires have a version in their path, and only

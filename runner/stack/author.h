@@ -13,7 +13,14 @@ bool is_standard_library(const struct object *object);
 /* What is installed beside this runtime is not the user's. */
 void author_learn_runtime(const struct object *runtime);
 
+/* Neither installed, nor a runtime or a standard library. */
+bool may_be_users(struct object *object);
+
 enum author author_of_native(const struct frame *frame, const struct source_line *line);
+
+/* A program that makes code as it runs can put one piece after the other in the very same places,
+ * so readers compare its texts each time. The functions of installed files aren't made that way. */
+bool author_installs(enum author author);
 
 /* Of an interpreter's source file. `is_in_library`: below the standard library's folder, where
  * packages are installed too. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FRAME_ADDRESS = -1 };
+enum { FRAME_ADDRESS = -1, MOST_PUSHED_BYTES = 256 };
 
 /* `is_place`: the expression says where the value lies, unless it says otherwise. */
 static bool simplify(const Dwarf_Op *ops, size_t count, bool is_place, struct cfi_value *value)
@@ -38,6 +38,18 @@ static bool simplify(const Dwarf_Op *ops, size_t count, bool is_place, struct cf
     return count > 0 && value->base < REGISTERS;
 }
 
+static size_t pushed_bytes(const struct cfi_rule *rule)
+{
+    int64_t lowest = 0;
+    for (const struct cfi_value *value = rule->saved; value < rule->saved + rule->count; value++) {
+        if (value->base != FRAME_ADDRESS || !value->in_memory ||
+            value->offset > -(int64_t)sizeof(uint64_t) || value->offset < -MOST_PUSHED_BYTES)
+            return 0;
+        lowest = MIN(lowest, value->offset);
+    }
+    return (size_t)-lowest;
+}
+
 static void read_rule(Dwarf_Frame *frame, struct cfi_rule *rule)
 {
     bool is_signal = false;
@@ -65,6 +77,7 @@ static void read_rule(Dwarf_Frame *frame, struct cfi_rule *rule)
     }
     rule->kind = CFI_CALLED;
     rule->saved = g_memdup2(saved, rule->count * sizeof *saved);
+    rule->pushed_bytes = rule->count ? pushed_bytes(rule) : 0;
 }
 
 struct cfi_rule cfi_rule_at(Dwarf_CFI *cfi, uint64_t address)
@@ -85,17 +98,38 @@ static bool evaluate(const struct cfi_value *value, struct stopped *stopped, uin
     return !value->in_memory || stopped_read(stopped, *result, result);
 }
 
-bool cfi_step(const struct cfi_rule *rule, struct stopped *stopped)
+static bool restore_pushed(const struct cfi_rule *rule, struct stopped *stopped,
+                           uint64_t frame_address)
+{
+    unsigned char pushed[MOST_PUSHED_BYTES];
+    if (!stopped_copy(stopped, frame_address - rule->pushed_bytes, pushed, rule->pushed_bytes))
+        return false;
+    for (const struct cfi_value *value = rule->saved; value < rule->saved + rule->count; value++)
+        memcpy(&stopped->registers[value->target], pushed + rule->pushed_bytes + value->offset,
+               sizeof(uint64_t));
+    return true;
+}
+
+static bool restore_any(const struct cfi_rule *rule, struct stopped *stopped,
+                        uint64_t frame_address)
 {
     uint64_t callers[REGISTERS];
     memcpy(callers, stopped->registers, sizeof callers);
-    if (!evaluate(&rule->frame_address, stopped, 0, &callers[STACK_POINTER]))
-        return false;
-    for (const struct cfi_value *value = rule->saved; value < rule->saved + rule->count; value++)
-        if (!evaluate(value, stopped, callers[STACK_POINTER], &callers[value->target]))
+    for (size_t i = 0; i < rule->count; i++)
+        if (!evaluate(&rule->saved[i], stopped, frame_address, &callers[rule->saved[i].target]))
             return false;
     memcpy(stopped->registers, callers, sizeof callers);
-    stopped->pc = callers[RETURN_ADDRESS];
+    return true;
+}
+
+bool cfi_step(const struct cfi_rule *rule, struct stopped *stopped)
+{
+    uint64_t frame_address = 0;
+    if (!evaluate(&rule->frame_address, stopped, 0, &frame_address) ||
+        !(rule->pushed_bytes ? restore_pushed : restore_any)(rule, stopped, frame_address))
+        return false;
+    stopped->registers[STACK_POINTER] = frame_address;
+    stopped->pc = stopped->registers[RETURN_ADDRESS];
 #ifdef __aarch64__
     stopped->pc &= (1ULL << 48) - 1; /* the bits above may hold a signature */
 #endif

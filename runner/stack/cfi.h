@@ -19,6 +19,8 @@ struct cfi_rule {
     struct cfi_value frame_address;
     size_t count;
     struct cfi_value *saved; /* the registers that the function has changed */
+    /* If not 0, they all lie within so many bytes below the frame's address, as they mostly do. */
+    size_t pushed_bytes;
 };
 
 /* CFI_NONE also for a rule that is more than a sum and a load. Accepts NULL. */

@@ -3,6 +3,7 @@
 #include "stack/code_map.h"
 
 #include "base/intern.h"
+#include "stack/debug_info.h"
 #include "stack/epilogue.h"
 #include "stack/pclntab.h"
 
@@ -25,6 +26,7 @@ struct code_map *code_map_new(void)
 {
     struct code_map *map = g_new(struct code_map, 1);
     *map = (struct code_map){.is_stale = true,
+                             .recent = g_new(struct recent_frame, RECENT_FRAMES),
                              .mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping)),
                              .readers = g_array_new(FALSE, FALSE, sizeof(struct reader))};
     g_array_set_clear_func(map->readers, close_reader);
@@ -36,6 +38,7 @@ void code_map_free(void *data)
     struct code_map *map = data;
     g_array_unref(map->mappings);
     g_array_unref(map->readers);
+    g_free(map->recent);
     g_free(map);
 }
 
@@ -106,6 +109,7 @@ void code_map_read(struct code_map *map, pid_t process, pid_t thread, bool with_
     g_autofree char *text = NULL;
     g_file_get_contents(path, &text, NULL, NULL);
     g_array_set_size(map->mappings, 0);
+    memset(map->recent, 0, RECENT_FRAMES * sizeof *map->recent);
     char *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));)
         add_mapping(map->mappings, line);
@@ -126,6 +130,7 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     enum { BEFORE_SYSCALL = 2 };
     struct known_frame *known = g_new0(struct known_frame, 1);
     object_name_frame(object, address, &known->frame);
+    known->why_partial = debug_info_why_missing(object);
     if (!known->frame.function)
         pclntab_name_frame(object, &known->frame);
     known->rule = cfi_rule_at(object->eh_frame, address);
@@ -146,9 +151,8 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     return known;
 }
 
-const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc, bool is_innermost)
+static const struct known_frame *frame_at(const GArray *mappings, uint64_t pc, bool is_innermost)
 {
-    const GArray *mappings = map->mappings;
     static const struct known_frame made_at_run_time;
     const struct mapping *mapping =
         mappings->len ? bsearch(&pc, mappings->data, mappings->len, sizeof *mapping, holds_address)
@@ -166,6 +170,14 @@ const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc
         g_hash_table_insert(object->frames, GSIZE_TO_POINTER(offset), known);
     }
     return known ? known : &made_at_run_time;
+}
+
+const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc, bool is_innermost)
+{
+    struct recent_frame *recent = &map->recent[(pc ^ pc / RECENT_FRAMES) % RECENT_FRAMES];
+    if (!recent->known || recent->pc != pc)
+        *recent = (struct recent_frame){pc, frame_at(map->mappings, pc, is_innermost)};
+    return recent->known;
 }
 
 #endif

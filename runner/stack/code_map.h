@@ -9,6 +9,7 @@
 struct known_frame {
     struct frame frame;
     struct cfi_rule rule;
+    const char *why_partial;
     bool is_go;
     bool is_inferred; /* the rule is from the instructions, and only for the whole stack */
 };
@@ -20,10 +21,16 @@ struct reader {
     const char *why_not; /* interned */
 };
 
+enum { RECENT_FRAMES = 512 };
+
 struct code_map {
     bool is_stale;
     GArray *mappings; /* ascending */
     GArray *readers;  /* struct reader */
+    struct recent_frame {
+        uint64_t pc;
+        const struct known_frame *known;
+    } * recent; /* RECENT_FRAMES of them, by a hash of the address */
 };
 
 /* It is stale at first. */

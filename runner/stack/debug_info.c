@@ -2,7 +2,9 @@
 
 #include "stack/debug_info.h"
 
+#include "base/intern.h"
 #include "stack/author.h"
+#include "stack/pclntab.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -116,11 +118,30 @@ static int holds_address(const void *address, const void *range)
     return wanted < within->start ? -1 : wanted >= within->end;
 }
 
-bool debug_info_unit(struct object *object, uint64_t address, Dwarf_Die *unit)
+static const struct debug_info *debug_info_of(struct object *object)
 {
     if (!object->debug_info)
         object->debug_info = read_debug_info(object);
-    const GArray *ranges = object->debug_info->ranges;
+    return object->debug_info;
+}
+
+const char *debug_info_why_missing(struct object *object)
+{
+    if (object->dwarf || pclntab_library(object) || !may_be_users(object) ||
+        debug_info_of(object)->dwarf)
+        return NULL;
+    size_t size = 0;
+    g_autofree char *why = g_strdup_printf(
+        object_section(object, ".symtab", &size)
+            ? "%s has no debug information, so its frames have no lines (build it with -g)"
+            : "%s is stripped, so its frames have no lines and few names (build it with -g)",
+        object->name);
+    return intern(why);
+}
+
+bool debug_info_unit(struct object *object, uint64_t address, Dwarf_Die *unit)
+{
+    const GArray *ranges = debug_info_of(object)->ranges;
     const struct range *range =
         ranges->len ? bsearch(&address, ranges->data, ranges->len, sizeof *range, holds_address)
                     : NULL;

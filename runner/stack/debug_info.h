@@ -7,4 +7,8 @@
 /* Finds the compilation unit that has the code at this address. */
 bool debug_info_unit(struct object *object, uint64_t address, Dwarf_Die *unit);
 
+/* For a program or library of the user's that has none, an interned sentence on what its frames
+ * lack; otherwise NULL. */
+const char *debug_info_why_missing(struct object *object);
+
 #endif

@@ -131,8 +131,10 @@ static struct cfi_rule rule_of(const struct way *way)
     struct cfi_value saved[2] = {value_at(RETURN_ADDRESS, way->top),
                                  value_at(FRAME_POINTER, way->saved_rbp)};
     struct cfi_value frame_address = {.base = saved[0].base, .offset = way->top.offset + WORD};
-    return (struct cfi_rule){CFI_CALLED, frame_address, way->saved_rbp.base == X86_NONE ? 1 : 2,
-                             g_memdup2(saved, sizeof saved)};
+    return (struct cfi_rule){.kind = CFI_CALLED,
+                             .frame_address = frame_address,
+                             .count = way->saved_rbp.base == X86_NONE ? 1 : 2,
+                             .saved = g_memdup2(saved, sizeof saved)};
 }
 
 struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, bool is_after_call)

@@ -32,7 +32,7 @@ struct habit {
 struct memory {
     pid_t thread;
     size_t count;
-    struct page pages[MOST_PAGES], *slots[SLOTS];
+    struct page pages[MOST_PAGES], *slots[SLOTS], *latest;
     struct habit habits[THREADS_REMEMBERED];
     unsigned char copies[MOST_PAGES][PAGE];
 };
@@ -49,6 +49,7 @@ void memory_free(struct memory *memory)
 
 static void drop_pages(struct memory *memory)
 {
+    memory->latest = NULL;
     while (memory->count > 0)
         memory->slots[memory->pages[--memory->count].slot] = NULL;
 }
@@ -136,29 +137,48 @@ void memory_turn_to(struct memory *memory, pid_t thread)
         fetch(memory, habit->spans, habit->count);
 }
 
+/* The bytes have to lie within one page. */
+static const unsigned char *bytes_at(struct memory *memory, uint64_t address, size_t size)
+{
+    size_t from = address % PAGE;
+    unsigned first = (unsigned)(from / BLOCK), end = (unsigned)((from + size - 1) / BLOCK + 1);
+    if (address < PAGE) /* a field of NULL, which is common enough to spare the kernel */
+        return NULL;
+    if (!memory->latest || memory->latest->held.page != address - from)
+        memory->latest = page_at(memory, address - from);
+    struct page *page = memory->latest;
+    if (first < page->held.first || end > page->held.end) {
+        page->held.end = 0;
+        fetch(memory, &(struct span){address - from, 0, BLOCKS}, 1);
+    }
+    if (page->held.end == 0)
+        return NULL;
+    page->used.first = MIN(page->used.first, first);
+    page->used.end = MAX(page->used.end, end);
+    return copy_of(memory, page) + from;
+}
+
 bool memory_read(struct memory *memory, uint64_t address, void *to, size_t size)
 {
-    if (address < PAGE &&
-        size > 0) /* a field of NULL, which is common enough to spare the kernel */
-        return false;
-    for (unsigned char *next = to; size > 0;) {
-        size_t from = address % PAGE, part = MIN(size, PAGE - from);
-        unsigned first = (unsigned)(from / BLOCK), end = (unsigned)((from + part - 1) / BLOCK + 1);
-        struct page *page = page_at(memory, address - from);
-        if (first < page->held.first || end > page->held.end) {
-            page->held.end = 0;
-            fetch(memory, &(struct span){address - from, 0, BLOCKS}, 1);
-        }
-        if (page->held.end == 0)
+    for (size_t done = 0, part = 0; done < size; done += part) {
+        part = MIN(size - done, PAGE - (address + done) % PAGE);
+        const unsigned char *bytes = bytes_at(memory, address + done, part);
+        if (!bytes)
             return false;
-        page->used.first = MIN(page->used.first, first);
-        page->used.end = MAX(page->used.end, end);
-        memcpy(next, copy_of(memory, page) + from, part);
-        next += part;
-        address += part;
-        size -= part;
+        /* Not memcpy(), which compilers turn into an instruction that is slow to start. */
+        memmove((unsigned char *)to + done, bytes, part);
     }
     return true;
+}
+
+bool memory_read_word(struct memory *memory, uint64_t address, uint64_t *word)
+{
+    if (address % PAGE > PAGE - sizeof *word)
+        return memory_read(memory, address, word, sizeof *word);
+    const unsigned char *bytes = bytes_at(memory, address, sizeof *word);
+    if (bytes)
+        memcpy(word, bytes, sizeof *word);
+    return bytes != NULL;
 }
 
 #endif

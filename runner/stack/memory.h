@@ -19,5 +19,6 @@ void memory_free(struct memory *memory);
 void memory_turn_to(struct memory *memory, pid_t thread);
 
 bool memory_read(struct memory *memory, uint64_t address, void *to, size_t size);
+bool memory_read_word(struct memory *memory, uint64_t address, uint64_t *word);
 
 #endif

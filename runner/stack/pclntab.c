@@ -201,7 +201,9 @@ struct cfi_rule pclntab_rule_at(struct object *object, uint64_t address)
     if (size < 0)
         return (struct cfi_rule){.kind = CFI_NONE};
     struct cfi_value return_address = {RETURN_ADDRESS, STACK_POINTER, size, true};
-    struct cfi_rule rule = {CFI_CALLED, {.base = STACK_POINTER, .offset = size + WORD}, 1, NULL};
+    struct cfi_rule rule = {.kind = CFI_CALLED,
+                            .frame_address = {.base = STACK_POINTER, .offset = size + WORD},
+                            .count = 1};
 #ifdef __aarch64__ /* a call pushes nothing, and a frame begins with the link register */
     return_address.offset = 0;
     rule.frame_address.offset = size;

@@ -116,6 +116,8 @@ static bool read_frames(const struct python *python, struct stopped *stopped, ui
         struct python_place place = {
             .code = word_at(head, layout->frame.code) & ~(uint64_t)TAG_BITS,
             .instruction = word_at(head, layout->frame.instruction),
+            .function = word_at(head, layout->frame.function),
+            .globals = word_at(head, layout->frame.function + sizeof(uint64_t)),
             .copy = layout->frame.copy ? (uint32_t)word_at(head, layout->frame.copy) : 0,
             .is_generator = head[layout->frame.owner] == BY_GENERATOR};
         const struct frame *frame = NULL;

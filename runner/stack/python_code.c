@@ -7,12 +7,13 @@
 
 #include <string.h>
 
-enum { MOST_CHARACTERS = 4096, MOST_TABLE_BYTES = 16 << 20, CODE_UNIT = 2 };
+enum { MOST_CHARACTERS = 4096, MOST_TABLE_BYTES = 16 << 20, CODE_UNIT = 2, FAMILIAR = 1021 };
 
 /* What tells a code object from an earlier one at its address. */
 struct identity {
     uint64_t file, name, lines, units;
-    uint32_t first_line, version;
+    uint32_t first_line;
+    uint32_t version; /* from 3.12 on, each has a number of its own */
 };
 
 /* The characters of a str or bytes, and where they were. */
@@ -23,15 +24,23 @@ struct content {
 
 struct code {
     struct identity identity;
+    bool is_lasting;
     struct content file, name, lines;
     struct source_line source; /* but for the line */
     GHashTable *frames;        /* by the instruction's index */
+};
+
+/* An instruction of lasting code, in its function and module. To know it again takes no reading. */
+struct familiar {
+    struct python_place place;
+    const struct frame *frame;
 };
 
 struct python_codes {
     const struct python_layout *layout;
     GHashTable *by_address;
     uint64_t code_type;
+    struct familiar familiar[FAMILIAR];
 };
 
 static void code_free(void *data)
@@ -46,8 +55,9 @@ static void code_free(void *data)
 
 struct python_codes *python_codes_new(const struct python_layout *layout)
 {
-    struct python_codes *codes = g_new(struct python_codes, 1);
-    *codes = (struct python_codes){layout, g_hash_table_new_full(NULL, NULL, NULL, code_free), 0};
+    struct python_codes *codes = g_new0(struct python_codes, 1);
+    codes->layout = layout;
+    codes->by_address = g_hash_table_new_full(NULL, NULL, NULL, code_free);
     return codes;
 }
 
@@ -161,16 +171,17 @@ static struct code *read_code(const struct python_layout *layout, struct stopped
         return NULL;
     }
     code->source.author = author_of(code->source.file);
+    /* A module's code is freed once it has run, and the next one's often takes its place. */
+    code->is_lasting =
+        author_installs(code->source.author) && !g_str_equal(code->source.function, "<module>");
     return code;
 }
 
-/* A module's code is freed once it has run, and the next one's often comes to lie in the same
- * places. From 3.12 on, each has a number of its own. */
 static bool is_same_code(const struct code *code, struct stopped *stopped,
                          const struct identity *identity)
 {
     return memcmp(&code->identity, identity, sizeof *identity) == 0 &&
-           (identity->version ||
+           (identity->version || code->is_lasting ||
             (is_unchanged(stopped, &code->file) && is_unchanged(stopped, &code->name) &&
              is_unchanged(stopped, &code->lines)));
 }
@@ -233,10 +244,19 @@ static struct code *code_at(struct python_codes *codes, struct stopped *stopped,
     return code;
 }
 
+static bool same_place(const struct python_place *x, const struct python_place *y)
+{
+    return x->instruction == y->instruction && x->code == y->code && x->function == y->function &&
+           x->globals == y->globals;
+}
+
 bool python_frame_at(struct python_codes *codes, struct stopped *stopped, struct python_place place,
                      const struct frame **frame)
 {
     enum { WORD = sizeof(uint64_t) };
+    struct familiar *familiar = &codes->familiar[place.instruction % FAMILIAR];
+    if ((*frame = familiar->frame) && same_place(&familiar->place, &place))
+        return true;
     const struct python_layout *layout = codes->layout;
     unsigned char head[PYTHON_MOST_HEAD + WORD];
     uint64_t first = place.code + layout->code.instructions;
@@ -261,6 +281,8 @@ bool python_frame_at(struct python_codes *codes, struct stopped *stopped, struct
                                 line_of(code, (uint64_t)unit), code->source.author);
         g_hash_table_insert(code->frames, GSIZE_TO_POINTER(unit), (void *)*frame);
     }
+    if (code->is_lasting)
+        *familiar = (struct familiar){place, *frame};
     return true;
 }
 

@@ -13,7 +13,7 @@ struct python_codes *python_codes_new(const struct python_layout *layout);
 void python_codes_free(struct python_codes *codes);
 
 struct python_place {
-    uint64_t code, instruction;
+    uint64_t code, instruction, function, globals;
     uint32_t copy; /* which of the instructions */
     bool is_generator;
 };

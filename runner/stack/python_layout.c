@@ -30,7 +30,8 @@ static const struct python_layout unpublished[] = {
     {.interpreters = 40,
      .interpreter = {.next = 0, .threads = 72},
      .thread = {.next = 8, .interpreter = 16, .id = 136, .frame = 0, .c_frame = 56},
-     .frame = {.size = 72, .previous = 8, .code = 0, .instruction = 56, .owner = 70},
+     .frame =
+         {.size = 72, .previous = 8, .code = 0, .instruction = 56, .owner = 70, .function = 16},
      .code = {.file = 112,
               .name = 120,
               .lines = 136,
@@ -57,7 +58,8 @@ static const struct groups published[] = {
 };
 enum { IS_FREE_THREADED = 2, RUNTIME = 3, INTERPRETER = 6, WORDS = 96 };
 
-/* A code object's version and first traceable instruction are found by their neighbours. */
+/* A frame's function, and a code object's version and first traceable instruction, are found by
+ * their neighbours. */
 static void take_published(const uint64_t *words, unsigned minor, struct python_layout *layout)
 {
     const struct groups *at = &published[minor - FIRST_TO_PUBLISH];
@@ -77,6 +79,7 @@ static void take_published(const uint64_t *words, unsigned minor, struct python_
                   .code = frame[2],
                   .instruction = frame[3],
                   .owner = frame[5],
+                  .function = frame[1] + sizeof(uint64_t),
                   .copy = has_copies ? frame[7] : 0},
         .code = {.file = code[1],
                  .name = code[2],
@@ -107,8 +110,8 @@ static bool is_plausible(const struct python_layout *layout)
                                      MAX(MAX(layout->code.first_line, layout->code.version),
                                          MAX(layout->code.file, layout->type)));
     return frame <= PYTHON_MOST_HEAD && code <= PYTHON_MOST_HEAD && frames_words < frame &&
-           layout->frame.owner < frame && codes_words < code &&
-           layout->code.first_traceable < code &&
+           layout->frame.owner < frame && layout->frame.function + sizeof(uint64_t) < frame &&
+           codes_words < code && layout->code.first_traceable < code &&
            layout->code.name == layout->code.file + sizeof(uint64_t) &&
            layout->type_name == layout->length + sizeof(uint64_t);
 }

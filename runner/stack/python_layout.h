@@ -21,6 +21,7 @@ struct python_layout {
     } thread;
     struct {
         uint64_t size, previous, code, instruction, owner, is_entry, copy;
+        uint64_t function; /* which its globals follow */
     } frame;
     struct {
         uint64_t file, name, lines, first_line, version, first_traceable, instructions;

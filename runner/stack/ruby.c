@@ -75,14 +75,18 @@ static uint64_t end_of(const struct context *context)
     return context->stack + context->stack_words * WORD;
 }
 
-/* Its frames fill the end of its stack, and its thread points back to it. */
-static bool read_context(const struct ruby *ruby, struct stopped *stopped, uint64_t address,
-                         struct context *context)
+/* Its frames fill the end of its stack, and its thread points back to it. A native thread keeps the
+ * context that it ran last, which may by now be running on another, so its tag has to be here. */
+static bool read_context(const struct ruby *ruby, struct stopped *stopped, const struct walk *walk,
+                         uint64_t address, struct context *context)
 {
+    enum { MOST_STACK_WORDS = 1 << 30 };
     uint64_t thread[8];
     if (!address || !stopped_copy(stopped, address, context, sizeof *context) ||
-        context->frame <= context->stack || context->frame > end_of(context) ||
+        context->stack_words > MOST_STACK_WORDS || context->frame <= context->stack ||
+        context->frame > end_of(context) ||
         (end_of(context) - context->frame) % ruby->frame_size != 0 ||
+        !walk_may_hold(walk, context->tag) ||
         !stopped_copy(stopped, context->thread, thread, sizeof thread))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(thread); i++)
@@ -102,17 +106,18 @@ static uint64_t block_at(struct stopped *stopped, uint64_t index)
     return stopped_word(stopped, list + index * WORD);
 }
 
-static bool find_context(struct ruby *ruby, struct stopped *stopped, struct context *context)
+static bool find_context(struct ruby *ruby, struct stopped *stopped, const struct walk *walk,
+                         struct context *context)
 {
     enum { MOST_BLOCKS = 32 };
     if (ruby->block)
-        return read_context(ruby, stopped,
+        return read_context(ruby, stopped, walk,
                             stopped_word(stopped, block_at(stopped, ruby->block) + ruby->offset),
                             context);
     for (uint64_t index = 1; index < MOST_BLOCKS; index++) {
         uint64_t block = block_at(stopped, index);
         for (uint64_t offset = 0; block && offset < ruby->own_words * WORD; offset += WORD) {
-            if (read_context(ruby, stopped, stopped_word(stopped, block + offset), context)) {
+            if (read_context(ruby, stopped, walk, stopped_word(stopped, block + offset), context)) {
                 ruby->block = index;
                 ruby->offset = offset;
                 return true;
@@ -127,9 +132,7 @@ static void list_ruby(void *state, struct stopped *stopped, struct walk *walk)
     enum { IS_NATIVE = 0x80, MAGIC = 0x7fff0001, IS_DUMMY = 0x79990001 };
     struct ruby *ruby = state;
     struct context context;
-    /* A native thread keeps the context that it ran last, which may now be running on another. */
-    if (!walk_may_be_in(walk, ruby->object) || !find_context(ruby, stopped, &context) ||
-        !walk_may_hold(walk, context.tag))
+    if (!walk_may_be_in(walk, ruby->object) || !find_context(ruby, stopped, walk, &context))
         return;
     /* The outermost frame runs nothing, and outlives the objects that it points to. */
     uint64_t outermost = end_of(&context) - ruby->frame_size;

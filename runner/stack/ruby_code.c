@@ -19,21 +19,27 @@ enum { ENTRIES = 0, ENTRY_COUNT = 16, RANKS = 24, ENTRY_SIZE = 12 };
 struct ruby_codes {
     unsigned version;
     uint64_t line_table; /* its offset in a body */
-    /* The frame that each pc had last. The collector frees and moves code and strings, so it only
-     * saves the look-ups by text. */
-    GHashTable *last;
+    GHashTable *seen;    /* from a pc to a struct seen */
+};
+
+/* What an address in the instructions was last. The collector frees and moves code and strings. */
+struct seen {
+    uint64_t sequence;
+    bool is_lasting;
+    const struct frame *frame;
 };
 
 struct ruby_codes *ruby_codes_new(unsigned version)
 {
     struct ruby_codes *codes = g_new(struct ruby_codes, 1);
-    *codes = (struct ruby_codes){version, version < 302 ? 120 : 112, g_hash_table_new(NULL, NULL)};
+    *codes = (struct ruby_codes){version, version < 302 ? 120 : 112,
+                                 g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return codes;
 }
 
 void ruby_codes_free(struct ruby_codes *codes)
 {
-    g_hash_table_unref(codes->last);
+    g_hash_table_unref(codes->seen);
     g_free(codes);
 }
 
@@ -112,6 +118,9 @@ static enum author author_of(const char *file)
 const struct frame *ruby_frame_at(struct ruby_codes *codes, struct stopped *stopped,
                                   uint64_t sequence, uint64_t pc)
 {
+    const struct seen *seen = g_hash_table_lookup(codes->seen, GSIZE_TO_POINTER(pc));
+    if (seen && seen->sequence == sequence && seen->is_lasting)
+        return seen->frame;
     unsigned char body[BODY_HEAD];
     char file[MOST_BYTES + 1], label[MOST_BYTES + 1];
     if ((stopped_word(stopped, sequence) & KIND) != SEQUENCE ||
@@ -120,13 +129,16 @@ const struct frame *ruby_frame_at(struct ruby_codes *codes, struct stopped *stop
         !read_string(codes->version, stopped, word_at(body, LABEL), label))
         return NULL;
     unsigned line = line_of(codes, stopped, body, pc);
-    const struct frame *frame = g_hash_table_lookup(codes->last, GSIZE_TO_POINTER(pc));
-    if (!frame || frame->source->line != line || !g_str_equal(frame->source->file, file) ||
-        !g_str_equal(frame->source->function, label)) {
-        frame = language_frame(label, file, line, author_of(file));
-        g_hash_table_insert(codes->last, GSIZE_TO_POINTER(pc), (void *)frame);
-    }
-    return frame;
+    const struct source_line *was = seen && seen->sequence == sequence ? seen->frame->source : NULL;
+    if (was && was->line == line && g_str_equal(was->file, file) &&
+        g_str_equal(was->function, label))
+        return seen->frame;
+    enum author author = author_of(file);
+    /* A file's or a class's own code, in angle brackets, is freed once it has run. */
+    struct seen now = {sequence, line && author_installs(author) && !strchr(label, '<'),
+                       language_frame(label, file, line, author)};
+    g_hash_table_insert(codes->seen, GSIZE_TO_POINTER(pc), g_memdup2(&now, sizeof now));
+    return now.frame;
 }
 
 #endif

@@ -43,7 +43,7 @@ bool stopped_copy(struct stopped *stopped, uint64_t address, void *to, size_t si
 
 bool stopped_read(struct stopped *stopped, uint64_t address, uint64_t *word)
 {
-    return stopped_copy(stopped, address, word, sizeof *word);
+    return memory_read_word(stopped->memory, address, word);
 }
 
 uint64_t stopped_word(struct stopped *stopped, uint64_t address)

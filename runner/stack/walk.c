@@ -21,7 +21,7 @@ struct walk {
     uint64_t stack_pointer;
     bool is_lost;
     bool left_native; /* a step was by other means than the native stack's */
-    const char *why_partial;
+    const char *why_partial, *why_no_lines;
     const struct frame *native[STACK_MOST_NATIVE], *whole[STACK_MOST_FRAMES];
 };
 
@@ -175,6 +175,8 @@ static struct stack walk_whole(struct walk *walk, struct stopped stopped)
             break;
         stack.depth = walked->count;
         walk->left_native |= known->is_inferred;
+        if (!walk->why_no_lines)
+            walk->why_no_lines = known->why_partial;
         result = step_by_rule(known, &stack, &stopped);
         walked->ends[walked->count - 1] = stopped.registers[STACK_POINTER];
     }
@@ -221,22 +223,26 @@ struct stack walk_stack(struct walk *walk, const struct code_map *map,
     walk->map = map;
     walk->walked.count = walk->placed.count = 0;
     walk->left_native = false;
-    walk->why_partial = NULL;
+    walk->why_partial = walk->why_no_lines = NULL;
     struct stack stack = walk_whole(walk, *stopped);
     walk->stack_pointer = stopped->registers[STACK_POINTER];
     walk->is_lost = stack.is_cut;
+    bool in_handler = stack.in_handler; /* and so not the doing of the line that was interrupted */
     if (walk->left_native || walk->walked.count > STACK_MOST_NATIVE)
         stack = walk_native(walk, *stopped);
     const struct reader *reader = NULL;
     for (guint i = 0; (reader = reader_at(walk, i)); i++) {
         struct stopped innermost = *stopped;
-        if (reader->state && reader->language->list)
+        if (reader->state && reader->language->list && !in_handler)
             reader->language->list(reader->state, &innermost, walk);
         walk_explain(walk, reader->why_not);
     }
+    if (map->readers->len == 0 && !stack.on_goroutine && stack.depth > 0 &&
+        !stack.frames[stack.depth - 1]->file)
+        walk_explain(walk, "a stack ends where code was made at run time, by an unknown runtime");
     stack.whole = walk->whole;
     stack.whole_depth = merge(walk);
-    stack.why_partial = walk->why_partial;
+    stack.why_partial = walk->why_partial ? walk->why_partial : walk->why_no_lines;
     return stack;
 }
 

@@ -60,7 +60,6 @@ def trace_planted(folder, script, *command):
         path: [[name, os.path.basename(file), line] for name, file, line in stack]
         for path, stack in map(json.loads, trace.printed)
     }
-    assert not trace.says("could not be read")
     return trace, seen
 
 
@@ -69,6 +68,7 @@ def trace_planted(folder, script, *command):
 )
 def test_pythons_frames_are_those_that_python_itself_sees(tmp_path, python):
     trace, seen = trace_planted(tmp_path, "planted.py", interpreter(python))
+    assert not trace.says("could not be read")
     assert len(seen) > 50 and len(seen["plant-deep"]) > 300
     for path, stack in seen.items():
         expected = [[name, file, line or None] for name, file, line in stack]
@@ -96,6 +96,13 @@ def test_rubys_frames_are_those_that_ruby_itself_sees(tmp_path, ruby):
         assert [f for f in found if "<internal:" not in f[1]] == expected, path
 
 
+def test_a_forked_ruby_ends_without_a_word_about_missing_frames(tmp_path):
+    code = "Process.wait(fork { File.exist?('plant') })"
+    trace = Trace(tmp_path, "/usr/bin/ruby", "--disable=gems", "-e", code)
+    assert trace.users("plant") == [("block in <main>", "-e", 1), ("<main>", "-e", 1)]
+    assert not trace.says("frames are missing")
+
+
 def test_a_package_is_told_from_the_users_code(tmp_path):
     packages = tmp_path / "env/lib/python3.11/site-packages"
     packages.mkdir(parents=True)
@@ -107,6 +114,31 @@ def test_a_package_is_told_from_the_users_code(tmp_path):
         ("ask", "package"),
         ("<module>", "user"),
     ]
+
+
+def test_a_signals_handler_is_not_put_down_to_the_line_that_it_interrupts(tmp_path):
+    code = """import os, signal
+signal.signal(signal.SIGUSR1, lambda *_: os.access('plant', 0))
+for _ in range(40): signal.raise_signal(signal.SIGUSR1)"""
+    trace = Trace(tmp_path, "/usr/bin/python3", "-c", code)
+    assert trace.lines("plant") == [("<lambda>", "<string>", 2), ("<module>", "<string>", 3)]
+    (back,) = [site for site in trace.row["sites"] if site["syscall"] == "rt_sigreturn"]
+    assert back["per_call"] == 40 and scripted(back["stack"]) == []
+
+
+def test_code_of_an_unknown_runtime_ends_a_stack_and_that_is_said(tmp_path):
+    source = r"""#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int main(void) {
+    /* push %rax; call *%rdx; pop %rdx; ret */
+    void *code = mmap(0, 9, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int (*call)(char *, int, void *) = memcpy(code, "\x50\xff\xd2\x5a\xc3", 5);
+    return !call("plant", 0, access);
+}"""
+    trace = Trace(tmp_path, compile_c(source, tmp_path / "app", "-g"))
+    assert [frame["function"] for frame in trace.stack("plant")] == ["access"]
+    assert trace.says("code was made at run time")
 
 
 def test_a_stack_past_the_limit_keeps_its_innermost_frames_and_says_so(tmp_path):
@@ -191,6 +223,7 @@ def build(folder, name, source, command):
 )
 def test_c_with_debug_information_has_lines(tmp_path, command):
     trace = build(tmp_path, "app.c", C, command)
+    assert not trace.says("frames are missing")
     for path, (caller, line) in C_CALLERS.items():
         assert trace.lines(path) == [
             ("inlined", "app.c", 5),
@@ -211,6 +244,7 @@ def test_c_with_debug_information_has_lines(tmp_path, command):
 )
 def test_c_without_debug_information_has_functions(tmp_path, command):
     trace = build(tmp_path, "app.c", C, command)
+    assert trace.says("app has no debug information")
     for path in "plant-main", "plant-thread":
         expected = [("plant", None, None), (C_CALLERS[path][0], None, None)]
         assert trace.users(path)[:2] == expected
@@ -222,6 +256,7 @@ def test_the_debug_file_of_another_build_gives_no_lines(tmp_path, flags):
     command = f"cc -O2 -g {flags} app.c -o app && {SEPARATE} && {other}"
     trace = build(tmp_path, "app.c", C, command)
     assert set(trace.users("plant-main")) == {(None, None, None)}
+    assert trace.says("app is stripped")
 
 
 def test_a_library_that_is_loaded_later_has_lines(tmp_path):
@@ -278,6 +313,7 @@ func main() {
 def test_go_has_lines_also_when_stripped(tmp_path, flags):
     (tmp_path / "go.mod").write_text("module app\ngo 1.19\n")
     trace = build(tmp_path, "app.go", GO, f"go build {flags} -o app .")
+    assert not trace.says("frames are missing")
     file = "app/app.go" if "trimpath" in flags else "app.go"
     inner = [("main.inlined", file, 3), ("main.plant", file, 5)]
     assert trace.users("plant-main") == [*inner, ("main.main", file, 7)]
