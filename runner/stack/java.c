@@ -27,6 +27,7 @@ struct java {
     /* Of the stack that is being read. */
     uint64_t stack_end;   /* 0 until the thread is known */
     struct position next; /* the next Java frame outwards; without `sp` if there is none */
+    bool has_method;      /* one has been passed */
 };
 
 static const char not_understood[] =
@@ -206,6 +207,8 @@ static enum step_result step_interpreted(struct java *java, struct position *at,
 static enum step_result step_compiled(struct java *java, const struct java_place *place,
                                       struct position *at, struct walk *walk)
 {
+    if (place->lacks_line && java->has_method)
+        return STEP_LOST; /* each call of a method has its record, so this is no frame */
     if (place->lacks_line)
         walk_explain(walk, "where compiled Java code reads a clock or unlocks, the virtual machine "
                            "records neither the line nor the methods that are inlined there");
@@ -228,10 +231,10 @@ static enum step_result leave_java(struct java *java, struct position *at, uint6
     return STEP_NATIVE;
 }
 
-static enum step_result step_once(struct java *java, struct position *at, struct walk *walk)
+static enum step_result step_once(struct java *java, const struct java_place *place,
+                                  struct position *at, struct walk *walk)
 {
     const struct jvm *jvm = &java->jvm;
-    const struct java_place *place = place_of(java, *at);
     switch (place->kind) {
     case JAVA_INTERPRETER:
         return step_interpreted(java, at, walk);
@@ -270,7 +273,9 @@ static enum step_result walk_java(struct java *java, struct position *at, struct
     for (uint64_t below = 0; result == STEP_TO_CALLER;) {
         bool rises = at->sp > below && at->sp < java->stack_end;
         below = at->sp;
-        result = rises ? step_once(java, at, walk) : STEP_LOST;
+        const struct java_place *place = place_of(java, *at);
+        result = rises ? step_once(java, place, at, walk) : STEP_LOST;
+        java->has_method |= place->kind != JAVA_STUB;
     }
     if (result == STEP_LOST)
         walk_explain(walk, not_understood);
@@ -305,6 +310,7 @@ static void list_java(void *state, struct stopped *stopped, struct walk *walk)
     for (struct position at; java->next.sp;)
         walk_java(java, &at, walk);
     java->stack_end = 0;
+    java->has_method = false;
     java->jvm.stop++;
 }
 

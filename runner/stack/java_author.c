@@ -44,14 +44,17 @@ static size_t little_endian(const char *bytes, size_t size)
 /* A zip file ends with a list of its files, a record that has the list's size, and a comment. */
 static void add_folders(const char *zip, size_t size, GHashTable *folders)
 {
-    enum { END = 22, END_LIST_SIZE = 12 };
+    enum { END = 22, END_LIST_SIZE = 12, ZIP64 = 76 /* two more records, in a large one */ };
     enum { ENTRY = 46, ENTRY_NAME_SIZE = 28, ENTRY_EXTRA_SIZE = 30, ENTRY_COMMENT_SIZE = 32 };
     if (size < END)
         return;
     size_t end = size - END;
     while (end > 0 && size - END - end < UINT16_MAX && memcmp(zip + end, "PK\5\6", 4) != 0)
         end--;
-    size_t at = end - MIN(end, little_endian(zip + end + END_LIST_SIZE, 4));
+    size_t list_size = little_endian(zip + end + END_LIST_SIZE, 4);
+    if (end >= ZIP64 && memcmp(zip + end - ZIP64, "PK\6\6", 4) == 0)
+        end -= ZIP64;
+    size_t at = end - MIN(end, list_size);
     while (at + ENTRY <= end && memcmp(zip + at, "PK\1\2", 4) == 0) {
         size_t length = little_endian(zip + at + ENTRY_NAME_SIZE, 2);
         g_autofree char *name = g_strndup(zip + at + ENTRY, MIN(length, end - at - ENTRY));

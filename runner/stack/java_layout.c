@@ -262,7 +262,7 @@ static const char *why_unreadable(const struct jvm *jvm)
 {
     g_autofree char *why = NULL;
     /* Up to JDK 8 the version is HotSpot's own, which happens to be 25. */
-    if (jvm->version == 0 || !java_has(jvm, VM_THREADS))
+    if (jvm->version == 0 || (jvm->version == 25 && !java_has(jvm, VM_THREADS)))
         why = g_strdup_printf("Java's frames are read in JDK %d to %d, and this is another",
                               OLDEST_JDK, NEWEST_JDK);
     else if (jvm->version < OLDEST_JDK || jvm->version > NEWEST_JDK)
