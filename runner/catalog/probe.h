@@ -16,8 +16,8 @@ struct program {
     char **count_argv; /* in place of argv when counting, to silence timers and helper threads */
     char **count_env;  /* on top of env when counting, likewise */
     struct runtime_code runtime_code; /* its patterns belong to the runtime's description */
-    /* A JIT has settled after this many short batches, or this much time if that comes first. */
-    unsigned warmup_batches, warmup_ms;
+    /* What it takes for a JIT's last tier to take up a loop, and the code that it calls. */
+    unsigned warmup_batches, warmup_calls;
     bool is_native;       /* a build of callcost-worker: it has no runtime, and knows `spin` */
     bool loads_libraries; /* the main build, which can also run in process */
 };

@@ -42,7 +42,7 @@ static const struct program *program_for(const struct runtime *runtime, const st
         .count_env = template_expand_list(scope, recipe->count_env),
         .runtime_code = runtime->code,
         .warmup_batches = runtime->warmup_batches,
-        .warmup_ms = runtime->warmup_ms,
+        .warmup_calls = runtime->warmup_calls,
     };
     guint index = programs->len;
     if (g_ptr_array_find_with_equal_func(programs, program, same_program, &index))

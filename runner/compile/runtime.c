@@ -230,9 +230,10 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "tool_env", "explain", "inert", "forms", "setup_forms", "imports",
-                                "errors", "separate_setups", "runtime_code",
-                                "housekeeping" /* of older folders; unread */, "warmup_batches",
-                                "warmup_ms", "users", "project", RECIPE_KEYS),
+                                "errors", "separate_setups", "runtime_code", "warmup_batches",
+                                "warmup_calls", "users", "project", RECIPE_KEYS,
+                                /* Older folders have these, which are not read. */
+                                "housekeeping", "warmup_ms"),
                            error) &&
            require(root, KEYS("title", "install", "find", "version", "files", "load"), error) &&
            node_get_text(root, "title", &runtime->title, error) &&
@@ -251,7 +252,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            read_errors(node_get(root, "errors"), &runtime->errors, error) &&
            read_runtime_code(node_get(root, "runtime_code"), &runtime->code, error) &&
            read_number(root, "warmup_batches", &runtime->warmup_batches, error) &&
-           read_number(root, "warmup_ms", &runtime->warmup_ms, error) &&
+           read_number(root, "warmup_calls", &runtime->warmup_calls, error) &&
            read_recipes(root, runtime->recipes, error);
 }
 

@@ -59,7 +59,7 @@ struct runtime {
     bool separate_setups; /* each setup of the user's needs a build of its own */
 
     struct runtime_code code;
-    unsigned warmup_batches, warmup_ms;
+    unsigned warmup_batches, warmup_calls;
 };
 
 /* A built-in probe, as probes.yml has it. */

@@ -202,7 +202,9 @@ static void judge_ratio(struct finding *finding, const struct rule *rule, enum s
     } else if (!ratio) {
         explain_unknown(finding, "ratio", "time", why_no_ratio(result));
     } else if (isnan(ratio->low) || isnan(ratio->high)) {
-        finding->detail = g_strdup("a ratio has no interval below 6 rounds");
+        finding->detail = g_strdup(result->time && result->time->samples_ns->len >= 6
+                                       ? "a ratio has no interval where a time had not settled"
+                                       : "a ratio has no interval below 6 rounds");
     } else {
         finding->value = ratio->median;
         finding->observed = g_strdup_printf("%.3f", ratio->median);

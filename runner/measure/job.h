@@ -27,8 +27,9 @@ struct job {
     struct tally without_vdso;
     char *why_no_vdso_count;
     struct pace pace;
-    GArray *rounds;       /* struct round */
-    struct report *aside; /* holds a stand-in's result */
+    unsigned unsettled_rounds; /* whose warm-up ran out of time */
+    GArray *rounds;            /* struct round */
+    struct report *aside;      /* holds a stand-in's result */
 };
 
 struct job *job_new(const struct probe *probe, struct result *result, char *const *common_env);

@@ -93,6 +93,7 @@ static void conclude_time(struct run *run, struct job *job)
         return;
     timing_conclude(job->result, (struct round *)job->rounds->data, job->rounds->len,
                     job->pace.has_rare_work, job->pace.uneven_mean_ns);
+    verdict_on_settling(job->result, job->unsettled_rounds);
     /* The built-in native loops are known to hold their calls. */
     if (job->probe->users || !job->probe->program->is_native)
         verdict_on_folding(job->result, run->report->yardstick_ns);
@@ -153,8 +154,10 @@ static void conclude(struct run *run, struct job *job)
     if (!job_is_live(job))
         return;
     verdict_from_counts(result);
-    if (job->probe->users)
+    if (job->probe->users) {
         verdict_on_sleep(result);
+        verdict_on_failures(result);
+    }
     const struct plan *plan = run->plan;
     if (!result->time)
         result_set_unknown(result, "time",

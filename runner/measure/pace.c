@@ -1,4 +1,4 @@
-/* Warm-up, and the choice of how many calls make a batch and how many batches a round. */
+/* The choice of how many calls make a batch and how many batches a round. */
 #include "measure/stages.h"
 
 #include "base/clock.h"
@@ -10,7 +10,6 @@ enum {
     LONG_BATCHES = 8,     /* how many make a round once they hold rare work */
     MOST_TRIAL_BATCHES = 4096,
     WARM_CALLS = 48,
-    JIT_BATCH_CALLS = 256,
 };
 
 #define RARE_WORK_LIMIT_NS NS_PER_SECOND
@@ -38,7 +37,7 @@ static struct effort effort_for(const struct job *job)
     return !job->probe->program->is_native ? guest : job->among_guests ? among_guests : native;
 }
 
-static double cost_ns(const struct batch *batch)
+double batch_cost_ns(const struct batch *batch)
 {
     return fmax(round_of(batch, 1).mean_ns, 1e-3);
 }
@@ -48,30 +47,9 @@ static double calls_for(double batch_ns, double call_ns)
     return CLAMP(round(batch_ns / call_ns), 1, MOST_CALLS);
 }
 
-/* Towards the wanted length, but never in one leap: one cheap batch proves little. */
-static double next_size(const struct batch *batch, double batch_ns)
+double batch_next_size(const struct batch *batch, double batch_ns)
 {
-    return fmin(calls_for(batch_ns, cost_ns(batch)), 32 * batch->calls);
-}
-
-static bool let_jit_settle(struct worker *worker, struct job *job, double batch_ns)
-{
-    const struct program *program = job->probe->program;
-    double calls = 1;
-    double spent_ns = 0;
-    for (unsigned i = 0; i < program->warmup_batches && spent_ns < program->warmup_ms * NS_PER_MS;
-         i++) {
-        struct batch batch;
-        if (!worker_time(worker, job, calls, &batch))
-            return false;
-        /* Loading and compiling are not calls made, and must not use up the time. */
-        double share_ns = program->warmup_ms * NS_PER_MS / program->warmup_batches;
-        spent_ns += i == 0 || calls > 1 ? fmin(batch.elapsed_ns, 4 * share_ns) : batch.elapsed_ns;
-        /* A JIT counts calls, so a slow call needs longer batches than a fast one. */
-        calls = fmax(next_size(&batch, batch_ns / 8),
-                     fmin(next_size(&batch, share_ns), JIT_BATCH_CALLS));
-    }
-    return true;
+    return fmin(calls_for(batch_ns, batch_cost_ns(batch)), 32 * batch->calls);
 }
 
 /* The cost of a usual call: the least seen once batches have stopped growing. NAN on a fault. Sets
@@ -89,9 +67,9 @@ static double find_cost(struct worker *worker, struct job *job, const struct eff
         if (!worker_time(worker, job, calls, &batch))
             return NAN;
         if (made > 0 && job->probe->users)
-            *most_calls = fmin(*most_calls, calls_for(effort->limit_ns, cost_ns(&batch)));
+            *most_calls = fmin(*most_calls, calls_for(effort->limit_ns, batch_cost_ns(&batch)));
         made += calls;
-        least_ns = fmin(least_ns, cost_ns(&batch));
+        least_ns = fmin(least_ns, batch_cost_ns(&batch));
         double wanted = fmin(calls_for(effort->batch_ns, least_ns), *most_calls);
         settled = wanted <= 2 * calls ? settled + 1 : 0;
         calls = fmin(wanted, 32 * calls);
@@ -113,7 +91,7 @@ static bool try_batches(struct worker *worker, struct job *job, double least_ns,
         if (!worker_time(worker, job, calls, &batch))
             return false;
         g_array_append_val(batches, batch);
-        spent_ns += fmax(cost_ns(&batch) * calls, job->pace.batch_ns / 4);
+        spent_ns += fmax(batch_cost_ns(&batch) * calls, job->pace.batch_ns / 4);
     }
     *round = round_of((struct batch *)batches->data, batches->len);
     return true;
@@ -207,12 +185,14 @@ static bool calibrate(struct worker *worker, struct job *job, struct effort effo
 bool warm_up(struct worker *worker, struct job *job)
 {
     struct effort effort = effort_for(job);
-    if (!let_jit_settle(worker, job, effort.batch_ns))
+    /* A built-in native call is known to be as fast as it gets within a few calls. */
+    bool may_change = job->probe->users || !job->probe->program->is_native;
+    if (may_change && !settle(worker, job))
         return false;
     if (job->pace.calls == 0)
         return calibrate(worker, job, effort);
     struct batch unused;
-    return worker_time(worker, job, ceil(job->pace.calls / 4), &unused);
+    return may_change || worker_time(worker, job, ceil(job->pace.calls / 4), &unused);
 }
 
 bool rewarm(struct worker *worker, struct job *job)

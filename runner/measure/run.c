@@ -21,7 +21,7 @@ struct launch run_launch(const struct run *run, const struct job *job, bool coun
 double run_weight(const struct job *job)
 {
     const struct program *program = job->probe->program;
-    return program->is_native && !job->probe->users ? 1 : 10 + program->warmup_ms / 2.0;
+    return program->is_native && !job->probe->users ? 1 : 10 + program->warmup_calls / 200.0;
 }
 
 void run_progress(struct run *run, const char *doing, const struct job *job)

@@ -42,10 +42,17 @@ struct worker *open_for_round(struct run *run, struct job *job, unsigned round);
 GArray *spares_new(void);
 void spares_free(GArray *spares);
 
+/* settle.c: warms a call until it is as fast as it gets, and notes where it did not get there. */
+bool settle(struct worker *worker, struct job *job);
+
 /* pace.c: readies a freshly loaded probe for its batches, and the first time sets its pace. */
 bool warm_up(struct worker *worker, struct job *job);
 /* Gives a JIT a few more batches, where those are short. */
 bool rewarm(struct worker *worker, struct job *job);
+/* Of one call in the batch, without what other tasks took. */
+double batch_cost_ns(const struct batch *batch);
+/* Towards the wanted length, but never in one leap: one cheap batch proves little. */
+double batch_next_size(const struct batch *batch, double batch_ns);
 /* Fits short batches to a call's cost, as last seen. */
 void set_pace(struct job *job, double call_ns);
 

@@ -177,6 +177,8 @@ struct ratio *timing_ratio(const struct result *result, const struct result *ref
                     g_array_index(reference->time->samples_ns, double, i);
     struct ratio *ratio = ratio_new(reference->id, NO_CPU);
     ratio->median = stats_median(ratios, samples->len);
-    stats_median_interval(ratios, samples->len, &ratio->low, &ratio->high);
+    if (!warnings_find(result->warnings, "unsettled") &&
+        !warnings_find(reference->warnings, "unsettled"))
+        stats_median_interval(ratios, samples->len, &ratio->low, &ratio->high);
     return ratio;
 }

@@ -1,6 +1,7 @@
 #include "measure/verdicts.h"
 
 #include "base/clock.h"
+#include "report/counts.h"
 #include "report/id.h"
 
 #include <math.h>
@@ -43,6 +44,30 @@ void verdict_on_sleep(struct result *result)
             result->warnings, "few-calls",
             "the call sometimes sleeps, but the calls that were watched made no system call",
             "look for a rare one with strace -f -c and --no-count --calls N");
+}
+
+void verdict_on_failures(struct result *result)
+{
+    const struct syscalls *syscalls = result->syscalls;
+    if (!result->time || !syscalls || syscalls->per_call < 1 ||
+        round(tally_total(&syscalls->errors) * syscalls->calls) < syscalls->events)
+        return;
+    g_autofree char *failures = counts_text(&syscalls->errors, syscalls->calls);
+    g_autofree char *message = g_strdup_printf(
+        "every system call of every call failed (%s), so the time is that of an error path",
+        failures);
+    warnings_add(
+        result->warnings, "all-failed", message,
+        "unless that is meant, have each call undo what it does, so that the next one works");
+}
+
+void verdict_on_settling(struct result *result, unsigned unsettled_rounds)
+{
+    if (2 * unsettled_rounds >= result->time->samples_ns->len)
+        warnings_add(
+            result->warnings, "unsettled",
+            "its time was still falling, or its code still being compiled, when warm-up ended",
+            "read the time as an upper bound, or give it longer with a large --calls N");
 }
 
 void verdict_on_folding(struct result *result, double real_call_ns)

@@ -192,6 +192,15 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
     return true;
 }
 
+bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns)
+{
+    worker_begin(worker, job, "compiled", NULL, 0);
+    struct reply reply;
+    if (await(worker, job, REPLY_OK, true, &reply) && !reply_number(&reply, 0, ns))
+        return garbled(worker, job);
+    return job_is_live(job);
+}
+
 /* The replies from `begin` to `ok`. The worker may take `extra_ns` beyond the timeout. */
 static bool await_markers(struct worker *worker, struct job *job, bool optional, double extra_ns,
                           struct counted *counted)

@@ -29,6 +29,9 @@ struct worker *worker_open_loaded(channel_opener *open, struct launch launch, st
 
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch);
 
+/* How long the runtime has spent compiling so far; left alone where it doesn't say. */
+bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns);
+
 /* What a worker with an event loop says of a `count`. */
 struct counted {
     bool has_event_loop;

@@ -13,6 +13,7 @@ struct fake {
     const struct script *scripts[SLOTS];
     double calls_so_far[SLOTS];
     struct schedule schedule;
+    double compiled_ns;
     char reply[64];
     bool dead;
 };
@@ -38,6 +39,7 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     double slow = script->slow_every
                       ? floor(after / script->slow_every) - floor(before / script->slow_every)
                       : 0;
+    fake->compiled_ns += script->compiles * 10 * cold * script->cpu_ns;
     double slow_ns = slow * script->slow_ns;
     double cpu_ns = (calls + 49 * cold) * script->cpu_ns * fake->slowness + machine->clock_read_ns +
                     (script->slow_is_sleep ? 0 : slow_ns) + 1;
@@ -75,6 +77,8 @@ static void take_command(struct channel *channel, const struct line *line)
         g_strlcpy(fake->reply, "ok", sizeof fake->reply);
     } else if (strcmp(fields[0], "time") == 0) {
         run_batch(fake, slot, strtod(fields[2], NULL));
+    } else if (strcmp(fields[0], "compiled") == 0) {
+        g_snprintf(fake->reply, sizeof fake->reply, "ok\t%.0f", fake->compiled_ns);
     }
     free(fields);
 }
@@ -120,7 +124,7 @@ static double yardstick(void)
 
 struct report *fake_measure(struct fake_machine *fake_machine, const struct script *scripts)
 {
-    static const struct program program = {.is_native = true};
+    const struct program program = {.is_native = true, .warmup_calls = fake_machine->warmup_calls};
     machine = fake_machine;
     all_scripts = scripts;
     since_competitor_ns = 0;

@@ -10,6 +10,7 @@ struct script {
     double cpu_ns;
     double asleep_ns;
     double cold_calls;          /* so many at the start of a process cost 50 times as much */
+    bool compiles;              /* and the runtime says that it is compiling meanwhile */
     double slow_every, slow_ns; /* rare work, on top */
     bool slow_is_sleep;
     unsigned dies_in_worker; /* the number of the worker that it kills, counted from 1 */
@@ -25,6 +26,7 @@ struct fake_machine {
     bool ticking_cpu_clock;     /* it moves in steps of 10 ms */
     unsigned rounds;            /* 7 unless given */
     double calls;
+    unsigned warmup_calls; /* of the runtime */
 
     /* Filled in. */
     unsigned workers;

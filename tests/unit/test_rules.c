@@ -190,6 +190,9 @@ TEST(a_ratio_fails_only_when_its_whole_interval_does)
     check_free(of_reference);
     ratio->low = ratio->high = NAN;
     assert_string_equal(verdict(report, "ratio < 9"),
+                        "unknown - (a ratio has no interval where a time had not settled)");
+    g_array_set_size(row_at(report, 1)->time->samples_ns, 5);
+    assert_string_equal(verdict(report, "ratio < 9"),
                         "unknown - (a ratio has no interval below 6 rounds)");
     g_ptr_array_remove_index(report->results, 1);
     assert_string_equal(verdict(report, "ratio < 9"),

@@ -41,6 +41,41 @@ TEST(cold_first_calls_spoil_neither_calibration_nor_the_time)
     report_free(report);
 }
 
+TEST(a_call_is_warmed_past_a_flat_lower_tier)
+{
+    struct fake_machine machine = {.warmup_calls = 20000};
+    struct report *report =
+        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 15000, .users = true}));
+    assert_near(row(report, 0)->time->max_ns, 400, 1);
+    assert_int_equal(row(report, 0)->warnings->len, 0);
+    report_free(report);
+}
+
+TEST(a_call_is_warmed_for_as_long_as_it_is_being_compiled_also_beside_a_competitor)
+{
+    struct fake_machine machine = {.competitor_slice_ns = 1e6};
+    struct report *report = fake_measure(
+        &machine,
+        SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 60000, .compiles = true, .users = true}));
+    assert_near(row(report, 0)->time->max_ns, 400, 1);
+    assert_false(warned(row(report, 0)->warnings, "unsettled"));
+    report_free(report);
+}
+
+TEST(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing)
+{
+    struct fake_machine machine = {0};
+    struct report *report = fake_measure(
+        &machine,
+        SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 1e9, .compiles = true, .users = true},
+                {"a/c/2", .cpu_ns = 100, .reference = "a/c", .users = true}));
+    assert_true(warned(row(report, 0)->warnings, "unsettled"));
+    assert_false(warned(row(report, 1)->warnings, "unsettled"));
+    assert_false(ratio_shows_difference(row(report, 1)->ratio));
+    assert_true(machine.now_ns < 7 * 5e9);
+    report_free(report);
+}
+
 TEST(a_slow_clock_gets_longer_batches)
 {
     struct fake_machine machine = {.clock_read_ns = 20e3};
@@ -139,7 +174,7 @@ TEST(a_sleeping_call_is_blocked_and_no_competitor)
         assert_near(row(report, 0)->time->blocked_ns, 100e6, 1e3);
         assert_near(row(report, 0)->time->cpu_ns, 5e3, 10);
         assert_false(warned(report->warnings, "contention"));
-        assert_true(machine.now_ns < 2e9);
+        assert_true(machine.now_ns < 2.6e9); /* three calls a round, and a few to calibrate */
         report_free(report);
     }
 }
@@ -206,7 +241,7 @@ TEST(a_long_sleep_in_every_thousandth_call_is_averaged_in_bounded_time)
         struct report *report = fake_measure(&machine, SCRIPTS(script));
         double truth = script.cpu_ns + script.slow_ns / 1000;
         assert_near(row(report, 0)->time->median_ns, truth, 0.05 * truth);
-        assert_true(machine.now_ns < 30 * script.slow_ns);
+        assert_true(machine.now_ns < 45 * script.slow_ns);
         report_free(report);
     }
 }
@@ -298,6 +333,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_round_is_a_fresh_worker_and_gives_one_sample),
         cmocka_unit_test(cold_first_calls_spoil_neither_calibration_nor_the_time),
+        cmocka_unit_test(a_call_is_warmed_past_a_flat_lower_tier),
+        cmocka_unit_test(
+            a_call_is_warmed_for_as_long_as_it_is_being_compiled_also_beside_a_competitor),
+        cmocka_unit_test(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing),
         cmocka_unit_test(a_slow_clock_gets_longer_batches),
         cmocka_unit_test(drift_between_rounds_cancels_in_a_ratio),
         cmocka_unit_test(a_flickering_cpu_does_not_part_two_medians),

@@ -6,6 +6,7 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.InvocationTargetException;
@@ -35,6 +36,7 @@ public final class Worker {
     public static final boolean ALWAYS = true;
 
     private static final int MOST_TEXT = 2000;
+    private static final long NANOSECONDS_PER_MS = 1_000_000;
     private static final byte[] BEGIN = "begin\n".getBytes(StandardCharsets.UTF_8);
     private static final byte[] OK = "ok\n".getBytes(StandardCharsets.UTF_8);
 
@@ -123,6 +125,11 @@ public final class Worker {
         probe.lookAt(value);
     }
 
+    private static long compiledNanoseconds() {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        return compiler == null ? 0 : compiler.getTotalCompilationTime() * NANOSECONDS_PER_MS;
+    }
+
     private void obey(String[] fields) throws Throwable {
         switch (fields[0]) {
             case "load":
@@ -134,6 +141,9 @@ public final class Worker {
                 break;
             case "count":
                 count(probes.get(fields[1]), Long.parseLong(fields[2]));
+                break;
+            case "compiled":
+                send("ok", compiledNanoseconds());
                 break;
             case "answer":
                 send("ok", probes.get(fields[1]).answeringLoop.callcost_run(1));

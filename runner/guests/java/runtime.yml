@@ -114,12 +114,15 @@ start:
   - -XX:CompileCommand=quiet
   - -XX:CompileCommand=blackhole,callcost.Worker::keep
   - -XX:CompileCommand=dontinline,callcost_unit*::emptyFunction
-  # A loop is compiled soon, and the worker waits for that, so that warm-up can be short.
+  # The loop is entered far less often than code is, and would otherwise never be compiled whole.
   - -XX:CompileCommand=CompileThresholdScaling,*::callcost_run,0.05
-  - -XX:CompileCommand=BackgroundCompilation,*::callcost_run,false
+  # The worker waits for the compiler, so none of its work is pending when warm-up looks settled.
+  - -XX:-BackgroundCompilation
+  - $count_options
   - -cp
   - $class_path
   - callcost.Worker
+count_options: [-XX:+BackgroundCompilation]
 env: {LC_CTYPE: C.UTF-8}
 load: [callcost_unit$unit, $number, $answer]
 users:
@@ -148,4 +151,4 @@ runtime_code:
     | \A futex\ wake\n (?: \?@libc\.so.*\n )++
       (?! .*(?: [Pp]ark | PlatformEvent | Monitor | Sleep | Interrupt ) ) .*@libjvm\.so
 warmup_batches: 150
-warmup_ms: 60
+warmup_calls: 20000

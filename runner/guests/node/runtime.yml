@@ -64,7 +64,8 @@ explain: "$imports\n$setup\n$loop"
 build:
   - run: [$executable, $folder/compile.cjs, $sources]
 
-start: [$executable, $folder/worker.cjs]
+# The worker waits for the compiler, so none of its work is pending when warm-up looks settled.
+start: [$executable, --no-concurrent-recompilation, $folder/worker.cjs]
 load: [$build/callcost_unit$unit.js, $number, $answer, $search_in]
 users:
   define: {search_in: $project}
@@ -90,4 +91,4 @@ runtime_code:
     (?: .*@(?: libc\.so | \[vdso ).*\n | uv__(?: io_poll | async_io | hrtime ).*\n | \?@libuv.*\n )+
     uv_run@
 warmup_batches: 150
-warmup_ms: 25
+warmup_calls: 20000

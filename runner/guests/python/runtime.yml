@@ -94,4 +94,4 @@ runtime_code:
   event_loop: '\Aepoll_p?wait\n'
 # Enough for the interpreter to specialise the loop.
 warmup_batches: 12
-warmup_ms: 5
+warmup_calls: 100

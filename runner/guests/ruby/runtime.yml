@@ -78,4 +78,4 @@ runtime_code:
       (?: futex\ wake\n (?: \?@libc\.so.*\n )+
         | (?: .*\n )+? (?: pthread_(?: cond | mutex )_ | sched_yield ) .*\n ) .*@(?:lib)?ruby
 warmup_batches: 40
-warmup_ms: 5
+warmup_calls: 100

@@ -68,7 +68,10 @@ static void add_race(struct article *article, const struct result *base, const s
     const struct ratio *ratio = rival->ratio;
     const char *first = name_of(base, rival);
     const char *second = name_of(rival, base);
-    if (isnan(ratio->low) || isnan(ratio->high)) {
+    if (warnings_find(base->warnings, "unsettled") || warnings_find(rival->warnings, "unsettled")) {
+        add_paragraph(article, TONE_PLAIN, "%s and %s can't be compared%s: a time had not settled.",
+                      first, second, where);
+    } else if (isnan(ratio->low) || isnan(ratio->high)) {
         add_paragraph(article, TONE_PLAIN,
                       "Use 6 rounds or more to compare %s and %s%s: with fewer, no two calls can "
                       "be told apart.",
