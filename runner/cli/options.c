@@ -168,7 +168,7 @@ static bool is_consistent(const struct options *options, GError **error)
 bool options_parse(struct options *options, const char *command, unsigned groups, char **words,
                    GError **error)
 {
-    *options = (struct options){.rounds = 7, .timeout = 10, .seconds = NAN, .max_slowdown = NAN};
+    *options = (struct options){.timeout = 10, .seconds = NAN, .max_slowdown = NAN};
     options->arguments = g_new0(char *, g_strv_length(words) + 1);
     for (const struct option *option = table; option < table + G_N_ELEMENTS(table); option++)
         if (option->kind == LIST && !*(char ***)field_of(options, option))

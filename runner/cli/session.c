@@ -17,6 +17,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { USUAL_ROUNDS = 7 };
+
 static void show_activity(const char *doing)
 {
     message_progress(doing, NAN);
@@ -230,7 +232,8 @@ static struct report *measure_probes(const struct options *options, struct catal
         .open = options->in_process ? channel_open_in_process : channel_open_child,
         .yardstick = measure_yardstick,
         .cpus = cpus,
-        .rounds = (unsigned)options->rounds,
+        .rounds = options->rounds ? (unsigned)options->rounds : USUAL_ROUNDS,
+        .may_add_rounds = !options->rounds && !options->calls,
         .calls = (double)options->calls,
         .timeout = options->timeout,
         .env = options->env,

@@ -164,43 +164,56 @@ static void take_off_workers(struct window *window, const struct window *no_call
     tally_clear(&workers);
 }
 
-static double runtimes_in_calls(const struct window *window, const char *name)
+static bool is_runtimes_within_calls(const struct booking *booking)
 {
-    double events = 0;
+    return booking->is_runtimes && booking->origin == IN_CALLS && !booking->from_timer;
+}
+
+static struct tally runtimes_within_calls(const struct window *window)
+{
+    struct tally events = {0};
     for (guint i = 0; i < window->bookings->len; i++) {
         const struct booking *booking = window->bookings->pdata[i];
-        if (booking->name == name && booking->origin == IN_CALLS && booking->is_runtimes &&
-            !booking->from_timer)
-            events += booking->events;
+        if (is_runtimes_within_calls(booking))
+            tally_add(&events, booking->name, booking->events);
     }
     return events;
 }
 
-/* What the runtime does within every single call, as when that yields, the call asks of it. */
-static bool comes_with_every_call(const char *name, struct window *const *windows, size_t count)
+/* What the runtime does within every single call, as when that yields, the call asks of it. For
+ * each name, the windows that had so many; `with_calls` is how many could have. */
+static struct tally windows_with_one_for_each_call(struct window *const *windows, size_t count,
+                                                   double *with_calls)
 {
-    size_t seen_in = 0;
+    struct tally found = {0};
     for (size_t i = 0; i < count; i++) {
-        if (runtimes_in_calls(windows[i], name) < windows[i]->calls)
-            return false;
-        seen_in += windows[i]->calls > 0;
+        if (windows[i]->calls == 0)
+            continue;
+        ++*with_calls;
+        struct tally events = runtimes_within_calls(windows[i]);
+        for (size_t k = 0; k < events.count; k++)
+            tally_add(&found, events.entries[k].name,
+                      events.entries[k].amount >= windows[i]->calls);
+        tally_clear(&events);
     }
-    return seen_in > 1;
+    return found;
 }
 
 void attribute(struct window *const *windows, size_t count, const struct controls *controls)
 {
+    double with_calls = 0;
+    struct tally asked = windows_with_one_for_each_call(windows, count, &with_calls);
     for (size_t i = 0; i < count; i++) {
         for (guint k = 0; k < windows[i]->bookings->len; k++) {
             struct booking *booking = windows[i]->bookings->pdata[k];
-            bool is_asked = booking->is_runtimes && booking->origin == IN_CALLS &&
-                            !booking->from_timer &&
-                            comes_with_every_call(booking->name, windows, count);
+            bool is_asked = is_runtimes_within_calls(booking) && with_calls > 1 &&
+                            tally_get(&asked, booking->name) == with_calls;
             booking->caused = booking->is_runtimes && !is_asked ? 0 : booking->events;
         }
         for (enum origin origin = IN_CALLS; controls->no_calls && origin <= AFTER_CALLS; origin++)
             take_off_workers(windows[i], controls->no_calls, origin);
     }
+    tally_clear(&asked);
     if (!controls->idle)
         return;
     g_autoptr(GHashTable) ticks = ticks_of(controls->idle);
@@ -210,16 +223,32 @@ void attribute(struct window *const *windows, size_t count, const struct control
         take_off(tick, controls->idle->duration_ns, windows, count);
 }
 
+static double caused_at(const struct window *window, const struct tick *tick, double *burst)
+{
+    double events = 0;
+    for (guint i = 0; window && i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        if (booking->name == tick->name && place_of(booking) == tick->place &&
+            booking->caused > 0) {
+            events += booking->caused;
+            *burst += booking->longest_burst;
+        }
+    }
+    return events;
+}
+
 bool ticked_before(const struct window *idle, const struct window *before_calls)
 {
-    double events = 0, explained = 0;
-    for (guint i = 0; i < idle->bookings->len; i++)
-        events += ((const struct booking *)idle->bookings->pdata[i])->caused;
-    for (guint i = 0; before_calls && i < before_calls->bookings->len; i++) {
-        const struct booking *booking = before_calls->bookings->pdata[i];
-        explained += booking->caused > 0 ? 2 * (booking->caused + booking->longest_burst) : 0;
+    g_autoptr(GHashTable) ticks = ticks_of(idle);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ticks);
+    for (gpointer tick; g_hash_table_iter_next(&each, &tick, NULL);) {
+        double burst = 0, unused = 0;
+        double before = caused_at(before_calls, tick, &burst);
+        if (caused_at(idle, tick, &unused) > 2 * (before + burst))
+            return false;
     }
-    return events <= explained;
+    return true;
 }
 
 double window_last_elsewhere_ns(const struct window *window)

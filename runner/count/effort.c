@@ -11,13 +11,13 @@ enum { MOST_CALLS = 1 << 23, FEWEST_OCCASIONS = 32, LARGEST_GROWTH = 8 };
 #define SHORT_PAUSE_NS (50 * NS_PER_MS)
 
 /* Of a built-in probe it is known that nothing rare hides behind a frequent system call. */
-const struct effort builtin_effort = {32, 1 << 15, FEWEST_OCCASIONS, 1 << 15, SHORT_PAUSE_NS};
-const struct effort buffered_effort = {32, 1 << 20, FEWEST_OCCASIONS, 1 << 18, SHORT_PAUSE_NS};
-const struct effort builtin_vdso_effort = {32, 32, FEWEST_OCCASIONS, 32, 0};
-const struct effort users_effort = {1 << 13, 1 << 18, 512, 1 << 12, LONG_PAUSE_NS};
-const struct effort users_vdso_effort = {256, 1 << 18, FEWEST_OCCASIONS, 1 << 12, 0};
+const struct watch_effort builtin_watch = {32, 1 << 15, FEWEST_OCCASIONS, 1 << 15, SHORT_PAUSE_NS};
+const struct watch_effort buffered_watch = {32, 1 << 20, FEWEST_OCCASIONS, 1 << 18, SHORT_PAUSE_NS};
+const struct watch_effort builtin_vdso_watch = {32, 32, FEWEST_OCCASIONS, 32, 0};
+const struct watch_effort users_watch = {1 << 13, 1 << 18, 512, 1 << 12, LONG_PAUSE_NS};
+const struct watch_effort users_vdso_watch = {256, 1 << 18, FEWEST_OCCASIONS, 1 << 12, 0};
 
-static double usual_calls(const struct effort *effort, const GArray *rates)
+static double usual_calls(const struct watch_effort *effort, const GArray *rates)
 {
     for (guint i = 0; i < rates->len; i++)
         if (g_array_index(rates, struct rate, i).whole > 0)
@@ -35,13 +35,13 @@ static double rarest_occasions(const GArray *rates)
     return fewest;
 }
 
-bool effort_was_cut_short(const struct effort *effort, const GArray *rates, double calls)
+bool effort_was_cut_short(const struct watch_effort *effort, const GArray *rates, double calls)
 {
     return calls < fmin(effort->least_calls, usual_calls(effort, rates));
 }
 
 /* The calls in all stay a power of two, as buffers are, so a flush gets its exact rate. */
-double effort_next_calls(const struct effort *effort, const GArray *rates, double calls,
+double effort_next_calls(const struct watch_effort *effort, const GArray *rates, double calls,
                          double spent_ns)
 {
     double rarest = rarest_occasions(rates);

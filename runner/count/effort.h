@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-struct effort {
+struct watch_effort {
     double busy_calls;  /* to watch when every call makes a system call */
     double quiet_calls; /* and otherwise */
     double occasions;   /* to see of each rare system call */
@@ -14,15 +14,15 @@ struct effort {
     double pause_ns;    /* the longest period of a timer that is waited for */
 };
 
-extern const struct effort builtin_effort, buffered_effort, builtin_vdso_effort, users_effort,
-    users_vdso_effort;
+extern const struct watch_effort builtin_watch, buffered_watch, builtin_vdso_watch, users_watch,
+    users_vdso_watch;
 
 /* The calls of the next window, or 0 at the end. `rates` (struct rate) are those of the `calls` so
  * far, which took `spent_ns`. */
-double effort_next_calls(const struct effort *effort, const GArray *rates, double calls,
+double effort_next_calls(const struct watch_effort *effort, const GArray *rates, double calls,
                          double spent_ns);
 
-bool effort_was_cut_short(const struct effort *effort, const GArray *rates, double calls);
+bool effort_was_cut_short(const struct watch_effort *effort, const GArray *rates, double calls);
 
 /* For a watch that has what it must have; one that lacks it may take longer. */
 #define WATCH_BUDGET_NS 4e8

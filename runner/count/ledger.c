@@ -174,9 +174,22 @@ static void add_details(struct ledger *ledger, struct thread *thread, const stru
         thread->step = steps_record(ledger->window->steps, entry->name, paths);
 }
 
-static enum origin origin_of(const struct ledger *ledger, const struct event *entry)
+/* Whether the event is of what makes the calls. Sets `stack` if it takes one to tell. */
+static bool is_callers(struct ledger *ledger, const struct event *entry, const struct stack **stack)
 {
-    if (entry->thread == ledger->thread)
+    if (!ledger->roams || entry->process != ledger->process)
+        return entry->thread == ledger->thread;
+    *stack = stack_of(ledger, entry);
+    enum goroutine goroutine = goroutine_of(*stack);
+    if (goroutine == MAIN_GOROUTINE)
+        ledger->thread = entry->thread;
+    return goroutine != OTHER_GOROUTINE && entry->thread == ledger->thread;
+}
+
+static enum origin origin_of(const struct ledger *ledger, const struct event *entry,
+                             bool is_calling)
+{
+    if (is_calling)
         return ledger->markers.phase == CALLING ? IN_CALLS : AFTER_CALLS;
     return entry->process == ledger->process ? OTHER_THREAD : OTHER_PROCESS;
 }
@@ -192,17 +205,20 @@ static void book_entry(struct ledger *ledger, struct thread *thread, const struc
     thread->step = NULL;
     if (!ledger->window)
         return;
-    if (entry->thread == ledger->thread && markers_follow(&ledger->markers, entry)) {
+    const struct stack *stack = NULL;
+    bool is_calling = is_callers(ledger, entry, &stack);
+    if (is_calling && markers_follow(&ledger->markers, entry)) {
         if (ledger->markers.phase == CALLING)
             ledger->window->marker = stack_of(ledger, entry);
         return;
     }
-    struct booking like = {entry->thread, origin_of(ledger, entry), entry->name, .stack = NULL};
+    struct booking like = {entry->thread, origin_of(ledger, entry, is_calling), entry->name,
+                           .stack = NULL};
     /* Between commands, the calling thread is the worker's, but for a signal's handler. */
     bool is_between = like.origin == AFTER_CALLS && ledger->markers.phase != FINISHING;
     if ((is_between && !thread->had_signal) || (ledger->only_calls && like.origin != IN_CALLS))
         return;
-    like.stack = stack_of(ledger, entry);
+    like.stack = stack ? stack : stack_of(ledger, entry);
     bool in_handler = ends_handler || (like.stack && like.stack->in_handler);
     if (is_between && !in_handler)
         return;

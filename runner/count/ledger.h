@@ -56,6 +56,7 @@ struct lookups {
 
 struct ledger {
     pid_t process, thread; /* that makes the calls */
+    bool roams; /* Go's main goroutine makes them, and `thread` is where that was last seen */
     struct runtime_code code;
     struct lookups lookups;
     bool only_calls; /* book nothing but IN_CALLS */

@@ -52,3 +52,12 @@ enum code_owner owner_of_code(const struct runtime_code *code, const struct even
         return RUNTIMES_CODE;
     return matches(code->event_loop, text) ? EVENT_LOOPS_CODE : CALLS_CODE;
 }
+
+enum goroutine goroutine_of(const struct stack *stack)
+{
+    if (!stack || stack->depth < 2 ||
+        g_strcmp0(stack->frames[stack->depth - 1]->function, "runtime.goexit") != 0)
+        return NO_GOROUTINE;
+    const char *start = stack->frames[stack->depth - 2]->function;
+    return g_strcmp0(start, "runtime.main") == 0 ? MAIN_GOROUTINE : OTHER_GOROUTINE;
+}

@@ -18,4 +18,8 @@ enum code_owner owner_of_code(const struct runtime_code *code, const struct even
  * that had the C library make this system call is the runtime's, for the rest of the run. */
 void learn_runtimes_site(const char *name, const struct stack *stack);
 
+enum goroutine { NO_GOROUTINE, MAIN_GOROUTINE, OTHER_GOROUTINE };
+/* None also for a stack that doesn't reach its goroutine's start. Accepts NULL. */
+enum goroutine goroutine_of(const struct stack *stack);
+
 #endif

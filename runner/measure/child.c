@@ -211,6 +211,23 @@ static bool look(struct channel *channel, double *now_ns, struct schedule *sched
     return thread_read_schedule(child->schedule, schedule);
 }
 
+static void follow(struct channel *channel, pid_t thread)
+{
+    struct child *child = (struct child *)channel;
+    if (child->launch.cpu != NO_CPU && !child->launch.born_pinned) {
+        cpus_unpin(channel->thread);
+        cpus_pin(thread, child->launch.cpu);
+    }
+    channel->thread = thread;
+    close_fd(&child->schedule);
+    child->schedule = thread_open_schedule(channel->pid, thread);
+}
+
+static double resident_bytes(struct channel *channel)
+{
+    return thread_resident_bytes(((struct child *)channel)->memory);
+}
+
 static void before_exec(void *data)
 {
     const struct child *child = data;
@@ -314,7 +331,8 @@ struct channel *channel_open_child(const struct launch *launch, GError **error)
     }
     struct child *child = g_new(struct child, 1);
     *child = (struct child){
-        .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet, wait_for, 0},
+        .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet, wait_for,
+                    follow, resident_bytes, 0},
         .launch = *launch,
         .schedule = -1,
         .memory = -1,

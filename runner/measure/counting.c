@@ -81,8 +81,14 @@ static bool begin(struct run *run, struct watcher *watcher)
     const struct program *program = watcher->job->probe->program;
     bool is_new = watcher->unwinder && program->runtime_code.collector &&
                   g_hash_table_add(run->rehearsed, (void *)program);
-    return (!is_new || watcher_rehearse(watcher)) && worker_load(watcher->worker, watcher->job) &&
-           watcher_begin(watcher);
+    struct job *job = watcher->job;
+    if ((is_new && !watcher_rehearse(watcher)) || !worker_load(watcher->worker, job))
+        return false;
+    /* Only its stacks can tell a goroutine that moves from the others. */
+    if (job->effort.is_apart && watcher->unwinder && !worker_roam(watcher->worker, job))
+        return false;
+    watcher->ledger.roams = watcher->worker->roams;
+    return watcher_begin(watcher);
 }
 
 /* In the user's terms: the generated file's lines are those of the call and the setup. */
@@ -139,9 +145,7 @@ static struct watch_plan plan_watch(const struct run *run, const struct job *job
     bool may_read_clock = job->without_vdso.count > 0 || job->why_no_vdso_count ||
                           run->observer != OBSERVER_PTRACE || run->plan->no_vdso;
     bool may_cache = probe->users || (topic && topic->cacheable);
-    return (struct watch_plan){.effort = probe->users               ? &users_effort
-                                         : topic && topic->buffered ? &buffered_effort
-                                                                    : &builtin_effort,
+    return (struct watch_plan){.effort = job->effort.watch,
                                /* A gate doesn't rest on having seen how the call tells the time. */
                                .awaits_time = (may_read_clock && may_cache) ||
                                               (probe->users && run->plan->gated),
@@ -204,7 +208,7 @@ static void count_hidden(struct run *run, struct worker *worker, struct job *job
     struct job *stand_in = job_stand_in(probe, job->result->cpu, run->plan->env);
     unsigned flags = WATCH_ONLY_CALLS | (probe->program->is_native ? 0 : stacks_flag(run, probe));
     struct watcher *watcher = watcher_new(worker, stand_in, flags, 0);
-    struct watch_plan plan = {.effort = probe->users ? &users_vdso_effort : &builtin_vdso_effort};
+    struct watch_plan plan = {.effort = job->effort.vdso_watch};
     struct watch watch = {0};
     if (begin(run, watcher) && watch_call(watcher, &plan, &watch)) {
         job->vdso_cut_at = watch.was_cut_short ? windows_calls(WINDOWS(&watch)) : 0;
@@ -246,9 +250,7 @@ void count_vdso_calls(struct run *run, GPtrArray *jobs)
         struct worker *worker = worker_open(run->plan->open, launch, stand_in);
         for (guint k = i; k < jobs->len && !(worker && worker->lost); k++) {
             struct job *sharer = jobs->pdata[k];
-            /* One call of the user's could leave a state that changes what the next one does. */
-            if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer) ||
-                (k > i && (job->probe->users || sharer->probe->users)))
+            if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer))
                 continue;
             if (worker) {
                 count_hidden(run, worker, sharer);

@@ -11,6 +11,7 @@ struct job *job_new(const struct probe *probe, struct result *result, char *cons
         g_strv_builder_add(env, *own);
     struct job *job = g_new(struct job, 1);
     *job = (struct job){.probe = probe,
+                        .effort = effort_of(probe),
                         .result = result,
                         .env = g_strv_builder_end(env),
                         .rounds = g_array_new(FALSE, FALSE, sizeof(struct round))};
@@ -36,8 +37,14 @@ void job_free(void *data)
     g_free(job);
 }
 
-bool jobs_can_share(const struct job *one, const struct job *other)
+bool jobs_start_alike(const struct job *one, const struct job *other)
 {
     return one->probe->program == other->probe->program &&
            g_strv_equal((const char **)one->env, (const char **)other->env);
+}
+
+bool jobs_can_share(const struct job *one, const struct job *other)
+{
+    return one == other ||
+           (!one->effort.is_apart && !other->effort.is_apart && jobs_start_alike(one, other));
 }

@@ -2,34 +2,50 @@
 #ifndef CALLCOST_MEASURE_JOB_H
 #define CALLCOST_MEASURE_JOB_H
 
-#include "catalog/probe.h"
+#include "measure/effort.h"
 
-/* How a probe is timed in each round. */
+/* How a probe's next round begins. */
 struct pace {
-    double batch_ns; /* the length aimed at; 0 until calibrated, and with --calls */
+    double batch_ns; /* the length aimed at; 0 with --calls */
     double calls;    /* in a batch */
     unsigned batches;
-    bool has_rare_work;    /* so a round's sample is its mean, and not its median batch */
-    double uneven_mean_ns; /* a call's mean, if even the longest batches disagreed with it; or 0 */
+};
+
+/* A probe's warm-up in one process. Times are without what other tasks took, so a busy machine
+ * warms a call as well. */
+struct warming {
+    double calls, batches, spent_ns, compiling_ns;
+    double usual_ns; /* what the calls took without their rare work and the compiler's */
+    double batch_calls;
+    double least_ns; /* a call's usual cost in the cheapest stretch */
+    double grown_bytes;
+    bool ran_out; /* of time, before it had settled */
 };
 
 struct job {
     const struct probe *probe;
+    struct effort effort;
     struct result *result;
-    char **env;        /* --env, and then the probe's own */
-    unsigned slot;     /* in the worker that loaded it last */
-    bool answered;     /* its answer was checked */
-    bool among_guests; /* another runtime takes turns with it on its CPU */
-    bool among_rivals; /* the user has several calls, to be told apart */
+    struct job *reference; /* of its ratio, on the same CPU; or NULL */
+    char **env;            /* --env, and then the probe's own */
+    unsigned slot;         /* in the worker that loaded it last */
+    bool answered;         /* its answer was checked */
     /* The count with the vDSO hidden, which comes first. */
     bool vdso_is_counted;
     double vdso_cut_at; /* the calls that it had, if it was cut short; or 0 */
     struct tally without_vdso;
     char *why_no_vdso_count;
+
     struct pace pace;
-    unsigned unsettled_rounds; /* whose warm-up ran out of time */
-    GArray *rounds;            /* struct round */
-    struct report *aside;      /* holds a stand-in's result */
+    struct warming warming;
+    GArray *rounds;      /* struct round */
+    unsigned last_round; /* that it is to have, from 0 */
+    unsigned unsettled_rounds;
+    /* While another setup is alive, a fault may be that of a port or a lock which both want. It is
+     * then a clash, and the job is tried again alone. */
+    bool has_company, has_clashed, needs_solitude;
+
+    struct report *aside; /* holds a stand-in's result */
 };
 
 struct job *job_new(const struct probe *probe, struct result *result, char *const *common_env);
@@ -39,9 +55,17 @@ void job_free(void *job);
 
 static inline bool job_is_live(const struct job *job)
 {
-    return job->result->status == STATUS_OK;
+    return job->result->status == STATUS_OK && !job->has_clashed;
 }
 
+/* Whether most of its rounds, and so their median, are of a call that had settled. */
+static inline bool job_has_settled(const struct job *job)
+{
+    return 2 * job->unsettled_rounds < job->rounds->len;
+}
+
+/* Whether their workers are started alike. */
+bool jobs_start_alike(const struct job *one, const struct job *other);
 /* Whether the two can run in one worker. */
 bool jobs_can_share(const struct job *one, const struct job *other);
 

@@ -38,27 +38,37 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
     return job;
 }
 
+/* All batches are equally long, so that each pays the same share for taking turns. */
+static void set_up_timing(const struct run *run, const GPtrArray *jobs)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    double batch_ns = 0;
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        g_hash_table_insert(by_id, job->probe->id, job);
+        batch_ns = fmax(batch_ns, job_is_live(job) ? job->effort.batch_ns : 0);
+    }
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        const char *id = job->probe->reference;
+        job->reference = id ? g_hash_table_lookup(by_id, id) : NULL;
+        job->pace.batch_ns = batch_ns;
+        job->last_round = run->plan->rounds - 1;
+        job->effort.is_apart &= !run->plan->in_process;
+    }
+}
+
 /* A list of jobs for each CPU. A probe's results stand together in the report. */
 static GPtrArray *add_jobs(struct run *run, const GPtrArray *probes)
 {
     GPtrArray *by_cpu = g_ptr_array_new_with_free_func(free_jobs);
     while (by_cpu->len < MAX(run->plan->cpus->len, 1))
         g_ptr_array_add(by_cpu, g_ptr_array_new_with_free_func(job_free));
-    bool has_guests = false;
-    unsigned users = 0;
-    for (guint i = 0; i < probes->len; i++) {
-        const struct probe *probe = probes->pdata[i];
-        has_guests |= probe->program && !probe->program->is_native;
-        users += probe->users;
-    }
-    for (guint i = 0; i < probes->len; i++) {
-        for (guint c = 0; c < by_cpu->len; c++) {
-            struct job *job = add_job(run, probes->pdata[i], run_cpu(run, c));
-            job->among_guests = has_guests;
-            job->among_rivals = users > 1;
-            g_ptr_array_add(by_cpu->pdata[c], job);
-        }
-    }
+    for (guint i = 0; i < probes->len; i++)
+        for (guint c = 0; c < by_cpu->len; c++)
+            g_ptr_array_add(by_cpu->pdata[c], add_job(run, probes->pdata[i], run_cpu(run, c)));
+    for (guint c = 0; c < by_cpu->len; c++)
+        set_up_timing(run, by_cpu->pdata[c]);
     return by_cpu;
 }
 
@@ -91,9 +101,11 @@ static void conclude_time(struct run *run, struct job *job)
 {
     if (!job_is_live(job))
         return;
-    timing_conclude(job->result, (struct round *)job->rounds->data, job->rounds->len,
-                    job->pace.has_rare_work, job->pace.uneven_mean_ns);
-    verdict_on_settling(job->result, job->unsettled_rounds);
+    timing_conclude(job->result, job->rounds, job->effort.precision, run->speed_spread);
+    if (!job_has_settled(job))
+        verdict_unsettled(job->result);
+    if (job->needs_solitude)
+        verdict_timed_alone(job->result);
     /* The built-in native loops are known to hold their calls. */
     if (job->probe->users || !job->probe->program->is_native)
         verdict_on_folding(job->result, run->report->yardstick_ns);
@@ -104,8 +116,12 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
     double throttled_ns = machine_throttled_ns();
     g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
     run->spares = spares_new();
-    for (unsigned round = 0; round < run->plan->rounds; round++) {
+    for (unsigned round = 0, cpus_timed = 1; cpus_timed > 0; round++) {
+        cpus_timed = 0;
         for (guint c = 0; c < by_cpu->len; c++) {
+            if (round >= run->plan->rounds && !grant_round(run, by_cpu->pdata[c], round))
+                continue;
+            cpus_timed++;
             move_to(run_cpu(run, c));
             time_round(run, by_cpu->pdata[c], round);
             double yardstick = c == 0 ? run->plan->yardstick() : NAN;
@@ -115,6 +131,7 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
     }
     g_clear_pointer(&run->spares, spares_free);
     run->report->yardstick_ns = stats_median((double *)yardsticks->data, yardsticks->len);
+    run->speed_spread = timing_spread(yardsticks);
     for_each_job(run, by_cpu, conclude_time);
     if (thread_is_traced(getpid()))
         warnings_add(run->report->warnings, "traced",
@@ -124,26 +141,18 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
                             machine_throttled_ns() - throttled_ns);
 }
 
-static void add_ratios(GPtrArray *by_cpu)
+static void add_ratios(const struct run *run, GPtrArray *by_cpu)
 {
     const GPtrArray *first_jobs = by_cpu->pdata[0];
     for (guint c = 0; c < by_cpu->len; c++) {
         const GPtrArray *jobs = by_cpu->pdata[c];
-        g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
         for (guint i = 0; i < jobs->len; i++) {
-            struct job *job = jobs->pdata[i];
-            g_hash_table_insert(by_id, job->result->id, job->result);
-        }
-        for (guint i = 0; i < jobs->len; i++) {
-            struct job *job = jobs->pdata[i];
-            const char *id = job->probe->reference;
-            const struct result *reference = id ? g_hash_table_lookup(by_id, id) : NULL;
-            if (reference)
-                job->result->ratio = timing_ratio(job->result, reference);
-            const struct result *first = ((struct job *)first_jobs->pdata[i])->result;
-            job->result->cpu_ratio = c > 0 ? timing_ratio(job->result, first) : NULL;
-            if (job->result->cpu_ratio)
-                job->result->cpu_ratio->to_cpu = first->cpu;
+            const struct job *job = jobs->pdata[i], *first = first_jobs->pdata[i];
+            struct result *result = job->result;
+            result->ratio = job->reference ? ratio_between(run, job, job->reference) : NULL;
+            result->cpu_ratio = c > 0 ? ratio_between(run, job, first) : NULL;
+            if (result->cpu_ratio)
+                result->cpu_ratio->to_cpu = first->result->cpu;
         }
     }
 }
@@ -203,7 +212,7 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
         for_each_job(&run, by_cpu, measure_copies);
 
     for_each_job(&run, by_cpu, conclude);
-    add_ratios(by_cpu);
+    add_ratios(&run, by_cpu);
     verdict_on_clock(report);
     thread_set_polite(false);
     cpus_unpin(0);

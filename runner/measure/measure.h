@@ -18,7 +18,8 @@ struct plan {
     double (*yardstick)(void);
     GArray *cpus; /* int; empty where nothing can be pinned */
     unsigned rounds;
-    double calls; /* in one batch a round; 0 to calibrate */
+    bool may_add_rounds; /* where a ratio is in doubt */
+    double calls;        /* in one batch a round; 0 to calibrate */
     double timeout;
     char *const *env;
     bool time, count, no_vdso, in_process, detail, explain;
@@ -32,6 +33,9 @@ struct plan {
 /* What an empty call costs on the runner's CPU right now, in ns. NAN where the clock is too slow to
  * tell. */
 double measure_yardstick(void);
+
+/* What the first touch of fresh memory costs here, for each byte. */
+double measure_new_byte_ns(void);
 
 /* Adds a result for each probe and CPU, and the report's warnings. */
 void measure_all(const struct plan *plan, const GPtrArray *probes, struct report *report);

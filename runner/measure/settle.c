@@ -1,37 +1,35 @@
-/* Warm-up: calls are made until their time has stopped falling and their runtime has stopped
- * compiling them. */
+/* Warm-up: calls are made until their time has stopped falling, their runtime has stopped compiling
+ * them, and its heap has stopped growing into new pages. */
 #include "measure/stages.h"
 
 #include "base/clock.h"
 
 #include <math.h>
 
-enum { BATCHES_IN_STRETCH = 16 };
+/* The first calls are cold in any language, and may well agree with each other. */
+enum { LEAST_CALLS = 48 };
 
-#define FIRST_STRETCH_NS (1 * NS_PER_MS)
-/* A slow call need not reach its runtime's number of calls, once it has had this long. */
-#define AMPLE_NS (1 * NS_PER_SECOND)
 #define BUDGET_NS (4 * NS_PER_SECOND)
-/* Of a stretch: a smaller fall in its cost, or a smaller part spent compiling, is no change. */
-#define SLIGHT_SHARE 0.05
+/* On top of that. It is wall time, so it has room for a busy machine. */
+#define COMPILING_BUDGET_NS (30 * NS_PER_SECOND)
+/* A slower call runs loops of its own, and is warm before its runtime's number of calls. */
+#define SLOW_CALL_NS (50 * NS_PER_US)
+/* Of a stretch: a smaller fall in its cost, or a smaller part spent on the above, is no change. */
+#define SLIGHT_SHARE 0.03
+/* A heap that grows beyond these holds what the call keeps, and will never stop. */
+#define MOST_GROWTH_BYTES (256.0 * (1 << 20))
+#define MOST_GROWTH_NS NS_PER_SECOND
 
-/* Times are without what other tasks took, so a busy machine warms a call as well. */
-struct warming {
-    double calls, batches, spent_ns;
-    double usual_ns; /* what the calls took without their rare work and the compiler's */
-    double batch_calls;
-};
-
-/* Returns a call's usual cost in the stretch, or NAN on a fault. */
-static double run_stretch(struct worker *worker, struct job *job, struct warming *so_far,
-                          double stretch_ns)
+static bool run_stretch(struct worker *worker, struct job *job, double stretch_ns,
+                        struct round *stretch)
 {
+    struct warming *so_far = &job->warming;
     g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(struct batch));
-    double batch_ns = stretch_ns / BATCHES_IN_STRETCH;
+    double batch_ns = stretch_ns / job->effort.least_batches;
     for (double end_ns = so_far->spent_ns + stretch_ns; so_far->spent_ns < end_ns;) {
         struct batch batch;
-        if (!worker_time(worker, job, so_far->batch_calls, &batch))
-            return NAN;
+        if (!worker_time(worker, job, fmax(so_far->batch_calls, 1), &batch))
+            return false;
         g_array_append_val(batches, batch);
         so_far->calls += batch.calls;
         so_far->batches++;
@@ -39,35 +37,65 @@ static double run_stretch(struct worker *worker, struct job *job, struct warming
         so_far->spent_ns += fmax(batch_cost_ns(&batch) * batch.calls, batch_ns / 2);
         so_far->batch_calls = batch_next_size(&batch, batch_ns);
     }
-    struct round stretch = round_of((struct batch *)batches->data, batches->len);
-    so_far->usual_ns += fmin(stretch.low_ns * stretch.calls, stretch_ns);
-    return stretch.low_ns;
+    *stretch = round_of((struct batch *)batches->data, batches->len);
+    so_far->usual_ns += fmin(stretch->low_ns * stretch->calls, stretch_ns);
+    return true;
+}
+
+static double calling_ns(const struct warming *so_far)
+{
+    return fmax(so_far->spent_ns - so_far->compiling_ns, so_far->usual_ns);
+}
+
+/* Whether the first touch of new pages took more than a slight share of the stretch. */
+static bool heap_is_growing(const struct worker *worker, struct job *job, double bytes_before,
+                            double stretch_ns)
+{
+    struct warming *so_far = &job->warming;
+    double bytes = fmax(worker_resident_bytes(worker) - bytes_before, 0);
+    so_far->grown_bytes += bytes;
+    return job->probe->program->runtime_code.collector && calling_ns(so_far) < MOST_GROWTH_NS &&
+           so_far->grown_bytes < MOST_GROWTH_BYTES &&
+           bytes * measure_new_byte_ns() > SLIGHT_SHARE * stretch_ns;
+}
+
+static bool has_had_enough(const struct program *program, const struct warming *so_far)
+{
+    double calls = MAX(program->warmup_calls, LEAST_CALLS);
+    return calling_ns(so_far) >= calls * SLOW_CALL_NS ||
+           (so_far->calls >= calls && so_far->batches >= program->warmup_batches);
 }
 
 /* A flat stretch may be a JIT's lower tier, so none is judged before the runtime has had its number
  * of calls. From then on, each is half as long as all before it. */
-bool settle(struct worker *worker, struct job *job)
+bool settle(struct worker *worker, struct job *job, struct round *stretch)
 {
-    const struct program *program = job->probe->program;
-    struct warming so_far = {.batch_calls = 1};
-    double least_ns = INFINITY;
+    struct warming *so_far = &job->warming;
+    double shortest_ns = job->effort.batch_ns * job->effort.least_batches / 4;
     double compiled_ns = 0;
+    if (!worker_compiled_ns(worker, job, &compiled_ns))
+        return false;
     for (;;) {
-        bool had_enough =
-            so_far.spent_ns >= AMPLE_NS ||
-            (so_far.calls >= program->warmup_calls && so_far.batches >= program->warmup_batches);
+        bool had_enough = has_had_enough(job->probe->program, so_far);
         double stretch_ns =
-            CLAMP(so_far.usual_ns / (had_enough ? 2 : 8), FIRST_STRETCH_NS, AMPLE_NS / 2);
-        double cost_ns = run_stretch(worker, job, &so_far, stretch_ns);
+            CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), shortest_ns, BUDGET_NS / 8);
         double compiled_before_ns = compiled_ns;
-        if (isnan(cost_ns) || !worker_compiled_ns(worker, job, &compiled_ns))
+        double bytes_before = worker_resident_bytes(worker);
+        if (!run_stretch(worker, job, stretch_ns, stretch) ||
+            !worker_compiled_ns(worker, job, &compiled_ns))
             return false;
-        bool is_changing = cost_ns < (1 - SLIGHT_SHARE) * least_ns ||
-                           compiled_ns - compiled_before_ns > SLIGHT_SHARE * stretch_ns;
-        least_ns = fmin(least_ns, cost_ns);
-        /* Of a call that takes all of the budget, nothing can be told. */
-        if ((had_enough && !is_changing) || so_far.spent_ns >= BUDGET_NS) {
-            job->unsettled_rounds += is_changing && so_far.batches > 1;
+        so_far->compiling_ns += compiled_ns - compiled_before_ns;
+        bool is_compiling = compiled_ns - compiled_before_ns > SLIGHT_SHARE * stretch_ns;
+        bool is_falling = !(stretch->low_ns >= (1 - SLIGHT_SHARE) * so_far->least_ns);
+        bool is_growing = heap_is_growing(worker, job, bytes_before, stretch_ns);
+        if (is_growing && had_enough && !worker_touch_heap(worker, job))
+            return false;
+        bool is_changing = is_compiling || is_falling || is_growing;
+        so_far->least_ns = fmin(so_far->least_ns, stretch->low_ns);
+        if ((had_enough && !is_changing) || calling_ns(so_far) >= BUDGET_NS ||
+            so_far->compiling_ns >= COMPILING_BUDGET_NS) {
+            /* Of a call that takes all of the budget, nothing can be told. */
+            so_far->ran_out = is_changing && so_far->batches > 1;
             return true;
         }
     }

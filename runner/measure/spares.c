@@ -17,7 +17,7 @@ static struct worker *take_spare(GArray *spares, const struct job *job)
 {
     for (guint i = 0; i < spares->len; i++) {
         struct spare spare = g_array_index(spares, struct spare, i);
-        if (spare.job->result->cpu == job->result->cpu && jobs_can_share(spare.job, job)) {
+        if (spare.job->result->cpu == job->result->cpu && jobs_start_alike(spare.job, job)) {
             g_array_remove_index(spares, i);
             return spare.worker;
         }
@@ -34,12 +34,13 @@ static bool has_descriptors_to_spare(void)
 
 static unsigned spares_wanted(const struct run *run, const struct job *job, unsigned round)
 {
-    /* Its first worker shows whether a probe works at all. A native one starts at once. */
-    if (round == 0 || job->probe->program->is_native || run->plan->no_vdso ||
+    /* Its first worker shows whether a probe works at all. A compiled one starts at once, and
+     * may run its setup as it does. */
+    if (round == 0 || job->probe->program->warmup_calls == 0 || run->plan->no_vdso ||
         !has_descriptors_to_spare())
         return 0;
     g_autoptr(GArray) cpus = cpus_allowed();
-    unsigned at_once = MIN(CLAMP(cpus->len, 1, MOST_AT_ONCE), run->plan->rounds - round);
+    unsigned at_once = MIN(CLAMP(cpus->len, 1, MOST_AT_ONCE), job->last_round + 1 - round);
     return MIN(at_once - 1, MOST_SPARES - run->spares->len);
 }
 

@@ -12,6 +12,7 @@ struct run {
     char *why_no_ptrace;         /* set unless that is OBSERVER_PTRACE */
     GHashTable *rehearsed;       /* struct program * */
     double own_ns, lost_ns;      /* in the timed batches: the calls' time, and other tasks' */
+    double speed_spread;         /* of the yardstick over the rounds, as timing_spread() has it */
     GArray *spares;              /* while timing: workers that were started for later rounds */
     double started_ns, work_done, work_total;
 };
@@ -34,7 +35,7 @@ void count_vdso_calls(struct run *run, GPtrArray *jobs);
 /* Then counts in a fresh process, where the first call is really the first. */
 void count_syscalls(struct run *run, struct job *job);
 
-/* rounds.c: gives each job, all of one CPU, one more round. */
+/* rounds.c: gives the round to each job that is to have it. All are of one CPU. */
 void time_round(struct run *run, GPtrArray *jobs, unsigned number);
 
 /* spares.c: a fresh worker for the round, started now or together with an earlier round's. */
@@ -42,19 +43,26 @@ struct worker *open_for_round(struct run *run, struct job *job, unsigned round);
 GArray *spares_new(void);
 void spares_free(GArray *spares);
 
-/* settle.c: warms a call until it is as fast as it gets, and notes where it did not get there. */
-bool settle(struct worker *worker, struct job *job);
+/* settle.c: goes on warming a call until it is as fast as it gets, and gives the last stretch. */
+bool settle(struct worker *worker, struct job *job, struct round *stretch);
 
 /* pace.c: readies a freshly loaded probe for its batches, and the first time sets its pace. */
 bool warm_up(struct worker *worker, struct job *job);
-/* Gives a JIT a few more batches, where those are short. */
-bool rewarm(struct worker *worker, struct job *job);
 /* Of one call in the batch, without what other tasks took. */
 double batch_cost_ns(const struct batch *batch);
 /* Towards the wanted length, but never in one leap: one cheap batch proves little. */
 double batch_next_size(const struct batch *batch, double batch_ns);
-/* Fits short batches to a call's cost, as last seen. */
-void set_pace(struct job *job, double call_ns);
+/* Whether the budget allows as many batches again. */
+bool round_has_room(const struct job *job, const struct round *round);
+/* Has the next round begin with what this one turned out to need. */
+void pace_next_round(struct job *job, const struct round *round);
+
+/* ratios.c: NULL unless both were timed. */
+struct ratio *ratio_between(const struct run *run, const struct job *job,
+                            const struct job *reference);
+/* Gives the round of this number to the calls that can't yet be told from their reference, nor
+ * shown to be like it. Returns whether there are any. */
+bool grant_round(struct run *run, GPtrArray *jobs, unsigned number);
 
 /* answers.c: checks, once, that the probe did the real thing, and tries `fork` on its answer. */
 void check_answer(const struct run *run, struct worker *worker, struct job *job);

@@ -4,10 +4,8 @@
 
 #include <math.h>
 
-#define RARE_WORK_FACTOR 1.1
-/* Across rounds the bars are higher: there is no second look to rule out an interrupt. */
-#define UNEVEN_FACTOR 1.25
-#define POOLED_UNEVEN_FACTOR 2.0
+enum { PARTS = 8 }; /* of a round */
+
 #define SPREAD_FACTOR 1.35
 /* Shorter delays are the protocol's own; a competitor takes a whole time slice. */
 #define LEAST_LOSS_NS 200e3
@@ -41,6 +39,27 @@ static double lost_ns(const struct batch *batch, double blocked)
     return lost > LEAST_LOSS_NS ? lost : 0;
 }
 
+/* From the differences between neighbours, in which a slow drift has no part. */
+static double standard_error(const double *costs, size_t count)
+{
+    double squares = 0;
+    for (size_t i = 1; i < count; i++)
+        squares += pow(costs[i] - costs[i - 1], 2);
+    return sqrt(squares / (2 * (double)(count - 1)) / (double)count);
+}
+
+static double median_of_parts(const double *costs, size_t count)
+{
+    double means[PARTS] = {0};
+    size_t parts = MIN(count, PARTS);
+    for (size_t part = 0; part < parts; part++) {
+        size_t first = part * count / parts, end = (part + 1) * count / parts;
+        for (size_t i = first; i < end; i++)
+            means[part] += costs[i] / (double)(end - first);
+    }
+    return stats_median(means, parts);
+}
+
 struct round round_of(const struct batch *batches, size_t count)
 {
     size_t asleep = 0;
@@ -69,116 +88,131 @@ struct round round_of(const struct batch *batches, size_t count)
     round.mean_ns /= round.calls;
     round.blocked_ns /= round.calls;
     round.low_ns = stats_quantile(costs, count, 0.25);
-    round.median_ns = stats_median(costs, count);
+    round.typical_ns = median_of_parts(costs, count);
+    round.error = standard_error(costs, count) / round.mean_ns;
     return round;
 }
 
-double paired_median_ns(const struct batch *batches, size_t count, const struct batch *references,
-                        size_t reference_count)
+static double mean_of_part(const struct batch *batches, size_t count, size_t part, size_t parts)
 {
-    g_autofree double *ratios = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        ratios[i] = round_of(&batches[i], 1).mean_ns /
-                    round_of(&references[i * reference_count / count], 1).mean_ns;
-    return stats_median(ratios, count) * round_of(references, reference_count).median_ns;
+    size_t first = part * count / parts, end = (part + 1) * count / parts;
+    return round_of(batches + first, end - first).mean_ns;
 }
 
-bool hides_rare_work(const struct round *round)
+double paired_typical_ns(const struct batch *batches, size_t count, const struct batch *references,
+                         size_t reference_count)
 {
-    return round->mean_ns > RARE_WORK_FACTOR * round->median_ns ||
-           round->mean_ns > 1.5 * round->low_ns;
+    double ratios[PARTS];
+    size_t parts = MIN(MIN(count, reference_count), PARTS);
+    for (size_t i = 0; i < parts; i++)
+        ratios[i] = mean_of_part(batches, count, i, parts) /
+                    mean_of_part(references, reference_count, i, parts);
+    return stats_median(ratios, parts) * round_of(references, reference_count).typical_ns;
 }
 
-bool batches_agree(const struct round *round)
+#define ROUND(i) g_array_index(rounds, struct round, i)
+
+GArray *timing_samples(const GArray *rounds, double precision)
 {
-    return round->mean_ns <= RARE_WORK_FACTOR * round->low_ns;
+    guint uneven = 0;
+    for (guint i = 0; i < rounds->len; i++)
+        uneven += ROUND(i).mean_ns > (1 + precision) * ROUND(i).typical_ns;
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < rounds->len; i++)
+        g_array_append_vals(samples,
+                            2 * uneven > rounds->len ? &ROUND(i).mean_ns : &ROUND(i).typical_ns, 1);
+    return samples;
 }
 
-static bool most_rounds_are_uneven(const struct round *rounds, size_t count)
+double timing_spread(const GArray *values)
 {
-    size_t uneven = 0;
-    for (size_t i = 0; i < count; i++)
-        uneven += rounds[i].mean_ns > UNEVEN_FACTOR * rounds[i].median_ns;
-    return count >= 3 && 3 * uneven > 2 * count;
+    /* One round in seven may stray to either side without moving the median. */
+    return stats_quantile((const double *)values->data, values->len, 5.0 / 6) /
+           stats_quantile((const double *)values->data, values->len, 1.0 / 6);
 }
 
-/* The mean of all rounds but the worst, which one accident can't raise. */
-static double pooled_mean_ns(const struct round *rounds, size_t count)
+/* The rounds' means over their samples, but for the worst round, which may have met an accident. */
+static double left_out_factor(const GArray *rounds, const GArray *samples)
 {
     double sum = 0;
     double worst = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += rounds[i].mean_ns;
-        worst = fmax(worst, rounds[i].mean_ns);
+    for (guint i = 0; i < rounds->len; i++) {
+        double factor = ROUND(i).mean_ns / g_array_index(samples, double, i);
+        sum += factor;
+        worst = fmax(worst, factor);
     }
-    return (sum - worst) / (double)(count - 1);
+    return rounds->len >= 3 ? (sum - worst) / (rounds->len - 1) : 1;
 }
 
-static void warn_of_spread(struct result *result)
+static void warn_of_rare_work(struct result *result, double mean_ns)
+{
+    g_autofree char *message =
+        g_strdup_printf("a few calls cost far more than the rest, too rarely to average out; the "
+                        "mean is about %.*f ns",
+                        mean_ns < 100, mean_ns);
+    warnings_add(result->warnings, "uneven", message,
+                 "use --calls N with N large enough to hold many of the slow calls");
+}
+
+static void warn_of_spread(struct result *result, bool was_crowded, bool speed_changed)
+{
+    const char *cause = "";
+    const char *remedy = "each process may settle on a speed of its own, so use more --rounds";
+    if (was_crowded) {
+        cause = ", and other tasks shared the CPU";
+        remedy = "stop other work on the machine, or choose another CPU with --cpu";
+    } else if (speed_changed) {
+        cause = ", and the CPU's own speed changed meanwhile";
+        remedy = "go by the ratios, which are paired, or use a machine that is not shared";
+    }
+    g_autofree char *message =
+        g_strdup_printf("the slowest round took %.1f times as long as the fastest%s",
+                        result->time->max_ns / result->time->min_ns, cause);
+    warnings_add(result->warnings, "spread", message, remedy);
+}
+
+static void warn_of_rounds(struct result *result, const GArray *rounds, double precision,
+                           double speed_spread)
 {
     const struct timing *time = result->time;
-    const double *samples = (const double *)time->samples_ns->data;
-    /* One round in seven may stray to either side without moving the median. */
-    double low = stats_quantile(samples, time->samples_ns->len, 1.0 / 6);
-    double high = stats_quantile(samples, time->samples_ns->len, 5.0 / 6);
-    if (high <= SPREAD_FACTOR * low || high - low < 1)
-        return;
-    g_autofree char *message = g_strdup_printf(
-        "the slowest round took %.1f times as long as the fastest", time->max_ns / time->min_ns);
-    warnings_add(result->warnings, "spread", message,
-                 "stop other work on the machine, or use more --rounds");
+    double own_ns = 0, lost_ns = 0, calls = 0;
+    guint rough = 0;
+    for (guint i = 0; i < rounds->len; i++) {
+        own_ns += ROUND(i).mean_ns * ROUND(i).calls;
+        lost_ns += ROUND(i).lost_ns;
+        calls += ROUND(i).calls;
+        rough += ROUND(i).error > 5 * precision;
+    }
+    double spread = timing_spread(time->samples_ns);
+    bool is_spread = spread > SPREAD_FACTOR && time->max_ns - time->min_ns >= 1;
+    double left_out = left_out_factor(rounds, time->samples_ns);
+    if (left_out > 1 + 10 * precision)
+        warn_of_rare_work(result, left_out * time->median_ns);
+    else if (2 * rough > rounds->len)
+        warn_of_rare_work(result, own_ns / calls);
+    else if (is_spread)
+        warn_of_spread(result, lost_ns > CONTENTION_SHARE * own_ns, speed_spread > sqrt(spread));
 }
 
-void timing_conclude(struct result *result, const struct round *rounds, size_t count,
-                     bool has_rare_work, double uneven_mean_ns)
+void timing_conclude(struct result *result, const GArray *rounds, double precision,
+                     double speed_spread)
 {
-    bool uneven = uneven_mean_ns > 0 || (!has_rare_work && most_rounds_are_uneven(rounds, count));
     struct timing *time = result_new_time(result);
-    g_autofree double *blocked_shares = g_new(double, count);
+    g_autoptr(GArray) samples = timing_samples(rounds, precision);
+    g_array_append_vals(time->samples_ns, samples->data, samples->len);
+    g_autofree double *blocked_shares = g_new(double, rounds->len);
     bool blocked_known = true;
-    for (size_t i = 0; i < count; i++) {
-        double sample = has_rare_work || uneven ? rounds[i].mean_ns : rounds[i].median_ns;
-        g_array_append_val(time->samples_ns, sample);
-        time->min_ns = fmin(time->min_ns, sample);
-        time->max_ns = fmax(time->max_ns, sample);
-        blocked_shares[i] = rounds[i].blocked_ns > 0 ? rounds[i].blocked_ns / rounds[i].mean_ns : 0;
-        blocked_known &= !isnan(rounds[i].blocked_ns);
+    for (guint i = 0; i < rounds->len; i++) {
+        time->min_ns = fmin(time->min_ns, g_array_index(samples, double, i));
+        time->max_ns = fmax(time->max_ns, g_array_index(samples, double, i));
+        blocked_shares[i] = ROUND(i).blocked_ns > 0 ? ROUND(i).blocked_ns / ROUND(i).mean_ns : 0;
+        blocked_known &= !isnan(ROUND(i).blocked_ns);
     }
-    time->median_ns = stats_median((const double *)time->samples_ns->data, count);
-    time->calls = rounds[count - 1].calls;
+    time->median_ns = stats_median((const double *)samples->data, samples->len);
+    time->calls = ROUND(rounds->len - 1).calls;
     if (blocked_known) {
-        time->blocked_ns = time->median_ns * stats_median(blocked_shares, count);
+        time->blocked_ns = time->median_ns * stats_median(blocked_shares, rounds->len);
         time->cpu_ns = time->median_ns - time->blocked_ns;
     }
-
-    warn_of_spread(result);
-    double pooled = count >= 3 ? pooled_mean_ns(rounds, count) : time->median_ns;
-    if (uneven || pooled > POOLED_UNEVEN_FACTOR * time->median_ns) {
-        /* Short rounds may all have missed the rare work. */
-        double mean_ns = fmax(pooled, time->median_ns);
-        mean_ns = uneven_mean_ns > POOLED_UNEVEN_FACTOR * mean_ns ? uneven_mean_ns : mean_ns;
-        g_autofree char *message = g_strdup_printf(
-            "a few calls cost far more than the rest, too rarely to average out; the mean is "
-            "about %.*f ns",
-            mean_ns < 100, mean_ns);
-        warnings_add(result->warnings, "uneven", message,
-                     "use --calls N with N large enough to hold many of the slow calls");
-    }
-}
-
-struct ratio *timing_ratio(const struct result *result, const struct result *reference)
-{
-    if (!result->time || !reference->time || reference->time->min_ns <= 0)
-        return NULL;
-    const GArray *samples = result->time->samples_ns;
-    g_autofree double *ratios = g_new(double, samples->len);
-    for (guint i = 0; i < samples->len; i++)
-        ratios[i] = g_array_index(samples, double, i) /
-                    g_array_index(reference->time->samples_ns, double, i);
-    struct ratio *ratio = ratio_new(reference->id, NO_CPU);
-    ratio->median = stats_median(ratios, samples->len);
-    if (!warnings_find(result->warnings, "unsettled") &&
-        !warnings_find(reference->warnings, "unsettled"))
-        stats_median_interval(ratios, samples->len, &ratio->low, &ratio->high);
-    return ratio;
+    warn_of_rounds(result, rounds, precision, speed_spread);
 }

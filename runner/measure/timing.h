@@ -4,6 +4,9 @@
 
 #include "report/report.h"
 
+/* Other tasks are in the way once they take this share of the time that the batches take. */
+#define CONTENTION_SHARE 0.2
+
 /* One timed loop. */
 struct batch {
     double calls;
@@ -18,8 +21,10 @@ struct batch {
 
 /* One probe's batches in one process. Costs are per call, without what others took. */
 struct round {
-    double low_ns, median_ns; /* the batches' lower quartile and median */
     double mean_ns;
+    double error;      /* the mean's standard error, as a share of it; NAN for one batch */
+    double typical_ns; /* the median of the means of the round's parts, which no accident moves */
+    double low_ns;     /* the batches' lower quartile */
     double blocked_ns; /* the part of the mean spent asleep; NAN without a usable CPU clock */
     double calls;
     double lost_ns; /* in all: time that went to other tasks */
@@ -27,22 +32,20 @@ struct round {
 
 struct round round_of(const struct batch *batches, size_t count);
 
-/* The median cost, taken through each batch's ratio to the reference's batch of the same moment. On
+/* The typical cost, taken through each part's ratio to the reference's part of the same moment. On
  * a CPU whose speed flickers, two medians of their own may fall on different speeds. */
-double paired_median_ns(const struct batch *batches, size_t count, const struct batch *references,
-                        size_t reference_count);
+double paired_typical_ns(const struct batch *batches, size_t count, const struct batch *references,
+                         size_t reference_count);
 
-/* Whether many batches cost well below the mean, because they miss some rare work. */
-bool hides_rare_work(const struct round *round);
-/* Stricter than the opposite: whether three batches in four are close to the mean, or above. */
-bool batches_agree(const struct round *round);
+/* A double for each struct round: its typical cost, or its mean where in most rounds that is higher
+ * by more than the precision, since rare work then misses most parts. */
+GArray *timing_samples(const GArray *rounds, double precision);
 
-/* Sets the result's time, and warns of `spread` and `uneven`. Where no length of batch evened out
- * the rare work, `uneven_mean_ns` is the mean seen while trying; otherwise 0. */
-void timing_conclude(struct result *result, const struct round *rounds, size_t count,
-                     bool has_rare_work, double uneven_mean_ns);
+/* How many times as large the high doubles are as the low ones, but for a few at each end. */
+double timing_spread(const GArray *values);
 
-/* The ratio of two results' samples, round by round. NULL unless both were timed. */
-struct ratio *timing_ratio(const struct result *result, const struct result *reference);
+/* Sets the result's time, and warns of `spread` and `uneven`. `speed_spread` is the CPU's own. */
+void timing_conclude(struct result *result, const GArray *rounds, double precision,
+                     double speed_spread);
 
 #endif

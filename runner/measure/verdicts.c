@@ -1,6 +1,7 @@
 #include "measure/verdicts.h"
 
 #include "base/clock.h"
+#include "measure/timing.h"
 #include "report/counts.h"
 #include "report/id.h"
 
@@ -8,7 +9,6 @@
 #include <string.h>
 
 #define FOLDED_SHARE 0.6
-#define CONTENTION_SHARE 0.2
 #define LEAST_CPU_SHARE 0.85
 #define SPEED_FACTOR 1.15
 #define UNIXBENCH_BASELINE 15000.0
@@ -61,13 +61,19 @@ void verdict_on_failures(struct result *result)
         "unless that is meant, have each call undo what it does, so that the next one works");
 }
 
-void verdict_on_settling(struct result *result, unsigned unsettled_rounds)
+void verdict_unsettled(struct result *result)
 {
-    if (2 * unsettled_rounds >= result->time->samples_ns->len)
-        warnings_add(
-            result->warnings, "unsettled",
-            "its time was still falling, or its code still being compiled, when warm-up ended",
-            "read the time as an upper bound, or give it longer with a large --calls N");
+    warnings_add(result->warnings, "unsettled",
+                 "its time was still falling, or its code still being compiled, when warm-up ended",
+                 "read the time as an upper bound, or give it longer with a large --calls N");
+}
+
+void verdict_timed_alone(struct result *result)
+{
+    warnings_add(result->warnings, "timed-alone",
+                 "it failed while another call's setup was alive, as when both want one port or "
+                 "lock, so it was timed alone and its ratio has the machine's drift in it",
+                 "let each run of the setup take a port or a file of its own");
 }
 
 void verdict_on_folding(struct result *result, double real_call_ns)

@@ -13,8 +13,11 @@ void verdict_on_sleep(struct result *result);
 /* Warns when the time is that of system calls which all failed. */
 void verdict_on_failures(struct result *result);
 
-/* Warns when warm-up ran out of time in so many rounds that their median may be one of them. */
-void verdict_on_settling(struct result *result, unsigned unsettled_rounds);
+/* Warns that warm-up ran out of time. */
+void verdict_unsettled(struct result *result);
+
+/* Warns that the call could not take turns with the others. */
+void verdict_timed_alone(struct result *result);
 
 /* Warns when the call costs less than a real call can: `real_call_ns` is an empty one's cost. */
 void verdict_on_folding(struct result *result, double real_call_ns);

@@ -71,8 +71,8 @@ static double own_events(const struct watch *watch, const char *name)
 
 /* Unless `overflow` is NULL, stops at a window that is far busier than those before it, and gives
  * it there: tracing all of it could take minutes. */
-static bool watch_windows(struct watcher *watcher, const struct effort *effort, double first_calls,
-                          struct watch *watch, struct window **overflow)
+static bool watch_windows(struct watcher *watcher, const struct watch_effort *effort,
+                          double first_calls, struct watch *watch, struct window **overflow)
 {
     double spent_ns = 0;
     for (double next = first_calls, calls = 0; next > 0;) {
@@ -100,7 +100,7 @@ static bool watch_windows(struct watcher *watcher, const struct effort *effort, 
     return true;
 }
 
-static bool watch_steady_state(struct watcher *watcher, const struct effort *effort,
+static bool watch_steady_state(struct watcher *watcher, const struct watch_effort *effort,
                                double first_calls, struct watch *watch)
 {
     struct window *overflow = NULL;

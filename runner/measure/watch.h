@@ -7,7 +7,7 @@
 #include "measure/watcher.h"
 
 struct watch_plan {
-    const struct effort *effort;
+    const struct watch_effort *effort;
     bool awaits_time;  /* pause even where nothing else could notice that time passes */
     bool pauses_first; /* before any call, which a watch of something that ticks needs */
     bool lists_steps;  /* of the first call, and of one later call that is like the rest */

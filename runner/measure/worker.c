@@ -12,6 +12,9 @@ enum { LONGEST_REASON = 4000, MOST_WARNINGS = 16 };
 
 static void give_up(struct job *job, enum status status, const char *reason)
 {
+    job->has_clashed = job->has_company;
+    if (job->has_clashed)
+        return;
     g_autofree char *cut = g_utf8_make_valid(reason, (gssize)strnlen(reason, LONGEST_REASON));
     result_give_up(job->result, status, cut);
 }
@@ -176,8 +179,16 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
                            .slices = NAN,
                            .cannot_sleep = !job->probe->users || (counts && counts->per_call == 0)};
         worker_begin(worker, job, "time", &calls, 1);
-        if (!worker_finish(worker, job, &batch->wall_ns, &batch->cpu_ns))
+        struct reply reply;
+        if (!await(worker, job, REPLY_OK, false, &reply))
             return false;
+        if (!reply_number(&reply, 0, &batch->wall_ns) || !reply_number(&reply, 1, &batch->cpu_ns))
+            return garbled(worker, job);
+        double thread = 0;
+        if (reply_number(&reply, 2, &thread) && thread != channel->thread && thread <= G_MAXINT) {
+            channel->follow(channel, (pid_t)thread);
+            known = false;
+        }
         if (look(channel, job, &replied_ns, &after) && known) {
             batch->ran_ns = after.ran_ns - before.ran_ns;
             batch->waited_ns = after.waited_ns - before.waited_ns;
@@ -192,13 +203,47 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
     return true;
 }
 
+/* Sends a command that the worker need not know, unless it has skipped that before. Returns whether
+ * it was obeyed. */
+static bool offer(struct worker *worker, struct job *job, const char *command, bool *skipped,
+                  struct reply *reply)
+{
+    if (!*skipped) {
+        worker_begin(worker, job, command, NULL, 0);
+        *skipped = !await(worker, job, REPLY_OK, true, reply);
+    }
+    return !*skipped;
+}
+
 bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns)
 {
-    worker_begin(worker, job, "compiled", NULL, 0);
     struct reply reply;
-    if (await(worker, job, REPLY_OK, true, &reply) && !reply_number(&reply, 0, ns))
+    if (offer(worker, job, "compiled", &worker->tells_no_compiling, &reply) &&
+        !reply_number(&reply, 0, ns))
         return garbled(worker, job);
     return job_is_live(job);
+}
+
+bool worker_touch_heap(struct worker *worker, struct job *job)
+{
+    struct reply reply;
+    offer(worker, job, "touch", &worker->has_touched_heap, &reply);
+    worker->has_touched_heap = true;
+    return job_is_live(job);
+}
+
+bool worker_roam(struct worker *worker, struct job *job)
+{
+    struct reply reply;
+    bool stays = false;
+    worker->roams = offer(worker, job, "roam", &stays, &reply);
+    return job_is_live(job);
+}
+
+double worker_resident_bytes(const struct worker *worker)
+{
+    struct channel *channel = worker->channel;
+    return channel->resident_bytes ? channel->resident_bytes(channel) : NAN;
 }
 
 /* The replies from `begin` to `ok`. The worker may take `extra_ns` beyond the timeout. */

@@ -12,6 +12,8 @@ struct worker {
     struct channel *channel;
     bool lost; /* it died or hung, and takes no more requests */
     unsigned slots;
+    bool roams; /* its calls may move from thread to thread */
+    bool tells_no_compiling, has_touched_heap;
 };
 
 /* Starts a worker for the job's program and environment; `launch` says the rest. */
@@ -31,6 +33,13 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
 
 /* How long the runtime has spent compiling so far; left alone where it doesn't say. */
 bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns);
+
+/* Has the runtime touch the pages that its young objects will get, if it knows how. */
+bool worker_touch_heap(struct worker *worker, struct job *job);
+/* Lets the calls move between threads, in a runtime that does so. */
+bool worker_roam(struct worker *worker, struct job *job);
+/* NAN where it is unknown. */
+double worker_resident_bytes(const struct worker *worker);
 
 /* What a worker with an event loop says of a `count`. */
 struct counted {

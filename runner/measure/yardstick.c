@@ -4,6 +4,8 @@
 #include "worker/slot.h"
 
 #include <math.h>
+#include <string.h>
+#include <sys/mman.h>
 
 double measure_yardstick(void)
 {
@@ -24,4 +26,20 @@ double measure_yardstick(void)
             least_ns = fmin(least_ns, extra_ns);
     }
     return isinf(least_ns) ? NAN : least_ns / CALLS;
+}
+
+double measure_new_byte_ns(void)
+{
+    enum { BYTES = 256 * 1024 };
+    static double ns;
+    char *pages =
+        ns > 0 ? MAP_FAILED
+               : mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+        double started_ns = clock_now_ns();
+        memset(pages, 1, BYTES);
+        ns = (clock_now_ns() - started_ns) / BYTES;
+        munmap(pages, BYTES);
+    }
+    return ns;
 }

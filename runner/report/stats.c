@@ -41,15 +41,21 @@ static double binomial_half(size_t count, size_t below)
     return exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * log(2));
 }
 
-void stats_median_interval(const double *values, size_t count, double *low, double *high)
+size_t stats_interval_rank(size_t count, double miss)
 {
-    size_t rank = 0; /* of the low end, counting from 1 */
-    double missed = 2 * binomial_half(count, 0);
-    while (missed <= 0.05)
+    size_t rank = 0;
+    for (double missed = 2 * binomial_half(count, 0); missed <= miss;)
         missed += 2 * binomial_half(count, ++rank);
+    return rank;
+}
+
+void stats_median_interval(const double *values, size_t count, double miss, double *low,
+                           double *high)
+{
     *low = *high = NAN;
-    if (rank == 0)
+    if (stats_interval_rank(count, 0.05) == 0)
         return;
+    size_t rank = MAX(stats_interval_rank(count, miss), 1);
     g_autofree double *sorted = sorted_copy(values, count);
     *low = sorted[rank - 1];
     *high = sorted[count - rank];

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /* The start of runtime.g, which has been the same since Go 1.4. */
-enum { G_STACK_LOW = 0, G_STACK_HIGH = 8, G_SAVED_SP = 56, G_SAVED_PC = 64 };
+enum { G_STACK_LOW = 0, G_STACK_HIGH = 8, G_THREAD = 48, G_SAVED_SP = 56, G_SAVED_PC = 64 };
 
 enum { WORD = sizeof(uint64_t) };
 
@@ -14,23 +14,25 @@ static bool is_in(const struct stack *stack, size_t index, const char *function)
     return index < stack->depth && g_strcmp0(stack->frames[index]->function, function) == 0;
 }
 
-/* The scheduler runs on a stack of its own, and by now the goroutine that called it may be running
- * elsewhere. Only one that is locked to this thread is sure to be where it stopped. */
+/* The scheduler runs on a stack of its own. The goroutine that left it there is of interest if that
+ * waits, and only on x86-64 does mcall say which it is. */
 static bool can_enter_goroutine(const struct stack *so_far)
 {
-    bool is_locked = false;
-#ifdef __x86_64__ /* only there does mcall leave the goroutine on the stack */
-    for (size_t i = 0; i < so_far->depth; i++)
-        is_locked |= is_in(so_far, i, "runtime.stoplockedm");
-#endif
+#ifdef __x86_64__
+    return so_far->depth >= 2 && (is_in(so_far, so_far->depth - 2, "runtime.park_m") ||
+                                  is_in(so_far, so_far->depth - 2, "runtime.gosched_m"));
+#else
     (void)so_far;
-    return is_locked;
+    return false;
+#endif
 }
 
+/* By now it may have another thread, and then is no longer where it waited. */
 static bool enter_goroutine(struct stopped *stopped)
 {
-    uint64_t g = 0, low = 0, high = 0, *sp = &stopped->registers[STACK_POINTER];
-    return stopped_read(stopped, *sp, &g) && stopped_read(stopped, g + G_STACK_LOW, &low) &&
+    uint64_t g = 0, thread = 0, low = 0, high = 0, *sp = &stopped->registers[STACK_POINTER];
+    return stopped_read(stopped, *sp, &g) && stopped_read(stopped, g + G_THREAD, &thread) &&
+           !thread && stopped_read(stopped, g + G_STACK_LOW, &low) &&
            stopped_read(stopped, g + G_STACK_HIGH, &high) &&
            stopped_read(stopped, g + G_SAVED_SP, sp) && low <= *sp && *sp < high &&
            stopped_read(stopped, g + G_SAVED_PC, &stopped->pc);

@@ -3,7 +3,6 @@
 Usage: ./dev bench [PART...]. Exits with 1 when a target is missed.
 """
 
-import os
 import pathlib
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean, median, stdev
 
+from figures import missed, runs_wanted, show
 from programs import (
     CPU,
     callcost,
@@ -21,23 +21,11 @@ from programs import (
     seconds_and_mib,
     three_neighbours,
 )
+from times import resolution, steady
 
 KERNEL_AND_CLOCK = "pid/c", "pid/rust", "clock/c", "clock/c/raw", "clock/rust"
 QUIET = {"syscalls == 0": "passed", "total == 0": "passed"}
 SIDE_BY_SIDE = 3
-missed = []
-
-
-def show(measure, value, most=None, least=None, note=""):
-    limits = (("≥", least), ("≤", most))
-    target = ", ".join(
-        f"{sign} {limit:g}" for sign, limit in limits if limit is not None
-    )
-    met = (least is None or value >= least) and (most is None or value <= most)
-    if not met:
-        missed.append(measure)
-    verdict = f"{target}: {'met' if met else 'MISSED'}" if target else ""
-    print(f"| {measure} | {value:.3g} | {verdict} | {note} |", flush=True)
 
 
 def variation(values):
@@ -124,6 +112,7 @@ def runtimes(_):
         "--all": (20, "--all"),
         "eval python": (0.5, "eval", "python", "os.getcwd()"),
         "eval c": (0.5, "eval", "c", "getppid()"),
+        "eval java": (5, "eval", "java", "Instant.now().toString()"),
     }
     callcost("--all", "--no-count", "--rounds", 1, "--calls", 1)  # fills the cache
     for name, (most, *arguments) in jobs.items():
@@ -135,33 +124,6 @@ def runtimes(_):
             f"`{name}` wall time / perf's", run.seconds / perf_seconds, most, note=note
         )
     show("`scale` wall time, s", callcost("scale").seconds, 3)
-
-
-def differs(ratio):
-    outside = ratio["low"] > 1 or ratio["high"] < 1
-    return outside and abs(ratio["median"] - 1) >= 0.02
-
-
-def resolution(_):
-    work = {
-        "c": "__attribute__((noinline)) long work(long n) { long x = 3;"
-        ' while (n--) { x *= x; __asm__ volatile("" : "+r"(x)); } return x; }',
-        "python": "def work(n):\n for _ in itertools.repeat(None, n): pass\n"
-        "import itertools",
-    }
-    for runtime, setup in work.items():
-        calls = "work(2000)", "work(2000)", "work(2100)"
-        arguments = "eval", runtime, *calls, "--setup", setup, "--no-count"
-        runs = [callcost(*arguments).rows for _ in range(100)]
-        same, more = ([r[f"eval/{runtime}/{n}"]["ratio"] for r in runs] for n in (2, 3))
-        show(
-            f"{runtime}: identical calls told apart, of 100", sum(map(differs, same)), 0
-        )
-        found = sum(differs(ratio) and ratio["median"] > 1 for ratio in more)
-        note = f"the ratio is {median(ratio['median'] for ratio in more):.3f}"
-        show(
-            f"{runtime}: 5% more work found slower, of 100", found, least=95, note=note
-        )
 
 
 def comparisons(folder):
@@ -235,7 +197,7 @@ def verdicts(runs, runtime, call, setup, rules):
 
 
 def gates(folder):
-    runs = int(os.environ.get("CALLCOST_BENCH_RUNS", 100))
+    runs = runs_wanted(100)
     for name, (runtime, call, setup, rules) in GATES.items():
         seen = Counter(verdicts(runs, runtime, call, setup, rules))
         (outcomes, path), most = seen.most_common(1)[0]
@@ -310,6 +272,7 @@ def main(wanted):
         busy,
         repeat,
         runtimes,
+        steady,
         resolution,
         comparisons,
         gates,

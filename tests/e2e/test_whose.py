@@ -491,17 +491,7 @@ def test_what_javas_cleaner_does_for_the_call_is_in_the_total():
     assert "close" not in own(row)
 
 
-@pytest.mark.parametrize(
-    "language, call, setup, name",
-    [
-        ("ruby", "Thread.pass", "Thread.new { sleep }", "sched_yield"),
-        ("go", "runtime.Gosched()", "", "futex"),
-    ],
-)
-def test_what_the_scheduler_does_in_every_call_is_the_calls(
-    language, call, setup, name
-):
-    row, _ = evaluate(language, call, setup, *ZERO, status=1)
-    assert own(row)[name] >= 1 and name not in row["syscalls"].get(
-        "runtime_on_thread", {}
-    )
+def test_what_the_scheduler_does_in_every_call_is_the_calls():
+    row, _ = evaluate("ruby", "Thread.pass", "Thread.new { sleep }", *ZERO, status=1)
+    assert own(row)["sched_yield"] >= 1
+    assert "sched_yield" not in row["syscalls"].get("runtime_on_thread", {})

@@ -15,12 +15,16 @@ struct fake {
     struct schedule schedule;
     double compiled_ns;
     char reply[64];
-    bool dead;
+    double resident_bytes;
+    bool dead, has_port;
 };
 
 static struct fake_machine *machine;
 static const struct script *all_scripts;
 static double since_competitor_ns;
+static unsigned alive;
+static bool port_is_taken;
+static GRand *chance;
 
 static const struct script *script_named(const char *id)
 {
@@ -41,8 +45,11 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
                       : 0;
     fake->compiled_ns += script->compiles * 10 * cold * script->cpu_ns;
     double slow_ns = slow * script->slow_ns;
-    double cpu_ns = (calls + 49 * cold) * script->cpu_ns * fake->slowness + machine->clock_read_ns +
-                    (script->slow_is_sleep ? 0 : slow_ns) + 1;
+    double growing = fmin(after, script->growing_calls) - fmin(before, script->growing_calls);
+    fake->resident_bytes += 4096 * growing;
+    double slowness = fake->slowness * (1 + machine->drift * machine->now_ns / 1e9);
+    double cpu_ns = (calls + 49 * cold + 2 * growing) * script->cpu_ns * slowness +
+                    machine->clock_read_ns + (script->slow_is_sleep ? 0 : slow_ns) + 1;
     double asleep_ns = calls * script->asleep_ns + (script->slow_is_sleep ? slow_ns : 0);
 
     double slice_ns = machine->competitor_slice_ns;
@@ -74,7 +81,11 @@ static void take_command(struct channel *channel, const struct line *line)
     g_strlcpy(fake->reply, "skip\tunknown command", sizeof fake->reply);
     if (strcmp(fields[0], "load") == 0) {
         fake->scripts[slot] = script_named(fields[count - 1]);
-        g_strlcpy(fake->reply, "ok", sizeof fake->reply);
+        bool wants_port = fake->scripts[slot]->takes_port;
+        g_strlcpy(fake->reply, wants_port && port_is_taken ? "error\tin use" : "ok",
+                  sizeof fake->reply);
+        fake->has_port |= wants_port && !port_is_taken;
+        port_is_taken |= wants_port;
     } else if (strcmp(fields[0], "time") == 0) {
         run_batch(fake, slot, strtod(fields[2], NULL));
     } else if (strcmp(fields[0], "compiled") == 0) {
@@ -99,8 +110,15 @@ static bool look(struct channel *channel, double *now_ns, struct schedule *sched
     return !machine->no_schedule;
 }
 
+static double resident_bytes(struct channel *channel)
+{
+    return ((struct fake *)channel)->resident_bytes;
+}
+
 static void close_fake(struct channel *channel)
 {
+    alive--;
+    port_is_taken &= !((struct fake *)channel)->has_port;
     g_free(channel);
 }
 
@@ -108,10 +126,15 @@ static struct channel *open_fake(const struct launch *launch, GError **error)
 {
     (void)launch, (void)error;
     struct fake *fake = g_new(struct fake, 1);
-    *fake = (struct fake){
-        .channel = {.send = take_command, .receive = give_reply, .look = look, .close = close_fake},
-        .number = ++machine->workers,
-        .slowness = 1};
+    *fake = (struct fake){.channel = {.send = take_command,
+                                      .receive = give_reply,
+                                      .look = look,
+                                      .close = close_fake,
+                                      .resident_bytes = resident_bytes},
+                          .number = ++machine->workers,
+                          .slowness = 1 + machine->luck * g_rand_double(chance)};
+    alive++;
+    machine->most_alive = MAX(machine->most_alive, alive);
     if (machine->speeds && *machine->speeds)
         fake->slowness = *machine->speeds++;
     return &fake->channel;
@@ -124,7 +147,12 @@ static double yardstick(void)
 
 struct report *fake_measure(struct fake_machine *fake_machine, const struct script *scripts)
 {
-    const struct program program = {.is_native = true, .warmup_calls = fake_machine->warmup_calls};
+    g_autoptr(GRegex) collector = g_regex_new("collect", 0, 0, NULL);
+    const struct program program = {.is_native = true,
+                                    .warmup_calls = fake_machine->warmup_calls,
+                                    .runtime_code.collector = collector};
+    g_autoptr(GRand) seeded = g_rand_new_with_seed(fake_machine->seed);
+    chance = seeded;
     machine = fake_machine;
     all_scripts = scripts;
     since_competitor_ns = 0;
@@ -142,6 +170,7 @@ struct report *fake_measure(struct fake_machine *fake_machine, const struct scri
                         .yardstick = yardstick,
                         .cpus = no_cpus,
                         .rounds = machine->rounds ? machine->rounds : 7,
+                        .may_add_rounds = machine->may_add_rounds,
                         .calls = machine->calls,
                         .time = true};
     struct report *report = report_new();

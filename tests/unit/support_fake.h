@@ -14,6 +14,8 @@ struct script {
     double slow_every, slow_ns; /* rare work, on top */
     bool slow_is_sleep;
     unsigned dies_in_worker; /* the number of the worker that it kills, counted from 1 */
+    double growing_calls; /* so many at the start each touch a new page, and cost 3 times as much */
+    bool takes_port;      /* its setup fails while another process has run it */
     const char *reference;
     bool users;
 };
@@ -27,9 +29,13 @@ struct fake_machine {
     unsigned rounds;            /* 7 unless given */
     double calls;
     unsigned warmup_calls; /* of the runtime */
+    bool may_add_rounds;
+    double luck;  /* each process is slower by a random share up to this */
+    double drift; /* all are slower by this share for each second gone */
+    unsigned seed;
 
     /* Filled in. */
-    unsigned workers;
+    unsigned workers, most_alive;
     double now_ns;
     double calls_made;
 };

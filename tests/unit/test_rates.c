@@ -83,7 +83,7 @@ struct outcome {
 };
 
 /* Plays a whole watch of a call that makes a system call in every `period`th. */
-static struct outcome watch(const struct effort *effort, double period, double phase,
+static struct outcome watch(const struct watch_effort *effort, double period, double phase,
                             double call_ns)
 {
     struct window *windows[MOST_WINDOWS];
@@ -113,7 +113,7 @@ TEST(any_period_up_to_4096_is_found_or_the_watch_says_that_it_was_cut_short)
         double period = round(exp2(g_rand_double_range(chance, 0, 12)));
         double call_ns = exp2(g_rand_double_range(chance, 0, 30));
         struct outcome seen =
-            watch(&users_effort, period, g_rand_int_range(chance, 0, 4096), call_ns);
+            watch(&users_watch, period, g_rand_int_range(chance, 0, 4096), call_ns);
         assert_near(seen.per_call, 1 / period, 1 / seen.calls);
         assert_true(seen.per_call > 0 || seen.was_cut_short);
         assert_true(seen.was_cut_short == (seen.calls < 4096));
@@ -123,12 +123,12 @@ TEST(any_period_up_to_4096_is_found_or_the_watch_says_that_it_was_cut_short)
 
 TEST(a_quick_call_is_watched_for_a_set_number_of_calls)
 {
-    assert_near(watch(&users_effort, 1, 0, 1e3).calls, 8192, 0);
-    assert_near(watch(&users_effort, 1, 0, 1e5).calls, 8192, 0);
-    assert_near(watch(&users_effort, INFINITY, 0, 100).calls, 262144, 0);
-    assert_near(watch(&builtin_effort, 1, 0, 1e5).calls, 32, 0);
-    assert_near(watch(&buffered_effort, 131072, 0, 50).per_call, 1.0 / 131072, 0);
-    assert_true(watch(&builtin_effort, INFINITY, 0, 1e6).was_cut_short);
+    assert_near(watch(&users_watch, 1, 0, 1e3).calls, 8192, 0);
+    assert_near(watch(&users_watch, 1, 0, 1e5).calls, 8192, 0);
+    assert_near(watch(&users_watch, INFINITY, 0, 100).calls, 262144, 0);
+    assert_near(watch(&builtin_watch, 1, 0, 1e5).calls, 32, 0);
+    assert_near(watch(&buffered_watch, 131072, 0, 50).per_call, 1.0 / 131072, 0);
+    assert_true(watch(&builtin_watch, INFINITY, 0, 1e6).was_cut_short);
 }
 
 int main(void)

@@ -21,7 +21,7 @@ TEST(intervals_use_the_ranks_of_the_sign_test)
             values[k] = count - k;
         double low = 0;
         double high = 0;
-        stats_median_interval(values, count, &low, &high);
+        stats_median_interval(values, count, 0.05, &low, &high);
         assert_near(low, ranks[i][1], 0);
         assert_near(high, count + 1 - ranks[i][1], 0);
     }
@@ -31,7 +31,7 @@ TEST(five_values_give_no_interval)
 {
     double low = 0;
     double high = 0;
-    stats_median_interval((double[]){1, 2, 3, 4, 5}, 5, &low, &high);
+    stats_median_interval((double[]){1, 2, 3, 4, 5}, 5, 0.05, &low, &high);
     assert_true(isnan(low) && isnan(high));
 }
 

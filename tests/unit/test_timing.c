@@ -72,8 +72,123 @@ TEST(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing)
     assert_true(warned(row(report, 0)->warnings, "unsettled"));
     assert_false(warned(row(report, 1)->warnings, "unsettled"));
     assert_false(ratio_shows_difference(row(report, 1)->ratio));
-    assert_true(machine.now_ns < 7 * 5e9);
+    assert_true(machine.now_ns < 7 * 6e9);
     report_free(report);
+}
+
+TEST(a_call_is_warmed_until_its_heap_has_stopped_growing)
+{
+    struct fake_machine machine = {0};
+    struct report *report = fake_measure(
+        &machine, SCRIPTS({"a/c", .cpu_ns = 400, .growing_calls = 50000, .users = true}));
+    assert_near(row(report, 0)->time->max_ns, 400, 1);
+    report_free(report);
+}
+
+TEST(a_call_that_keeps_its_memory_is_timed_with_its_growth)
+{
+    struct fake_machine machine = {0};
+    struct report *report = fake_measure(
+        &machine, SCRIPTS({"a/c", .cpu_ns = 400, .growing_calls = 1e12, .users = true}));
+    assert_near(row(report, 0)->time->median_ns, 1200, 1);
+    assert_int_equal(row(report, 0)->warnings->len, 0);
+    report_free(report);
+}
+
+#define RIVAL(id, ns, ...)                                                                         \
+    {                                                                                              \
+        id, .cpu_ns = ns, .reference = "a/c", .users = true, __VA_ARGS__                           \
+    }
+
+TEST(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_heat)
+{
+    struct script scripts[41] = {{"a/c", .cpu_ns = 100, .users = true}};
+    char ids[40][16];
+    for (int i = 1; i < 40; i++) {
+        g_snprintf(ids[i], sizeof ids[i], "a/c/%d", i);
+        scripts[i] = (struct script)RIVAL(ids[i], 110, .asleep_ns = 0);
+    }
+    struct fake_machine machine = {.drift = 0.2};
+    struct report *report = fake_measure(&machine, scripts);
+    assert_true(machine.workers >= 7 * 40 && machine.most_alive <= 16);
+    for (unsigned i = 1; i < 40; i++) {
+        assert_near(row(report, i)->ratio->low, 1.1, 0.003);
+        assert_near(row(report, i)->ratio->high, 1.1, 0.003);
+    }
+    report_free(report);
+}
+
+TEST(setups_that_want_one_port_take_it_in_turn)
+{
+    struct fake_machine machine = {0};
+    struct report *report =
+        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100, .takes_port = true, .users = true},
+                                       RIVAL("a/c/2", 200, .takes_port = true),
+                                       RIVAL("a/c/3", 300, .takes_port = true)));
+    for (unsigned i = 1; i < 3; i++) {
+        assert_int_equal(row(report, i)->time->samples_ns->len, 7);
+        assert_near(row(report, i)->ratio->median, i + 1, 0.001);
+        assert_true(warned(row(report, i)->warnings, "timed-alone"));
+    }
+    report_free(report);
+}
+
+static unsigned times_told_apart(double rival_ns, unsigned runs)
+{
+    unsigned apart = 0;
+    for (unsigned seed = 0; seed < runs; seed++) {
+        struct fake_machine machine = {.may_add_rounds = true, .luck = 0.15, .seed = seed};
+        struct report *report =
+            fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 1e6, .users = true},
+                                           RIVAL("a/c/2", rival_ns, .asleep_ns = 0)));
+        apart += ratio_shows_difference(row(report, 1)->ratio);
+        report_free(report);
+    }
+    return apart;
+}
+
+TEST(luck_is_not_taken_for_a_difference_and_hides_none)
+{
+    assert_in_range(times_told_apart(1e6, 200), 0, 2);
+    assert_in_range(times_told_apart(1.1e6, 100), 90, 100);
+}
+
+TEST(a_plain_difference_and_a_plain_likeness_take_no_further_round)
+{
+    struct fake_machine machine = {.may_add_rounds = true, .luck = 0.02};
+    report_free(fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100, .users = true},
+                                               RIVAL("a/c/2", 100, .asleep_ns = 0),
+                                               RIVAL("a/c/3", 150, .asleep_ns = 0))));
+    assert_int_equal(machine.workers, 3 * 7);
+}
+
+TEST(the_remedy_for_a_spread_fits_its_cause)
+{
+    for (int busy = 0; busy <= 1; busy++) {
+        struct fake_machine machine = {.speeds = (double[]){1, 2, 1, 2, 1, 2, 1, 0},
+                                       .competitor_slice_ns = busy * 1e6};
+        struct report *report =
+            fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100, .users = true}));
+        const struct warning *spread = warnings_find(row(report, 0)->warnings, "spread");
+        assert_int_equal(strstr(spread->remedy, "stop other work") != NULL, busy);
+        report_free(report);
+    }
+}
+
+TEST(rare_work_of_any_period_is_averaged_in_or_warned_of)
+{
+    for (unsigned period = 70; period < 2000; period = period * 3 / 2) {
+        for (unsigned slow_us = 10; slow_us <= 100000; slow_us *= 10) {
+            struct fake_machine machine = {0};
+            struct report *report =
+                fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 5e3, .slow_every = period,
+                                                .slow_ns = 1e3 * slow_us, .users = true}));
+            double truth = 5e3 + 1e3 * slow_us / period;
+            if (!warned(row(report, 0)->warnings, "uneven"))
+                assert_near(row(report, 0)->time->median_ns, truth, 0.05 * truth);
+            report_free(report);
+        }
+    }
 }
 
 TEST(a_slow_clock_gets_longer_batches)
@@ -112,7 +227,7 @@ TEST(a_flickering_cpu_does_not_part_two_medians)
         ours[i] = (struct batch){.calls = 1, .wall_ns = our_ns, .cpu_ns = our_ns};
         theirs[i] = (struct batch){.calls = 1, .wall_ns = their_ns, .cpu_ns = their_ns};
     }
-    assert_near(paired_median_ns(ours, 5, theirs, 5) / round_of(theirs, 5).median_ns, 1.05, 1e-9);
+    assert_near(paired_typical_ns(ours, 5, theirs, 5) / round_of(theirs, 5).typical_ns, 1.05, 1e-9);
 }
 
 TEST(rounds_far_apart_are_warned_of)
@@ -337,6 +452,14 @@ int main(void)
         cmocka_unit_test(
             a_call_is_warmed_for_as_long_as_it_is_being_compiled_also_beside_a_competitor),
         cmocka_unit_test(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing),
+        cmocka_unit_test(a_call_is_warmed_until_its_heap_has_stopped_growing),
+        cmocka_unit_test(a_call_that_keeps_its_memory_is_timed_with_its_growth),
+        cmocka_unit_test(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_heat),
+        cmocka_unit_test(setups_that_want_one_port_take_it_in_turn),
+        cmocka_unit_test(luck_is_not_taken_for_a_difference_and_hides_none),
+        cmocka_unit_test(a_plain_difference_and_a_plain_likeness_take_no_further_round),
+        cmocka_unit_test(the_remedy_for_a_spread_fits_its_cause),
+        cmocka_unit_test(rare_work_of_any_period_is_averaged_in_or_warned_of),
         cmocka_unit_test(a_slow_clock_gets_longer_batches),
         cmocka_unit_test(drift_between_rounds_cancels_in_a_ratio),
         cmocka_unit_test(a_flickering_cpu_does_not_part_two_medians),

@@ -137,8 +137,8 @@ runtime_code:
     | (?&inside)++ \z
     # the heap's memory, even while the goroutine waits
     | (?&inside)*? runtime\.sys(?: Alloc | Map | Reserve | Unused | Used | Free )
-    # not a wait for a timer, a channel, a lock or the network that code asks for
-    | (?! (?&inside)*? runtime\.gopark@.*\n
+    # not a wait for a timer, a channel, a lock or the network that the call itself asks for
+    | (?! (?= (?:.*\n)* runtime\.main@ ) (?&inside)*? runtime\.gopark@.*\n
           (?: runtime\.(?: gopark | chan | select | sema | netpoll ).*\n )*+ (?! runtime\. ) . )
       # but the heap, the scheduler and whatever else runs on the runtime's own stack
       (?&inside)*? runtime\.(?: systemstack | mcall | mallocgc | gc[A-Z] | wb[A-Z] | (?:un)?lock2

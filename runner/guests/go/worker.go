@@ -8,16 +8,18 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
 )
 
 const (
-	commands       = 3
-	replies        = 4
-	mostText       = 2000
-	threadCPUClock = 3 // CLOCK_THREAD_CPUTIME_ID
+	commands        = 3
+	replies         = 4
+	mostText        = 2000
+	processCPUClock = 2 // CLOCK_PROCESS_CPUTIME_ID
+	threadCPUClock  = 3 // CLOCK_THREAD_CPUTIME_ID
 )
 
 // Loop is one generated call. Value is nil for statements.
@@ -37,7 +39,7 @@ var (
 	escaper = strings.NewReplacer("\\", `\\`, "\t", `\t`, "\n", `\n`)
 )
 
-// The main goroutine stays on the main thread only if it is locked this early.
+// Until `roam`, the main goroutine stays on the main thread, for which it is locked this early.
 func init() { runtime.LockOSThread() }
 
 // Keep makes the compiler produce a call's results.
@@ -61,9 +63,9 @@ func send(fields ...string) {
 	write([]byte(strings.Join(fields, "\t") + "\n"))
 }
 
-func cpuTime() int64 {
+func cpuTime(clock uintptr) int64 {
 	var now syscall.Timespec
-	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, threadCPUClock, uintptr(unsafe.Pointer(&now)), 0)
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0)
 	return now.Nano()
 }
 
@@ -76,12 +78,36 @@ func number(field string) uint64 {
 }
 
 func (p probe) time(calls uint64) {
-	cpu := cpuTime()
+	firstThread, processCPU := syscall.Gettid(), cpuTime(processCPUClock)
+	cpu := cpuTime(threadCPUClock)
 	start := time.Now()
 	p.run(calls)
-	wall := time.Since(start)
-	cpu = cpuTime() - cpu
-	send("ok", strconv.FormatInt(int64(wall), 10), strconv.FormatInt(cpu, 10))
+	wall := int64(time.Since(start))
+	cpu = cpuTime(threadCPUClock) - cpu
+	thread := syscall.Gettid()
+	if thread != firstThread {
+		cpu = cpuTime(processCPUClock) - processCPU
+	}
+	send("ok", strconv.FormatInt(wall, 10), strconv.FormatInt(cpu, 10), strconv.Itoa(thread))
+}
+
+// Lets the scheduler move the calls as it moves any code. The threads that it will want are started
+// first, since one that is started from the measuring thread would inherit its one CPU.
+func roam() {
+	var locked sync.WaitGroup
+	threads := runtime.GOMAXPROCS(0) + 2
+	locked.Add(threads)
+	for ; threads > 0; threads-- {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			locked.Done()
+			locked.Wait()
+		}()
+	}
+	locked.Wait()
+	runtime.UnlockOSThread()
+	send("ok")
 }
 
 func (p probe) count(calls uint64) {
@@ -118,6 +144,8 @@ func obey(fields []string, units [][]Loop, probes map[string]probe) {
 		probes[fields[1]].time(number(fields[2]))
 	case "count":
 		probes[fields[1]].count(number(fields[2]))
+	case "roam":
+		roam()
 	case "answer":
 		probes[fields[1]].answer()
 	default:

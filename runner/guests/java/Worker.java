@@ -36,6 +36,8 @@ public final class Worker {
     public static final boolean ALWAYS = true;
 
     private static final int MOST_TEXT = 2000;
+    private static final int YOUNG_BYTES = 96 << 20; // as runtime.yml has it
+    private static final int FILLER_BYTES = 16 << 10;
     private static final long NANOSECONDS_PER_MS = 1_000_000;
     private static final byte[] BEGIN = "begin\n".getBytes(StandardCharsets.UTF_8);
     private static final byte[] OK = "ok\n".getBytes(StandardCharsets.UTF_8);
@@ -55,6 +57,9 @@ public final class Worker {
     private final Map<String, Loop[]> units = new HashMap<>();
     private final Map<String, Probe> probes = new HashMap<>();
     private ThreadMXBean threads;
+    private CompilationMXBean compiler;
+    private long compiledMs; // within the timed loops, and so not for the worker's own code
+    volatile byte[] filler;
 
     private Worker(FileOutputStream replies) {
         this.replies = replies;
@@ -106,12 +111,15 @@ public final class Worker {
     private void time(Probe probe, long calls) throws Throwable {
         if (threads == null) {
             threads = ManagementFactory.getThreadMXBean();
+            compiler = ManagementFactory.getCompilationMXBean();
         }
+        compiledMs -= compilerMs();
         long cpu = threads.getCurrentThreadCpuTime();
         long wall = System.nanoTime();
         Object value = probe.loop.callcost_run(calls);
         wall = System.nanoTime() - wall;
         cpu = threads.getCurrentThreadCpuTime() - cpu;
+        compiledMs += compilerMs();
         probe.lookAt(value);
         warn(probe);
         send("ok", wall, cpu);
@@ -125,9 +133,15 @@ public final class Worker {
         probe.lookAt(value);
     }
 
-    private static long compiledNanoseconds() {
-        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-        return compiler == null ? 0 : compiler.getTotalCompilationTime() * NANOSECONDS_PER_MS;
+    private long compilerMs() {
+        return compiler == null ? 0 : compiler.getTotalCompilationTime();
+    }
+
+    /** Fills the young generation twice, so that no call is the first to touch one of its pages. */
+    private void touchHeap() {
+        for (int i = 0; i < 2 * YOUNG_BYTES / FILLER_BYTES; i++) {
+            filler = new byte[FILLER_BYTES];
+        }
     }
 
     private void obey(String[] fields) throws Throwable {
@@ -143,7 +157,11 @@ public final class Worker {
                 count(probes.get(fields[1]), Long.parseLong(fields[2]));
                 break;
             case "compiled":
-                send("ok", compiledNanoseconds());
+                send("ok", compiledMs * NANOSECONDS_PER_MS);
+                break;
+            case "touch":
+                touchHeap();
+                send("ok");
                 break;
             case "answer":
                 send("ok", probes.get(fields[1]).answeringLoop.callcost_run(1));

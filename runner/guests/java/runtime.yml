@@ -118,6 +118,10 @@ start:
   - -XX:CompileCommand=CompileThresholdScaling,*::callcost_run,0.05
   # The worker waits for the compiler, so none of its work is pending when warm-up looks settled.
   - -XX:-BackgroundCompilation
+  # Until all of the young generation has been used once, calls pay for its page faults. So it
+  # has a limit, and isn't moved to new pages just to make collections rarer.
+  - -XX:MaxNewSize=96m
+  - -XX:GCTimeRatio=1
   - $count_options
   - -cp
   - $class_path

@@ -1,0 +1,42 @@
+#include "measure/effort.h"
+
+#include "base/clock.h"
+#include "report/topic.h"
+
+/* Each batch finds the caches as the one before left them, so the more code a call may run, and the
+ * more processes take turns, the longer it has to be. */
+static const struct effort native = {.batch_ns = 40 * NS_PER_US,
+                                     .least_batches = 5,
+                                     .most_batches = 10,
+                                     .precision = 0.1,
+                                     .watch = &builtin_watch,
+                                     .vdso_watch = &builtin_vdso_watch};
+
+static const struct effort guest = {.warms_every_round = true,
+                                    .batch_ns = 200 * NS_PER_US,
+                                    .least_batches = 8,
+                                    .most_batches = 64,
+                                    .precision = 0.05,
+                                    .watch = &builtin_watch,
+                                    .vdso_watch = &builtin_vdso_watch};
+
+static const struct effort users = {.is_apart = true,
+                                    .warms_every_round = true,
+                                    .batch_ns = NS_PER_MS,
+                                    .least_batches = 16,
+                                    .most_batches = 400,
+                                    .precision = 0.02,
+                                    .trial_calls = 2000,
+                                    .watch = &users_watch,
+                                    .vdso_watch = &users_vdso_watch};
+
+struct effort effort_of(const struct probe *probe)
+{
+    if (probe->users)
+        return users;
+    struct effort effort = probe->program && !probe->program->is_native ? guest : native;
+    const struct topic *topic = probe->parts.topic ? topic_named(probe->parts.topic) : NULL;
+    if (topic && topic->buffered)
+        effort.watch = &buffered_watch;
+    return effort;
+}

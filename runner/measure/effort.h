@@ -1,0 +1,26 @@
+/* How thoroughly a probe is measured. All that depends on what kind of probe it is stands here. */
+#ifndef CALLCOST_MEASURE_EFFORT_H
+#define CALLCOST_MEASURE_EFFORT_H
+
+#include "catalog/probe.h"
+#include "count/effort.h"
+
+struct effort {
+    /* Nothing is known of the call. It gets processes of its own, since it may change what others
+     * are timed on, and further rounds where its ratio is in doubt. */
+    bool is_apart;
+    bool warms_every_round; /* until it has settled; otherwise only the first does */
+
+    /* A round starts with the least batches, and doubles them until its mean is that precise or the
+     * most are reached. */
+    double batch_ns;
+    unsigned least_batches, most_batches;
+    double precision;   /* the standard error, as a share of the mean */
+    double trial_calls; /* in the first round at least, to meet rare work */
+
+    const struct watch_effort *watch, *vdso_watch;
+};
+
+struct effort effort_of(const struct probe *probe);
+
+#endif

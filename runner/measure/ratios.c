@@ -1,0 +1,85 @@
+/* Ratios between probes, and the further rounds that a doubtful one gets. */
+#include "measure/stages.h"
+
+#include "report/stats.h"
+
+#include <math.h>
+
+enum { MOST_ROUNDS = 28 };
+
+/* An interval this close to 1 leaves no room for a difference of 5%. */
+#define NEGLIGIBLE 0.04
+/* The chance that an interval misses. Rounds that go on until it excludes 1 give chance many tries,
+ * so then each must be a poor one. */
+#define USUAL_MISS 0.05
+#define REPEATED_MISS 0.001
+
+/* Round by round; NULL unless both have times. The caller frees them. */
+static double *ratios_of(const struct job *job, const struct job *reference, size_t *count)
+{
+    *count = MIN(job->rounds->len, reference->rounds->len);
+    if (!job_is_live(job) || !job_is_live(reference) || *count == 0)
+        return NULL;
+    g_autoptr(GArray) ours = timing_samples(job->rounds, job->effort.precision);
+    g_autoptr(GArray) theirs = timing_samples(reference->rounds, reference->effort.precision);
+    g_autofree double *ratios = g_new(double, *count);
+    for (size_t i = 0; i < *count; i++) {
+        if (g_array_index(theirs, double, i) <= 0)
+            return NULL;
+        ratios[i] = g_array_index(ours, double, i) / g_array_index(theirs, double, i);
+    }
+    return g_steal_pointer(&ratios);
+}
+
+struct ratio *ratio_between(const struct run *run, const struct job *job,
+                            const struct job *reference)
+{
+    size_t count = 0;
+    g_autofree double *ratios = ratios_of(job, reference, &count);
+    if (!ratios)
+        return NULL;
+    struct ratio *ratio = ratio_new(reference->result->id, NO_CPU);
+    ratio->median = stats_median(ratios, count);
+    if (job_has_settled(job) && job_has_settled(reference))
+        stats_median_interval(ratios, count, count > run->plan->rounds ? REPEATED_MISS : USUAL_MISS,
+                              &ratio->low, &ratio->high);
+    return ratio;
+}
+
+static bool is_in_doubt(const struct run *run, const struct job *job)
+{
+    size_t count = 0;
+    g_autofree double *ratios = ratios_of(job, job->reference, &count);
+    if (!ratios || !job_has_settled(job) || !job_has_settled(job->reference))
+        return false;
+    bool is_first_look = count == run->plan->rounds;
+    struct ratio ratio = {.median = stats_median(ratios, count)};
+    stats_median_interval(ratios, count, is_first_look ? USUAL_MISS : REPEATED_MISS, &ratio.low,
+                          &ratio.high);
+    if (!ratio_shows_difference(&ratio)) {
+        size_t above = 0;
+        for (size_t i = 0; i < count; i++)
+            above += ratios[i] > 1;
+        bool could_yet =
+            MIN(above, count - above) < stats_interval_rank(MOST_ROUNDS, REPEATED_MISS);
+        return could_yet && (ratio.low < 1 - NEGLIGIBLE || ratio.high > 1 + NEGLIGIBLE);
+    }
+    /* Chance doesn't put all rounds further from 1 than they are from each other. */
+    bool is_plain = fmin(fabs(log(ratio.low)), fabs(log(ratio.high))) > log(ratio.high / ratio.low);
+    return !is_plain && stats_interval_rank(count, REPEATED_MISS) == 0;
+}
+
+bool grant_round(struct run *run, GPtrArray *jobs, unsigned number)
+{
+    bool granted = false;
+    for (guint i = 0; i < jobs->len && run->plan->may_add_rounds && number < MOST_ROUNDS; i++) {
+        struct job *job = jobs->pdata[i];
+        if (!job->effort.is_apart || !job->reference || job->rounds->len != number ||
+            job->reference->rounds->len != number || !is_in_doubt(run, job))
+            continue;
+        job->last_round = job->reference->last_round = number;
+        run->work_total += run_weight(job) + run_weight(job->reference);
+        granted = true;
+    }
+    return granted;
+}

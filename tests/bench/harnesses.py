@@ -1,0 +1,149 @@
+"""Each language's own way to time a call. A harness builds what it needs in a folder,
+and returns a function that measures once, in nanoseconds for a call."""
+
+import re
+from statistics import median
+
+from programs import run
+
+PLAIN_LOOP_SECONDS = 5
+
+
+def number_from(*command, pattern=r"([\d.]+)"):
+    return lambda: float(re.search(pattern, run(*command).output)[1])
+
+
+def written(path, text):
+    path.write_text(text)
+    return path
+
+
+def google_benchmark(folder, setup, call):
+    source = written(
+        folder / "call.cc",
+        f"""#include <benchmark/benchmark.h>
+        {setup}
+        static void call(benchmark::State &state) {{
+            callcost_setup();
+            for (auto _ : state) benchmark::DoNotOptimize({call});
+        }}
+        BENCHMARK(call);
+        BENCHMARK_MAIN();""",
+    )
+    run("g++", "-O2", source, "-o", folder / "call", "-lbenchmark", "-pthread")
+    return number_from(folder / "call", pattern=r"call +([\d.]+) ns")
+
+
+def plain_rust_loop(folder, setup, call):
+    source = written(
+        folder / "call.rs",
+        f"""{setup}
+        fn main() {{
+            let (start, mut calls) = (std::time::Instant::now(), 0u64);
+            while start.elapsed().as_secs() < 1 {{
+                for _ in 0..10000 {{ black_box(&({call})); }}
+                calls += 10000;
+            }}
+            println!("{{}}", start.elapsed().as_nanos() as f64 / calls as f64);
+        }}""",
+    )
+    run("rustc", "--edition=2021", "-Copt-level=3", source, "-o", folder / "call")
+    return number_from(folder / "call")
+
+
+def go_test(folder, setup, call):
+    source = written(
+        folder / "call_test.go",
+        f"""package call
+        import ("runtime"; "testing")
+        {setup}
+        func BenchmarkCall(b *testing.B) {{
+            for i := 0; i < b.N; i++ {{ runtime.KeepAlive({call}) }}
+        }}""",
+    )
+    run("go", "test", "-vet=off", "-c", "-o", folder / "call", source)
+    return number_from(folder / "call", "-test.bench=.", pattern=r"([\d.]+) ns/op")
+
+
+def timeit(folder, setup, call):
+    """With the collector on, and all repeats rather than the best."""
+    options = "-v", "-r", 3, "-u", "nsec", "-s", f"import gc; gc.enable()\n{setup}"
+
+    def measure():
+        output = run("python3", "-m", "timeit", *options, call).output
+        times = re.findall(r"([\d.e+]+) nsec", re.search("raw times.*", output)[0])
+        return median(map(float, times)) / int(re.search(r"(\d+) loops,", output)[1])
+
+    return measure
+
+
+def plain_node_loop(folder, setup, call):
+    source = written(
+        folder / "call.cjs",
+        f"""{setup}
+        function some() {{ let last; for (let i = 0; i < 1e4; i++) last = {call}; return last; }}
+        function half() {{
+            const start = performance.now();
+            let calls = 0;
+            for (; performance.now() - start < {PLAIN_LOOP_SECONDS * 500}; calls += 1e4) some();
+            return (performance.now() - start) * 1e6 / calls;
+        }}
+        half();
+        console.log(half().toFixed(3));""",
+    )
+    return number_from("node", source)
+
+
+def plain_java_loop(folder, setup, call):
+    """Values go to a compiler blackhole, as under JMH."""
+    source = written(
+        folder / "Call.java",
+        f"""import java.nio.file.*; import java.time.*; import java.util.*;
+        import java.util.regex.*;
+        public class Call {{
+            {setup}
+            static void keep(Object value) {{}}
+            static void keep(long value) {{}}
+            static void keep(boolean value) {{}}
+            void some() throws Exception {{ for (int i = 0; i < 10000; i++) keep({call}); }}
+            double half() throws Exception {{
+                long start = System.nanoTime(), calls = 0;
+                for (; System.nanoTime() - start < {PLAIN_LOOP_SECONDS}e9 / 2; calls += 10000)
+                    some();
+                return (System.nanoTime() - start) / (double) calls;
+            }}
+            public static void main(String[] unused) throws Exception {{
+                Call call = new Call();
+                call.half();
+                System.out.printf(Locale.ROOT, "%.3f", call.half());
+            }}
+        }}""",
+    )
+    run("javac", source)
+    options = "-XX:+UnlockExperimentalVMOptions", "-XX:CompileCommand=quiet"
+    blackhole = "-XX:CompileCommand=blackhole,Call::keep"
+    return number_from("java", *options, blackhole, "-cp", folder, "Call")
+
+
+def benchmark_ips(folder, setup, call):
+    source = written(
+        folder / "call.rb",
+        f"""require "benchmark/ips"
+        {setup}
+        report = Benchmark.ips(time: 1, warmup: 0.3, quiet: true) do |job|
+          job.report("call") {{ |n| while n > 0 do value = {call}; n -= 1 end }}
+        end
+        puts 1000.0 * report.entries[0].microseconds / report.entries[0].iterations""",
+    )
+    return number_from("ruby", source)
+
+
+HARNESSES = {
+    "c": google_benchmark,
+    "rust": plain_rust_loop,
+    "go": go_test,
+    "python": timeit,
+    "node": plain_node_loop,
+    "java": plain_java_loop,
+    "ruby": benchmark_ips,
+}
