@@ -29,7 +29,7 @@ for_slow_tests=("${for_packages[@]}" git make rustc cargo
 
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)
 
-for_benchmarks=(linux-perf=perf libbenchmark-dev=benchmark.pc "g++=g++" time)
+for_benchmarks=(linux-perf=perf libbenchmark-dev=benchmark.pc "g++=g++" time ruby-benchmark-ips)
 
 # shellcheck disable=SC2034 # lint.sh reads it by language.
 declare -A for_lint=(

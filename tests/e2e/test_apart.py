@@ -13,7 +13,11 @@ SPOILING = {
         "A = true; assert!(!B)",
         "B = true; assert!(!A)",
     ),
-    "go": ("var a, b bool", "a = true; if b { panic(1) }", "b = true; if a { panic(1) }"),
+    "go": (
+        "var a, b bool",
+        "a = true; if b { panic(1) }",
+        "b = true; if a { panic(1) }",
+    ),
     "python": ("a = b = 0", "a = 1; assert not b", "b = 1; assert not a"),
     "node": ("let a, b", "a = 1; assert(!b)", "b = 1; assert(!a)"),
     "java": (
@@ -112,11 +116,16 @@ def counted_in_go(call, setup):
 
 
 @pytest.mark.parametrize("call", ["ping <- 1; <-pong", "runtime.Gosched()"])
-def test_to_hand_over_to_a_goroutine_takes_almost_no_system_call(call):
-    assert counted_in_go(call, ECHO % "")["total"]["per_call"] < 0.1
+def test_to_hand_over_to_a_goroutine_takes_no_system_call(call):
+    assert counted_in_go(call, ECHO % "")["total"]["per_call"] == 0
+
+
+def test_a_rare_wait_for_a_timers_channel_is_the_calls():
+    call = "if n++; n%100 == 0 { <-time.After(time.Millisecond) }"
+    assert counted_in_go(call, "var n int")["per_call"] > 0
 
 
 def test_a_goroutine_keeps_its_system_calls_on_any_thread():
     counts = counted_in_go("os.Getppid(); ping <- 1; <-pong", ECHO % "os.Getuid()")
-    assert counts["by_name"]["getppid"] == 1 and "getuid" not in counts["by_name"]
+    assert counts["by_name"] == {"getppid": 1}
     assert counts["total"]["by_name"]["getuid"] == 1

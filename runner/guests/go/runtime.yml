@@ -137,9 +137,12 @@ runtime_code:
     | (?&inside)++ \z
     # the heap's memory, even while the goroutine waits
     | (?&inside)*? runtime\.sys(?: Alloc | Map | Reserve | Unused | Used | Free )
-    # not a wait for a timer, a channel, a lock or the network that the call itself asks for
-    | (?! (?= (?:.*\n)* runtime\.main@ ) (?&inside)*? runtime\.gopark@.*\n
-          (?: runtime\.(?: gopark | chan | select | sema | netpoll ).*\n )*+ (?! runtime\. ) . )
+    # not the call's own wait for a timer or the network. One for a channel or a lock takes the
+    # kernel only where it ends in those; otherwise the thread goes on with the other goroutine
+    | (?! (?= (?:.*\n)* runtime\.main@ )
+          (?: (?&inside)*? runtime\.gopark@.*\n (?: time\.Sleep | runtime\.netpollblock )@
+            | (?&inside)*? runtime\.netpoll@.*\n (?&inside)*? runtime\.gopark@.*\n
+              (?: runtime\.(?: gopark | chan | select | sema ).*\n )*+ (?! runtime\. ) . ) )
       # but the heap, the scheduler and whatever else runs on the runtime's own stack
       (?&inside)*? runtime\.(?: systemstack | mcall | mallocgc | gc[A-Z] | wb[A-Z] | (?:un)?lock2
                               | \w*(?: enter | exit )syscall | wake | \w*[sS]igtramp ) )

@@ -1,0 +1,179 @@
+"""What a call causes elsewhere is in its total, and what ticks without it is not."""
+
+
+import pytest
+from counting import evaluate, own, total
+from harness import report
+
+
+def test_a_long_task_is_not_taken_for_a_timer():
+    setup = """pool = concurrent.futures.ThreadPoolExecutor(1)
+def task():
+    for _ in range(1000): time.sleep(0.01); os.getppid()"""
+    rule = "--expect", "total.getppid == 0"
+    _, (finding,) = evaluate("python", "pool.submit(task)", setup, *rule, status=3)
+    assert "keeps making system calls" in finding["detail"]
+
+
+def test_a_rule_about_the_calling_thread_names_what_others_do():
+    rules = "--expect", "syscalls.statx == 0", "--expect", "total.statx == 0"
+    row, (here, anywhere) = evaluate(
+        "node", 'await fs.promises.stat("/")', "", *rules, status=1
+    )
+    assert (here["outcome"], anywhere["outcome"]) == ("passed", "failed")
+    assert here["detail"] == (
+        "0 on this thread; 1 statx on others (gate with `total.statx`)"
+    )
+    (site,) = [site for site in row["sites"] if site["syscall"] == "statx"]
+    assert (site["whose"], site["per_call"], site["paths"]) == ("elsewhere", 1, ["/"])
+
+
+HANDED_OVER = {
+    "goroutine": (
+        "go",
+        "go f.Write(b)",
+        'var f, _ = os.Create("/dev/null"); var b = []byte("x")',
+        "write",
+    ),
+    "executor": (
+        "java",
+        "pool.execute(() -> root.canRead());",
+        'ExecutorService pool = Executors.newFixedThreadPool(2); File root = new File("/");',
+        "access",
+    ),
+    "pool": (
+        "python",
+        "pool.submit(os.getppid)",
+        "pool = concurrent.futures.ThreadPoolExecutor(2)",
+        "getppid",
+    ),
+    "sleepy pool": (
+        "python",
+        "pool.submit(lambda: (time.sleep(0.002), os.getppid()))",
+        "pool = concurrent.futures.ThreadPoolExecutor(1)",
+        "getppid",
+    ),
+    "task": (
+        "python",
+        "asyncio.ensure_future(later()); await now()",
+        "async def now(): pass\nasync def later(): await asyncio.sleep(0.01); os.getppid()",
+        "getppid",
+    ),
+    "queue": (
+        "ruby",
+        "queue << 1",
+        "queue = Queue.new; Thread.new { loop { queue.pop; Process.ppid } }",
+        "getppid",
+    ),
+    "timer": ("node", "setTimeout(() => process.ppid, 20)", "", "getppid"),
+}
+
+
+@pytest.mark.parametrize(
+    "language, call, setup, name", HANDED_OVER.values(), ids=HANDED_OVER
+)
+def test_work_that_is_handed_over_is_followed_to_its_end(language, call, setup, name):
+    row, _ = evaluate(language, call, setup)
+    assert name not in own(row)
+    assert total(row)[name] == row["syscalls"]["background"][name] == 1
+
+
+def test_a_streams_writes_are_in_the_total(tmp_path):
+    setup = "const out = fs.createWriteStream('log')"
+    rule = "--expect", "total == 0"
+    row, _ = evaluate("node", 'out.write("x\\n")', setup, *rule, cwd=tmp_path, status=1)
+    writes = [s for s in row["sites"] if any(p.endswith("/log") for p in s["paths"])]
+    assert writes and {site["whose"] for site in writes} == {"elsewhere"}
+    assert {site["syscall"] for site in writes} <= {"write", "writev"} & set(total(row))
+
+
+def test_a_childs_system_calls_are_in_the_total():
+    call = "if (!fork()) { for (int i = 0; i < 1000; i++) close(99 + i); _exit(0); } wait(0);"
+    row, _ = evaluate("c", call)
+    assert (row["syscalls"]["per_call"], total(row)["close"]) == (2, 1000)
+
+
+def test_work_that_outlasts_the_bound_makes_the_total_unknown():
+    rule = "--expect", "total == 0"
+    row, (finding,) = evaluate("node", "setTimeout(() => {}, 1e6)", "", *rule, status=3)
+    assert row["syscalls"]["total"] is None and own(row) == {}
+    assert "not done within seconds" in finding["detail"]
+
+
+TICKING = {
+    "python": (
+        "def tick():\n while True: time.sleep(0.003); os.stat('/')\n"
+        "threading.Thread(target=tick, daemon=True).start()"
+    ),
+    "go": 'func init() { go func() { for range time.Tick(3e8) { os.Stat("/") } }() }',
+    "node": "setInterval(() => fs.stat('/', () => {}), 200)",
+    "ruby": "Thread.new { loop { sleep 0.003; File.stat('/') } }",
+}
+
+
+@pytest.mark.parametrize("language", TICKING)
+def test_a_timer_that_ticks_without_the_call_is_not_the_calls(language):
+    call = {"python": "os.getppid()", "go": "os.Getppid()"}.get(
+        language, "Process.ppid"
+    )
+    call = "process.ppid" if language == "node" else call
+    row, _ = evaluate(language, call, TICKING[language])
+    assert own(row) == total(row) == {"getppid": 1}
+    ticks = {s["whose"] for s in row["sites"] if "stat" in s["syscall"]}
+    assert ticks == {"runtime"}
+
+
+def test_a_flush_that_a_timer_makes_only_after_calls_is_theirs():
+    setup = """lines = []
+def flush():
+    while True:
+        time.sleep(0.3)
+        if lines: lines.clear(); os.getppid()
+threading.Thread(target=flush, daemon=True).start()"""
+    row, _ = evaluate("python", "lines or lines.append(1)", setup)
+    assert own(row) == {} and list(total(row)) == ["getppid"]
+
+
+def test_compare_gates_on_what_other_threads_do(tmp_path):
+    setup = "void *work(void *twice) { getppid(); if (twice) getuid(); return 0; } pthread_t t;"
+    for name, twice in ("old", 0), ("new", 1):
+        call = f"pthread_create(&t, 0, work, (void *){twice}); pthread_join(t, 0);"
+        evaluate("c", call, setup, "-o", tmp_path / f"{name}.json")
+    changes = report("compare", "old.json", "new.json", cwd=tmp_path, status=1)[
+        "changes"
+    ]
+    assert "total.getuid" in [change["field"] for change in changes if change["fails"]]
+
+
+def test_idle_threads_change_nothing():
+    setup = """void *idle(void *unused) { pause(); return unused; }
+        void callcost_setup(void) { pthread_t t;
+            for (int i = 0; i < 200; i++) pthread_create(&t, NULL, idle, NULL); }"""
+    alone, among_many = (evaluate("c", "getppid()", s)[0] for s in ("", setup))
+    assert among_many["syscalls"] == alone["syscalls"]
+
+
+def test_a_heartbeat_does_not_hide_a_flush_from_the_same_site(tmp_path):
+    setup = f"""
+dirty = False
+beats, log = (os.open(path, os.O_WRONLY | os.O_CREAT) for path in (os.devnull, "{tmp_path}/log"))
+def flush():
+    global dirty
+    while True:
+        time.sleep(0.1)
+        os.write(beats, b".")
+        if dirty:
+            dirty = False
+            os.write(log, b"x")
+threading.Thread(target=flush, daemon=True).start()"""
+    row, _ = evaluate(
+        "python", "dirty = True", setup, "--expect", "total == 0", status=1
+    )
+    assert list(total(row)) == ["write"]
+
+
+def test_what_javas_cleaner_does_for_the_call_is_in_the_total():
+    call = 'sink[0] = new byte[100000]; new FileInputStream("/dev/null");'
+    rule = "--expect", "total.close == 0"
+    row, _ = evaluate("java", call, "Object[] sink = new Object[1];", *rule, status=1)
+    assert "close" not in own(row)
