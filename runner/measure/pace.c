@@ -58,7 +58,6 @@ static bool allow_for_clock(struct worker *worker, struct job *job)
 bool warm_up(struct worker *worker, struct job *job)
 {
     bool is_first = job->rounds->len == 0;
-    job->warming = (struct warming){.least_ns = NAN};
     if (!is_first && !job->effort.warms_every_round) {
         struct batch unused;
         return worker_time(worker, job, ceil(job->pace.calls / 4), &unused);

@@ -123,9 +123,8 @@ static bool settle_again(const struct heat *heat)
     for (guint i = 0; i < heat->entrants->len && heat->run->plan->calls == 0; i++) {
         const struct entrant *entrant = heat->entrants->pdata[i];
         struct job *job = entrant->job;
-        struct round unused;
         if (job_is_live(job) && job->effort.warms_every_round &&
-            job->slot + 1 < entrant->worker->slots && !settle(entrant->worker, job, &unused) &&
+            job->slot + 1 < entrant->worker->slots && !stay_settled(entrant->worker, job) &&
             entrant->worker->lost)
             return false;
     }

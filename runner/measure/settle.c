@@ -42,6 +42,11 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
     return true;
 }
 
+static double shortest_stretch_ns(const struct job *job)
+{
+    return job->effort.batch_ns * job->effort.least_batches / 4;
+}
+
 static double calling_ns(const struct warming *so_far)
 {
     return fmax(so_far->spent_ns - so_far->compiling_ns, so_far->usual_ns);
@@ -67,18 +72,19 @@ static bool has_had_enough(const struct program *program, const struct warming *
 }
 
 /* A flat stretch may be a JIT's lower tier, so none is judged before the runtime has had its number
- * of calls. From then on, each is half as long as all before it. */
+ * of calls. From then on, each is half as long as all before it, up to a round's budget. */
 bool settle(struct worker *worker, struct job *job, struct round *stretch)
 {
     struct warming *so_far = &job->warming;
-    double shortest_ns = job->effort.batch_ns * job->effort.least_batches / 4;
+    *so_far = (struct warming){.least_ns = NAN};
+    double longest_ns = job->effort.batch_ns * job->effort.most_batches;
     double compiled_ns = 0;
     if (!worker_compiled_ns(worker, job, &compiled_ns))
         return false;
     for (;;) {
         bool had_enough = has_had_enough(job->probe->program, so_far);
         double stretch_ns =
-            CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), shortest_ns, BUDGET_NS / 8);
+            CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), shortest_stretch_ns(job), longest_ns);
         double compiled_before_ns = compiled_ns;
         double bytes_before = worker_resident_bytes(worker);
         if (!run_stretch(worker, job, stretch_ns, stretch) ||
@@ -99,4 +105,13 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
             return true;
         }
     }
+}
+
+bool stay_settled(struct worker *worker, struct job *job)
+{
+    struct round stretch;
+    if (!run_stretch(worker, job, shortest_stretch_ns(job), &stretch))
+        return false;
+    /* Code that a JIT has thrown away runs many times slower. */
+    return stretch.low_ns < 2 * job->warming.least_ns || settle(worker, job, &stretch);
 }

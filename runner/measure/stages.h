@@ -43,8 +43,10 @@ struct worker *open_for_round(struct run *run, struct job *job, unsigned round);
 GArray *spares_new(void);
 void spares_free(GArray *spares);
 
-/* settle.c: goes on warming a call until it is as fast as it gets, and gives the last stretch. */
+/* settle.c: warms a call until it is as fast as it gets, and gives the last stretch. */
 bool settle(struct worker *worker, struct job *job, struct round *stretch);
+/* Warms it again if it has become cold. */
+bool stay_settled(struct worker *worker, struct job *job);
 
 /* pace.c: readies a freshly loaded probe for its batches, and the first time sets its pace. */
 bool warm_up(struct worker *worker, struct job *job);
