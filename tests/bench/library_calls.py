@@ -97,7 +97,7 @@ CALLS = {
     },
 }
 
-# What a harness's own loop costs is found with these.
+# A loop's floor is found with these. In compiled code it is under a nanosecond.
 NOTHING = {"python": "None", "ruby": "nil"}
 
 # Setups in which work(n) makes n library calls.

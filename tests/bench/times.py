@@ -1,7 +1,7 @@
 """Whether times are right in every language, and which differences they show."""
 
-from math import ceil
-from statistics import median
+from math import ceil, log, sqrt
+from statistics import mean, median, stdev
 
 from figures import chosen_runtimes, runs_wanted, show
 from harnesses import HARNESSES
@@ -9,29 +9,42 @@ from library_calls import CALLS, NOTHING, SETUPS, WORK
 from programs import callcost
 
 
-def time_above_floor(runtime, call):
-    rows = callcost("eval", runtime, call, "--setup", SETUPS[runtime], "--no-count")
-    return rows.ns(f"eval/{runtime}/1") - rows.ns(f"empty/{runtime}")
+def callcost_ns(runtime, call):
+    run = callcost("eval", runtime, call, "--setup", SETUPS[runtime], "--no-count")
+    return run.ns(f"eval/{runtime}/1")
+
+
+def alternate(ours, theirs):
+    """Each of our times over the two of theirs around it, and their times. A shared
+    CPU changes its speed, so this goes on until the ratios' mean is known to 4%."""
+    ratios, times = [], [theirs()]
+    while len(ratios) < runs_wanted(12) and (
+        len(ratios) < 3 or stdev(map(log, ratios)) / sqrt(len(ratios)) > 0.04
+    ):
+        ns = ours()
+        times.append(theirs())
+        ratios.append(ns / mean(times[-2:]))
+    return ratios, times
 
 
 def steady(folder):
-    """Each of callcost's runs stands between two of the harness's."""
-    runs = runs_wanted(3)
     errors = []
     for runtime in chosen_runtimes(CALLS):
         harness, setup = HARNESSES[runtime], SETUPS[runtime]
-        floor = harness(folder, setup, NOTHING[runtime])() if runtime in NOTHING else 0
+        our_floor = their_floor = 0
+        if runtime in NOTHING:
+            our_floor = callcost_ns(runtime, NOTHING[runtime])
+            their_floor = harness(folder, setup, NOTHING[runtime])()
         for kind, call in CALLS[runtime].items():
             measure = harness(folder, setup, call)
-            ours, theirs = [], [measure() - floor]
-            for _ in range(runs):
-                ours.append(time_above_floor(runtime, call))
-                theirs.append(measure() - floor)
-            ratio = median(ours) / median(theirs)
-            errors.append(100 * abs(ratio - 1))
-            note = f"{harness.__name__}: {min(theirs):.0f} to {max(theirs):.0f} ns"
-            show(f"{runtime}, {kind} / its harness", ratio, 1.15, 0.85, note)
-    show(f"the median call is off by, % ({runs} runs each)", median(errors), 5)
+            ratios, times = alternate(
+                lambda: callcost_ns(runtime, call) - our_floor,
+                lambda: measure() - their_floor,
+            )
+            errors.append(100 * abs(median(ratios) - 1))
+            note = f"{len(ratios)} runs; {min(times):.0f} to {max(times):.0f} ns there"
+            show(f"{runtime}, {kind} / its harness", median(ratios), 1.15, 0.85, note)
+    show("the median call is off by, %", median(errors), 5)
 
 
 def differs(ratio):
