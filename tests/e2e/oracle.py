@@ -11,6 +11,7 @@ from harness import PYTHON, report
 
 def _batches(trace, calls):
     """By slot, the system calls from its first `time` command to the reply."""
+    trace = re.sub(r"(?m)^[\d.]+ ", "", trace)
     batch = rf'^read\(\d+, "time\\t(\d+)\\t{calls}\\n(.*?)^write\(\d+, "ok\\t'
     by_slot = {}
     for slot, lines in re.findall(batch, trace, re.M | re.S):
@@ -19,14 +20,21 @@ def _batches(trace, calls):
     return [by_slot[slot] for slot in sorted(by_slot)]
 
 
+def _started(file):
+    return float(file.read_bytes().split(b" ", 1)[0] or 0)
+
+
 def _trace(arguments, calls, **options):
-    """The ids of a command's probes, and the batches of the worker that has most."""
+    """The ids of a command's probes, and their batches as the workers were started."""
+    if list(arguments[:2]) == ["eval", "go"]:  # strace knows threads, not goroutines
+        arguments = [*arguments, "--setup", "func init() { runtime.LockOSThread() }"]
     with tempfile.TemporaryDirectory() as folder:
         timing = ["--no-count", "--rounds", 1, "--calls", calls]
-        strace = ["strace", "-ff", "-o", f"{folder}/trace"]
+        strace = ["strace", "-ff", "-ttt", "-o", f"{folder}/trace"]
         results = report(*arguments, *timing, prefix=strace, **options)["results"]
-        traces = [t.read_text(errors="replace") for t in pathlib.Path(folder).iterdir()]
-    batches = max((_batches(trace, calls) for trace in traces), key=len)
+        files = sorted(pathlib.Path(folder).iterdir(), key=_started)
+        traces = [file.read_text(errors="replace") for file in files]
+    batches = [batch for trace in traces for batch in _batches(trace, calls)]
     assert batches, "no thread read a time command"
     return [row["id"] for row in results], batches
 
@@ -45,10 +53,7 @@ def strace_per_call(*arguments, calls=1000, **options):
 
 
 def _by_id(arguments, calls, **options):
-    """An `eval`'s empty call may have a worker of its own, and is then left out."""
     ids, batches = _trace([*arguments, *PYTHON], calls, **options)
-    if len(ids) != len(batches):
-        ids = [name for name in ids if not name.startswith("empty/")]
     assert len(ids) == len(batches), ids
     return dict(zip(ids, batches))
 
