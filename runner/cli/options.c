@@ -39,7 +39,7 @@ static const struct option table[] = {
     {TAKES_TRACE, "rounds", 0, WHOLE, FIELD(rounds), "N", "also time N runs without tracing", 1,
      10000},
     {TAKES_TRACE, "env", 0, LIST, FIELD(env), "NAME=VALUE", "set a variable for the command", 0, 0},
-    {TAKES_MEASURE, "rounds", 0, WHOLE, FIELD(rounds), "N", "fresh processes to time in (7)", 1,
+    {TAKES_MEASURE, "rounds", 0, WHOLE, FIELD(rounds), "N", "fresh processes to time in (7 or more)", 1,
      10000},
     {TAKES_MEASURE, "calls", 0, WHOLE, FIELD(calls), "N",
      "exactly N calls a round, without warm-up", 1, 1e12},
@@ -168,7 +168,7 @@ static bool is_consistent(const struct options *options, GError **error)
 bool options_parse(struct options *options, const char *command, unsigned groups, char **words,
                    GError **error)
 {
-    *options = (struct options){.timeout = 10, .seconds = NAN, .max_slowdown = NAN};
+    *options = (struct options){.rounds = 7, .timeout = 10, .seconds = NAN, .max_slowdown = NAN};
     options->arguments = g_new0(char *, g_strv_length(words) + 1);
     for (const struct option *option = table; option < table + G_N_ELEMENTS(table); option++)
         if (option->kind == LIST && !*(char ***)field_of(options, option))

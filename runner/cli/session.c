@@ -17,8 +17,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_ROUNDS = 7 };
-
 static void show_activity(const char *doing)
 {
     message_progress(doing, NAN);
@@ -232,8 +230,8 @@ static struct report *measure_probes(const struct options *options, struct catal
         .open = options->in_process ? channel_open_in_process : channel_open_child,
         .yardstick = measure_yardstick,
         .cpus = cpus,
-        .rounds = options->rounds ? (unsigned)options->rounds : USUAL_ROUNDS,
-        .may_add_rounds = !options->rounds && !options->calls,
+        .rounds = (unsigned)options->rounds,
+        .may_add_rounds = !options->has_rounds && !options->calls,
         .calls = (double)options->calls,
         .timeout = options->timeout,
         .env = options->env,

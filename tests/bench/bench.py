@@ -10,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean, median, stdev
 
+from commands import commands
 from figures import missed, runs_wanted, show
 from programs import (
     CPU,
@@ -276,6 +277,7 @@ def main(wanted):
         resolution,
         comparisons,
         gates,
+        commands,
         threads,
         growth,
     )

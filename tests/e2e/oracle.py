@@ -75,6 +75,7 @@ def assert_agrees(row, rates, at_n, calls, rel):
     for name, rate in counts["by_name"].items():
         assert rates.get(name) == pytest.approx(rate, rel=rel), (row["id"], name)
     for name in rates.keys() - counts["by_name"].keys():
-        in_step = at_n[name] >= 3 and round(rates[name] * calls) == at_n[name]
+        is_due = min(at_n[name], rates[name] * counts["calls"]) >= 3
+        in_step = is_due and round(rates[name] * calls) == at_n[name]
         is_shown = name in counts.get("runtime_on_thread", {})
         assert rates[name] < 0.5 and (is_shown or not in_step), (row["id"], name)
