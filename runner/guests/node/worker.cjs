@@ -3,6 +3,7 @@
 
 const { openSync, readFileSync, readSync, writeSync } = require('fs');
 const Module = require('module');
+const { basename } = require('path');
 
 const COMMANDS = 3;
 const REPLIES = 4;
@@ -100,12 +101,13 @@ const cpuClock = threadClock();
 
 /**
  * Compiles a unit as if it were a file of the project, so that it finds the project's modules.
+ * It keeps its own name, by which the runner knows its frames.
  * @param {string} file
  * @param {string} project
  * @returns {Promise<Loop[]>}
  */
 function loadUnit(file, project) {
-  const name = `${project}/[callcost].js`;
+  const name = `${project}/<${basename(file)}>`;
   const unit = /** @type {any} */ (new Module(name));
   unit.filename = name;
   unit.paths = /** @type {any} */ (Module)._nodeModulePaths(project);
