@@ -2,7 +2,8 @@
 
 #include "stack/node.h"
 
-#include "stack/cfi.h"
+#include "stack/author.h"
+#include "stack/node_builtins.h"
 #include "stack/node_code.h"
 
 #include <string.h>
@@ -13,8 +14,8 @@ enum { MOST_CALLS = 1 << 15 };
  * name nothing. It has no padding. */
 struct call_key {
     struct v8_identity function;
-    uint64_t place;     /* a return address, or else an offset in bytecode */
-    uint64_t before[4]; /* the instructions before that address */
+    uint64_t place; /* a return address, or else an offset in bytecode */
+    struct v8_tail tail;
 };
 
 /* What one frame of the machine's stack stands for. */
@@ -28,8 +29,8 @@ struct call {
 
 struct node {
     struct v8_layout layout;
+    struct v8_builtins *builtins;
     struct object *object;
-    GHashTable *is_builtin; /* by native frame */
     GHashTable *calls;
     struct v8_scripts *scripts;
 
@@ -58,7 +59,7 @@ static void *node_open(const struct loaded *runtime, const char **why_not)
     struct node *node = g_new(struct node, 1);
     *node = (struct node){.layout = layout,
                           .object = runtime->object,
-                          .is_builtin = g_hash_table_new(NULL, NULL),
+                          .builtins = v8_builtins_new(runtime->object),
                           .calls = g_hash_table_new_full(hash_call, same_call, g_free, NULL),
                           .scripts = v8_scripts_new()};
     return node;
@@ -67,54 +68,39 @@ static void *node_open(const struct loaded *runtime, const char **why_not)
 static void node_close(void *state)
 {
     struct node *node = state;
-    g_hash_table_unref(node->is_builtin);
+    v8_builtins_free(node->builtins);
     g_hash_table_unref(node->calls);
     v8_scripts_free(node->scripts);
     g_free(node);
 }
 
-/* The interpreter and the builtins lie in Node's own file, where only they have no rules for
- * unwinding. That also tells them in a file without their symbols. */
-static bool is_made_by_v8(struct node *node, const struct frame *native)
-{
-    if (native->file != node->object)
-        return !native->file;
-    gpointer answer = NULL;
-    if (!g_hash_table_lookup_extended(node->is_builtin, native, NULL, &answer)) {
-        struct cfi_rule rule = cfi_rule_at(node->object->eh_frame, native->address);
-        answer = GINT_TO_POINTER(rule.kind == CFI_NONE);
-        g_free(rule.saved);
-        g_hash_table_insert(node->is_builtin, (void *)native, answer);
-    }
-    return answer != NULL;
-}
-
 /* NULL if a function can't be read. */
-static const struct call *keep_call(struct node *node, const struct v8_heap *heap,
+static const struct call *keep_call(struct node *node, struct v8_heap *heap,
                                     const struct call *known, const struct v8_place *places)
 {
     g_autofree struct call *call = g_malloc(sizeof *call + known->count * sizeof(void *));
     *call = *known;
-    for (size_t i = 0; i < call->count; i++)
-        if (!(call->frames[i] = v8_frame_at(heap, node->scripts, places[i])))
+    for (size_t i = 0; i < call->count; i++) {
+        const struct frame *frame = call->frames[i] = v8_frame_at(heap, node->scripts, places[i]);
+        if (!frame)
             return NULL;
+        call->is_whole &= frame->source->line || !frame->source->file;
+    }
     if (g_hash_table_size(node->calls) == MOST_CALLS)
         g_hash_table_remove_all(node->calls);
     g_hash_table_add(node->calls, call);
     return g_steal_pointer(&call);
 }
 
-static bool still_holds(const struct v8_heap *heap, const struct call *call, uint64_t pc)
+static bool still_holds(struct v8_heap *heap, const struct call *call, uint64_t pc)
 {
-    if (call->code.tier == V8_NO_CODE)
-        return true;
     struct v8_code now = v8_code_at(heap, call->code.header, pc);
-    return call->is_whole && now.tier == call->code.tier && now.number == call->code.number;
+    return now.tier == call->code.tier && now.number == call->code.number;
 }
 
 /* If they can't be told, the function itself is still sure. */
-static bool find_places(const struct node *node, const struct v8_heap *heap,
-                        const struct v8_code *code, uint64_t shared, GArray *places)
+static bool find_places(const struct node *node, struct v8_heap *heap, const struct v8_code *code,
+                        uint64_t shared, GArray *places)
 {
     uint64_t pc = heap->stopped->pc;
     if (v8_places_at(heap, code, shared, pc, places))
@@ -127,32 +113,10 @@ static bool find_places(const struct node *node, const struct v8_heap *heap,
     return false;
 }
 
-/* It has no frames if the address is not in code that was compiled for the function. */
-static const struct call *compiled_call(struct node *node, const struct v8_heap *heap,
-                                        uint64_t shared, struct v8_identity function)
-{
-    uint64_t pc = heap->stopped->pc;
-    struct call call = {.key = {function, pc, {0}}, .is_whole = true};
-    if (!stopped_copy(heap->stopped, pc - sizeof call.key.before, call.key.before,
-                      sizeof call.key.before))
-        return NULL;
-    const struct call *known = g_hash_table_lookup(node->calls, &call.key);
-    if (known && still_holds(heap, known, pc))
-        return known;
-    call.code = known ? v8_code_at(heap, known->code.header, pc) : call.code;
-    if (call.code.tier == V8_NO_CODE)
-        call.code = v8_code_around(heap, pc);
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct v8_place));
-    if (call.code.tier >= V8_BASELINE)
-        call.is_whole = find_places(node, heap, &call.code, shared, places);
-    call.count = places->len;
-    return keep_call(node, heap, &call, (const void *)places->data);
-}
-
 /* The interpreter keeps its place in the frame. It calls no C function itself: a builtin that does,
  * and has no frame, runs on one of compiled code, whose slots may hold anything. */
-static const struct call *interpreted_call(struct node *node, const struct v8_heap *heap,
-                                           uint64_t shared, struct v8_identity function)
+static const struct call *interpreted_call(struct node *node, struct v8_heap *heap, uint64_t shared,
+                                           struct v8_identity function)
 {
     const struct v8_layout *layout = heap->layout;
     uint64_t frame = heap->stopped->registers[FRAME_POINTER];
@@ -164,32 +128,54 @@ static const struct call *interpreted_call(struct node *node, const struct v8_he
         v8_integer(offset) >= layout->bytecode_start - 1 + V8_AT_ENTRY &&
         v8_is(heap, bytecode, layout->type.bytecode))
         place.offset = v8_integer(offset) - (layout->bytecode_start - 1);
-    struct call call = {.key = {function, (uint32_t)place.offset, {0}},
+    struct call call = {.key = {.function = function, .place = (uint32_t)place.offset},
                         .is_whole = place.offset != V8_SOMEWHERE,
                         .count = 1};
     const struct call *known = g_hash_table_lookup(node->calls, &call.key);
     return known ? known : keep_call(node, heap, &call, &place);
 }
 
+/* For a return address outside of any file. */
+static const struct call *generated_call(struct node *node, struct v8_heap *heap, uint64_t shared,
+                                         struct v8_identity function)
+{
+    uint64_t pc = heap->stopped->pc;
+    struct call call = {.key = {.function = function, .place = pc}};
+    struct v8_tail *tail = &call.key.tail;
+    if (!stopped_copy(heap->stopped, pc - sizeof *tail, tail, sizeof *tail))
+        return NULL;
+    const struct call *known = g_hash_table_lookup(node->calls, &call.key);
+    if (known && still_holds(heap, known, pc))
+        return known;
+    if (!v8_is_known_copy(node->builtins, tail))
+        call.code = v8_code_around(heap, pc);
+    if (call.code.tier == V8_NO_CODE && !v8_is_copy(node->builtins, tail))
+        return NULL;
+    if (call.code.tier < V8_BASELINE)
+        return interpreted_call(node, heap, shared, function);
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct v8_place));
+    call.is_whole = find_places(node, heap, &call.code, shared, places);
+    call.count = places->len;
+    return keep_call(node, heap, &call, (const void *)places->data);
+}
+
 /* False if the stack can't go on. */
-static bool add_function(struct node *node, const struct v8_heap *heap, const struct frame *native,
+static bool add_function(struct node *node, struct v8_heap *heap, const struct frame *native,
                          struct walk *walk)
 {
     const struct v8_layout *layout = heap->layout;
     uint64_t closure =
         v8_word(heap, heap->stopped->registers[FRAME_POINTER] + (uint64_t)layout->frame_function);
     uint64_t shared = v8_field(heap, closure, layout->function_shared);
-    struct v8_identity function;
-    const struct call *call = NULL;
-    if (v8_is(heap, shared, layout->type.shared) && v8_identify(heap, shared, &function)) {
-        call = native->file ? NULL : compiled_call(node, heap, shared, function);
-        if (native->file || (call && call->count == 0))
-            call = interpreted_call(node, heap, shared, function);
-    } else if (!v8_is_moving(heap, closure) && !v8_is_moving(heap, shared) &&
-               !v8_is_moving(heap, v8_field(heap, shared, layout->release.shared_script))) {
+    struct v8_identity function = {0};
+    bool has_script =
+        v8_is(heap, shared, layout->type.shared) && v8_identify(heap, shared, &function);
+    if (!has_script && !heap->is_moving)
         return true; /* a builtin, such as Array's forEach */
-    }
-    if (!call) {
+    const struct call *call = heap->is_moving ? NULL
+                              : native->file  ? interpreted_call(node, heap, shared, function)
+                                              : generated_call(node, heap, shared, function);
+    if (!call || heap->is_moving) {
         walk_explain(walk, "JavaScript frames can't be read while V8's collector moves them");
         return false;
     }
@@ -208,7 +194,7 @@ static enum step_result step_in_v8(struct node *node, struct stopped *stopped,
                                    const struct frame *native, struct walk *walk)
 {
     enum { MOST_KINDS = 64 };
-    const struct v8_heap heap = {&node->layout, stopped};
+    struct v8_heap heap = {&node->layout, stopped, false};
     uint64_t frame = stopped->registers[FRAME_POINTER];
     struct {
         uint64_t mark, caller_frame, caller_pc;
@@ -241,11 +227,10 @@ static enum step_result node_step(void *state, struct stopped *stopped, const st
                                   struct walk *walk)
 {
     struct node *node = state;
-    bool is_v8s = is_made_by_v8(node, native);
+    bool is_v8s = !native->file || v8_is_builtin(node->builtins, native);
     enum step_result result = is_v8s ? step_in_v8(node, stopped, native, walk) : STEP_NATIVE;
     node->was_in_v8 = is_v8s;
-    if (!native->object || !(g_str_has_prefix(native->object, "libc.") ||
-                             g_str_has_prefix(native->object, "libpthread")))
+    if (!native->file || !is_standard_library(native->file))
         node->outermost = native;
     return result;
 }

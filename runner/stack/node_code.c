@@ -6,30 +6,34 @@
 
 enum { INSTRUCTIONS_CODE = 8, CODE_START = 40, KIND_MASK = 15 };
 
-static uint64_t data_of(const struct v8_heap *heap, const struct v8_code *code)
+static uint64_t data_of(struct v8_heap *heap, const struct v8_code *code)
 {
     return v8_field(heap, code->object, heap->layout->release.code_data);
 }
 
 /* Before V8 11, the instructions lie in the object that describes them. */
-static bool is_header(const struct v8_heap *heap, uint64_t address)
+static bool is_header(struct v8_heap *heap, uint64_t address)
 {
     const struct v8_layout *layout = heap->layout;
-    return v8_is(heap, address + 1,
+    struct v8_heap trial = *heap; /* what has no type here is an instruction, not a moved object */
+    return v8_is(&trial, address + 1,
                  layout->type.instructions < 0 ? layout->type.code : layout->type.instructions);
 }
 
-struct v8_code v8_code_at(const struct v8_heap *heap, uint64_t header, uint64_t pc)
+struct v8_code v8_code_at(struct v8_heap *heap, uint64_t header, uint64_t pc)
 {
     const struct v8_layout *layout = heap->layout;
     bool is_apart = layout->type.instructions >= 0;
+    if (!is_header(heap, header))
+        return (struct v8_code){V8_NO_CODE};
+    struct v8_heap trial = *heap; /* the header may be that of code which is gone */
     struct v8_code code = {
         .header = header,
         .object = is_apart ? v8_field(heap, header + 1, INSTRUCTIONS_CODE) : header + 1,
         .start = header + (uint64_t)layout->instructions_start,
     };
     code.size = (uint32_t)v8_int_field(heap, code.object, layout->release.code_size);
-    if (!is_header(heap, header) || !v8_is(heap, code.object, layout->type.code) ||
+    if (!v8_is(&trial, code.object, layout->type.code) ||
         (is_apart && v8_field(heap, code.object, CODE_START) != code.start) ||
         pc - code.start > code.size)
         return (struct v8_code){V8_NO_CODE};
@@ -44,7 +48,7 @@ struct v8_code v8_code_at(const struct v8_heap *heap, uint64_t header, uint64_t 
     return code;
 }
 
-struct v8_code v8_code_around(const struct v8_heap *heap, uint64_t pc)
+struct v8_code v8_code_around(struct v8_heap *heap, uint64_t pc)
 {
     /* Instructions are aligned, and have no long run of zeros. */
     enum { ALIGNMENT = 32, MOST_ZEROS = 4096 / ALIGNMENT, LARGEST = 64 << 20 };
@@ -56,7 +60,7 @@ struct v8_code v8_code_around(const struct v8_heap *heap, uint64_t pc)
          at -= ALIGNMENT) {
         zeros = word ? 0 : zeros + 1;
         /* Asking for memory that isn't there takes a system call each time. */
-        if (v8_is_object(word) && word >> 48 == 0 && is_header(heap, at)) {
+        if (v8_is_object(word) && word >> 48 == 0) {
             struct v8_code code = v8_code_at(heap, at, pc);
             if (code.tier != V8_NO_CODE)
                 return code;
@@ -66,8 +70,8 @@ struct v8_code v8_code_around(const struct v8_heap *heap, uint64_t pc)
 }
 
 /* The table has the size of the machine code for the function's entry and for each bytecode. */
-static bool baseline_offset(const struct v8_heap *heap, const struct v8_code *code,
-                            uint64_t bytecode, uint64_t pc, int32_t *offset)
+static bool baseline_offset(struct v8_heap *heap, const struct v8_code *code, uint64_t bytecode,
+                            uint64_t pc, int32_t *offset)
 {
     enum { WIDE, EXTRA_WIDE };
     const struct v8_layout *layout = heap->layout;
@@ -95,8 +99,7 @@ static bool baseline_offset(const struct v8_heap *heap, const struct v8_code *co
 
 /* The safepoints follow the instructions. Where a call can deoptimize, its entry has a number, and
  * the address that V8 puts on the stack once the code is no longer valid. Otherwise -1. */
-static int64_t deoptimization_at(const struct v8_heap *heap, const struct v8_code *code,
-                                 uint64_t pc)
+static int64_t deoptimization_at(struct v8_heap *heap, const struct v8_code *code, uint64_t pc)
 {
     enum { MAGLEV_HEADER = 16 };
     uint64_t start = code->start + code->size;
@@ -119,8 +122,8 @@ static int64_t deoptimization_at(const struct v8_heap *heap, const struct v8_cod
     return -1;
 }
 
-bool v8_places_at(const struct v8_heap *heap, const struct v8_code *code, uint64_t shared,
-                  uint64_t pc, GArray *places)
+bool v8_places_at(struct v8_heap *heap, const struct v8_code *code, uint64_t shared, uint64_t pc,
+                  GArray *places)
 {
     if (code->tier == V8_BASELINE) {
         struct v8_place place = {shared, V8_SOMEWHERE};
@@ -136,7 +139,7 @@ bool v8_places_at(const struct v8_heap *heap, const struct v8_code *code, uint64
            g_array_index(places, struct v8_place, 0).shared == shared;
 }
 
-bool v8_places_of_fast_call(const struct v8_heap *heap, const struct v8_code *code, uint64_t shared,
+bool v8_places_of_fast_call(struct v8_heap *heap, const struct v8_code *code, uint64_t shared,
                             uint64_t pc, GArray *places)
 {
     uint64_t table = v8_field(heap, code->object, heap->layout->release.code_pc_table);

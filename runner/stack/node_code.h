@@ -13,19 +13,19 @@ struct v8_code {
 };
 
 /* The code with this header, if that holds the return address. */
-struct v8_code v8_code_at(const struct v8_heap *heap, uint64_t header, uint64_t pc);
+struct v8_code v8_code_at(struct v8_heap *heap, uint64_t header, uint64_t pc);
 
-/* Searches for the header. V8's copy of its builtins has none. */
-struct v8_code v8_code_around(const struct v8_heap *heap, uint64_t pc);
+/* Searches for the header. V8's copy of its builtins has none, nor has code that has just moved. */
+struct v8_code v8_code_around(struct v8_heap *heap, uint64_t pc);
 
 /* Appends a struct v8_place for each function that is inlined at the return address, and for the
  * one that the code belongs to, the outermost first. False if they can't be told. */
-bool v8_places_at(const struct v8_heap *heap, const struct v8_code *code, uint64_t shared,
-                  uint64_t pc, GArray *places);
+bool v8_places_at(struct v8_heap *heap, const struct v8_code *code, uint64_t shared, uint64_t pc,
+                  GArray *places);
 
 /* Likewise where TurboFan's code has called a C function directly, which older V8s keep no
  * deoptimization record of. */
-bool v8_places_of_fast_call(const struct v8_heap *heap, const struct v8_code *code, uint64_t shared,
+bool v8_places_of_fast_call(struct v8_heap *heap, const struct v8_code *code, uint64_t shared,
                             uint64_t pc, GArray *places);
 
 #endif

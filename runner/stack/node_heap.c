@@ -9,54 +9,50 @@ enum { STRING_LENGTH = 12, STRING_FIRST = 16, STRING_SECOND = 24 };
 enum { SEQUENTIAL = 0, CONS = 1, EXTERNAL = 2, SLICED = 3, THIN = 5, SHAPE = 7 };
 enum { ONE_BYTE = 8, UNCACHED = 16, FIRST_NON_STRING = 128 };
 
-uint64_t v8_word(const struct v8_heap *heap, uint64_t address)
+uint64_t v8_word(struct v8_heap *heap, uint64_t address)
 {
     uint64_t word = 0;
     return stopped_read(heap->stopped, address, &word) ? word : 0;
 }
 
-uint64_t v8_field(const struct v8_heap *heap, uint64_t object, int offset)
+uint64_t v8_field(struct v8_heap *heap, uint64_t object, int offset)
 {
     return v8_is_object(object) ? v8_word(heap, object - 1 + (uint64_t)offset) : 0;
 }
 
-int32_t v8_int_field(const struct v8_heap *heap, uint64_t object, int offset)
+int32_t v8_int_field(struct v8_heap *heap, uint64_t object, int offset)
 {
     return (int32_t)(v8_field(heap, object, offset & ~7) >> (offset & 4) * 8);
 }
 
-uint64_t v8_element(const struct v8_heap *heap, uint64_t array, int64_t index)
+uint64_t v8_element(struct v8_heap *heap, uint64_t array, int64_t index)
 {
     bool is_within = index >= 0 && index < v8_integer(v8_field(heap, array, ARRAY_LENGTH));
     return is_within ? v8_word(heap, array - 1 + ARRAY_START + 8 * (uint64_t)index) : 0;
 }
 
 /* -2 for what is no object. An object starts with its map, and the map of maps is its own. */
-static int type_of(const struct v8_heap *heap, uint64_t value)
+static int type_of(struct v8_heap *heap, uint64_t value)
 {
     uint64_t map = v8_field(heap, value, 0);
-    if ((uint16_t)v8_int_field(heap, v8_field(heap, map, 0), MAP_TYPE) != heap->layout->type.map)
-        return -2;
-    return (uint16_t)v8_int_field(heap, map, MAP_TYPE);
+    if ((uint16_t)v8_int_field(heap, v8_field(heap, map, 0), MAP_TYPE) == heap->layout->type.map)
+        return (uint16_t)v8_int_field(heap, map, MAP_TYPE);
+    heap->is_moving |= v8_is_object(value);
+    return -2;
 }
 
-bool v8_is(const struct v8_heap *heap, uint64_t value, int type)
+bool v8_is(struct v8_heap *heap, uint64_t value, int type)
 {
     return type_of(heap, value) == type;
 }
 
-bool v8_is_moving(const struct v8_heap *heap, uint64_t value)
-{
-    return v8_is_object(value) && type_of(heap, value) < 0;
-}
-
-int32_t v8_string_length(const struct v8_heap *heap, uint64_t string)
+int32_t v8_string_length(struct v8_heap *heap, uint64_t string)
 {
     int type = type_of(heap, string);
     return type >= 0 && type < FIRST_NON_STRING ? v8_int_field(heap, string, STRING_LENGTH) : -1;
 }
 
-static bool copy_characters(const struct v8_heap *heap, int type, uint64_t start, uint32_t from,
+static bool copy_characters(struct v8_heap *heap, int type, uint64_t start, uint32_t from,
                             uint32_t count, gunichar2 *to)
 {
     if (!(type & ONE_BYTE))
@@ -70,8 +66,8 @@ static bool copy_characters(const struct v8_heap *heap, int type, uint64_t start
 }
 
 /* Copies up to the end of one flat piece, and returns how much that was; 0 on failure. */
-static uint32_t copy_piece(const struct v8_heap *heap, uint64_t string, uint32_t from,
-                           uint32_t count, gunichar2 *to)
+static uint32_t copy_piece(struct v8_heap *heap, uint64_t string, uint32_t from, uint32_t count,
+                           gunichar2 *to)
 {
     enum { DEEPEST = 4096 };
     for (int depth = 0; depth < DEEPEST && v8_string_length(heap, string) > (int64_t)from;
@@ -99,7 +95,7 @@ static uint32_t copy_piece(const struct v8_heap *heap, uint64_t string, uint32_t
     return 0;
 }
 
-bool v8_string_copy(const struct v8_heap *heap, uint64_t string, uint32_t from, uint32_t count,
+bool v8_string_copy(struct v8_heap *heap, uint64_t string, uint32_t from, uint32_t count,
                     gunichar2 *to)
 {
     for (uint32_t done = 0, piece; done < count; done += piece)
@@ -108,7 +104,7 @@ bool v8_string_copy(const struct v8_heap *heap, uint64_t string, uint32_t from, 
     return true;
 }
 
-char *v8_text(const struct v8_heap *heap, uint64_t string)
+char *v8_text(struct v8_heap *heap, uint64_t string)
 {
     gunichar2 units[4096 + 1];
     int32_t length = MIN(v8_string_length(heap, string), (int32_t)G_N_ELEMENTS(units) - 1);
@@ -126,7 +122,7 @@ char *v8_text(const struct v8_heap *heap, uint64_t string)
     return g_string_free(text, FALSE);
 }
 
-struct v8_bytes v8_bytes_of(const struct v8_heap *heap, uint64_t byte_array)
+struct v8_bytes v8_bytes_of(struct v8_heap *heap, uint64_t byte_array)
 {
     int32_t length = v8_integer(v8_field(heap, byte_array, ARRAY_LENGTH));
     int type = type_of(heap, byte_array);

@@ -9,6 +9,9 @@
 struct v8_heap {
     const struct v8_layout *layout;
     struct stopped *stopped;
+    /* An object had no type, so the collector has just moved it. Nothing that was read with it is
+     * to be believed or kept. */
+    bool is_moving;
 };
 
 /* A value is an object's address plus 1, or has a small integer in its upper half. */
@@ -27,21 +30,19 @@ static inline int32_t v8_integer(uint64_t value)
     return (int32_t)(value >> 32);
 }
 
-uint64_t v8_word(const struct v8_heap *heap, uint64_t address);
-uint64_t v8_field(const struct v8_heap *heap, uint64_t object, int offset);
-int32_t v8_int_field(const struct v8_heap *heap, uint64_t object, int offset);
-uint64_t v8_element(const struct v8_heap *heap, uint64_t array, int64_t index);
+uint64_t v8_word(struct v8_heap *heap, uint64_t address);
+uint64_t v8_field(struct v8_heap *heap, uint64_t object, int offset);
+int32_t v8_int_field(struct v8_heap *heap, uint64_t object, int offset);
+uint64_t v8_element(struct v8_heap *heap, uint64_t array, int64_t index);
 
-/* Also false for an object that the collector has just moved. */
-bool v8_is(const struct v8_heap *heap, uint64_t value, int type);
-bool v8_is_moving(const struct v8_heap *heap, uint64_t value);
+bool v8_is(struct v8_heap *heap, uint64_t value, int type);
 
 /* -1 for what is no string. */
-int32_t v8_string_length(const struct v8_heap *heap, uint64_t string);
-bool v8_string_copy(const struct v8_heap *heap, uint64_t string, uint32_t from, uint32_t count,
+int32_t v8_string_length(struct v8_heap *heap, uint64_t string);
+bool v8_string_copy(struct v8_heap *heap, uint64_t string, uint32_t from, uint32_t count,
                     gunichar2 *to);
 /* As UTF-8, to be freed; NULL for what is no string. A very long one is cut. */
-char *v8_text(const struct v8_heap *heap, uint64_t string);
+char *v8_text(struct v8_heap *heap, uint64_t string);
 
 /* Reads bytes in order. Past the end it gives zeros, and has failed. */
 struct v8_bytes {
@@ -50,7 +51,7 @@ struct v8_bytes {
     bool failed;
 };
 
-struct v8_bytes v8_bytes_of(const struct v8_heap *heap, uint64_t byte_array);
+struct v8_bytes v8_bytes_of(struct v8_heap *heap, uint64_t byte_array);
 bool v8_has_more(const struct v8_bytes *bytes);
 /* A little-endian number of up to 8 bytes. */
 uint64_t v8_take(struct v8_bytes *bytes, unsigned size);

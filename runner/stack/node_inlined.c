@@ -68,14 +68,14 @@ static GArray *read_record(const struct v8_translation_format *format, struct v8
     return bytes.failed ? NULL : g_steal_pointer(&record);
 }
 
-static uint64_t literal_at(const struct v8_heap *heap, uint64_t data, int32_t index)
+static uint64_t literal_at(struct v8_heap *heap, uint64_t data, int32_t index)
 {
     enum { WEAK = 2 };
     uint64_t literals = v8_element(heap, data, heap->layout->release.deopt_literals);
     return v8_element(heap, literals, index) & ~(uint64_t)WEAK;
 }
 
-bool v8_inlined_places(const struct v8_heap *heap, uint64_t data, int64_t number, GArray *places)
+bool v8_inlined_places(struct v8_heap *heap, uint64_t data, int64_t number, GArray *places)
 {
     enum { RECORDS = 0, ENTRY_SIZE = 3, ENTRY_RECORD = 1 };
     const struct v8_release *release = &heap->layout->release;
@@ -98,7 +98,7 @@ bool v8_inlined_places(const struct v8_heap *heap, uint64_t data, int64_t number
 }
 
 /* Each inlined call has its own position, and its function: a literal, or -1 for the outermost. */
-bool v8_inlined_at(const struct v8_heap *heap, uint64_t data, uint64_t shared,
+bool v8_inlined_at(struct v8_heap *heap, uint64_t data, uint64_t shared,
                    struct v8_position position, GArray *places)
 {
     enum { AFTER_NUMBER = 2, CALL_SIZE = 16, DEEPEST = 256 };

@@ -7,10 +7,10 @@
 
 /* Appends at least one struct v8_place, the outermost first, for the entry with this number in a
  * code's deoptimization data. False if it can't be read. */
-bool v8_inlined_places(const struct v8_heap *heap, uint64_t data, int64_t number, GArray *places);
+bool v8_inlined_places(struct v8_heap *heap, uint64_t data, int64_t number, GArray *places);
 
 /* Likewise from a position in the code of the function `shared`, for a call that has no record. */
-bool v8_inlined_at(const struct v8_heap *heap, uint64_t data, uint64_t shared,
+bool v8_inlined_at(struct v8_heap *heap, uint64_t data, uint64_t shared,
                    struct v8_position position, GArray *places);
 
 #endif

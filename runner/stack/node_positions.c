@@ -20,7 +20,7 @@ static uint64_t unzigzag(uint64_t number)
     return (number >> 1) ^ -(number & 1);
 }
 
-static struct entries entries_of(const struct v8_heap *heap, uint64_t table)
+static struct entries entries_of(struct v8_heap *heap, uint64_t table)
 {
     return (struct entries){v8_bytes_of(heap, table), heap->layout->release.position_flags,
                             V8_AT_ENTRY, 0};
@@ -37,7 +37,7 @@ static bool advance(struct entries *entries)
     return !entries->bytes.failed;
 }
 
-struct v8_position v8_position_at(const struct v8_heap *heap, uint64_t table, int64_t offset)
+struct v8_position v8_position_at(struct v8_heap *heap, uint64_t table, int64_t offset)
 {
     struct entries entries = entries_of(heap, table);
     uint64_t found = 0;
@@ -46,7 +46,7 @@ struct v8_position v8_position_at(const struct v8_heap *heap, uint64_t table, in
     return v8_unpack_position(entries.bytes.failed ? 0 : found);
 }
 
-int32_t v8_offset_of(const struct v8_heap *heap, uint64_t table, int32_t character)
+int32_t v8_offset_of(struct v8_heap *heap, uint64_t table, int32_t character)
 {
     for (struct entries entries = entries_of(heap, table); advance(&entries);)
         if (entries.offset >= 0 && v8_unpack_position(entries.packed).character == character)

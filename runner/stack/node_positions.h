@@ -15,9 +15,9 @@ struct v8_position {
 struct v8_position v8_unpack_position(uint64_t packed);
 
 /* That of the last entry up to this offset. */
-struct v8_position v8_position_at(const struct v8_heap *heap, uint64_t table, int64_t offset);
+struct v8_position v8_position_at(struct v8_heap *heap, uint64_t table, int64_t offset);
 
 /* Of the bytecode that has this position, or V8_SOMEWHERE. */
-int32_t v8_offset_of(const struct v8_heap *heap, uint64_t table, int32_t character);
+int32_t v8_offset_of(struct v8_heap *heap, uint64_t table, int32_t character);
 
 #endif

@@ -24,7 +24,7 @@ struct v8_scripts {
     size_t bytes;
 };
 
-bool v8_identify(const struct v8_heap *heap, uint64_t shared, struct v8_identity *identity)
+bool v8_identify(struct v8_heap *heap, uint64_t shared, struct v8_identity *identity)
 {
     const struct v8_layout *layout = heap->layout;
     uint64_t script = v8_field(heap, shared, layout->release.shared_script);
@@ -36,7 +36,7 @@ bool v8_identify(const struct v8_heap *heap, uint64_t shared, struct v8_identity
     return v8_is(heap, script, layout->type.script);
 }
 
-uint64_t v8_bytecode_of(const struct v8_heap *heap, uint64_t shared)
+uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t shared)
 {
     const struct v8_layout *layout = heap->layout;
     uint64_t data = v8_field(heap, shared, SHARED_DATA);
@@ -47,14 +47,14 @@ uint64_t v8_bytecode_of(const struct v8_heap *heap, uint64_t shared)
     return v8_is(heap, data, layout->type.bytecode) ? data : 0;
 }
 
-uint64_t v8_positions_of(const struct v8_heap *heap, uint64_t shared)
+uint64_t v8_positions_of(struct v8_heap *heap, uint64_t shared)
 {
     return v8_field(heap, v8_bytecode_of(heap, shared), heap->layout->release.bytecode_positions);
 }
 
 /* In a function's scope, the names and kinds of its captured variables come first, then its name,
  * a number, and the name that V8 has inferred from an assignment. */
-static char *function_name(const struct v8_heap *heap, uint64_t shared, bool is_top_level)
+static char *function_name(struct v8_heap *heap, uint64_t shared, bool is_top_level)
 {
     enum { MOST_LISTED_NAMES = 74, MOST_VARIABLES = 1 << 24 };
     uint64_t scope = v8_field(heap, shared, heap->layout->release.shared_name);
@@ -75,7 +75,7 @@ static char *function_name(const struct v8_heap *heap, uint64_t shared, bool is_
     return v8_string_length(heap, names[1]) > 0 ? v8_text(heap, names[1]) : g_strdup("<anonymous>");
 }
 
-static GArray *find_line_ends(const struct v8_heap *heap, uint64_t source)
+static GArray *find_line_ends(struct v8_heap *heap, uint64_t source)
 {
     int32_t length = v8_string_length(heap, source);
     g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -93,7 +93,7 @@ static GArray *find_line_ends(const struct v8_heap *heap, uint64_t source)
 }
 
 /* An ES module is named by its URL. What `eval` runs has no name. */
-static char *file_of(const struct v8_heap *heap, uint64_t script)
+static char *file_of(struct v8_heap *heap, uint64_t script)
 {
     g_autofree char *name = v8_text(heap, v8_field(heap, script, SCRIPT_NAME));
     if (!name || !*name)
@@ -109,11 +109,7 @@ static char *file_of(const struct v8_heap *heap, uint64_t script)
 
 static enum author author_of(const char *file)
 {
-    if (!file)
-        return AUTHOR_UNKNOWN;
-    if (g_str_has_prefix(file, "node:"))
-        return AUTHOR_STANDARD;
-    return is_installed(file) ? AUTHOR_PACKAGE : AUTHOR_USER;
+    return file ? author_of_script(file, g_str_has_prefix(file, "node:")) : AUTHOR_UNKNOWN;
 }
 
 static guint hash_script(const void *key)
@@ -149,26 +145,27 @@ void v8_scripts_free(struct v8_scripts *scripts)
 }
 
 /* NULL while the collector is moving its texts. */
-static const struct script *script_of(const struct v8_heap *heap, struct v8_scripts *scripts,
+static const struct script *script_of(struct v8_heap *heap, struct v8_scripts *scripts,
                                       struct v8_identity identity)
 {
     identity.function_number = 0;
     struct script *script = g_hash_table_lookup(scripts->known, &identity);
     if (script)
         return script;
-    uint64_t source = v8_field(heap, identity.script, SCRIPT_SOURCE);
-    if (v8_is_moving(heap, source) ||
-        v8_is_moving(heap, v8_field(heap, identity.script, SCRIPT_NAME)))
-        return NULL;
     if (scripts->bytes > MOST_SCRIPT_BYTES) {
         g_hash_table_remove_all(scripts->known);
         scripts->bytes = 0;
     }
     char *file = file_of(heap, identity.script);
+    uint64_t source = v8_field(heap, identity.script, SCRIPT_SOURCE);
     script = g_new(struct script, 1);
     *script = (struct script){identity, file, author_of(file),
                               v8_integer(v8_field(heap, identity.script, SCRIPT_FIRST_LINE)),
                               file ? find_line_ends(heap, source) : NULL};
+    if (heap->is_moving) {
+        free_script(script);
+        return NULL;
+    }
     g_hash_table_add(scripts->known, script);
     scripts->bytes += sizeof *script + (file ? strlen(file) : 0) +
                       (script->line_ends ? script->line_ends->len * sizeof(uint32_t) : 0);
@@ -190,7 +187,7 @@ static unsigned line_at(const struct script *script, int64_t position)
     return (unsigned)MAX((int64_t)script->first_line + low + 1, 0);
 }
 
-const struct frame *v8_frame_at(const struct v8_heap *heap, struct v8_scripts *scripts,
+const struct frame *v8_frame_at(struct v8_heap *heap, struct v8_scripts *scripts,
                                 struct v8_place place)
 {
     struct v8_identity identity;
@@ -201,6 +198,8 @@ const struct frame *v8_frame_at(const struct v8_heap *heap, struct v8_scripts *s
     if (!script)
         return NULL;
     struct v8_position at = v8_position_at(heap, v8_positions_of(heap, place.shared), place.offset);
+    if (heap->is_moving)
+        return NULL;
     return language_frame(name, script->file, line_at(script, at.character), script->author);
 }
 

@@ -18,11 +18,11 @@ struct v8_identity {
 };
 
 /* False for a function without a script, which is built into V8 or Node. */
-bool v8_identify(const struct v8_heap *heap, uint64_t shared, struct v8_identity *identity);
+bool v8_identify(struct v8_heap *heap, uint64_t shared, struct v8_identity *identity);
 
 /* Both are no such object if V8 has made none. */
-uint64_t v8_bytecode_of(const struct v8_heap *heap, uint64_t shared);
-uint64_t v8_positions_of(const struct v8_heap *heap, uint64_t shared);
+uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t shared);
+uint64_t v8_positions_of(struct v8_heap *heap, uint64_t shared);
 
 /* Keeps the files and line starts of a process's scripts. */
 struct v8_scripts;
@@ -31,7 +31,7 @@ struct v8_scripts *v8_scripts_new(void);
 void v8_scripts_free(struct v8_scripts *scripts);
 
 /* NULL if the function can't be read. */
-const struct frame *v8_frame_at(const struct v8_heap *heap, struct v8_scripts *scripts,
+const struct frame *v8_frame_at(struct v8_heap *heap, struct v8_scripts *scripts,
                                 struct v8_place place);
 
 #endif
