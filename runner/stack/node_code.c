@@ -25,7 +25,7 @@ struct v8_code v8_code_at(struct v8_heap *heap, uint64_t header, uint64_t pc)
     const struct v8_layout *layout = heap->layout;
     bool is_apart = layout->type.instructions >= 0;
     if (!is_header(heap, header))
-        return (struct v8_code){V8_NO_CODE};
+        return (struct v8_code){.tier = V8_NO_CODE};
     struct v8_heap trial = *heap; /* the header may be that of code which is gone */
     struct v8_code code = {
         .header = header,
@@ -36,7 +36,7 @@ struct v8_code v8_code_at(struct v8_heap *heap, uint64_t header, uint64_t pc)
     if (!v8_is(&trial, code.object, layout->type.code) ||
         (is_apart && v8_field(heap, code.object, CODE_START) != code.start) ||
         pc - code.start > code.size)
-        return (struct v8_code){V8_NO_CODE};
+        return (struct v8_code){.tier = V8_NO_CODE};
     int above = (v8_int_field(heap, code.object, layout->release.code_flags) & KIND_MASK) -
                 layout->baseline_kind;
     code.tier = above < 0    ? V8_BUILTIN
@@ -66,7 +66,7 @@ struct v8_code v8_code_around(struct v8_heap *heap, uint64_t pc)
                 return code;
         }
     }
-    return (struct v8_code){V8_NO_CODE};
+    return (struct v8_code){.tier = V8_NO_CODE};
 }
 
 /* The table has the size of the machine code for the function's entry and for each bytecode. */

@@ -35,7 +35,9 @@ def trace(folder, files, *command, env=None):
 
 
 def script_frames(site):
-    return [(f["function"], f["file"], f["line"]) for f in site["stack"] if not f["object"]]
+    return [
+        (f["function"], f["file"], f["line"]) for f in site["stack"] if not f["object"]
+    ]
 
 
 def sites_on(result, path):
@@ -53,13 +55,17 @@ def agree(folder, files, *options, env=None):
     ours, theirs = collections.Counter(), collections.Counter()
     for site in sites_on(result, "/planted"):
         frames = script_frames(site)
-        ours[tuple(frames[[frame[0] for frame in frames].index("here") :])] += site["per_call"]
+        ours[tuple(frames[[frame[0] for frame in frames].index("here") :])] += site[
+            "per_call"
+        ]
     for line in (folder / "seen").read_text(encoding="utf-8").split("\n")[:-1]:
         theirs[tuple(as_shown(folder, *frame) for frame in json.loads(line))] += 1
     assert ours == theirs
     stacks = collections.Counter()
     for stack, count in ours.items():
-        stacks[tuple(f for f in stack[1:] if not str(f[1]).startswith("node:"))] += count
+        stacks[
+            tuple(f for f in stack[1:] if not str(f[1]).startswith("node:"))
+        ] += count
     return stacks
 
 
@@ -123,7 +129,10 @@ def test_each_tier_gives_the_same_functions_and_lines(tmp_path, compile_it, tier
         [("inner", 5), ("get getter", 19), ("Outer", 16)],
     ]
     assert stacks == {
-        tuple((name, "a.js", line) for name, line in [*own, ("hot", 23), ("<anonymous>", 29)]): 5
+        tuple(
+            (name, "a.js", line)
+            for name, line in [*own, ("hot", 23), ("<anonymous>", 29)]
+        ): 5
         for own in expected
     }
 
@@ -159,7 +168,9 @@ def test_a_frame_keeps_its_lines_after_its_optimized_code_is_given_up(tmp_path):
     for (let i = 0; i < 4; i++) { if (i == 2) %OptimizeFunctionOnNextCall(outer); outer(i == 3); }
     """
     stacks = agree(tmp_path, {"a.js": text}, *NATIVES)
-    lines = {tuple(line for _, _, line in stack): count for stack, count in stacks.items()}
+    lines = {
+        tuple(line for _, _, line in stack): count for stack, count in stacks.items()
+    }
     assert lines == {(2, 9, 13): 4, (2, 5, 10, 13): 4}
 
 
@@ -195,14 +206,17 @@ def test_modules_workers_and_children(tmp_path):
             for (const n of [1, 2]) new Worker('./worker.cjs');
             execSync('node child.cjs; true');""",
         "a b/ä.mjs": "import here from '../here.cjs';\nexport const ask = () =>\n  here();",
-        "worker.cjs": "setTimeout(function tick() {\n  for (let i = 0; i < 5; i++) require('./here.cjs')();\n});",
+        "worker.cjs": "setTimeout(function tick() {\n"
+        "  for (let i = 0; i < 5; i++) require('./here.cjs')();\n});",
         "child.cjs": "const made = (function* make() {\n\n  for (;;) yield here();\n})"
         "();\nconst here = require('./here.cjs');\nfor (let i = 0; i < 5; i++) made.next();",
     }
     result = trace(tmp_path, files, "node", "main.mjs")
     counts = collections.Counter()
     for site in sites_on(result, "/planted"):
-        own = [frame for frame in script_frames(site) if not frame[1].startswith("node:")]
+        own = [
+            frame for frame in script_frames(site) if not frame[1].startswith("node:")
+        ]
         counts[tuple(own[1:])] += site["per_call"]
     assert counts == {
         (("ask", "a b/ä.mjs", 3), ("later", "main.mjs", 7)): 5,
@@ -226,7 +240,7 @@ def test_names_and_sources_of_every_kind(tmp_path):
     const joined = padding + padding + '(function joined(f) {{ f(); }})';
     const name = 'a long name, in ' + process.argv.length + ' pieces.js';
     const first = vm.runInThisContext(joined, {{ filename: name, lineOffset: 10 }});
-    const second = vm.runInThisContext(('x\\n' + joined + 'x').slice(2, -1), `..${{name}}`.slice(2));
+    const second = vm.runInThisContext(`..${{joined}}`.slice(2), `..${{name}}`.slice(2));
     for (let i = 0; i < 5; i++) first(() => second(() => eval('captures()')));
     """
     (stack,) = agree(tmp_path, {"a.js": text})
@@ -237,18 +251,27 @@ def test_names_and_sources_of_every_kind(tmp_path):
         ("captures", "a.js", 8),
     )
     joined = [frame[1:] for frame in stack if frame[0] == "joined"]
-    assert joined == [("a long name, in 2 pieces.js", 3), ("a long name, in 2 pieces.js", 13)]
+    assert joined == [
+        ("a long name, in 2 pieces.js", 3),
+        ("a long name, in 2 pieces.js", 13),
+    ]
 
 
-def test_functions_that_take_the_addresses_of_collected_ones_keep_their_own_names(tmp_path):
+def test_functions_that_take_the_addresses_of_collected_ones_keep_their_own_names(
+    tmp_path,
+):
     text = """const here = require('./here.cjs'), vm = require('vm');
     %NeverOptimizeFunction(here);
     for (let i = 0; i < 48; i++) {
       const kind = i % 8, lines = '\\n'.repeat(kind) + ' '.repeat(8 - kind);
-      const f = vm.runInThisContext(`(function f${kind}(g) {${lines} g(); }) // ${100 + i}`, `${kind}.js`);
+      const source = `(function f${kind}(g) {${lines} g(); }) // ${100 + i}`;
+      const f = vm.runInThisContext(source, `${kind}.js`);
       %PrepareFunctionForOptimization(f);
       if (i % 3 == 1) %CompileBaseline(f);
-      for (let n = 0; n < 3; n++) { if (i % 3 == 2 && n == 2) %OptimizeFunctionOnNextCall(f); f(here); }
+      for (let n = 0; n < 3; n++) {
+        if (i % 3 == 2 && n == 2) %OptimizeFunctionOnNextCall(f);
+        f(here);
+      }
       gc();
     }"""
     options = (*NATIVES, "--expose-gc", "--stress-compaction", "--no-compilation-cache")
@@ -270,15 +293,24 @@ def test_a_long_function_in_baseline_code(tmp_path):
 
 def test_frames_while_coverage_is_collected(tmp_path):
     text = "const here = require('./here.cjs');\nfor (let i = 0; i < 5; i++)\n(() => here())();"
-    stacks = agree(tmp_path, {"a.js": text}, env={"NODE_V8_COVERAGE": str(tmp_path / "covered")})
+    stacks = agree(
+        tmp_path, {"a.js": text}, env={"NODE_V8_COVERAGE": str(tmp_path / "covered")}
+    )
     assert stacks == {(("<anonymous>", "a.js", 3),) * 2: 5}
 
 
 def test_the_table_blames_the_users_line_and_not_a_package(tmp_path):
     (tmp_path / "node_modules").mkdir()
-    (tmp_path / "node_modules/look.js").write_text("module.exports = require('fs').statSync;")
-    (tmp_path / "node_modules/find.js").write_text("exports.find = (f) => require('look')(f);")
-    text = "function load() {\n  require('find').find('a.js');\n}\nfor (let i = 0; i < 500; i++) load();"
+    (tmp_path / "node_modules/look.js").write_text(
+        "module.exports = require('fs').statSync;"
+    )
+    (tmp_path / "node_modules/find.js").write_text(
+        "exports.find = (f) => require('look')(f);"
+    )
+    text = """function load() {
+      require('find').find('a.js');
+    }
+    for (let i = 0; i < 500; i++) load();"""
     (tmp_path / "a.js").write_text(text)
     table = callcost("trace", "--", "node", "a.js", cwd=tmp_path).stderr
     assert re.search(r"^ *5\d\d  statx.* a\.js:2 in load\b", table, re.MULTILINE), table
@@ -286,7 +318,9 @@ def test_the_table_blames_the_users_line_and_not_a_package(tmp_path):
 
 def test_the_thread_pool_is_explained_only_where_it_works(tmp_path):
     def traced(call):
-        return trace(tmp_path, {}, "node", "-e", f"for (let i = 0; i < 50; i++) fs.{call}")
+        return trace(
+            tmp_path, {}, "node", "-e", f"for (let i = 0; i < 50; i++) fs.{call}"
+        )
 
     pooled = traced("chmod('here.cjs', 0o644, () => {})")
     assert "thread pool" in reasons(pooled)
@@ -302,7 +336,9 @@ def test_the_thread_pool_is_explained_only_where_it_works(tmp_path):
         (None, "this Node is stripped of its V8's version"),
     ],
 )
-def test_a_node_that_cannot_be_read_gives_native_frames_and_the_reason(tmp_path, version, reason):
+def test_a_node_that_cannot_be_read_gives_native_frames_and_the_reason(
+    tmp_path, version, reason
+):
     source = """#include <unistd.h>
     __attribute__((noinline)) int start(void) __asm__("_ZN4node5StartEiPPc");
     int start(void) { return access("/planted", F_OK) + 1; }
@@ -310,7 +346,9 @@ def test_a_node_that_cannot_be_read_gives_native_frames_and_the_reason(tmp_path,
     int main(void) { return start() * 2; }
     """
     for part, number in zip(("major", "minor"), version or ()):
-        source += f'int {part} __asm__("_ZN2v88internal7Version6{part}_E") = {number};\n'
+        source += (
+            f'int {part} __asm__("_ZN2v88internal7Version6{part}_E") = {number};\n'
+        )
     result = trace(tmp_path, {}, compile_c(source, tmp_path / "node"))
     (site,) = sites_on(result, "/planted")
     assert "node::Start" in [frame["function"] for frame in site["stack"]]
@@ -319,10 +357,14 @@ def test_a_node_that_cannot_be_read_gives_native_frames_and_the_reason(tmp_path,
 
 @pytest.mark.slow
 def test_explain_shows_the_users_own_lines(tmp_path):
-    (tmp_path / "lib.js").write_text("exports.ask = function ask() {\n  require('fs').statSync('/');\n};")
+    (tmp_path / "lib.js").write_text(
+        "exports.ask = function ask() {\n  require('fs').statSync('/');\n};"
+    )
     setup = "const lib = require('./lib.js');\nfunction helper() { lib.ask(); }"
     options = ("--setup", setup, "--explain", "--rounds", 1)
     found = rows("eval", "node", "let x = 1;\nhelper();", *options, cwd=tmp_path)
     (row,) = [row for row in found.values() if "helper" in row["call"]]
-    (site,) = [site for site in row["sites"] if site["whose"] == "own"]
-    assert script_frames(site)[-3:] == [("ask", "lib.js", 2), ("helper", "setup", 2), (None, "call", 2)]
+    stacks = {
+        tuple(script_frames(s)[-3:]) for s in row["sites"] if s["syscall"] == "statx"
+    }
+    assert stacks == {(("ask", "lib.js", 2), ("helper", "setup", 2), (None, "call", 2))}
