@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_FUNCTION = 60, LONGEST_PATH = 44, ERRORS_SHOWN = 2 };
+enum { LONGEST_FUNCTION = 48, LONGEST_PATH = 28, ERRORS_SHOWN = 2 };
 
 #define SITE(sites, i) ((const struct site *)(sites)->pdata[i])
 
@@ -40,10 +40,10 @@ static char *callee_words(const struct site *site)
 {
     int nearest = stack_nearest(site->stack);
     const struct source_line *callee = nearest > 1 ? frame_at(site, nearest - 1) : NULL;
+    if (callee && callee->file && g_str_has_prefix(callee->file, "<frozen importlib"))
+        return g_strdup("importlib");
     if (!callee || !frame_is_own(frame_at(site, nearest)))
         return NULL;
-    if (callee->file && g_str_has_prefix(callee->file, "<frozen importlib"))
-        return g_strdup("importlib");
     return callee->function ? text_shortened(callee->function, LONGEST_FUNCTION / 2) : NULL;
 }
 
@@ -110,7 +110,10 @@ static char *paths_words(const GPtrArray *sites)
     if (most_folders > 1 && most_paths > 3)
         return g_strdup_printf("%s%s in %s%s folders", figure_whole(most_paths).text, more,
                                figure_whole(most_folders).text, more);
-    g_autofree char *path = short_path(first);
+    g_autofree char *folder = g_path_get_dirname(first);
+    g_autofree char *path = short_path(most_paths > 3 ? folder : first);
+    if (most_paths > 3)
+        return g_strdup_printf("%s%s in %s/", figure_whole(most_paths).text, more, g_str_equal(path, "/") ? "" : path);
     return g_strdup_printf("%s and %s%s more", path, figure_whole(most_paths - 1).text, more);
 }
 

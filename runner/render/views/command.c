@@ -8,13 +8,26 @@
 #include <math.h>
 
 enum { TERMINAL_ROWS = 15, MARKDOWN_ROWS = 25, PAGE_ROWS = 200, WASTES_SHOWN = 5 };
-enum { LONGEST_COMMAND = 200 };
+enum { LONGEST_COMMAND = 200, NAMES_SHOWN = 4, NAMES_OF_A_FUNCTION = 3 };
 
 static guint rows_shown(const struct article *article)
 {
     return article->medium == MEDIUM_TERMINAL   ? TERMINAL_ROWS
            : article->medium == MEDIUM_MARKDOWN ? MARKDOWN_ROWS
                                                 : PAGE_ROWS;
+}
+
+static char *largest_words(const struct tally *counts, guint most)
+{
+    g_autoptr(GArray) sorted = tally_sorted(counts);
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; i < MIN(sorted->len, most); i++) {
+        const struct tally_entry *entry = &g_array_index(sorted, struct tally_entry, i);
+        append_item(out, ", ", "%s %.80s", figure_whole(entry->amount).text, entry->name);
+    }
+    if (sorted->len > most)
+        g_string_append_printf(out, " and %u more", sorted->len - most);
+    return text_one_line(out->str);
 }
 
 static void add_summary(struct article *article, const struct result *result)
@@ -33,7 +46,10 @@ static void add_summary(struct article *article, const struct result *result)
                                figure_duration(count * facts->entry_ns).text,
                                count == 1 ? "its" : "their");
     add_paragraph(article, TONE_STRONG, "%s", out->str);
-    g_autofree char *programs = few_counts_words(&facts->programs, 1);
+    g_autofree char *names = largest_words(&result->syscalls->by_name, NAMES_SHOWN);
+    g_autofree char *programs = largest_words(&facts->programs, NAMES_SHOWN);
+    if (*names && !result_why_unknown(result, "stacks"))
+        add_paragraph(article, TONE_PLAIN, "By name: %s", names);
     if (facts->programs.count > 1)
         add_paragraph(article, TONE_PLAIN, "By program: %s", programs);
 }
@@ -137,7 +153,7 @@ static guint add_functions(struct article *article, const struct report *report,
             rest += count;
             continue;
         }
-        g_autofree char *calls = few_counts_words(&part->syscalls->by_name, 1);
+        g_autofree char *calls = largest_words(&part->syscalls->by_name, NAMES_OF_A_FUNCTION);
         g_autofree char *name = text_one_line(part->call);
         struct row *row = add_row(table, NULL);
         add_cell(row, TONE_STRONG, "%s", figure_whole(count).text)->value = count;
