@@ -9,7 +9,8 @@ static const struct {
     const char *code, *remedy;
 } kinds[HABITS] = {
     [REPEATS_PATH] = {"repeated", "ask once, and keep the answer"},
-    [REPEATS_CONSTANT] = {"repeated", "ask once, and keep the answer until the program forks or changes it"},
+    [REPEATS_CONSTANT] = {"repeated",
+                          "ask once, and keep the answer until the program forks or changes it"},
     [SEARCHES] = {"search", "shorten the search path, put the right folder first, or give the "
                             "whole path"},
     [MOVES_LITTLE] = {"tiny-io", "use a buffer, and flush it only when someone waits for the data"},

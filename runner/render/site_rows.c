@@ -113,7 +113,8 @@ static char *paths_words(const GPtrArray *sites)
     g_autofree char *folder = g_path_get_dirname(first);
     g_autofree char *path = short_path(most_paths > 3 ? folder : first);
     if (most_paths > 3)
-        return g_strdup_printf("%s%s in %s/", figure_whole(most_paths).text, more, g_str_equal(path, "/") ? "" : path);
+        return g_strdup_printf("%s%s in %s/", figure_whole(most_paths).text, more,
+                               g_str_equal(path, "/") ? "" : path);
     return g_strdup_printf("%s and %s%s more", path, figure_whole(most_paths - 1).text, more);
 }
 

@@ -202,8 +202,12 @@ def harmlessness(folder):
         alone = subprocess.run(run.split(), check=True, **options).stdout
         same = 0
         for _ in range(RUNS):
-            done = subprocess.run([*TRACE, "-o", "r.json", "--", *run.split()], **options)
-            counts = json.loads((folder / "r.json").read_text())["results"][0]["syscalls"]
+            done = subprocess.run(
+                [*TRACE, "-o", "r.json", "--", *run.split()], **options
+            )
+            counts = json.loads((folder / "r.json").read_text())["results"][0][
+                "syscalls"
+            ]
             is_whole = counts["per_call"] > 400
             same += done.returncode == 0 and done.stdout == alone and is_whole
         show(f"{runtime}: traced runs that end as alone, of {RUNS}", same, least=RUNS)

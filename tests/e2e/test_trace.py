@@ -138,7 +138,9 @@ def test_sites_add_up_past_their_limits(tmp_path):
 def test_rules_gate_a_command(family):
     rule = "trace", "--expect"
     callcost(*rule, "total.getppid == 7", "--", family)
-    done = callcost(*rule, "total.getppid < 7", "--", family, status=1, cwd=family.parent)
+    done = callcost(
+        *rule, "total.getppid < 7", "--", family, status=1, cwd=family.parent
+    )
     assert "app.c:2 in in_thread" in done.stderr
 
 
@@ -148,7 +150,9 @@ def test_users_text_stays_text_and_homes_are_hidden(tmp_path):
         access("{home}/\\033[2J\\n::error::\\377<b>", F_OK); }}"""
     saved = "-o", "page.html", "-o", "page.md", "-o", "page.json"
     command = program(tmp_path, source), home / "argument"
-    done = callcost("trace", *saved, "--", *command, cwd=tmp_path, env={"HOME": str(home)})
+    done = callcost(
+        "trace", *saved, "--", *command, cwd=tmp_path, env={"HOME": str(home)}
+    )
     for text in (done.stderr, *((tmp_path / name).read_text() for name in saved[1::2])):
         assert "private" not in text and "\033" not in text and "\n::" not in text
     assert "~/\\x1b[2J" in done.stderr
@@ -216,14 +220,18 @@ def test_a_daemon_survives_the_seccomp_counter(tmp_path, sandbox):
     script = "(read line < go; echo alive > reply) > /dev/null 2>&1 &"
     callcost("trace", "--", "mkfifo", "go", "reply", cwd=tmp_path)
     prefix = [sandbox, "errno", "ptrace", "--"]
-    assert "outlived" in warning_codes(traced(tmp_path, "sh", "-c", script, prefix=prefix))
+    assert "outlived" in warning_codes(
+        traced(tmp_path, "sh", "-c", script, prefix=prefix)
+    )
     (tmp_path / "go").write_text("\n")
     assert (tmp_path / "reply").read_text() == "alive\n"
 
 
 def test_where_nothing_can_count_nothing_runs(tmp_path, sandbox):
     prefix = [sandbox, "errno", "ptrace", "seccomp", "--"]
-    done = callcost("trace", "--", "touch", "ran", cwd=tmp_path, prefix=prefix, status=3)
+    done = callcost(
+        "trace", "--", "touch", "ran", cwd=tmp_path, prefix=prefix, status=3
+    )
     assert "was not run" in done.stderr and not (tmp_path / "ran").exists()
 
 
