@@ -19,8 +19,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32 };
+enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32, MANY_STOPS = 16 };
 
+#define TURN_NS (20 * NS_PER_MS) /* after which a command's signals are passed on */
 #define AWAKE_NS (100 * NS_PER_US)
 enum { MOST_IN_VAIN = 4, STOPS_ASLEEP = 32 };
 
@@ -123,25 +124,41 @@ static void serve_status(pid_t id, int status)
         serve_status(born->id, GPOINTER_TO_INT(first));
 }
 
+/* Asks each task by its id, which costs the same for each stop however long the list is. */
+static void serve_each(const struct observer *observer)
+{
+    guint count = 0;
+    g_autofree void **ids = g_hash_table_get_keys_as_array(observer->tasks, &count);
+    for (guint i = 0; i < count; i++) {
+        int status = 0;
+        if (waitpid(GPOINTER_TO_INT(ids[i]), &status, WNOHANG | __WALL) > 0)
+            serve_status(GPOINTER_TO_INT(ids[i]), status);
+    }
+}
+
 /* Takes every stop before it serves one, so that no task gets two turns ahead of another's. Returns
  * whether there was any. */
-static bool serve_all(void)
+static bool serve_all(const struct observer *observer)
 {
     struct {
         pid_t id;
         int status;
     } stops[64];
-    size_t count = 0;
+    size_t count = 0, most = observer->of_command ? MANY_STOPS : G_N_ELEMENTS(stops);
     bool served = false;
     do {
         /* __WCLONE leaves out the runner's children that are not traced. */
-        for (count = 0; count < G_N_ELEMENTS(stops); count++)
+        for (count = 0; count < most; count++)
             if ((stops[count].id = waitpid(-1, &stops[count].status, WNOHANG | __WCLONE)) <= 0)
                 break;
         for (size_t i = 0; i < count; i++)
             serve_status(stops[i].id, stops[i].status);
         served |= count > 0;
-    } while (count == G_N_ELEMENTS(stops));
+    } while (count == most && !observer->of_command);
+    if (count == most) {
+        serve_each(observer);
+        raise(SIGCHLD); /* a task that was born meanwhile may wait, and its signal be spent */
+    }
     return served;
 }
 
@@ -157,7 +174,7 @@ static bool serve_signalled(struct observer *observer, double wait_ms, unsigned 
     int status = 0;
     /* One walk serves a stepped thread once, so that no step goes past its reply. */
     if (++*unscanned * TASKS_SCANNED_PER_STOP >= observer_threads(observer) || observer->stepped) {
-        serve_all();
+        serve_all(observer);
         *unscanned = 0;
     } else if (find_anywhere(info.si_pid) && waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
         serve_status(info.si_pid, status);
@@ -174,7 +191,7 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
         return false;
     bool has_few_tasks = observer_threads(observer) <= TASKS_SCANNED_PER_STOP;
     for (double until_ns = clock_now_ns() + AWAKE_NS; clock_now_ns() < until_ns;) {
-        if (has_few_tasks ? serve_all() : serve_signalled(observer, 0, unscanned)) {
+        if (has_few_tasks ? serve_all(observer) : serve_signalled(observer, 0, unscanned)) {
             observer->awake_in_vain = 0;
             return true;
         }
@@ -186,16 +203,17 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
 static void serve(struct observer *observer)
 {
     unsigned unscanned = 0;
+    double until_ns = observer->of_command ? clock_now_ns() + TURN_NS : 0;
     for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
          stops++) {
         double wait_ms = stops == 0 ? 0 : unscanned || observer->of_command ? 0.5 : 20;
         bool is_served = stops > 0 && observer->of_command && serve_awake(observer, &unscanned);
         if ((!is_served && !serve_signalled(observer, wait_ms, &unscanned)) ||
-            (observer->of_command && observer->has_root_status))
+            (observer->of_command && (observer->has_root_status || clock_now_ns() > until_ns)))
             break;
     }
     if (unscanned)
-        serve_all();
+        serve_all(observer);
 }
 
 static void detach(struct observer *observer)

@@ -255,3 +255,22 @@ def test_real_programs_count_as_in_strace(tmp_path, name):
     theirs = steady(strace_counts(tmp_path, *command))
     ours.pop("getrandom", 0), theirs.pop("getrandom", 0)  # mkstemp draws again at times
     assert ours == theirs
+
+
+def test_no_stop_is_lost_among_many_threads(tmp_path):
+    source = """pthread_barrier_t all;
+    void *work(void *p) {
+        pthread_barrier_wait(&all);
+        for (int i = 0; i < 10; i++) getppid();
+    }
+    int main() {
+        pthread_t threads[100];
+        pthread_barrier_init(&all, NULL, 100);
+        for (int i = 0; i < 100; i++) pthread_create(&threads[i], NULL, work, NULL);
+        for (int i = 0; i < 100; i++) pthread_join(threads[i], NULL);
+    }"""
+    row = traced(tmp_path, program(tmp_path, source))
+    assert (row["syscalls"]["by_name"]["getppid"], row["command"]["threads"]) == (
+        1000,
+        101,
+    )
