@@ -1,7 +1,5 @@
 #include "count/census.h"
 
-#include <string.h>
-
 struct process {
     const char *program;
     bool knows_program;
@@ -183,7 +181,8 @@ static void take_back(struct call *call)
 
 void census_book(struct census *census, const struct event *event)
 {
-    if (census->spots->len == 0 && (event->kind != EVENT_ENTRY || strcmp(event->name, "execve")))
+    if (census->spots->len == 0 &&
+        (event->kind != EVENT_ENTRY || !g_str_equal(event->name, "execve")))
         return;
     struct thread *thread = thread_of(census, event);
     if (event->kind == EVENT_ENTRY) {
