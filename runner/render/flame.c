@@ -30,12 +30,17 @@ void flame_free(void *data)
 static char *frame_label(const struct source_line *frame)
 {
     GString *label = g_string_new(frame->function);
-    const char *place = frame->file ? frame->file : frame->object;
+    const char *place = frame->file ? frame_short_file(frame) : frame->object;
     if (place && frame->file && frame->line)
         append_item(label, " ", "(%s:%u)", place, frame->line);
     else if (place || label->len == 0)
         append_item(label, " ", "(%s)", place ? place : "unknown");
     return g_string_free(label, FALSE);
+}
+
+static bool is_nameless(const struct source_line *frame)
+{
+    return !frame->function && !frame->file;
 }
 
 static void add_box(struct flame *flame, GHashTable *known, struct tower *tower, const char *text,
@@ -65,6 +70,9 @@ static void add_tower(struct flame *flame, GHashTable *known, const struct site 
         add_box(flame, known, &tower, "(elsewhere)", BOX_OTHER);
     for (guint i = site->stack->len; i-- > 0;) {
         const struct source_line *frame = &g_array_index(site->stack, struct source_line, i);
+        if (i > 0 && is_nameless(frame) && is_nameless(frame - 1) &&
+            frame->object == frame[-1].object)
+            continue; /* a run of them says no more than one */
         g_autofree char *label = frame_label(frame);
         add_box(flame, known, &tower, label, frame_is_own(frame) ? BOX_USERS : BOX_OTHER);
     }

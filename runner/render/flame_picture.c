@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { HEAD = 26, ROW = 17, FOOT = 12, MOST_ROWS = 64 };
+enum { HEAD = 26, ROW = 17, FOOT = 12, MOST_ROWS = 40 };
 enum { NARROWEST_BOX = 2, CHARACTER_WIDTH = 6, SHORTEST_LABEL = 4 };
 
 static char *title_of(const struct flame *flame)
@@ -74,7 +74,10 @@ static void draw_towers(struct drawing *drawing, guint first, guint end, double 
 unsigned draw_flame(GString *out, const struct flame *flame, unsigned width)
 {
     g_autofree char *title = title_of(flame);
-    draw_text(out, 0, 18, "class=\"title\"", title, width / 8);
+    g_autofree char *line =
+        g_strdup_printf("%s in %s%s", title, flame->result->status == STATUS_OK ? "" : "a failed run of ",
+                        flame->result->call);
+    draw_text(out, 0, 18, "class=\"title\"", line, width / 8);
     struct drawing drawing = {out, flame, width / flame->total, 0};
     draw_towers(&drawing, 0, flame->towers->len, 0, 0);
     return HEAD + drawing.rows * ROW + FOOT;
@@ -106,7 +109,11 @@ void append_flame_section(GString *out, const struct flame *flame)
     char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15));
     g_autofree char *title = title_of(flame);
     append_xml(g_string_append(out, "<section class=\"flame\" data-flame=\""), text);
-    append_xml(g_string_append(out, "\"><h3>"), title);
-    g_string_append(out, "</h3><noscript>The flame graph needs JavaScript.</noscript></section>\n");
+    g_string_append(out, "\">");
+    if (!flame->result->command) { /* which has a heading already */
+        append_xml(g_string_append(out, "<h3>"), title);
+        g_string_append(out, "</h3>");
+    }
+    g_string_append(out, "<noscript>The flame graph needs JavaScript.</noscript></section>\n");
     free(text);
 }

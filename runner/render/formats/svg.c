@@ -91,14 +91,15 @@ void render_svg(GString *out, const struct view *view, const struct style *style
     const struct report *report = view->kind == VIEW_MERGE ? NULL : view->report;
     struct chart chart = chart_of(view);
     g_autoptr(GPtrArray) flames = flames_to_draw(report);
+    bool has_chart = chart.timed || flames->len == 0 || !has_only_commands(report);
     g_autofree char *title =
-        g_strjoin(": ", "What a call costs", report ? report->label : NULL, NULL);
+        g_strjoin(": ", has_chart ? "What a call costs" : "Where the system calls come from", report ? report->label : NULL, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
     draw_text(body, MARGIN, MARGIN + 14, "class=\"heading\"", title, 80);
     unsigned y = MARGIN + 24;
     y = report ? draw_circumstances(body, y, report)
                : draw_small_print(body, y, "An asterisk marks the odd ones out.");
-    if (chart.timed || chart.bars > flames->len || flames->len == 0)
+    if (has_chart)
         y = draw_chart(body, y, &chart, report && chart.bars <= MOST_WIDE_BARS);
     for (guint i = 0; i < flames->len; i++) {
         open_group(body, MARGIN, y);
