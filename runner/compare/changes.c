@@ -138,7 +138,7 @@ static void name_sites(GPtrArray *changes, guint first, const struct row_pair *p
     }
     g_autoptr(GPtrArray) before = suspected_sites(pair->before, &suspects);
     g_autoptr(GPtrArray) after = suspected_sites(pair->after, &suspects);
-    g_autoptr(GArray) grown = growth_between(before, after, pair->after->syscalls->calls);
+    g_autoptr(GArray) grown = growth_between(before, after, suspects.only_steady ? &suspects.evidence : NULL, pair->after->syscalls->calls);
     for (guint i = 0; i < grown->len; i++) {
         const struct growth *growth = &g_array_index(grown, struct growth, i);
         GArray *list = g_hash_table_lookup(rises, growth->site->syscall);

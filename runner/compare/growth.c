@@ -142,10 +142,10 @@ struct figure figure_beside(struct count count, struct count other)
     return figure;
 }
 
-GArray *growth_between(const GPtrArray *before, const GPtrArray *after, double calls)
+GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence, double calls)
 {
-    g_autoptr(GPtrArray) old_origins = origins_of(before);
-    g_autoptr(GPtrArray) new_origins = origins_of(after);
+    g_autoptr(GPtrArray) old_origins = origins_of(before, evidence);
+    g_autoptr(GPtrArray) new_origins = origins_of(after, evidence);
     g_autoptr(GHashTable) earlier = by_function(old_origins);
     g_autoptr(GHashTable) later = by_function(new_origins);
     g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);

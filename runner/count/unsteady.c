@@ -23,11 +23,17 @@ static bool is_steady_on(const struct place *place, const char *path, bool ran_a
         return true;
     /* A read takes what has come so far, and a library's write may only wake another thread. */
     struct source_line nearest = place_nearest(place);
-    return purpose == FOR_GIVING ? ran_alone || frame_is_own(&nearest) : purpose != FOR_TAKING;
+    if (purpose != FOR_THE_PROGRAM)
+        return purpose != FOR_TAKING && (ran_alone || frame_is_own(&nearest));
+    /* Which end finishes first decides who drains a stream and closes it. */
+    const char *name = place->spot->name;
+    return ran_alone || !(g_str_equal(path, "pipe") || g_str_equal(name, "close") ||
+                          g_str_equal(name, "shutdown"));
 }
 
-/* The JVM proper loads its own classes as threads happen to need them, and looks for other JVMs;
- * what Java code asks for goes through other libraries. Go wakes its poller from any goroutine. */
+/* A virtual machine proper does no input or output for the code that it runs. The JVM loads its own
+ * classes as threads happen to need them, and looks for other JVMs; V8 maps its file again where
+ * addresses allow. Go wakes its poller from any goroutine. */
 static bool is_runtimes_own(const struct spot *spot)
 {
     for (size_t i = 0; i < spot->stack->depth; i++) {
@@ -35,9 +41,10 @@ static bool is_runtimes_own(const struct spot *spot)
         const char *object = frame->object ? frame->object : "";
         if (g_str_has_prefix(object, "libc.") || g_str_has_prefix(object, "ld-musl"))
             continue;
-        bool is_gos = frame->function && g_str_has_prefix(frame->function, "runtime.");
+        const char *function = frame->function ? frame->function : "";
         return g_str_equal(object, "libjvm.so") || g_str_equal(object, "libjimage.so") ||
-               (is_gos && purpose_of(spot->name) == FOR_GIVING);
+               g_str_has_prefix(function, "v8::base::") ||
+               (g_str_has_prefix(function, "runtime.") && purpose_of(spot->name) == FOR_GIVING);
     }
     return false;
 }

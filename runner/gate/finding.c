@@ -330,10 +330,11 @@ static int likeliest_first(const void *a, const void *b, void *suspicion)
 GPtrArray *finding_origins(const struct finding *finding)
 {
     struct rule *rule = row_is_command(finding->result) ? broken_rule(finding) : NULL;
-    bool has_stacks = rule && steady_evidence(finding->result) & HAS_STACKS;
+    unsigned evidence = rule ? steady_evidence(finding->result) : 0;
     g_autoptr(GPtrArray) sites =
-        has_stacks ? sites_under(rule, finding->result) : g_ptr_array_new();
-    GPtrArray *origins = origins_of(sites);
+        evidence & HAS_STACKS ? sites_under(rule, finding->result) : g_ptr_array_new();
+    GPtrArray *origins =
+        origins_of(sites, rule && rule->metric == &metrics[METRIC_STEADY] ? &evidence : NULL);
     struct suspicion suspicion = {rule ? finding->value - rule->value : 0, finding->within_budget};
     g_ptr_array_sort_with_data(origins, likeliest_first, &suspicion);
     rule_free(rule);

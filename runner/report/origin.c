@@ -68,7 +68,7 @@ static void find_company(const GPtrArray *origins)
     }
 }
 
-GPtrArray *origins_of(const GPtrArray *sites)
+GPtrArray *origins_of(const GPtrArray *sites, const unsigned *evidence)
 {
     GPtrArray *origins = g_ptr_array_new_with_free_func(origin_free);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -85,7 +85,7 @@ GPtrArray *origins_of(const GPtrArray *sites)
             g_ptr_array_add(origins, origin);
             g_hash_table_insert(known, g_steal_pointer(&key), origin);
         }
-        origin->count += site->per_call;
+        origin->count += evidence ? site_steady(site, *evidence) : site->per_call;
         g_ptr_array_add(origin->sites, site);
     }
     find_company(origins);

@@ -14,8 +14,9 @@ struct origin {
     GPtrArray *sites; /* struct site *, in the order given */
 };
 
-/* struct origin *, in the order of their first sites. */
-GPtrArray *origins_of(const GPtrArray *sites);
+/* struct origin *, in the order of their first sites. With an `evidence` (see steady.h) and not
+ * NULL, only the steady part of each site counts. */
+GPtrArray *origins_of(const GPtrArray *sites, const unsigned *evidence);
 
 /* A key that is the same for stacks that differ only in their lines. The caller frees it. */
 char *stack_without_lines(const struct site *site);

@@ -164,6 +164,7 @@ int main(int argc, char **argv) {
         munmap(mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
         sched_yield(), usleep(1), eventfd_write(event, 1);
         close(open("/proc/self/statm", O_RDONLY));
+        close(fcntl(ends[0], F_DUPFD, 0));
         if (read(ends[0], bytes, 60 / times) < 0) return 1;
     }
     for (int i = 2; i < argc; i++) close(open(argv[i], O_RDONLY));
@@ -175,7 +176,7 @@ def test_what_scheduling_and_memory_decide_is_shown_and_not_gated(tmp_path):
     few, many = (trace(tmp_path, f"{n}.json", "./app", n) for n in (1, 20))
     changes = report("compare", few, many, cwd=tmp_path)["changes"]
     risen = {c["field"] for c in changes if "not gated" in (c["note"] or "")}
-    names = "mmap sched_yield write read openat close rt_sigprocmask".split()
+    names = "mmap sched_yield write read openat close fcntl rt_sigprocmask".split()
     assert {f"syscalls.{name}" for name in names} <= risen
     shown = callcost("compare", few, many, cwd=tmp_path).stdout
     assert re.search("Not gated in trace/command.* sched_yield 1 . 20", shown)
