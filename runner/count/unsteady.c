@@ -57,7 +57,8 @@ double place_unsteady(const struct place *place, bool ran_alone)
         return spot->count;
     /* One that found nothing to do, or was interrupted, is made again. */
     double again = tally_get(&spot->errors, "EAGAIN") + tally_get(&spot->errors, "EINTR");
-    double by_path = 0;
+    /* A child closes all descriptors up to the highest that some thread had open just then. */
+    double by_path = ran_alone ? 0 : tally_get(&spot->errors, "EBADF");
     for (const struct file_use *use = spot->uses; use; use = use->next)
         by_path += is_steady_on(place, use->file->path, ran_alone) ? 0 : use->count;
     return fmin(fmax(again, by_path), spot->count);

@@ -164,7 +164,7 @@ int main(int argc, char **argv) {
         munmap(mmap(0, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
         sched_yield(), usleep(1), eventfd_write(event, 1);
         close(open("/proc/self/statm", O_RDONLY));
-        close(fcntl(ends[0], F_DUPFD, 0));
+        close(fcntl(ends[0], F_DUPFD, 0)), close(900);
         if (read(ends[0], bytes, 60 / times) < 0) return 1;
     }
     for (int i = 2; i < argc; i++) close(open(argv[i], O_RDONLY));
