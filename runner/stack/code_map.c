@@ -130,6 +130,7 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     enum { BEFORE_SYSCALL = 2 };
     struct known_frame *known = g_new0(struct known_frame, 1);
     object_name_frame(object, address, &known->frame);
+    known->follows_call = epilogue_may_return_to(object, address + 1);
     known->why_partial = debug_info_why_missing(object);
     if (!known->frame.function)
         pclntab_name_frame(object, &known->frame);

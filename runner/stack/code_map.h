@@ -10,7 +10,7 @@ struct known_frame {
     struct frame frame;
     struct cfi_rule rule;
     const char *why_partial;
-    bool is_go;
+    bool is_go, follows_call;
     bool is_inferred; /* the rule is from the instructions, and only for the whole stack */
 };
 

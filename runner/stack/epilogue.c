@@ -83,11 +83,28 @@ static bool writes(const struct x86_instruction *it, int reg)
            (opcode == 0x87 && (it->reg == reg || it->direct == reg));
 }
 
+static bool is_call(const struct x86_instruction *it)
+{
+    return it->opcode == 0xe8 || (it->opcode == 0xff && it->reg % 8 == 2);
+}
+
+bool epilogue_may_return_to(const struct object *object, uint64_t address)
+{
+    enum { LONGEST_CALL = 8 };
+    for (unsigned length = 2; length <= LONGEST_CALL; length++) {
+        const unsigned char *bytes = object_bytes(object, address - length, 2 * (size_t)X86_LONGEST);
+        struct x86_instruction it;
+        if (bytes && x86_decode(bytes, &it) && it.length == length && is_call(&it))
+            return true;
+    }
+    return false;
+}
+
 static enum outcome follow(struct way *way, const struct x86_instruction *it, GArray *others)
 {
-    enum { RETURN = 0xc3, LEAVE = 0xc9, CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb, GROUP = 0xff };
+    enum { RETURN = 0xc3, LEAVE = 0xc9, JUMP = 0xe9, SHORT_JUMP = 0xeb, GROUP = 0xff };
     unsigned opcode = it->opcode;
-    int in_group = opcode == GROUP ? it->reg % 8 : X86_NONE; /* 2 calls, 4 jumps, 6 pushes */
+    int in_group = opcode == GROUP ? it->reg % 8 : X86_NONE; /* 4 jumps, 6 pushes */
     way->address += it->length;
     if (opcode == RETURN)
         return has_left_function(way, WORD) || way->top.offset < 0 ? UNCLEAR : RETURNS;
@@ -101,7 +118,7 @@ static enum outcome follow(struct way *way, const struct x86_instruction *it, GA
         struct way other = *way;
         other.address += (uint64_t)it->immediate;
         g_array_append_val(others, other);
-    } else if (opcode == CALL || in_group == 2) {
+    } else if (is_call(it)) {
         if (has_left_function(way, 0))
             return UNCLEAR;
         way->at_call = way->top;

@@ -164,10 +164,14 @@ static struct stack walk_whole(struct walk *walk, struct stopped stopped)
     struct frames *walked = &walk->walked;
     struct stack stack = {.frames = walked->frames};
     enum step_result result = STEP_TO_CALLER;
+    bool was_inferred = false;
     /* A reader's step may add no frame, so steps have a limit of their own. */
     for (int steps = 0; result == STEP_TO_CALLER && stopped.pc && steps < 4 * STACK_MOST_FRAMES;
          steps++) {
         const struct known_frame *known = frame_of(walk, &stopped, steps == 0);
+        if (was_inferred && !known->follows_call)
+            break;
+        was_inferred = known->is_inferred;
         result = step_by_reader(walk, &stopped, &known->frame);
         if (result != STEP_NATIVE)
             continue;

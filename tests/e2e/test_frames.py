@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from harness import FIXTURES, PYTHON, callcost, compile_c, report
 
 SLOW = pytest.mark.slow
+X86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="x86-64's instructions")
 
 
 class Trace:
@@ -126,6 +128,7 @@ for _ in range(40): signal.raise_signal(signal.SIGUSR1)"""
     assert back["per_call"] == 40 and scripted(back["stack"]) == []
 
 
+@X86
 def test_code_of_an_unknown_runtime_ends_a_stack_and_that_is_said(tmp_path):
     source = r"""#include <string.h>
 #include <sys/mman.h>
@@ -216,8 +219,8 @@ def build(folder, name, source, command):
         "cc -O2 -g -gsplit-dwarf app.c -o app",
         f"cc -O2 -g app.c -o app && {SEPARATE}",
         f"cc -O2 -g -Wl,--build-id=none app.c -o app && {SEPARATE}",
-        "musl-gcc -O2 -g app.c -o app",
-        "musl-gcc -O2 -g -static app.c -o app",
+        pytest.param("musl-gcc -O2 -g app.c -o app", marks=X86),
+        pytest.param("musl-gcc -O2 -g -static app.c -o app", marks=X86),
         "c++ -O2 -g -xc++ app.c -o app",
     ],
 )
@@ -237,9 +240,9 @@ def test_c_with_debug_information_has_lines(tmp_path, command):
     [
         "cc -O2 app.c -o app",
         "cc -O2 -static app.c -o app",
-        "cc -O2 -fno-asynchronous-unwind-tables app.c -o app",
-        "cc -O0 -Dinline='inline __attribute__((always_inline))'"
-        " -fno-asynchronous-unwind-tables app.c -o app",
+        pytest.param("cc -O2 -fno-asynchronous-unwind-tables app.c -o app", marks=X86),
+        pytest.param("cc -O0 -Dinline='inline __attribute__((always_inline))'"
+        " -fno-asynchronous-unwind-tables app.c -o app", marks=X86),
     ],
 )
 def test_c_without_debug_information_has_functions(tmp_path, command):
@@ -346,6 +349,7 @@ def test_a_calls_frames_are_in_the_users_terms(tmp_path, runtime, name, library,
     assert site["stack"][-1]["file"] == "call" and site["stack"][-3]["file"] == name
 
 
+@SLOW
 def test_what_an_event_loop_runs_has_no_frame_of_the_worker():
     call = "asyncio.get_running_loop().call_soon(os.getppid); await asyncio.sleep(0)"
     row = report("eval", "python", call, "--no-time", "--explain", *PYTHON)["results"][-1]

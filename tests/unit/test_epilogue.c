@@ -1,0 +1,72 @@
+/* The rules that are inferred from instructions, against those that the C library comes with. */
+#include "unit.h"
+
+#if defined CALLCOST_LINUX && defined __x86_64__
+
+#include "stack/epilogue.h"
+#include "stack/x86.h"
+
+#include <dlfcn.h>
+#include <gelf.h>
+
+struct score {
+    int right, wrong, unknown, returns_missed;
+};
+
+static void score_function(const struct object *object, uint64_t at, uint64_t end, struct score *score)
+{
+    enum { CALL = 0xe8, SYSCALL = X86_ESCAPED + 0x05 };
+    struct x86_instruction it;
+    for (const unsigned char *bytes; at < end && (bytes = object_bytes(object, at, 2 * (size_t)X86_LONGEST)) && x86_decode(bytes, &it);) {
+        at += it.length;
+        if (it.opcode != CALL && it.opcode != SYSCALL)
+            continue;
+        struct cfi_rule given = cfi_rule_at(object->eh_frame, at - 1);
+        struct cfi_rule inferred = epilogue_rule_at(object, at, it.opcode == CALL);
+        if (given.kind != CFI_CALLED || inferred.kind == CFI_NONE ||
+            given.frame_address.base != inferred.frame_address.base)
+            score->unknown++;
+        else if (given.frame_address.offset == inferred.frame_address.offset)
+            score->right++;
+        else
+            score->wrong++;
+        score->returns_missed += it.opcode == CALL && !epilogue_may_return_to(object, at);
+        g_free(given.saved);
+        g_free(inferred.saved);
+    }
+}
+
+TEST(inferred_rules_are_those_of_the_compiler)
+{
+    Dl_info library;
+    assert_true(dladdr(dlsym(RTLD_DEFAULT, "getppid"), &library));
+    const struct object *object = object_open(library.dli_fname, 0);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(object->elf, i, &segment) && segment.p_type != PT_GNU_EH_FRAME;)
+        i++;
+    /* After three words of header, every other one is the start of a function. */
+    const int32_t *words = object_bytes(object, segment.p_vaddr, segment.p_filesz);
+    struct score score = {0};
+    for (size_t i = 3; i + 2 < segment.p_filesz / sizeof *words; i += 2)
+        score_function(object, segment.p_vaddr + (uint64_t)words[i],
+                       segment.p_vaddr + (uint64_t)words[i + 2], &score);
+    assert_true(score.right > 5000 && score.right > score.unknown);
+    assert_in_range(score.wrong, 0, score.right / 2000); /* after calls that don't return */
+    assert_int_equal(score.returns_missed, 0);
+    assert_false(epilogue_may_return_to(object, 1));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(inferred_rules_are_those_of_the_compiler)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+#else
+
+int main(void)
+{
+    return 0;
+}
+
+#endif
