@@ -92,7 +92,8 @@ bool epilogue_may_return_to(const struct object *object, uint64_t address)
 {
     enum { LONGEST_CALL = 8 };
     for (unsigned length = 2; length <= LONGEST_CALL; length++) {
-        const unsigned char *bytes = object_bytes(object, address - length, 2 * (size_t)X86_LONGEST);
+        const unsigned char *bytes =
+            object_bytes(object, address - length, 2 * (size_t)X86_LONGEST);
         struct x86_instruction it;
         if (bytes && x86_decode(bytes, &it) && it.length == length && is_call(&it))
             return true;

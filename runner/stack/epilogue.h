@@ -10,8 +10,8 @@
  * way leads to a return, and all that do agree. */
 struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, bool is_after_call);
 
-/* Whether a function could return to this address. Such a rule can be wrong after a call that doesn't
- * return, so the address that it leads to has to pass this. */
+/* Whether a function could return to this address. Such a rule can be wrong after a call that
+ * doesn't return, so the address that it leads to has to pass this. */
 bool epilogue_may_return_to(const struct object *object, uint64_t address);
 
 #endif

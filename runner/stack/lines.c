@@ -69,7 +69,8 @@ static Dwarf_Die with_functions(const Dwarf_Die *unit)
 /* A compiler's copies and parts of a function come and go with every build. */
 static const char *without_clone_mark(const char *symbol)
 {
-    static const char *const marks[] = {".cold", ".constprop.", ".isra.", ".llvm.", ".lto_priv.", ".part."};
+    static const char *const marks[] = {".cold",  ".constprop.", ".isra.",
+                                        ".llvm.", ".lto_priv.",  ".part."};
     size_t length = strlen(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         const char *mark = strstr(symbol, marks[i]);

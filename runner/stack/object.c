@@ -73,7 +73,8 @@ struct object *object_open(const char *path, uint64_t inode)
     return object;
 }
 
-bool object_address_of(const struct object *object, uint64_t offset, uint64_t size, uint64_t *address)
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t size,
+                       uint64_t *address)
 {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++) {

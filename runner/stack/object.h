@@ -26,7 +26,8 @@ struct object {
 struct object *object_open(const char *path, uint64_t inode);
 
 /* The address of this offset in the file; false if no code is loaded from `size` bytes there. */
-bool object_address_of(const struct object *object, uint64_t offset, uint64_t size, uint64_t *address);
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t size,
+                       uint64_t *address);
 
 /* Whether a function or variable of this name is defined here. It reads all symbols each time. */
 bool object_defines(const struct object *object, const char *symbol);

@@ -123,7 +123,10 @@ def test_a_signals_handler_is_not_put_down_to_the_line_that_it_interrupts(tmp_pa
 signal.signal(signal.SIGUSR1, lambda *_: os.access('plant', 0))
 for _ in range(40): signal.raise_signal(signal.SIGUSR1)"""
     trace = Trace(tmp_path, "/usr/bin/python3", "-c", code)
-    assert trace.lines("plant") == [("<lambda>", "<string>", 2), ("<module>", "<string>", 3)]
+    assert trace.lines("plant") == [
+        ("<lambda>", "<string>", 2),
+        ("<module>", "<string>", 3),
+    ]
     (back,) = [site for site in trace.row["sites"] if site["syscall"] == "rt_sigreturn"]
     assert back["per_call"] == 40 and scripted(back["stack"]) == []
 
@@ -241,8 +244,11 @@ def test_c_with_debug_information_has_lines(tmp_path, command):
         "cc -O2 app.c -o app",
         "cc -O2 -static app.c -o app",
         pytest.param("cc -O2 -fno-asynchronous-unwind-tables app.c -o app", marks=X86),
-        pytest.param("cc -O0 -Dinline='inline __attribute__((always_inline))'"
-        " -fno-asynchronous-unwind-tables app.c -o app", marks=X86),
+        pytest.param(
+            "cc -O0 -Dinline='inline __attribute__((always_inline))'"
+            " -fno-asynchronous-unwind-tables app.c -o app",
+            marks=X86,
+        ),
     ],
 )
 def test_c_without_debug_information_has_functions(tmp_path, command):
@@ -255,7 +261,9 @@ def test_c_without_debug_information_has_functions(tmp_path, command):
 
 @pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
 def test_the_debug_file_of_another_build_gives_no_lines(tmp_path, flags):
-    other = f"(echo; echo 'int more;'; cat app.c) | cc -O2 -g {flags} -xc - -o app.debug"
+    other = (
+        f"(echo; echo 'int more;'; cat app.c) | cc -O2 -g {flags} -xc - -o app.debug"
+    )
     command = f"cc -O2 -g {flags} app.c -o app && {SEPARATE} && {other}"
     trace = build(tmp_path, "app.c", C, command)
     assert set(trace.users("plant-main")) == {(None, None, None)}
@@ -264,7 +272,9 @@ def test_the_debug_file_of_another_build_gives_no_lines(tmp_path, flags):
 
 def test_a_library_that_is_loaded_later_has_lines(tmp_path):
     (tmp_path / "app.c").write_text(C)
-    subprocess.run("cc -g -shared -fPIC app.c -o app.so".split(), cwd=tmp_path, check=True)
+    subprocess.run(
+        "cc -g -shared -fPIC app.c -o app.so".split(), cwd=tmp_path, check=True
+    )
     code = "import ctypes\nfor _ in range(40): ctypes.CDLL('./app.so').plant(b'plant')"
     assert Trace(tmp_path, "/usr/bin/python3", "-c", code).users("plant") == [
         ("inlined", "app.c", 5),
@@ -345,14 +355,22 @@ def test_a_calls_frames_are_in_the_users_terms(tmp_path, runtime, name, library,
     options = "--setup", setup, "--no-time", "--explain", *PYTHON
     row = report("eval", runtime, "f()", *options, cwd=tmp_path)["results"][-1]
     (site,) = [site for site in row["sites"] if site["whose"] == "own"]
-    assert scripted(site["stack"]) == [["ask", name, 2], ["f", "setup", 3], [None, "call", 1]]
+    assert scripted(site["stack"]) == [
+        ["ask", name, 2],
+        ["f", "setup", 3],
+        [None, "call", 1],
+    ]
     assert site["stack"][-1]["file"] == "call" and site["stack"][-3]["file"] == name
 
 
 @SLOW
 def test_what_an_event_loop_runs_has_no_frame_of_the_worker():
     call = "asyncio.get_running_loop().call_soon(os.getppid); await asyncio.sleep(0)"
-    row = report("eval", "python", call, "--no-time", "--explain", *PYTHON)["results"][-1]
+    row = report("eval", "python", call, "--no-time", "--explain", *PYTHON)["results"][
+        -1
+    ]
     files = {frame["file"] for site in row["sites"] for frame in site["stack"]} - {None}
     assert any(file.endswith("/asyncio/events.py") for file in files)
-    assert not [file for file in files if "worker.py" in file or "callcost_unit" in file]
+    assert not [
+        file for file in files if "worker.py" in file or "callcost_unit" in file
+    ]

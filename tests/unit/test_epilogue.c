@@ -13,11 +13,14 @@ struct score {
     int right, wrong, unknown, returns_missed;
 };
 
-static void score_function(const struct object *object, uint64_t at, uint64_t end, struct score *score)
+static void score_function(const struct object *object, uint64_t at, uint64_t end,
+                           struct score *score)
 {
     enum { CALL = 0xe8, SYSCALL = X86_ESCAPED + 0x05 };
     struct x86_instruction it;
-    for (const unsigned char *bytes; at < end && (bytes = object_bytes(object, at, 2 * (size_t)X86_LONGEST)) && x86_decode(bytes, &it);) {
+    for (const unsigned char *bytes; at < end &&
+                                     (bytes = object_bytes(object, at, 2 * (size_t)X86_LONGEST)) &&
+                                     x86_decode(bytes, &it);) {
         at += it.length;
         if (it.opcode != CALL && it.opcode != SYSCALL)
             continue;
