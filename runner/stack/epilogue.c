@@ -4,6 +4,8 @@
 
 #include "stack/x86.h"
 
+#include <string.h>
+
 enum { WORD = 8, ALIGNMENT = 16, MOST_INSTRUCTIONS = 4000 };
 enum { RSP = 4, RBP = 5 };
 
@@ -83,6 +85,19 @@ static bool writes(const struct x86_instruction *it, int reg)
            (opcode == 0x87 && (it->reg == reg || it->direct == reg));
 }
 
+/* The code may end right after the instruction. */
+static bool decode_at(const struct object *object, uint64_t address, struct x86_instruction *it)
+{
+    unsigned char padded[2 * X86_LONGEST] = {0};
+    size_t size = X86_LONGEST;
+    const void *bytes = NULL;
+    while (size > 0 && !(bytes = object_bytes(object, address, size)))
+        size--;
+    if (bytes)
+        memcpy(padded, bytes, size);
+    return x86_decode(padded, it) && it->length <= size;
+}
+
 static bool is_call(const struct x86_instruction *it)
 {
     return it->opcode == 0xe8 || (it->opcode == 0xff && it->reg % 8 == 2);
@@ -92,10 +107,8 @@ bool epilogue_may_return_to(const struct object *object, uint64_t address)
 {
     enum { LONGEST_CALL = 8 };
     for (unsigned length = 2; length <= LONGEST_CALL; length++) {
-        const unsigned char *bytes =
-            object_bytes(object, address - length, 2 * (size_t)X86_LONGEST);
         struct x86_instruction it;
-        if (bytes && x86_decode(bytes, &it) && it.length == length && is_call(&it))
+        if (decode_at(object, address - length, &it) && it.length == length && is_call(&it))
             return true;
     }
     return false;
@@ -175,10 +188,10 @@ struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, 
         enum outcome outcome = GOES_ON;
         while (outcome == GOES_ON && g_hash_table_size(seen) < MOST_INSTRUCTIONS &&
                g_hash_table_add(seen, GSIZE_TO_POINTER(way.address))) {
-            const unsigned char *bytes = object_bytes(object, way.address, 2 * (size_t)X86_LONGEST);
             struct x86_instruction instruction;
-            outcome = bytes && x86_decode(bytes, &instruction) ? follow(&way, &instruction, ways)
-                                                               : UNCLEAR;
+            outcome = decode_at(object, way.address, &instruction)
+                          ? follow(&way, &instruction, ways)
+                          : UNCLEAR;
         }
         if (outcome != RETURNS)
             continue;
