@@ -99,7 +99,7 @@ static void add_sites(struct article *article, const struct result *result)
         add_cell(row, TONE_PLAIN, "%s", each->syscall);
         if (has_places)
             add_cell(row, each->is_own ? TONE_PLAIN : TONE_FAINT, "%s", each->where);
-        if (has_paths)
+        if (has_paths && (*each->paths || article->medium != MEDIUM_TERMINAL))
             add_cell(row, TONE_FAINT, "%s", each->paths);
     }
     if (shown < rows->len)
