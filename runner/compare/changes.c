@@ -129,16 +129,17 @@ static void name_sites(GPtrArray *changes, guint first, const struct row_pair *p
     for (guint i = first; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
         char *dot = strchr(change->field, '.');
-        if (dot && change->after_value > change->before_value &&
-            !change->grown &&
- !(suspects.only_steady && change->is_noise)) {
+        if (dot && change->after_value > change->before_value && !change->grown &&
+            !(suspects.only_steady && change->is_noise)) {
             change->grown = g_array_new(FALSE, FALSE, sizeof(struct growth));
             g_hash_table_insert(rises, dot + 1, change->grown);
         }
     }
     g_autoptr(GPtrArray) before = suspected_sites(pair->before, &suspects);
     g_autoptr(GPtrArray) after = suspected_sites(pair->after, &suspects);
-    g_autoptr(GArray) grown = growth_between(before, after, suspects.only_steady ? &suspects.evidence : NULL, pair->after->syscalls->calls);
+    g_autoptr(GArray) grown =
+        growth_between(before, after, suspects.only_steady ? &suspects.evidence : NULL,
+                       pair->after->syscalls->calls);
     for (guint i = 0; i < grown->len; i++) {
         const struct growth *growth = &g_array_index(grown, struct growth, i);
         GArray *list = g_hash_table_lookup(rises, growth->site->syscall);

@@ -11,7 +11,9 @@ enum likeness {
     SAME_PATHS = 1 << 0,
     SAME_COUNT = 1 << 1,
     SAME_LINE = 1 << 2,
-    SAME_CALLEE = 1 << 3, SAME_COMPANY = 1 << 4, };
+    SAME_CALLEE = 1 << 3,
+    SAME_COMPANY = 1 << 4,
+};
 
 static char *signature(const struct origin *origin, unsigned likeness)
 {
@@ -23,7 +25,8 @@ static char *signature(const struct origin *origin, unsigned likeness)
     int nearest = likeness & SAME_CALLEE ? stack_nearest(site->stack) : 0;
     const void *callee =
         nearest > 0 ? g_array_index(site->stack, struct source_line, nearest - 1).function : NULL;
-    return g_strdup_printf("%p %u %u %g %u", callee, likeness & SAME_COMPANY ? origin->company : 0, hash, likeness & SAME_COUNT ? origin->count : 0,
+    return g_strdup_printf("%p %u %u %g %u", callee, likeness & SAME_COMPANY ? origin->company : 0,
+                           hash, likeness & SAME_COUNT ? origin->count : 0,
                            likeness & SAME_LINE ? origin->line : 0);
 }
 
@@ -142,7 +145,8 @@ struct figure figure_beside(struct count count, struct count other)
     return figure;
 }
 
-GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence, double calls)
+GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence,
+                       double calls)
 {
     g_autoptr(GPtrArray) old_origins = origins_of(before, evidence);
     g_autoptr(GPtrArray) new_origins = origins_of(after, evidence);

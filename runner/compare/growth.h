@@ -14,7 +14,8 @@ struct growth {
 
 /* struct growth, the largest first. Both arrays hold struct site *, and lines may have moved
  * between them. `evidence` is as for origins_of(), and `calls` were watched. */
-GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence, double calls);
+GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence,
+                       double calls);
 
 /* A count as text that is read beside another. */
 struct figure figure_beside(struct count count, struct count other);

@@ -74,9 +74,9 @@ static void draw_towers(struct drawing *drawing, guint first, guint end, double 
 unsigned draw_flame(GString *out, const struct flame *flame, unsigned width)
 {
     g_autofree char *title = title_of(flame);
-    g_autofree char *line =
-        g_strdup_printf("%s in %s%s", title, flame->result->status == STATUS_OK ? "" : "a failed run of ",
-                        flame->result->call);
+    g_autofree char *line = g_strdup_printf(
+        "%s in %s%s", title, flame->result->status == STATUS_OK ? "" : "a failed run of ",
+        flame->result->call);
     draw_text(out, 0, 18, "class=\"title\"", line, width / 8);
     struct drawing drawing = {out, flame, width / flame->total, 0};
     draw_towers(&drawing, 0, flame->towers->len, 0, 0);

@@ -9,7 +9,7 @@ struct origin {
     char *function; /* a key that origins share where they differ only in their line */
     unsigned line;
     guint company; /* a hash of the names of all the steady system calls under its line */
-    bool is_own; /* the frame is in the user's code */
+    bool is_own;   /* the frame is in the user's code */
     double count;
     GPtrArray *sites; /* struct site *, in the order given */
 };

@@ -93,7 +93,8 @@ void render_svg(GString *out, const struct view *view, const struct style *style
     g_autoptr(GPtrArray) flames = flames_to_draw(report);
     bool has_chart = chart.timed || flames->len == 0 || !has_only_commands(report);
     g_autofree char *title =
-        g_strjoin(": ", has_chart ? "What a call costs" : "Where the system calls come from", report ? report->label : NULL, NULL);
+        g_strjoin(": ", has_chart ? "What a call costs" : "Where the system calls come from",
+                  report ? report->label : NULL, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
     draw_text(body, MARGIN, MARGIN + 14, "class=\"heading\"", title, 80);
     unsigned y = MARGIN + 24;
