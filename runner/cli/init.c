@@ -114,14 +114,11 @@ static bool load(const struct options *options, struct survey *survey, GError **
     return true;
 }
 
-/* Patterns may follow -- too, where the first is no program's name. */
+/* Patterns may follow -- too: words that all select probes are taken for those. */
 static bool is_command(const struct options *options)
 {
     if (!options->command || options->command != options->arguments || !*options->command)
         return false;
-    g_autofree char *program = g_find_program_in_path(*options->command);
-    if (program || g_file_test(*options->command, G_FILE_TEST_EXISTS))
-        return true;
     struct catalog *catalog = session_catalog(options, NULL);
     g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, NULL) : NULL;
     catalog_free(catalog);

@@ -123,7 +123,7 @@ static void warn_of_variation(struct result *result)
          "gate on whether it comes at all, and not on its rate"},
         {BY_TREND, "unsteady", "the count of ", " kept changing while it was watched",
          "read it as the mean of the calls that were watched; only a whole further call is gated"},
-        {BY_RACE, "unsteady", "the count of ", " depends on how its threads take turns",
+        {BY_RACE, "unsteady", "the count of ", " depends on how its work is scheduled",
          "gate on the names whose counts are even, as check --init does"},
         {BY_CHANCE, "irregular", "its ",
          " came at no even rate, so the count varies from run to run",

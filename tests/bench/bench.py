@@ -23,6 +23,7 @@ from programs import (
     three_neighbours,
 )
 from times import resolution, steady
+from tracing import trace
 
 KERNEL_AND_CLOCK = "pid/c", "pid/rust", "clock/c", "clock/c/raw", "clock/rust"
 QUIET = {"syscalls == 0": "passed", "total == 0": "passed"}
@@ -277,6 +278,7 @@ def main(wanted):
         resolution,
         comparisons,
         gates,
+        trace,
         commands,
         threads,
         growth,

@@ -356,6 +356,11 @@ def test_init_still_takes_patterns_after_two_dashes(tmp_path):
     assert list(rules_in((tmp_path / "callcost.yml").read_text())) == ["pid/c"]
 
 
+def test_so_it_does_where_a_pattern_is_also_a_programs_name(tmp_path):
+    callcost("check", "--init", "--", "ruby", cwd=tmp_path)
+    assert "pid/ruby" in rules_in((tmp_path / "callcost.yml").read_text())
+
+
 def test_init_prints_rules_for_a_files_own_probes(tmp_path):
     own = "probes:\n  ask/c: {call: getppid()}\n  list/command: {run: [ls, /]}\n"
     (tmp_path / "callcost.yml").write_text(own)

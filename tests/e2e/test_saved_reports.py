@@ -177,6 +177,13 @@ def made_up_report(chance):
         for site in result["sites"] + result["first_call_sites"]:
             is_blind = result["syscalls"] and result["syscalls"]["errors"] is None
             site["errors"] = None if is_blind else site["errors"] or {}
+            for name in "abridged", "unsteady", "path_count":
+                if not site[name]:
+                    del site[name]
+            if "path_count" not in site:
+                del site["folder_count"]
+        sites = range(len(result["sites"]))
+        result["waste"] = [waste for waste in result["waste"] if waste["site"] in sites]
     return data
 
 

@@ -95,6 +95,7 @@ class Terminal:
     def __init__(self, folder):
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
             os.chdir(folder)
             env = {**os.environ, "PS1": "prompt>", "HISTFILE": "/dev/null"}
             os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], env)

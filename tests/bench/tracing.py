@@ -6,12 +6,12 @@ import subprocess
 import time
 from statistics import median
 
-from figures import show
+from figures import runs_wanted, show
 from programs import BUILD
 
 TRACE = [BUILD / "callcost", "trace"]
 PYTHON = "/usr/bin/python3"
-RUNS = int(os.environ.get("CALLCOST_BENCH_RUNS", 200))
+RUNS = runs_wanted(200)
 
 CALLER = r"""
 #include <pthread.h>
