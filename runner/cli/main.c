@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/github.h"
 #include "cli/message.h"
+#include "render/text.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -39,7 +40,10 @@ static enum exit_status print_help(const struct command *command, bool overview,
     if (overview)
         g_string_append_printf(help, "  %-26s %s\n", "--version", "show the version");
     g_autofree char *names = format_names(command->view ? command->view : VIEW_RUN, " ");
-    g_string_append_printf(help, "\nFormats:\n  %s\n", names);
+    g_autoptr(GPtrArray) lines = text_wrap(names, 78);
+    g_string_append(help, "\nFormats:\n");
+    for (guint i = 0; i < lines->len; i++)
+        g_string_append_printf(help, "  %s\n", (char *)lines->pdata[i]);
     g_string_append_printf(help,
                            "\nExamples:\n%s\nExit status: 0 done, 1 a rule failed, 2 wrong usage "
                            "or input, 3 a fault.\n",

@@ -306,10 +306,12 @@ void runtime_free(struct runtime *runtime)
                      imports->unused_find, imports->unused_put, errors->setup_hint};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    GRegex *regexes[] = {runtime->inert,          imports->hoist,          imports->unused,
-                         errors->start,           errors->noise,           errors->wrong_form,
-                         errors->no_value,        runtime->code.collector, runtime->code.scheduler,
-                         runtime->code.event_loop};
+    GRegex *regexes[] = {runtime->inert,          imports->hoist,
+                         imports->unused,         errors->start,
+                         errors->noise,           errors->wrong_form,
+                         errors->no_value,        runtime->code.collector,
+                         runtime->code.scheduler, runtime->code.event_loop,
+                         runtime->code.finalizers};
     for (size_t i = 0; i < G_N_ELEMENTS(regexes); i++)
         free_regex(regexes[i]);
     for (int kind = 0; kind < RECIPE_KINDS; kind++)

@@ -46,7 +46,7 @@ _callcost_offer_runtimes() {
 _callcost_offer_value() {
     local value=${current#"$2"} choices=()
     case $1 in
-    --format) read -ra choices < <(sed -n '/^Formats:/{n;p;}' <<<"$help") ;;
+    --format) read -ra choices < <(sed '1,/^Formats:/d; /^$/,$d' <<<"$help" | xargs) ;;
     --color) choices=(auto always never) ;;
     --cpu) choices=(kinds) ;;
     -f | --file | --from | --dump | --library) _callcost_offer_files "$2" ;;

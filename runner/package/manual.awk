@@ -47,14 +47,14 @@ function read_command(name,    help, line, part, details, names, formats, exampl
         else if (part == "Options" && line != "")
             names = names (names ? ",\n" : "") bold(read_option(line))
         else if (part == "Formats" && sub(/^  /, "", line))
-            formats = roff(line)
+            formats = formats " " roff(line)
         else if (part == "Examples" && sub(/^  /, "", line))
             examples = examples roff(line) "\n"
     }
     if (close(help) != 0 || !details || !examples)
         failed = 1
     commands = commands ".SS " name "\n" details ".PP\nOptions:\n" names ".\n"
-    commands = commands ".PP\nFormats: " formats "\n"
+    commands = commands ".PP\nFormats:" formats "\n"
     commands = commands ".PP\n.RS\n.nf\n" examples ".fi\n.RE\n"
 }
 

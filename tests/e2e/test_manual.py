@@ -73,7 +73,7 @@ def test_help_and_completion_name_the_formats_that_a_command_takes(line):
     refusal = callcost(*line.split(), "--format", "none", status=2).stderr
     formats = re.search(r"the formats here are (.*)", refusal)[1].split(", ")
     listed = callcost(*line.split(), "--help").stdout.split("Formats:\n")[1]
-    assert listed.splitlines()[0].split() == formats
+    assert listed.split("\n\n")[0].split() == formats
     assert offers(f"{line} --format ") == sorted(formats)
 
 
