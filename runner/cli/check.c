@@ -154,7 +154,7 @@ static enum exit_status check(const struct options *options, GError **error)
 
 const struct command command_check = {
     .name = "check",
-    .usage = "[FILE] [--from REPORT] | --init [-f FILE] [PATTERN... | -- COMMAND...]",
+    .usage = "[FILE] [--from REPORT] | --init [PATTERN... | -- COMMAND]",
     .summary = "hold calls and commands to the rules of callcost.yml",
     .details = "Measures what the rules of FILE (callcost.yml) need, which runs the code in it,\n"
                "and shows each rule with the observed value. A rule is FIELD OP VALUE; the\n"

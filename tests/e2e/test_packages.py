@@ -85,6 +85,7 @@ def test_every_command_runs_from_elsewhere(prefix, tmp_path):
     assert "clock_gettime" in output("vdso")
     assert "1 getppid" in output("eval", "c", "getppid()", "--rounds", 1)
     assert "1 getuid" in output("ffi", "libc.so.6", "int getuid(void)", "--rounds", 1)
+    assert "execve" in output("trace", "--format", "table", "--", "true")
     scaled = output("scale", "--copies", 1, "--seconds", 0.02, "--format", "json")
     assert json.loads(scaled)["results"][0]["scale"][0]["per_second"] > 0
     (folder / "callcost.yml").write_text("expect:\n  pid/rust: syscalls.getpid == 1\n")
@@ -124,6 +125,7 @@ def test_what_is_installed(prefix):
         ".svg",
         ".md",
         ".txt",
+        ".py",
     }
     for path in prefix.rglob("*"):
         assert not path.is_symlink() and path.name != "__pycache__"
