@@ -40,6 +40,7 @@ struct job {
     struct warming warming;
     GArray *rounds;      /* struct round */
     unsigned last_round; /* that it is to have, from 0 */
+    bool takes_means;    /* of its rounds as samples, and not their typical costs */
     unsigned unsettled_rounds;
     /* While another setup is alive, a fault may be that of a port or a lock which both want. It is
      * then a clash, and the job is tried again alone. */

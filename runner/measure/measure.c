@@ -51,7 +51,8 @@ static void set_up_timing(const struct run *run, const GPtrArray *jobs)
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         const char *id = job->probe->reference;
-        job->reference = id ? g_hash_table_lookup(by_id, id) : NULL;
+        job->reference =
+            id && !g_str_equal(id, job->probe->id) ? g_hash_table_lookup(by_id, id) : NULL;
         job->pace.batch_ns = batch_ns;
         job->last_round = run->plan->rounds - 1;
         job->effort.is_apart &= !run->plan->in_process;
@@ -101,7 +102,8 @@ static void conclude_time(struct run *run, struct job *job)
 {
     if (!job_is_live(job))
         return;
-    timing_conclude(job->result, job->rounds, job->effort.precision, run->speed_spread);
+    timing_conclude(job->result, job->rounds, job->takes_means, job->effort.precision,
+                    run->speed_spread);
     if (!job_has_settled(job))
         verdict_unsettled(job->result);
     if (job->needs_solitude)
@@ -124,6 +126,8 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
             cpus_timed++;
             move_to(run_cpu(run, c));
             time_round(run, by_cpu->pdata[c], round);
+            if (round + 1 >= run->plan->rounds)
+                choose_samples(by_cpu->pdata[c]);
             double yardstick = c == 0 ? run->plan->yardstick() : NAN;
             if (!isnan(yardstick))
                 g_array_append_val(yardsticks, yardstick);

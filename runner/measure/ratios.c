@@ -14,14 +14,33 @@ enum { MOST_ROUNDS = 28 };
 #define USUAL_MISS 0.05
 #define REPEATED_MISS 0.001
 
+static struct job *first_rival(struct job *job)
+{
+    while (job->effort.is_apart && job->reference && job->reference->effort.is_apart)
+        job = job->reference;
+    return job;
+}
+
+void choose_samples(GPtrArray *jobs)
+{
+    for (guint i = 0; i < jobs->len; i++)
+        ((struct job *)jobs->pdata[i])->takes_means = false;
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        first_rival(job)->takes_means |= timing_needs_means(job->rounds, job->effort.precision);
+    }
+    for (guint i = 0; i < jobs->len; i++)
+        ((struct job *)jobs->pdata[i])->takes_means = first_rival(jobs->pdata[i])->takes_means;
+}
+
 /* Round by round; NULL unless both have times. The caller frees them. */
 static double *ratios_of(const struct job *job, const struct job *reference, size_t *count)
 {
     *count = MIN(job->rounds->len, reference->rounds->len);
     if (!job_is_live(job) || !job_is_live(reference) || *count == 0)
         return NULL;
-    g_autoptr(GArray) ours = timing_samples(job->rounds, job->effort.precision);
-    g_autoptr(GArray) theirs = timing_samples(reference->rounds, reference->effort.precision);
+    g_autoptr(GArray) ours = timing_samples(job->rounds, job->takes_means);
+    g_autoptr(GArray) theirs = timing_samples(reference->rounds, reference->takes_means);
     g_autofree double *ratios = g_new(double, *count);
     for (size_t i = 0; i < *count; i++) {
         if (g_array_index(theirs, double, i) <= 0)

@@ -16,8 +16,7 @@ enum { LEAST_CALLS = 48 };
 #define SLOW_CALL_NS (50 * NS_PER_US)
 /* Of a stretch: a smaller fall in its cost, or a smaller part spent on the above, is no change. */
 #define SLIGHT_SHARE 0.03
-/* A heap that grows beyond these holds what the call keeps, and will never stop. */
-#define MOST_GROWTH_BYTES (256.0 * (1 << 20))
+/* A heap that grows for longer holds what the call keeps, and will never stop. */
 #define MOST_GROWTH_NS NS_PER_SECOND
 
 static bool run_stretch(struct worker *worker, struct job *job, double stretch_ns,
@@ -60,7 +59,6 @@ static bool heap_is_growing(const struct worker *worker, struct job *job, double
     double bytes = fmax(worker_resident_bytes(worker) - bytes_before, 0);
     so_far->grown_bytes += bytes;
     return job->probe->program->runtime_code.collector && calling_ns(so_far) < MOST_GROWTH_NS &&
-           so_far->grown_bytes < MOST_GROWTH_BYTES &&
            bytes * measure_new_byte_ns() > SLIGHT_SHARE * stretch_ns;
 }
 
@@ -98,6 +96,10 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
             return false;
         bool is_changing = is_compiling || is_falling || is_growing;
         so_far->least_ns = fmin(so_far->least_ns, stretch->low_ns);
+        if (so_far->grown_bytes >= MOST_GROWTH_BYTES) {
+            so_far->ran_out = is_compiling;
+            return true;
+        }
         if ((had_enough && !is_changing) || calling_ns(so_far) >= BUDGET_NS ||
             so_far->compiling_ns >= COMPILING_BUDGET_NS) {
             /* Of a call that takes all of the budget, nothing can be told. */

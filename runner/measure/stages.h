@@ -5,6 +5,9 @@
 #include "measure/measure.h"
 #include "measure/worker.h"
 
+/* A call that keeps its memory is warmed, and then timed, only until it has taken this much. */
+#define MOST_GROWTH_BYTES (256.0 * (1 << 20))
+
 struct run {
     const struct plan *plan;
     struct report *report;
@@ -59,7 +62,10 @@ bool round_has_room(const struct job *job, const struct round *round);
 /* Has the next round begin with what this one turned out to need. */
 void pace_next_round(struct job *job, const struct round *round);
 
-/* ratios.c: NULL unless both were timed. */
+/* ratios.c: sets `takes_means`. The user's calls that are compared get the same kind of sample, or
+ * the two kinds would pass for a difference. */
+void choose_samples(GPtrArray *jobs);
+/* NULL unless both were timed. */
 struct ratio *ratio_between(const struct run *run, const struct job *job,
                             const struct job *reference);
 /* Gives the round of this number to the calls that can't yet be told from their reference, nor

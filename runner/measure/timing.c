@@ -112,15 +112,19 @@ double paired_typical_ns(const struct batch *batches, size_t count, const struct
 
 #define ROUND(i) g_array_index(rounds, struct round, i)
 
-GArray *timing_samples(const GArray *rounds, double precision)
+bool timing_needs_means(const GArray *rounds, double precision)
 {
     guint uneven = 0;
     for (guint i = 0; i < rounds->len; i++)
         uneven += ROUND(i).mean_ns > (1 + precision) * ROUND(i).typical_ns;
+    return 2 * uneven > rounds->len;
+}
+
+GArray *timing_samples(const GArray *rounds, bool means)
+{
     GArray *samples = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < rounds->len; i++)
-        g_array_append_vals(samples,
-                            2 * uneven > rounds->len ? &ROUND(i).mean_ns : &ROUND(i).typical_ns, 1);
+        g_array_append_vals(samples, means ? &ROUND(i).mean_ns : &ROUND(i).typical_ns, 1);
     return samples;
 }
 
@@ -194,11 +198,11 @@ static void warn_of_rounds(struct result *result, const GArray *rounds, double p
         warn_of_spread(result, lost_ns > CONTENTION_SHARE * own_ns, speed_spread > sqrt(spread));
 }
 
-void timing_conclude(struct result *result, const GArray *rounds, double precision,
+void timing_conclude(struct result *result, const GArray *rounds, bool means, double precision,
                      double speed_spread)
 {
     struct timing *time = result_new_time(result);
-    g_autoptr(GArray) samples = timing_samples(rounds, precision);
+    g_autoptr(GArray) samples = timing_samples(rounds, means);
     g_array_append_vals(time->samples_ns, samples->data, samples->len);
     g_autofree double *blocked_shares = g_new(double, rounds->len);
     bool blocked_known = true;

@@ -37,15 +37,17 @@ struct round round_of(const struct batch *batches, size_t count);
 double paired_typical_ns(const struct batch *batches, size_t count, const struct batch *references,
                          size_t reference_count);
 
-/* A double for each struct round: its typical cost, or its mean where in most rounds that is higher
- * by more than the precision, since rare work then misses most parts. */
-GArray *timing_samples(const GArray *rounds, double precision);
+/* Whether in most rounds (struct round) the mean is above the typical cost by more than the
+ * precision, because rare work misses most parts. */
+bool timing_needs_means(const GArray *rounds, double precision);
+/* A double for each round: its mean, or its typical cost. */
+GArray *timing_samples(const GArray *rounds, bool means);
 
 /* How many times as large the high doubles are as the low ones, but for a few at each end. */
 double timing_spread(const GArray *values);
 
 /* Sets the result's time, and warns of `spread` and `uneven`. `speed_spread` is the CPU's own. */
-void timing_conclude(struct result *result, const GArray *rounds, double precision,
+void timing_conclude(struct result *result, const GArray *rounds, bool means, double precision,
                      double speed_spread);
 
 #endif

@@ -56,9 +56,28 @@ static bool run_stage(GPtrArray *order, unsigned passes, GRand *random)
 
 static struct entrant *head_of(struct entrant *entrant)
 {
-    while (entrant->reference && entrant->reference != entrant)
+    while (entrant->reference)
         entrant = entrant->reference;
     return entrant;
+}
+
+/* A short round misses more of the rare work than a long one, so compared probes begin alike. One
+ * whose every call is longer than a batch has its own number. */
+static void plan_first_stage(GPtrArray *order)
+{
+    g_autoptr(GHashTable) most = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < order->len; i++) {
+        struct entrant *entrant = order->pdata[i];
+        entrant->due = entrant->job->pace.batches;
+        if (entrant->due > GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(entrant))))
+            g_hash_table_insert(most, head_of(entrant), GUINT_TO_POINTER(entrant->due));
+    }
+    for (guint i = 0; i < order->len; i++) {
+        struct entrant *entrant = order->pdata[i];
+        unsigned wanted = GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(entrant)));
+        if (entrant->job->pace.calls > 1)
+            entrant->due = MAX(entrant->due, MIN(wanted, entrant->job->effort.most_batches));
+    }
 }
 
 /* Probes that are compared go on together, or their means would be of different moments. */
@@ -70,7 +89,9 @@ static void plan_stage(GPtrArray *order)
         if (!job_is_live(entrant->job) || entrant->due == 0)
             continue;
         struct round round = entrant_round(entrant);
-        entrant->due = round_has_room(entrant->job, &round) ? entrant->batches->len : 0;
+        bool is_full =
+            worker_resident_bytes(entrant->worker) - entrant->first_bytes > MOST_GROWTH_BYTES;
+        entrant->due = !is_full && round_has_room(entrant->job, &round) ? entrant->batches->len : 0;
         if (entrant->due > 0 && round.error > entrant->job->effort.precision)
             g_hash_table_add(going_on, head_of(entrant));
     }
@@ -87,9 +108,12 @@ bool take_turns(const GPtrArray *entrants, unsigned seed)
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     for (guint i = 0; i < entrants->len; i++) {
         struct entrant *entrant = entrants->pdata[i];
-        entrant->due = entrant->job->pace.batches;
+        if (!job_is_live(entrant->job))
+            continue;
+        entrant->first_bytes = worker_resident_bytes(entrant->worker);
         g_ptr_array_add(order, entrant);
     }
+    plan_first_stage(order);
     for (;;) {
         unsigned passes = 0;
         for (guint i = 0; i < order->len; i++)

@@ -9,7 +9,8 @@ struct entrant {
     struct worker *worker;     /* NULL if none started */
     struct entrant *reference; /* or NULL */
     GArray *batches;
-    unsigned due; /* batches to add in the next stage */
+    double first_bytes; /* that its worker had in memory */
+    unsigned due;       /* batches to add in the next stage */
 };
 
 #define BATCHES(entrant) (const struct batch *)(entrant)->batches->data, (entrant)->batches->len

@@ -95,6 +95,15 @@ TEST(a_call_that_keeps_its_memory_is_timed_with_its_growth)
     report_free(report);
 }
 
+TEST(such_a_call_is_not_made_until_memory_runs_out)
+{
+    struct fake_machine machine = {.rounds = 1};
+    report_free(
+        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 200, .growing_calls = 1e12,
+                                        .slow_every = 20000, .slow_ns = 5e6, .users = true})));
+    assert_true(4096 * machine.calls_made < 1 << 30);
+}
+
 #define RIVAL(id, ns, ...)                                                                         \
     {                                                                                              \
         id, .cpu_ns = ns, .reference = "a/c", .users = true, __VA_ARGS__                           \
@@ -460,6 +469,7 @@ int main(void)
         cmocka_unit_test(a_plain_difference_and_a_plain_likeness_take_no_further_round),
         cmocka_unit_test(the_remedy_for_a_spread_fits_its_cause),
         cmocka_unit_test(rare_work_of_any_period_is_averaged_in_or_warned_of),
+        cmocka_unit_test(such_a_call_is_not_made_until_memory_runs_out),
         cmocka_unit_test(a_slow_clock_gets_longer_batches),
         cmocka_unit_test(drift_between_rounds_cancels_in_a_ratio),
         cmocka_unit_test(a_flickering_cpu_does_not_part_two_medians),
