@@ -59,7 +59,7 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
 }
 
 /* Of the generated file, where a worker lets it pass for one of the project's. */
-static const char *const names_in_project[] = {"(callcost)", "[callcost].js", NULL};
+static const char *const names_in_project[] = {"(callcost)", NULL};
 
 /* Java's generated file holds a class of the same name, which is not the user's. */
 static const char *without_class(const char *function, const char *file)

@@ -32,6 +32,7 @@ void job_free(void *data)
     g_strfreev(job->env);
     tally_clear(&job->without_vdso);
     g_free(job->why_no_vdso_count);
+    g_free(job->why_solitude);
     g_array_unref(job->rounds);
     report_free(job->aside);
     g_free(job);

@@ -15,6 +15,7 @@ struct pace {
  * warms a call as well. */
 struct warming {
     double calls, batches, spent_ns, compiling_ns;
+    double first_ns; /* of the first call, which may do much that no other does */
     double usual_ns; /* what the calls took without their rare work and the compiler's */
     double batch_calls;
     double least_ns; /* a call's usual cost in the cheapest stretch */
@@ -44,7 +45,8 @@ struct job {
     unsigned unsettled_rounds;
     /* While another setup is alive, a fault may be that of a port or a lock which both want. It is
      * then a clash, and the job is tried again alone. */
-    bool has_company, has_clashed, needs_solitude;
+    bool has_company, has_clashed;
+    char *why_solitude; /* the fault of its first clash, or NULL */
 
     struct report *aside; /* holds a stand-in's result */
 };

@@ -106,8 +106,8 @@ static void conclude_time(struct run *run, struct job *job)
                     run->speed_spread);
     if (!job_has_settled(job))
         verdict_unsettled(job->result);
-    if (job->needs_solitude)
-        verdict_timed_alone(job->result);
+    if (job->why_solitude)
+        verdict_timed_alone(job->result, job->why_solitude);
     /* The built-in native loops are known to hold their calls. */
     if (job->probe->users || !job->probe->program->is_native)
         verdict_on_folding(job->result, run->report->yardstick_ns);

@@ -39,7 +39,7 @@ static struct worker *worker_to_share(const struct heat *heat, const struct job 
 
 static bool has_room_for(const struct heat *heat, const struct job *job)
 {
-    if (job->effort.is_apart && (heat->is_closed || (job->needs_solitude && heat->has_apart)))
+    if (job->effort.is_apart && (heat->is_closed || (job->why_solitude && heat->has_apart)))
         return false;
     /* One place is kept for its reference. */
     return worker_to_share(heat, job) || heat->workers->len < 2 ||
@@ -66,7 +66,7 @@ static bool enter(struct heat *heat, struct job *job)
             other->has_company = job->has_company = true;
     }
     heat->has_apart |= job->effort.is_apart;
-    heat->is_closed |= job->needs_solitude;
+    heat->is_closed |= job->why_solitude != NULL;
     struct worker *shared = worker_to_share(heat, job);
     struct worker *worker = shared ? shared : open_for_round(heat->run, job, heat->round);
     g_ptr_array_add(heat->entrants, entrant_new(job, worker));
@@ -94,9 +94,8 @@ static bool enter_with_reference(struct heat *heat, struct job *job)
         return false;
     bool is_due = reference && job_is_live(reference) && reference->last_round >= heat->round &&
                   (reference->rounds->len == heat->round || heat->run->plan->calls == 0);
-    bool may_join =
-        is_due && !(reference->effort.is_apart &&
-                    (heat->is_closed || (reference->needs_solitude && heat->has_apart)));
+    bool may_join = is_due && !(reference->effort.is_apart &&
+                                (heat->is_closed || (reference->why_solitude && heat->has_apart)));
     return !may_join || entrant_of(heat, reference) || enter(heat, reference);
 }
 
@@ -186,7 +185,6 @@ void time_round(struct run *run, GPtrArray *jobs, unsigned number)
             record(&heat);
         for (guint i = 0; i < entrants->len; i++) {
             struct job *job = ((struct entrant *)entrants->pdata[i])->job;
-            job->needs_solitude |= job->has_clashed;
             job->has_company = job->has_clashed = false;
         }
         more = entrants->len > 0;

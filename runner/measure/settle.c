@@ -31,7 +31,8 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
             return false;
         g_array_append_val(batches, batch);
         so_far->calls += batch.calls;
-        so_far->batches++;
+        if (so_far->batches++ == 0)
+            so_far->first_ns = batch_cost_ns(&batch);
         /* A loop that a JIT removed never gets long. */
         so_far->spent_ns += fmax(batch_cost_ns(&batch) * batch.calls, batch_ns / 2);
         so_far->batch_calls = batch_next_size(&batch, batch_ns);
@@ -48,7 +49,7 @@ static double shortest_stretch_ns(const struct job *job)
 
 static double calling_ns(const struct warming *so_far)
 {
-    return fmax(so_far->spent_ns - so_far->compiling_ns, so_far->usual_ns);
+    return fmax(so_far->spent_ns - so_far->compiling_ns - so_far->first_ns, so_far->usual_ns);
 }
 
 /* Whether the first touch of new pages took more than a slight share of the stretch. */
@@ -65,7 +66,7 @@ static bool heap_is_growing(const struct worker *worker, struct job *job, double
 static bool has_had_enough(const struct program *program, const struct warming *so_far)
 {
     double calls = MAX(program->warmup_calls, LEAST_CALLS);
-    return calling_ns(so_far) >= calls * SLOW_CALL_NS ||
+    return so_far->least_ns * so_far->calls >= calls * SLOW_CALL_NS ||
            (so_far->calls >= calls && so_far->batches >= program->warmup_batches);
 }
 
@@ -84,7 +85,8 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
         double stretch_ns =
             CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), shortest_stretch_ns(job), longest_ns);
         double compiled_before_ns = compiled_ns;
-        double bytes_before = worker_resident_bytes(worker);
+        /* What the first calls take, they take once. */
+        double bytes_before = so_far->batches > 0 ? worker_resident_bytes(worker) : NAN;
         if (!run_stretch(worker, job, stretch_ns, stretch) ||
             !worker_compiled_ns(worker, job, &compiled_ns))
             return false;
@@ -97,13 +99,12 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
         bool is_changing = is_compiling || is_falling || is_growing;
         so_far->least_ns = fmin(so_far->least_ns, stretch->low_ns);
         if (so_far->grown_bytes >= MOST_GROWTH_BYTES) {
-            so_far->ran_out = is_compiling;
+            so_far->ran_out = is_compiling || !had_enough;
             return true;
         }
         if ((had_enough && !is_changing) || calling_ns(so_far) >= BUDGET_NS ||
             so_far->compiling_ns >= COMPILING_BUDGET_NS) {
-            /* Of a call that takes all of the budget, nothing can be told. */
-            so_far->ran_out = is_changing && so_far->batches > 1;
+            so_far->ran_out = is_changing || !had_enough;
             return true;
         }
     }
@@ -116,4 +117,14 @@ bool stay_settled(struct worker *worker, struct job *job)
         return false;
     /* Code that a JIT has thrown away runs many times slower. */
     return stretch.low_ns < 2 * job->warming.least_ns || settle(worker, job, &stretch);
+}
+
+bool time_cold(struct worker *worker, struct job *job, struct batch *batch)
+{
+    double before_ns = 0, after_ns = 0;
+    bool done = worker_compiled_ns(worker, job, &before_ns) &&
+                worker_time(worker, job, job->pace.calls, batch) &&
+                worker_compiled_ns(worker, job, &after_ns);
+    job->warming.ran_out = done && after_ns - before_ns > SLIGHT_SHARE * batch->wall_ns;
+    return done;
 }

@@ -48,6 +48,8 @@ void spares_free(GArray *spares);
 
 /* settle.c: warms a call until it is as fast as it gets, and gives the last stretch. */
 bool settle(struct worker *worker, struct job *job, struct round *stretch);
+/* For --calls: times the one batch without a warm-up, and notes if it was still being compiled. */
+bool time_cold(struct worker *worker, struct job *job, struct batch *batch);
 /* Warms it again if it has become cold. */
 bool stay_settled(struct worker *worker, struct job *job);
 

@@ -45,7 +45,9 @@ static bool run_stage(GPtrArray *order, unsigned passes, GRand *random)
                 (pass + 1) * entrant->due / passes == pass * entrant->due / passes)
                 continue;
             struct batch batch;
-            if (worker_time(entrant->worker, job, job->pace.calls, &batch))
+            if (job->pace.batch_ns == 0
+                    ? time_cold(entrant->worker, job, &batch)
+                    : worker_time(entrant->worker, job, job->pace.calls, &batch))
                 g_array_append_val(entrant->batches, batch);
             if (entrant->worker->lost && entrant->worker->slots > 1)
                 return false;

@@ -1,6 +1,7 @@
 #include "measure/verdicts.h"
 
 #include "base/clock.h"
+#include "machine/privacy.h"
 #include "measure/timing.h"
 #include "report/counts.h"
 #include "report/id.h"
@@ -63,17 +64,22 @@ void verdict_on_failures(struct result *result)
 
 void verdict_unsettled(struct result *result)
 {
-    warnings_add(result->warnings, "unsettled",
-                 "its time was still falling, or its code still being compiled, when warm-up ended",
-                 "read the time as an upper bound, or give it longer with a large --calls N");
+    warnings_add(
+        result->warnings, "unsettled",
+        "its time was still falling, or its code still being compiled, when timing began",
+        "read the time as an upper bound, or have the setup make the call many times first");
 }
 
-void verdict_timed_alone(struct result *result)
+void verdict_timed_alone(struct result *result, const char *fault)
 {
-    warnings_add(result->warnings, "timed-alone",
-                 "it failed while another call's setup was alive, as when both want one port or "
-                 "lock, so it was timed alone and its ratio has the machine's drift in it",
-                 "let each run of the setup take a port or a file of its own");
+    g_autofree char *shown = privacy_hide_homes(fault);
+    g_autofree char *message =
+        g_strdup_printf("it failed while another call's setup was alive (%.*s) and not when timed "
+                        "alone, so its ratio has the machine's drift in it",
+                        (int)strcspn(shown, "\n"), shown);
+    warnings_add(result->warnings, "timed-alone", message,
+                 "if the setups want one port or lock, give each its own; otherwise the call "
+                 "itself sometimes fails");
 }
 
 void verdict_on_folding(struct result *result, double real_call_ns)

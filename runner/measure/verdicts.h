@@ -17,7 +17,7 @@ void verdict_on_failures(struct result *result);
 void verdict_unsettled(struct result *result);
 
 /* Warns that the call could not take turns with the others. */
-void verdict_timed_alone(struct result *result);
+void verdict_timed_alone(struct result *result, const char *fault);
 
 /* Warns when the call costs less than a real call can: `real_call_ns` is an empty one's cost. */
 void verdict_on_folding(struct result *result, double real_call_ns);

@@ -12,11 +12,12 @@ enum { LONGEST_REASON = 4000, MOST_WARNINGS = 16 };
 
 static void give_up(struct job *job, enum status status, const char *reason)
 {
-    job->has_clashed = job->has_company;
-    if (job->has_clashed)
-        return;
     g_autofree char *cut = g_utf8_make_valid(reason, (gssize)strnlen(reason, LONGEST_REASON));
-    result_give_up(job->result, status, cut);
+    job->has_clashed = job->has_company;
+    if (!job->has_clashed)
+        result_give_up(job->result, status, cut);
+    else if (!job->why_solitude)
+        job->why_solitude = g_steal_pointer(&cut);
 }
 
 static void give_up_starting(struct job *job, const GError *error)
@@ -184,11 +185,6 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
             return false;
         if (!reply_number(&reply, 0, &batch->wall_ns) || !reply_number(&reply, 1, &batch->cpu_ns))
             return garbled(worker, job);
-        double thread = 0;
-        if (reply_number(&reply, 2, &thread) && thread != channel->thread && thread <= G_MAXINT) {
-            channel->follow(channel, (pid_t)thread);
-            known = false;
-        }
         if (look(channel, job, &replied_ns, &after) && known) {
             batch->ran_ns = after.ran_ns - before.ran_ns;
             batch->waited_ns = after.waited_ns - before.waited_ns;
@@ -199,6 +195,13 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
                     : fmax(0, after.process_ran_ns - before.process_ran_ns - batch->ran_ns);
         }
         batch->elapsed_ns = replied_ns - sent_ns;
+        double thread = 0;
+        if (reply_number(&reply, 2, &thread) && thread != channel->thread && thread <= G_MAXINT) {
+            /* The calls moved, as they may after a sleep, and the account is the old thread's. */
+            batch->slices = fmax(batch->slices, 2);
+            batch->ran_ns = NAN;
+            channel->follow(channel, (pid_t)thread);
+        }
     } while (stops != cleanup_stops_seen());
     return true;
 }

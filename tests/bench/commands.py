@@ -3,16 +3,15 @@
 import collections
 import contextlib
 import math
-import os
 import sys
 
-from figures import show
+from figures import runs_wanted, show
 from programs import BUILD, ROOT, callcost, run, three_neighbours
 
 sys.path.append(str(ROOT / "tests" / "e2e"))
 import jobs  # noqa: E402
 
-RUNS = int(os.environ.get("CALLCOST_BENCH_RUNS", 100))
+RUNS = runs_wanted(100)
 
 
 def trace(command, path):

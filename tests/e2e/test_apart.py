@@ -88,6 +88,12 @@ def test_a_call_that_also_fails_alone_keeps_its_cause():
     assert good["status"] == "ok" and "timed-alone" not in warning_codes(good)
 
 
+def test_a_fault_that_does_not_come_again_is_still_named(tmp_path):
+    call = 'if not os.path.exists("once"): open("once", "w"); raise ValueError("flaky")'
+    _, row = timed("python", "", "1", call, "--rounds", 1, "--calls", 1, cwd=tmp_path)
+    assert any("ValueError: flaky" in warning["message"] for warning in row["warnings"])
+
+
 def test_more_calls_than_workers_all_have_their_ratio():
     first, *others = timed("c", "", *["getppid()"] * 20, "--rounds", 2)
     assert [row["ratio"]["to"] for row in others] == [first["id"]] * 19

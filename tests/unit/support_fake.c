@@ -46,11 +46,13 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     fake->compiled_ns += script->compiles * 10 * cold * script->cpu_ns;
     double slow_ns = slow * script->slow_ns;
     double growing = fmin(after, script->growing_calls) - fmin(before, script->growing_calls);
-    fake->resident_bytes += 4096 * growing;
+    bool is_first = before == 0 && calls > 0;
+    fake->resident_bytes += 4096 * growing + is_first * script->first_bytes;
     double slowness = fake->slowness * (1 + machine->drift * machine->now_ns / 1e9);
     double cpu_ns = (calls + 49 * cold + 2 * growing) * script->cpu_ns * slowness +
                     machine->clock_read_ns + (script->slow_is_sleep ? 0 : slow_ns) + 1;
-    double asleep_ns = calls * script->asleep_ns + (script->slow_is_sleep ? slow_ns : 0);
+    double asleep_ns = calls * script->asleep_ns + is_first * script->first_ns +
+                       (script->slow_is_sleep ? slow_ns : 0);
 
     double slice_ns = machine->competitor_slice_ns;
     since_competitor_ns += cpu_ns;

@@ -15,7 +15,8 @@ struct script {
     bool slow_is_sleep;
     unsigned dies_in_worker; /* the number of the worker that it kills, counted from 1 */
     double growing_calls; /* so many at the start each touch a new page, and cost 3 times as much */
-    bool takes_port;      /* its setup fails while another process has run it */
+    double first_ns, first_bytes; /* that the first call takes on top */
+    bool takes_port;              /* its setup fails while another process has run it */
     const char *reference;
     bool users;
 };

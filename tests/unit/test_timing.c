@@ -200,6 +200,30 @@ TEST(rare_work_of_any_period_is_averaged_in_or_warned_of)
     }
 }
 
+TEST(a_costly_first_call_does_not_cut_the_warm_up_short)
+{
+    struct fake_machine machine = {.warmup_calls = 20000};
+    struct report *report = fake_measure(
+        &machine,
+        SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 15000, .first_ns = 5e9, .users = true},
+                {"b/c", .cpu_ns = 400, .cold_calls = 15000, .first_ns = 5e6, .first_bytes = 3e8,
+                 .users = true}));
+    assert_near(row(report, 0)->time->max_ns, 400, 1);
+    assert_near(row(report, 1)->time->max_ns, 400, 1);
+    report_free(report);
+}
+
+TEST(fixed_calls_that_are_still_being_compiled_say_so)
+{
+    struct fake_machine machine = {.calls = 1000};
+    struct report *report =
+        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 500, .compiles = true},
+                                       {"b/c", .cpu_ns = 400}));
+    assert_true(warned(row(report, 0)->warnings, "unsettled"));
+    assert_false(warned(row(report, 1)->warnings, "unsettled"));
+    report_free(report);
+}
+
 TEST(a_slow_clock_gets_longer_batches)
 {
     struct fake_machine machine = {.clock_read_ns = 20e3};
@@ -470,6 +494,8 @@ int main(void)
         cmocka_unit_test(the_remedy_for_a_spread_fits_its_cause),
         cmocka_unit_test(rare_work_of_any_period_is_averaged_in_or_warned_of),
         cmocka_unit_test(such_a_call_is_not_made_until_memory_runs_out),
+        cmocka_unit_test(a_costly_first_call_does_not_cut_the_warm_up_short),
+        cmocka_unit_test(fixed_calls_that_are_still_being_compiled_say_so),
         cmocka_unit_test(a_slow_clock_gets_longer_batches),
         cmocka_unit_test(drift_between_rounds_cancels_in_a_ratio),
         cmocka_unit_test(a_flickering_cpu_does_not_part_two_medians),

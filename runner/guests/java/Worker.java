@@ -7,6 +7,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.CompilationMXBean;
+import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.InvocationTargetException;
@@ -37,6 +38,7 @@ public final class Worker {
 
     private static final int MOST_TEXT = 2000;
     private static final int YOUNG_BYTES = 96 << 20; // as runtime.yml has it
+    private static final int MOST_FILLS = 12;
     private static final int FILLER_BYTES = 16 << 10;
     private static final long NANOSECONDS_PER_MS = 1_000_000;
     private static final byte[] BEGIN = "begin\n".getBytes(StandardCharsets.UTF_8);
@@ -139,9 +141,21 @@ public final class Worker {
 
     /** Fills the young generation twice, so that no call is the first to touch one of its pages. */
     private void touchHeap() {
-        for (int i = 0; i < 2 * YOUNG_BYTES / FILLER_BYTES; i++) {
-            filler = new byte[FILLER_BYTES];
+        long wanted = collections() + 2;
+        // The user's options may have made it larger.
+        for (int fills = 0; fills < 2 || fills < MOST_FILLS && collections() < wanted; fills++) {
+            for (int i = 0; i < YOUNG_BYTES / FILLER_BYTES; i++) {
+                filler = new byte[FILLER_BYTES];
+            }
         }
+    }
+
+    private static long collections() {
+        long count = 0;
+        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+            count += collector.getCollectionCount();
+        }
+        return count;
     }
 
     private void obey(String[] fields) throws Throwable {
