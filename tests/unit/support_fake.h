@@ -44,4 +44,16 @@ struct fake_machine {
 /* Times the scripts, which end with one that has no id. */
 struct report *fake_measure(struct fake_machine *machine, const struct script *scripts);
 
+#define SCRIPTS(...) ((const struct script[]){__VA_ARGS__, {0}})
+
+static inline const struct result *row(const struct report *report, unsigned index)
+{
+    return report->results->pdata[index];
+}
+
+static inline bool warned(const GPtrArray *warnings, const char *code)
+{
+    return warnings_find(warnings, code) != NULL;
+}
+
 #endif

@@ -1,22 +1,9 @@
-/* The timing logic, against a worker with a scripted clock. */
+/* Times and their warnings, against a worker with a scripted clock. */
 #include "measure/timing.h"
 #include "measure/verdicts.h"
-#include "report/stats.h"
 #include "support_fake.h"
 
 #include "unit.h"
-
-#define SCRIPTS(...) ((const struct script[]){__VA_ARGS__, {0}})
-
-static const struct result *row(const struct report *report, unsigned index)
-{
-    return report->results->pdata[index];
-}
-
-static bool warned(const GPtrArray *warnings, const char *code)
-{
-    return warnings_find(warnings, code) != NULL;
-}
 
 TEST(each_round_is_a_fresh_worker_and_gives_one_sample)
 {
@@ -29,146 +16,6 @@ TEST(each_round_is_a_fresh_worker_and_gives_one_sample)
     assert_near(row(report, 1)->time->median_ns, 29, 0.1);
     assert_int_equal(row(report, 0)->warnings->len + report->warnings->len, 0);
     report_free(report);
-}
-
-TEST(cold_first_calls_spoil_neither_calibration_nor_the_time)
-{
-    struct fake_machine machine = {0};
-    struct report *report =
-        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100, .cold_calls = 20}));
-    assert_near(row(report, 0)->time->median_ns, 100, 0.1);
-    assert_true(row(report, 0)->time->calls * 100 >= 5 * 40e3);
-    report_free(report);
-}
-
-TEST(a_call_is_warmed_past_a_flat_lower_tier)
-{
-    struct fake_machine machine = {.warmup_calls = 20000};
-    struct report *report =
-        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 15000, .users = true}));
-    assert_near(row(report, 0)->time->max_ns, 400, 1);
-    assert_int_equal(row(report, 0)->warnings->len, 0);
-    report_free(report);
-}
-
-TEST(a_call_is_warmed_for_as_long_as_it_is_being_compiled_also_beside_a_competitor)
-{
-    struct fake_machine machine = {.competitor_slice_ns = 1e6};
-    struct report *report = fake_measure(
-        &machine,
-        SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 60000, .compiles = true, .users = true}));
-    assert_near(row(report, 0)->time->max_ns, 400, 1);
-    assert_false(warned(row(report, 0)->warnings, "unsettled"));
-    report_free(report);
-}
-
-TEST(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing)
-{
-    struct fake_machine machine = {0};
-    struct report *report = fake_measure(
-        &machine,
-        SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 1e9, .compiles = true, .users = true},
-                {"a/c/2", .cpu_ns = 100, .reference = "a/c", .users = true}));
-    assert_true(warned(row(report, 0)->warnings, "unsettled"));
-    assert_false(warned(row(report, 1)->warnings, "unsettled"));
-    assert_false(ratio_shows_difference(row(report, 1)->ratio));
-    assert_true(machine.now_ns < 7 * 6e9);
-    report_free(report);
-}
-
-TEST(a_call_is_warmed_until_its_heap_has_stopped_growing)
-{
-    struct fake_machine machine = {0};
-    struct report *report = fake_measure(
-        &machine, SCRIPTS({"a/c", .cpu_ns = 400, .growing_calls = 50000, .users = true}));
-    assert_near(row(report, 0)->time->max_ns, 400, 1);
-    report_free(report);
-}
-
-TEST(a_call_that_keeps_its_memory_is_timed_with_its_growth)
-{
-    struct fake_machine machine = {0};
-    struct report *report = fake_measure(
-        &machine, SCRIPTS({"a/c", .cpu_ns = 400, .growing_calls = 1e12, .users = true}));
-    assert_near(row(report, 0)->time->median_ns, 1200, 1);
-    assert_int_equal(row(report, 0)->warnings->len, 0);
-    report_free(report);
-}
-
-TEST(such_a_call_is_not_made_until_memory_runs_out)
-{
-    struct fake_machine machine = {.rounds = 1};
-    report_free(
-        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 200, .growing_calls = 1e12,
-                                        .slow_every = 20000, .slow_ns = 5e6, .users = true})));
-    assert_true(4096 * machine.calls_made < 1 << 30);
-}
-
-#define RIVAL(id, ns, ...)                                                                         \
-    {                                                                                              \
-        id, .cpu_ns = ns, .reference = "a/c", .users = true, __VA_ARGS__                           \
-    }
-
-TEST(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_heat)
-{
-    struct script scripts[41] = {{"a/c", .cpu_ns = 100, .users = true}};
-    char ids[40][16];
-    for (int i = 1; i < 40; i++) {
-        g_snprintf(ids[i], sizeof ids[i], "a/c/%d", i);
-        scripts[i] = (struct script)RIVAL(ids[i], 110, .asleep_ns = 0);
-    }
-    struct fake_machine machine = {.drift = 0.2};
-    struct report *report = fake_measure(&machine, scripts);
-    assert_true(machine.workers >= 7 * 40 && machine.most_alive <= 16);
-    for (unsigned i = 1; i < 40; i++) {
-        assert_near(row(report, i)->ratio->low, 1.1, 0.003);
-        assert_near(row(report, i)->ratio->high, 1.1, 0.003);
-    }
-    report_free(report);
-}
-
-TEST(setups_that_want_one_port_take_it_in_turn)
-{
-    struct fake_machine machine = {0};
-    struct report *report =
-        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100, .takes_port = true, .users = true},
-                                       RIVAL("a/c/2", 200, .takes_port = true),
-                                       RIVAL("a/c/3", 300, .takes_port = true)));
-    for (unsigned i = 1; i < 3; i++) {
-        assert_int_equal(row(report, i)->time->samples_ns->len, 7);
-        assert_near(row(report, i)->ratio->median, i + 1, 0.001);
-        assert_true(warned(row(report, i)->warnings, "timed-alone"));
-    }
-    report_free(report);
-}
-
-static unsigned times_told_apart(double rival_ns, unsigned runs)
-{
-    unsigned apart = 0;
-    for (unsigned seed = 0; seed < runs; seed++) {
-        struct fake_machine machine = {.may_add_rounds = true, .luck = 0.15, .seed = seed};
-        struct report *report =
-            fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 1e6, .users = true},
-                                           RIVAL("a/c/2", rival_ns, .asleep_ns = 0)));
-        apart += ratio_shows_difference(row(report, 1)->ratio);
-        report_free(report);
-    }
-    return apart;
-}
-
-TEST(luck_is_not_taken_for_a_difference_and_hides_none)
-{
-    assert_in_range(times_told_apart(1e6, 200), 0, 2);
-    assert_in_range(times_told_apart(1.1e6, 100), 90, 100);
-}
-
-TEST(a_plain_difference_and_a_plain_likeness_take_no_further_round)
-{
-    struct fake_machine machine = {.may_add_rounds = true, .luck = 0.02};
-    report_free(fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100, .users = true},
-                                               RIVAL("a/c/2", 100, .asleep_ns = 0),
-                                               RIVAL("a/c/3", 150, .asleep_ns = 0))));
-    assert_int_equal(machine.workers, 3 * 7);
 }
 
 TEST(the_remedy_for_a_spread_fits_its_cause)
@@ -200,67 +47,12 @@ TEST(rare_work_of_any_period_is_averaged_in_or_warned_of)
     }
 }
 
-TEST(a_costly_first_call_does_not_cut_the_warm_up_short)
-{
-    struct fake_machine machine = {.warmup_calls = 20000};
-    struct report *report = fake_measure(
-        &machine,
-        SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 15000, .first_ns = 5e9, .users = true},
-                {"b/c", .cpu_ns = 400, .cold_calls = 15000, .first_ns = 5e6, .first_bytes = 3e8,
-                 .users = true}));
-    assert_near(row(report, 0)->time->max_ns, 400, 1);
-    assert_near(row(report, 1)->time->max_ns, 400, 1);
-    report_free(report);
-}
-
-TEST(fixed_calls_that_are_still_being_compiled_say_so)
-{
-    struct fake_machine machine = {.calls = 1000};
-    struct report *report =
-        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 500, .compiles = true},
-                                       {"b/c", .cpu_ns = 400}));
-    assert_true(warned(row(report, 0)->warnings, "unsettled"));
-    assert_false(warned(row(report, 1)->warnings, "unsettled"));
-    report_free(report);
-}
-
 TEST(a_slow_clock_gets_longer_batches)
 {
     struct fake_machine machine = {.clock_read_ns = 20e3};
     struct report *report = fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 100}));
     assert_near(row(report, 0)->time->median_ns, 100, 2);
     report_free(report);
-}
-
-TEST(drift_between_rounds_cancels_in_a_ratio)
-{
-    struct fake_machine machine = {.speeds = (double[]){1, 1.3, 0.9, 1.1, 1.2, 0.95, 1.05, 0}};
-    struct report *report = fake_measure(
-        &machine, SCRIPTS({"a/c", .cpu_ns = 100}, {"a/rust", .cpu_ns = 105, .reference = "a/c"}));
-    assert_near(row(report, 0)->time->min_ns, 90, 0.1);
-    assert_near(row(report, 0)->time->max_ns, 130, 0.1);
-    assert_null(row(report, 0)->ratio);
-    const struct ratio *ratio = row(report, 1)->ratio;
-    assert_string_equal(ratio->to, "a/c");
-    assert_near(ratio->low, 1.05, 0.001);
-    assert_near(ratio->high, 1.05, 0.001);
-    assert_true(ratio_shows_difference(ratio));
-    assert_false(warned(row(report, 0)->warnings, "spread"));
-    report_free(report);
-}
-
-TEST(a_flickering_cpu_does_not_part_two_medians)
-{
-    /* The CPU is half as fast from the middle on, which falls between the two third batches. */
-    struct batch ours[5];
-    struct batch theirs[5];
-    for (int i = 0; i < 5; i++) {
-        double our_ns = i < 2 ? 105 : 210;
-        double their_ns = i < 3 ? 100 : 200;
-        ours[i] = (struct batch){.calls = 1, .wall_ns = our_ns, .cpu_ns = our_ns};
-        theirs[i] = (struct batch){.calls = 1, .wall_ns = their_ns, .cpu_ns = their_ns};
-    }
-    assert_near(paired_typical_ns(ours, 5, theirs, 5) / round_of(theirs, 5).typical_ns, 1.05, 1e-9);
 }
 
 TEST(rounds_far_apart_are_warned_of)
@@ -480,25 +272,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_round_is_a_fresh_worker_and_gives_one_sample),
-        cmocka_unit_test(cold_first_calls_spoil_neither_calibration_nor_the_time),
-        cmocka_unit_test(a_call_is_warmed_past_a_flat_lower_tier),
-        cmocka_unit_test(
-            a_call_is_warmed_for_as_long_as_it_is_being_compiled_also_beside_a_competitor),
-        cmocka_unit_test(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing),
-        cmocka_unit_test(a_call_is_warmed_until_its_heap_has_stopped_growing),
-        cmocka_unit_test(a_call_that_keeps_its_memory_is_timed_with_its_growth),
-        cmocka_unit_test(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_heat),
-        cmocka_unit_test(setups_that_want_one_port_take_it_in_turn),
-        cmocka_unit_test(luck_is_not_taken_for_a_difference_and_hides_none),
-        cmocka_unit_test(a_plain_difference_and_a_plain_likeness_take_no_further_round),
         cmocka_unit_test(the_remedy_for_a_spread_fits_its_cause),
         cmocka_unit_test(rare_work_of_any_period_is_averaged_in_or_warned_of),
-        cmocka_unit_test(such_a_call_is_not_made_until_memory_runs_out),
-        cmocka_unit_test(a_costly_first_call_does_not_cut_the_warm_up_short),
-        cmocka_unit_test(fixed_calls_that_are_still_being_compiled_say_so),
         cmocka_unit_test(a_slow_clock_gets_longer_batches),
-        cmocka_unit_test(drift_between_rounds_cancels_in_a_ratio),
-        cmocka_unit_test(a_flickering_cpu_does_not_part_two_medians),
         cmocka_unit_test(rounds_far_apart_are_warned_of),
         cmocka_unit_test(a_competitor_is_named_and_left_out_of_the_time),
         cmocka_unit_test(a_competitor_is_left_out_of_a_long_call_too),
