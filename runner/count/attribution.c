@@ -223,32 +223,24 @@ void attribute(struct window *const *windows, size_t count, const struct control
         take_off(tick, controls->idle->duration_ns, windows, count);
 }
 
-static double caused_at(const struct window *window, const struct tick *tick, double *burst)
-{
-    double events = 0;
-    for (guint i = 0; window && i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        if (booking->name == tick->name && place_of(booking) == tick->place &&
-            booking->caused > 0) {
-            events += booking->caused;
-            *burst += booking->longest_burst;
-        }
-    }
-    return events;
-}
-
+/* By name, since a tick that meets a contended lock now and then has sites that one pause lacks. */
 bool ticked_before(const struct window *idle, const struct window *before_calls)
 {
-    g_autoptr(GHashTable) ticks = ticks_of(idle);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, ticks);
-    for (gpointer tick; g_hash_table_iter_next(&each, &tick, NULL);) {
-        double burst = 0, unused = 0;
-        double before = caused_at(before_calls, tick, &burst);
-        if (caused_at(idle, tick, &unused) > 2 * (before + burst))
-            return false;
+    struct tally unexplained = {0};
+    for (guint i = 0; i < idle->bookings->len; i++) {
+        const struct booking *booking = idle->bookings->pdata[i];
+        tally_add(&unexplained, booking->name, booking->caused);
     }
-    return true;
+    for (guint i = 0; before_calls && i < before_calls->bookings->len; i++) {
+        const struct booking *booking = before_calls->bookings->pdata[i];
+        if (booking->caused > 0)
+            tally_add(&unexplained, booking->name, -2 * (booking->caused + booking->longest_burst));
+    }
+    bool explained = true;
+    for (size_t i = 0; i < unexplained.count; i++)
+        explained &= unexplained.entries[i].amount <= 0;
+    tally_clear(&unexplained);
+    return explained;
 }
 
 double window_last_elsewhere_ns(const struct window *window)

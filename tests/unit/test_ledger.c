@@ -303,14 +303,14 @@ static struct window *idle_with(const char *name, const struct stack *stack, dou
     return window;
 }
 
-TEST(a_tick_of_the_setups_explains_only_its_own_name_and_site)
+TEST(a_tick_of_the_setups_explains_only_its_own_name)
 {
     start(true);
     struct window *before = idle_with("futex", &in_task, 50);
     struct window *after[] = {idle_with("futex", &in_task, 50), idle_with("write", &in_task, 5),
                               idle_with("futex", &in_call, 5)};
     for (size_t i = 0; i < G_N_ELEMENTS(after); i++) {
-        assert_int_equal(ticked_before(after[i], before), i == 0);
+        assert_int_equal(ticked_before(after[i], before), i != 1);
         window_free(after[i]);
     }
     window_free(before);
@@ -328,7 +328,7 @@ int main(void)
         RECORDED(a_timers_handler_that_never_returns_takes_nothing_from_the_call),
         RECORDED(what_ticks_without_the_call_is_not_the_calls),
         RECORDED(a_site_that_a_tick_shares_keeps_the_calls_whole_count),
-        RECORDED(a_tick_of_the_setups_explains_only_its_own_name_and_site),
+        RECORDED(a_tick_of_the_setups_explains_only_its_own_name),
         RECORDED(a_tick_can_break_in_only_on_calls_that_await),
         RECORDED(what_the_worker_does_between_its_markers_is_taken_off),
         RECORDED(without_stacks_only_what_every_call_does_is_known),
