@@ -118,6 +118,8 @@ def test_a_timer_that_ticks_without_the_call_is_not_the_calls(language):
     )
     call = "process.ppid" if language == "node" else call
     row, _ = evaluate(language, call, TICKING[language])
+    if language == "node":  # its pool may meet a held lock that no control pause saw
+        assert total(row).pop("futex", 0) * row["syscalls"]["calls"] < 4
     assert own(row) == total(row) == {"getppid": 1}
     ticks = {s["whose"] for s in row["sites"] if "stat" in s["syscall"]}
     assert ticks == {"runtime"}
