@@ -1,8 +1,12 @@
 #include "catalog/config.h"
 
 #include "base/textfile.h"
+#include "catalog/sweep.h"
 
 #include <string.h>
+
+typedef struct probe source_probe;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(source_probe, probe_free)
 
 static void expectation_free(void *data)
 {
@@ -45,7 +49,7 @@ static bool read_source(const struct node *body, const char *key, char **source,
 static bool read_call(struct probe *probe, const struct node *id, const struct node *body,
                       GError **error)
 {
-    static const char *const keys[] = {"call", "setup", "env", NULL};
+    static const char *const keys[] = {"call", "setup", "before", "param", "env", NULL};
     if (node_get(body, "run"))
         return node_fail(id, error, "%s has `run`, so its runtime must be command: %s/command",
                          id->text, probe->parts.topic);
@@ -53,7 +57,8 @@ static bool read_call(struct probe *probe, const struct node *id, const struct n
     if (!node_check_keys(body, id->text, keys, error) ||
         !node_check_kind(node_get(body, "call"), NODE_TEXT, "call", error) ||
         !read_source(body, "call", &probe->call, error) ||
-        !read_source(body, "setup", &probe->setup, error))
+        !read_source(body, "setup", &probe->setup, error) ||
+        !read_source(body, "before", &probe->before, error))
         return false;
     return (probe->call && *probe->call) || node_fail(id, error, "%s has no call", id->text);
 }
@@ -95,21 +100,53 @@ static bool read_command(struct probe *probe, const struct node *id, const struc
     return probe_check_source("run", probe->call, error) || locate(run->file, run->line, error);
 }
 
+/* As --param takes them, from that text, a list of such, or a map such as {n: [1, 64]}. */
+static bool read_params(const struct node *body, char ***lists, GError **error)
+{
+    const struct node *param = node_get(body, "param");
+    if (!param || param->kind != NODE_MAP)
+        return node_get_texts(body, "param", lists, error);
+    *lists = g_new0(char *, param->count + 1);
+    for (size_t i = 0; i < param->count; i++) {
+        const struct node *values = param->items[i];
+        GString *list = g_string_new(param->keys[i]->text);
+        bool is_list = values->kind == NODE_LIST;
+        for (size_t k = 0; k < (is_list ? values->count : 1); k++) {
+            const char *value = (is_list ? values->items[k] : values)->text;
+            g_string_append_printf(list, "%c%s", k ? ',' : '=', value ? value : "[...]");
+        }
+        (*lists)[i] = g_string_free(list, FALSE);
+    }
+    return true;
+}
+
+static bool add_rows(struct config *config, const struct probe *probe, const struct node *id,
+                     const struct node *body, GError **error)
+{
+    g_auto(GStrv) lists = NULL;
+    if (!read_params(body, &lists, error))
+        return false;
+    if (!sweep_expand(probe, lists, config->probes, error))
+        return locate(id->file, (lists ? node_get(body, "param") : id)->line, error);
+    while (config->probe_lines->len < config->probes->len)
+        g_array_append_val(config->probe_lines, id->line);
+    return true;
+}
+
 static bool read_probe(struct config *config, const struct node *id, const struct node *body,
                        GError **error)
 {
     if (!probe_check_id(id->text, error))
         return locate(id->file, id->line, error);
-    struct probe *probe = probe_new(id->text, NULL);
+    g_autoptr(source_probe) probe = probe_new(id->text, NULL);
     probe->users = true;
-    g_ptr_array_add(config->probes, probe);
-    g_array_append_val(config->probe_lines, id->line);
     bool is_command = g_str_equal(probe->parts.runtime, "command");
     if (body->kind == NODE_TEXT || (is_command && body->kind == NODE_LIST))
         return node_fail(id, error, "%s must be a map: write its text after '%s:' on a line below",
                          id->text, is_command ? "run" : "call");
     return (is_command ? read_command : read_call)(probe, id, body, error) &&
-           node_get_variables(body, "env", &probe->env, error);
+           node_get_variables(body, "env", &probe->env, error) &&
+           add_rows(config, probe, id, body, error);
 }
 
 static bool read_probes(struct config *config, const struct node *probes, GError **error)
@@ -193,7 +230,6 @@ bool config_add_probes(const struct config *config, struct catalog *catalog, GEr
     for (guint i = 0; i < config->probes->len; i++) {
         const struct probe *probe = config->probes->pdata[i];
         struct probe *copy = probe_copy_source(probe, probe->id);
-        copy->run = g_strdupv(probe->run);
         if (!(probe->run ? catalog_add_ready : catalog_add_source)(catalog, copy, error))
             return locate(textfile_name(config->path),
                           g_array_index(config->probe_lines, unsigned, i), error);

@@ -18,7 +18,11 @@ struct probe *probe_copy_source(const struct probe *source, const char *id)
 {
     struct probe *probe = probe_new(id, source->call);
     probe->setup = g_strdup(source->setup);
+    probe->before = g_strdup(source->before);
+    probe->params = source->params ? g_array_ref(source->params) : NULL;
+    probe->condition = source->condition;
     probe->answer = g_strdup(source->answer);
+    probe->run = g_strdupv(source->run);
     probe->env = g_strdupv(source->env);
     probe->users = source->users;
     return probe;
@@ -32,6 +36,8 @@ void probe_free(void *data)
     g_free(probe->id);
     g_free(probe->call);
     g_free(probe->setup);
+    g_free(probe->before);
+    g_clear_pointer(&probe->params, g_array_unref);
     g_free(probe->answer);
     g_strfreev(probe->env);
     g_strfreev(probe->run);
@@ -58,8 +64,24 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
     probe->runtime_missing = true;
 }
 
+void probe_time_singly(struct probe *empty)
+{
+    if (empty->before)
+        return;
+    empty->before = g_strdup("");
+    if (!empty->program)
+        return;
+    /* One that was built beforehand has no such loop, so it is built like the user's calls. */
+    empty->program = NULL;
+    empty->users = true;
+    g_clear_pointer(&empty->handle, g_strfreev);
+    g_clear_pointer(&empty->loop, g_free);
+    g_free(empty->call);
+    empty->call = g_strdup("0");
+}
+
 /* Of the generated file, where a worker lets it pass for one of the project's. */
-static const char *const names_in_project[] = {"(callcost)", NULL};
+#define NAME_IN_PROJECT "(callcost)"
 
 /* Java's generated file holds a class of the same name, which is not the user's. */
 static const char *without_class(const char *function, const char *file)
@@ -80,7 +102,7 @@ static bool translate_generated(const GArray *places, struct source_line *line)
     bool is_generated = false;
     for (guint i = 0; places && i < places->len; i++) {
         const struct text_place *place = &g_array_index(places, struct text_place, i);
-        if (!g_str_equal(place->file, name) && !g_strv_contains(names_in_project, name))
+        if (!g_str_equal(place->file, name) && !g_str_equal(name, NAME_IN_PROJECT))
             continue;
         is_generated = true;
         if (place->first <= line->line && line->line <= place->last) {
@@ -88,7 +110,7 @@ static bool translate_generated(const GArray *places, struct source_line *line)
             line->author = AUTHOR_USER;
             line->line -= place->first - 1;
             line->function =
-                g_str_equal(place->text, "call") ? NULL : without_class(line->function, name);
+                g_str_equal(place->text, "setup") ? without_class(line->function, name) : NULL;
             return true;
         }
     }
@@ -119,11 +141,23 @@ void probe_translate_lines(const struct probe *probe, GArray *lines)
             continue;
         if (is_workers(probe->program, line) || !translate_generated(probe->places, line))
             g_array_set_size(lines, i);
-        else if (g_str_equal(line->file, "call"))
+        else if (g_str_equal(line->file, "call") || g_str_equal(line->file, "before"))
             g_array_set_size(lines, i + 1);
         else if (g_str_has_prefix(line->file, project))
             line->file = intern(line->file + strlen(project));
     }
+}
+
+struct result *probe_add_result(const struct probe *probe, struct report *report, int cpu)
+{
+    struct result *result = report_add_result(report, probe->id, probe->call, cpu);
+    result->before = g_strdup(probe->before);
+    result->param = probe->params ? json_object() : NULL;
+    for (guint i = 0; probe->params && i < probe->params->len; i++) {
+        const struct param *param = &g_array_index(probe->params, struct param, i);
+        json_object_set_new(result->param, param->name, json_integer(param->value));
+    }
+    return result;
 }
 
 bool probe_check_id(const char *id, GError **error)

@@ -22,17 +22,29 @@ struct program {
     bool loads_libraries; /* the main build, which can also run in process */
 };
 
+/* A whole-number variable of a setup and a call. Its value fits an int of every language. */
+enum { MOST_PARAM_VALUE = 0x7fffffff };
+struct param {
+    const char *name; /* interned */
+    unsigned value;
+};
+
+struct condition;
+
 /* Lines of a generated file, from 1, that hold a text of the user's. */
 struct text_place {
     const char *file; /* the last part of its path; interned */
-    const char *text; /* "call" or "setup" */
+    const char *text; /* "call", "before" or "setup" */
     unsigned first, last;
 };
 
 struct probe {
     char *id, *call;
     struct id_parts parts;
-    char *setup;        /* source text, or NULL */
+    char *setup;                       /* source text, or NULL */
+    char *before;                      /* source text that runs ahead of every call; or NULL */
+    GArray *params;                    /* struct param; or NULL */
+    const struct condition *condition; /* not owned; or NULL */
     char *answer;       /* source text of the untimed answer; NULL for the call's own value */
     char **env;         /* NAME=VALUE for its workers; or NULL */
     char **run;         /* the words of a whole command, which is then its one call; or NULL */
@@ -62,9 +74,15 @@ void probe_give_up(struct probe *probe, enum status status, const char *reason);
 /* Makes the probe skipped for want of its runtime. */
 void probe_lacks_runtime(struct probe *probe, const char *reason);
 
+/* Has a built-in empty probe measured as calls with a `before` are. */
+void probe_time_singly(struct probe *empty);
+
 /* Puts a stack (struct source_line) into the user's terms: "call" and "setup" for the generated
  * file, nothing of the loop and beyond, and the project's files relative to it. */
 void probe_translate_lines(const struct probe *probe, GArray *lines);
+
+/* Appends a result that says what the probe is, with nothing measured. */
+struct result *probe_add_result(const struct probe *probe, struct report *report, int cpu);
 
 /* Whether an id of the user's has the form TOPIC/RUNTIME[/VARIANT], in characters that mean nothing
  * to a pattern. */

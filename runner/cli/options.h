@@ -16,12 +16,14 @@ enum option_group {
     TAKES_MEASURE = 1 << 4,  /* --rounds, --calls, --cpu, --no-count, --detail, --explain, ... */
     TAKES_EXPECT = 1 << 5,   /* --expect */
     TAKES_MATRIX = 1 << 6,   /* --matrix */
-    TAKES_SETUP = 1 << 7,    /* --setup */
+    TAKES_SETUP = 1 << 7,    /* --setup, --before, --param */
     TAKES_SCALE = 1 << 8,    /* --copies, --threads, --seconds */
     TAKES_CHECK = 1 << 9,    /* --from, --init */
     TAKES_COMPARE = 1 << 10, /* --max-slowdown */
     TAKES_DUMP = 1 << 11,    /* --dump */
     TAKES_TRACE = 1 << 12,   /* --no-stacks, --per */
+    TAKES_VERSUS = 1 << 13,  /* --versus */
+    TAKES_REMOTE = 1 << 14,  /* --remote */
 };
 
 /* Lists end with NULL and are never NULL themselves. Text that was not given is NULL. */
@@ -55,7 +57,9 @@ struct options {
 
     char **expect;
     bool matrix;
-    char **setup;
+    char **setup, **before, **params;
+    char **versus;
+    char *remote;
 
     char *copies;
     bool threads;

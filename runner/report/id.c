@@ -25,6 +25,18 @@ struct id_parts id_split(const char *id)
     };
 }
 
+const char *id_params(const char *id)
+{
+    const char *params = id + strlen(id);
+    for (const char *slash; (slash = g_strrstr_len(id, params - id, "/")); params = slash) {
+        const char *equals = slash + 1 + strcspn(slash + 1, "=/@");
+        if (*equals != '=' || equals + 1 == params ||
+            equals + 1 + strspn(equals + 1, "0123456789") != params)
+            break;
+    }
+    return params;
+}
+
 bool id_is_c_reference(const char *id)
 {
     return g_strcmp0(strchr(id, '/'), "/c") == 0;
@@ -48,16 +60,23 @@ static bool matches_as_written(const char *id, const char *pattern)
     return strpbrk(pattern, "/*?[") ? fnmatch(pattern, id, 0) == 0 : has_segment(id, pattern);
 }
 
+static bool matches_any_value(const char *id, const char *pattern)
+{
+    const char *params = id_params(id);
+    g_autofree char *without = *params ? g_strndup(id, (size_t)(params - id)) : NULL;
+    return matches_as_written(id, pattern) || (without && matches_as_written(without, pattern));
+}
+
 bool id_matches(const char *id, const char *pattern)
 {
-    if (matches_as_written(id, pattern))
+    if (matches_any_value(id, pattern))
         return true;
     const char *tag = strchr(id, '@');
     if (!tag)
         return false;
     g_autofree char *untagged =
         g_strdup_printf("%.*s%s", (int)(tag - id), id, tag + strcspn(tag, "/"));
-    return matches_as_written(untagged, pattern);
+    return matches_any_value(untagged, pattern);
 }
 
 bool id_runtime_spelled_out(const char *id, const char *pattern)

@@ -22,6 +22,13 @@ const struct json_figure ratio_figures[] = {
     {0},
 };
 
+const struct json_figure versus_figures[] = {
+    {AT(versus, median), RATIO_DIGITS, false},
+    {AT(versus, low), RATIO_DIGITS, false},
+    {AT(versus, high), RATIO_DIGITS, false},
+    {0},
+};
+
 const struct json_figure syscalls_figures[] = {
     {AT(syscalls, per_call), COUNT_DIGITS, true},
     {AT(syscalls, calls), COUNT_DIGITS, true},

@@ -13,7 +13,7 @@ struct json_figure {
     bool required;
 };
 
-extern const struct json_figure timing_figures[], ratio_figures[], syscalls_figures[],
-    vdso_figures[], scale_figures[], settings_figures[];
+extern const struct json_figure timing_figures[], ratio_figures[], versus_figures[],
+    syscalls_figures[], vdso_figures[], scale_figures[], settings_figures[];
 
 #endif

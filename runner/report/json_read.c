@@ -60,6 +60,15 @@ static struct ratio *read_ratio(const struct cursor *at)
     return ratio;
 }
 
+static void read_versus(const struct cursor *at, struct result *result)
+{
+    if (!is_object(at))
+        return;
+    const char *condition = cursor_text_or_empty(MEMBER(at, "condition"), REQUIRED);
+    const char *to = cursor_text_or_empty(MEMBER(at, "to"), REQUIRED);
+    read_figures(at, versus_figures, result_new_versus(result, condition, to));
+}
+
 static void read_total(const struct cursor *at, struct total *total)
 {
     if (!is_object(at))
@@ -186,6 +195,15 @@ static void read_env(const struct cursor *at, json_t **env)
         cursor_text(MEMBER(at, key), OPTIONAL);
 }
 
+static void read_param(const struct cursor *at, json_t **param)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    keep_object(at, param);
+    json_object_foreach (at->value, key, value)
+        cursor_whole(MEMBER(at, key), REQUIRED);
+}
+
 static enum status read_status(const struct cursor *at)
 {
     const char *name = cursor_text_or_empty(at, REQUIRED);
@@ -228,6 +246,9 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_warnings(MEMBER(at, "warnings"), result->warnings);
 
     result->cpu_ratio = read_ratio(MEMBER(at, "cpu_ratio"));
+    read_versus(MEMBER(at, "versus"), result);
+    result->before = g_strdup(cursor_text(MEMBER(at, "before"), OPTIONAL));
+    read_param(MEMBER(at, "param"), &result->param);
     read_detail(MEMBER(at, "detail"), result);
     result->scale = read_scale(MEMBER(at, "scale"));
     read_explain(MEMBER(at, "explain"), result);

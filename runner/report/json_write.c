@@ -54,6 +54,14 @@ static json_t *ratio_json(const struct ratio *ratio)
     return with_figures(object, ratio_figures, ratio);
 }
 
+static json_t *versus_json(const struct versus *versus)
+{
+    json_t *object = json_object();
+    put_member(object, "condition", text_json(versus->condition));
+    put_member(object, "to", text_json(versus->to));
+    return with_figures(object, versus_figures, versus);
+}
+
 static void put_counts(json_t *object, const struct tally *by_name, const struct variations *varies)
 {
     put_member(object, "by_name", tally_json(by_name));
@@ -169,6 +177,12 @@ static void put_requested_parts(json_t *object, const struct result *result)
 {
     if (result->cpu_ratio)
         put_member(object, "cpu_ratio", ratio_json(result->cpu_ratio));
+    if (result->versus)
+        put_member(object, "versus", versus_json(result->versus));
+    if (result->before)
+        put_member(object, "before", text_json(result->before));
+    if (result->param)
+        put_member(object, "param", json_deep_copy(result->param));
     if (result->detail)
         put_member(object, "detail", detail_json(result->detail));
     if (result->scale)

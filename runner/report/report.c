@@ -34,6 +34,13 @@ static void ratio_free(struct ratio *ratio)
     g_free(ratio);
 }
 
+static void versus_free(struct versus *versus)
+{
+    g_free(versus->condition);
+    g_free(versus->to);
+    g_free(versus);
+}
+
 static void syscalls_free(struct syscalls *syscalls)
 {
     tally_clear(&syscalls->by_name);
@@ -100,6 +107,9 @@ static void result_free(void *data)
     g_ptr_array_unref(result->unknown);
     g_ptr_array_unref(result->warnings);
     json_decref(result->env);
+    json_decref(result->param);
+    g_free(result->before);
+    g_clear_pointer(&result->versus, versus_free);
     g_clear_pointer(&result->command, command_facts_free);
     g_free(result);
 }
@@ -193,6 +203,14 @@ struct detail *result_new_detail(struct result *result)
         if (metric->uses & METRIC_IS_DETAIL)
             *metric_in_detail(metric, result->detail) = NAN;
     return result->detail;
+}
+
+struct versus *result_new_versus(struct result *result, const char *condition, const char *to)
+{
+    g_clear_pointer(&result->versus, versus_free);
+    result->versus = g_new(struct versus, 1);
+    *result->versus = (struct versus){g_strdup(condition), g_strdup(to), NAN, NAN, NAN};
+    return result->versus;
 }
 
 struct explanation *result_new_explain(struct result *result)

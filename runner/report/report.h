@@ -38,6 +38,13 @@ struct ratio {
     double median, low, high;
 };
 
+/* Of a row that ran under a condition: its time over the plain row's, paired like a ratio. */
+struct versus {
+    char *condition;          /* as --versus has it */
+    char *to;                 /* the plain row's id */
+    double median, low, high; /* NAN without times */
+};
+
 /* A call's own system calls, and those that it causes elsewhere. */
 struct total {
     double per_call; /* NAN where it is unknown, and null in JSON */
@@ -77,6 +84,7 @@ struct cache {
 /* Per call. */
 struct detail {
     double ticks, user_ns, sys_ns, instructions, cycles, kernel_instructions;
+    double faults, switches, allocations, allocated_bytes;
 };
 
 struct scale_point {
@@ -112,6 +120,9 @@ struct result {
 
     /* These come on request, and are left out of JSON when NULL. */
     struct ratio *cpu_ratio; /* to the same probe on the first CPU asked for */
+    struct versus *versus;   /* it stays when the row is given up */
+    char *before;            /* what ran before every call */
+    json_t *param;           /* name to whole number */
     struct detail *detail;
     GArray *scale; /* struct scale_point */
     struct explanation *explain;
@@ -156,6 +167,7 @@ struct vdso_use *result_new_vdso(struct result *result);
 struct cache *result_new_cache(struct result *result);
 struct detail *result_new_detail(struct result *result);
 struct explanation *result_new_explain(struct result *result);
+struct versus *result_new_versus(struct result *result, const char *condition, const char *to);
 struct ratio *ratio_new(const char *to, int to_cpu);
 
 void result_drop_syscalls(struct result *result);
