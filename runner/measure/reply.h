@@ -9,7 +9,9 @@ enum reply_kind {
     REPLY_GARBLED,
     REPLY_HELLO,
     REPLY_BEGIN,
+    REPLY_MARKER, /* `resume` or `pause`, which are for the observer */
     REPLY_DONE,
+    REPLY_INSIDE,
     REPLY_OK,
     REPLY_WARN,
     REPLY_SKIP,

@@ -11,6 +11,8 @@
 struct batch {
     double calls;
     double wall_ns, cpu_ns; /* around the loop, by the worker's clocks */
+    bool has_before;
+    double inside_ns; /* with that, the part of the wall time that was within the calls */
     /* From command to reply, seen from outside. All but the first are NAN where unknown. */
     double elapsed_ns, ran_ns, waited_ns, slices;
     /* What the call's own threads ran meanwhile; INFINITY when a child did. To wait for them is

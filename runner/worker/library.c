@@ -59,6 +59,11 @@ const struct callcost_table *library_open(const char *path, char *problem, size_
     return NULL;
 }
 
+struct bracket *library_bracket(const char *path)
+{
+    return dlsym(dlopen(path, RTLD_NOW | RTLD_LOCAL), "callcost_bracket");
+}
+
 uint64_t library_run(const struct callcost_probe *probe, void *state, uint64_t calls)
 {
     static ffi_type *run_parameters[] = {&ffi_type_pointer, &ffi_type_uint64};
@@ -82,6 +87,12 @@ uint64_t library_run(const struct callcost_probe *probe, void *state, uint64_t c
 const struct callcost_table *library_open(const char *path, char *problem, size_t problem_size)
 {
     snprintf(problem, problem_size, "this worker is linked statically, and can't load %s", path);
+    return NULL;
+}
+
+struct bracket *library_bracket(const char *path)
+{
+    (void)path;
     return NULL;
 }
 

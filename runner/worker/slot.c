@@ -2,10 +2,21 @@
 
 #include "probes.h"
 #include "worker/foreign.h"
-#include "worker/library.h"
 
 #include <stdio.h>
 #include <string.h>
+
+static void do_nothing(void)
+{
+}
+
+static const struct bracket idle_bracket = {do_nothing, do_nothing};
+
+static void set_bracket(const struct slot *slot, struct bracket bracket)
+{
+    if (slot->bracket)
+        *slot->bracket = bracket;
+}
 
 static const struct callcost_probe *find_in(const struct callcost_table *table, const char *id)
 {
@@ -26,6 +37,8 @@ bool slot_find(struct slot *slot, char **handle, size_t count, char *problem, si
         const struct callcost_table *table = library_open(handle[1], problem, problem_size);
         slot->probe = table ? find_in(table, handle[2]) : NULL;
         slot->in_library = true;
+        slot->bracket = table ? library_bracket(handle[1]) : NULL;
+        set_bracket(slot, idle_bracket);
     } else if (strcmp(handle[0], "ffi") == 0) {
         slot->probe = foreign_load(handle + 1, count - 1, &slot->state, problem, problem_size);
     }
@@ -43,4 +56,11 @@ void slot_run(const struct slot *slot, uint64_t calls)
         library_run(slot->probe, slot->state, calls);
     else
         slot->probe->run(slot->state, calls);
+}
+
+void slot_run_between(const struct slot *slot, uint64_t calls, struct bracket bracket)
+{
+    set_bracket(slot, bracket);
+    slot_run(slot, calls);
+    set_bracket(slot, idle_bracket);
 }

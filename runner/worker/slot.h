@@ -2,13 +2,15 @@
 #ifndef CALLCOST_WORKER_SLOT_H
 #define CALLCOST_WORKER_SLOT_H
 
-#include <callcost/probe.h>
+#include "worker/library.h"
+
 #include <stdbool.h>
 
 struct slot {
     const struct callcost_probe *probe;
     void *state;
     bool in_library;
+    struct bracket *bracket; /* its library's, or NULL */
 };
 
 /* Finds the probe of a handle, without running its setup. On failure `problem` has the cause. */
@@ -18,5 +20,7 @@ bool slot_find(struct slot *slot, char **handle, size_t count, char *problem, si
 const char *slot_set_up(struct slot *slot);
 
 void slot_run(const struct slot *slot, uint64_t calls);
+/* With these two around each call, if the slot has a bracket. In other runs that does nothing. */
+void slot_run_between(const struct slot *slot, uint64_t calls, struct bracket bracket);
 
 #endif
