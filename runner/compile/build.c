@@ -119,6 +119,14 @@ static bool says(const GRegex *regex, const struct diagnostic *diagnostic)
     return regex && diagnostic->piece && g_regex_match(regex, diagnostic->text->str, 0, NULL);
 }
 
+/* A `before` that has run out of forms may still need another of its call's, as for `await`. */
+static bool change_form(const struct diagnostic *diagnostic)
+{
+    bool in_before = g_strcmp0(diagnostic->text_of, "before") == 0;
+    return (in_before && piece_next_form(&((struct loop *)diagnostic->piece)->before)) ||
+           piece_next_form(diagnostic->piece);
+}
+
 /* A syntax error may cause further ones in other calls, so only the first of those is believed. */
 static bool change_forms(const struct error_patterns *patterns, const GPtrArray *diagnostics)
 {
@@ -129,7 +137,7 @@ static bool change_forms(const struct error_patterns *patterns, const GPtrArray 
         if ((says(patterns->no_value, diagnostic) ||
              (i == 0 && says(patterns->wrong_form, diagnostic))) &&
             g_hash_table_add(blamed, diagnostic->piece))
-            changed |= piece_next_form(diagnostic->piece);
+            changed |= change_form(diagnostic);
     }
     return changed;
 }
@@ -141,7 +149,7 @@ static void record_failure(struct attempt *attempt, const GPtrArray *diagnostics
     bool late = attempt->task->seconds_left <= 0;
     const struct diagnostic *first = diagnostics->len ? diagnostics->pdata[0] : NULL;
     bool in_setup = first && g_strcmp0(first->text_of, "setup") == 0;
-    bool in_call = first && g_strcmp0(first->text_of, "call") == 0;
+    bool in_call = first && first->text_of && !in_setup;
     const char *cause = *summary ? summary : error->message;
     const char *hint = in_setup ? attempt->task->runtime->errors.setup_hint : NULL;
     attempt->problem = g_strjoin("\n", late ? TOO_LONG : cause, hint, NULL);
@@ -220,7 +228,8 @@ static bool is_reusable(const struct attempt *attempt, const GPtrArray *probes)
     bool reusable = !*cause && !recipe->marker;
     for (guint i = 0; reusable && recipe->rebuild_on && i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
-        g_autofree char *text = g_strjoin("\n", probe->call, probe->setup, NULL);
+        g_autofree char *text =
+            g_strjoin("\n", probe->call, probe->before ? probe->before : "", probe->setup, NULL);
         reusable = !g_regex_match(recipe->rebuild_on, text, 0, NULL);
     }
     return reusable;
@@ -360,6 +369,23 @@ static bool enter_project(struct scope *scope, GError **error)
     return true;
 }
 
+/* Of the probes, those that the runtime's templates have a place for. The others fail. */
+static GPtrArray *buildable(const struct runtime *runtime, const GPtrArray *probes)
+{
+    GPtrArray *kept = g_ptr_array_new();
+    bool has_params = g_hash_table_contains(runtime->recipes[FOR_USERS].define, "param");
+    for (guint i = 0; i < probes->len; i++) {
+        struct probe *probe = probes->pdata[i];
+        if (probe->before && runtime->before_forms->len == 0)
+            probe_give_up(probe, STATUS_FAILED, "this runtime's calls can't have a `before`");
+        else if (probe->params && !has_params)
+            probe_give_up(probe, STATUS_FAILED, "this runtime's calls can't have parameters");
+        else
+            g_ptr_array_add(kept, probe);
+    }
+    return kept;
+}
+
 void build_probes(const struct builder *builder, const struct toolchain *toolchain,
                   const GPtrArray *probes)
 {
@@ -377,7 +403,8 @@ void build_probes(const struct builder *builder, const struct toolchain *toolcha
         find_project_root(&task);
     for (guint i = 0; error && i < probes->len; i++)
         probe_give_up(probes->pdata[i], STATUS_FAILED, error->message);
-    if (!error)
-        build_all(&task, probes);
+    g_autoptr(GPtrArray) kept = error ? NULL : buildable(task.runtime, probes);
+    if (kept && kept->len > 0)
+        build_all(&task, kept);
     scope_free(task.scope);
 }

@@ -5,9 +5,9 @@
 #include "compile/generator.h"
 
 struct diagnostic {
-    GString *text;       /* places read call:LINE or setup:LINE, in the user's own lines */
+    GString *text;       /* places read call:LINE, before:LINE or setup:LINE */
     struct piece *piece; /* what its first place is in, or NULL */
-    const char *text_of; /* "call" or "setup" when that place is in the user's own text */
+    const char *text_of; /* the name of the user's text that the place is in, or NULL */
 };
 
 /* An array of struct diagnostic *: the errors in the output of a build made in `folder`. Output in

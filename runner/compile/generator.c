@@ -70,6 +70,7 @@ static void loop_free(void *data)
 {
     struct loop *loop = data;
     piece_clear(&loop->call);
+    piece_clear(&loop->before);
     g_free(loop);
 }
 
@@ -87,7 +88,9 @@ static void add_loop(struct unit *unit, const struct runtime *runtime, const cha
                      struct probe *probe)
 {
     struct loop *loop = g_new0(struct loop, 1);
-    *loop = (struct loop){piece_new(text, runtime->forms, runtime->inert), probe};
+    *loop = (struct loop){.call = piece_new(text, runtime->forms, runtime->inert), .probe = probe};
+    if (probe && probe->before)
+        loop->before = piece_new(probe->before, runtime->before_forms, runtime->inert);
     g_ptr_array_add(unit->loops, loop);
 }
 
@@ -117,8 +120,11 @@ static bool mentions(const char *text, const char *name)
 static bool unit_mentions(const struct unit *unit, const char *name)
 {
     bool found = mentions(unit->setup.text, name);
-    for (guint i = 0; i < unit->loops->len && !found; i++)
-        found = mentions(((struct loop *)unit->loops->pdata[i])->call.text, name);
+    for (guint i = 0; i < unit->loops->len && !found; i++) {
+        const struct loop *loop = unit->loops->pdata[i];
+        found = mentions(loop->call.text, name) ||
+                (loop->before.text && mentions(loop->before.text, name));
+    }
     return found;
 }
 
@@ -163,21 +169,43 @@ static void hoist_imports(struct unit *unit, const GRegex *hoist)
     g_strchomp(setup);
 }
 
+static bool same_params(const GArray *a, const GArray *b)
+{
+    bool same = (a ? a->len : 0) == (b ? b->len : 0);
+    for (guint i = 0; same && a && i < a->len; i++) {
+        const struct param *one = &g_array_index(a, struct param, i);
+        const struct param *other = &g_array_index(b, struct param, i);
+        same = one->name == other->name && one->value == other->value;
+    }
+    return same;
+}
+
+bool probes_share_unit(const struct probe *a, const struct probe *b)
+{
+    return same_params(a->params, b->params) &&
+           g_str_equal(a->setup ? a->setup : "", b->setup ? b->setup : "");
+}
+
+static gboolean is_unit_of(const void *unit, const void *probe)
+{
+    const struct loop *first = ((const struct unit *)unit)->loops->pdata[0];
+    return probes_share_unit(first->probe, probe);
+}
+
 GPtrArray *units_new(const struct runtime *runtime, const GPtrArray *probes)
 {
     GPtrArray *units = g_ptr_array_new_with_free_func(unit_free);
-    g_autoptr(GHashTable) by_setup = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
-        char *setup = probe->setup ? probe->setup : "";
-        struct unit *unit = probe->users ? g_hash_table_lookup(by_setup, setup) : NULL;
-        if (!unit) {
-            unit = g_new0(struct unit, 1);
-            unit->setup = piece_new(setup, runtime->setup_forms, NULL);
+        guint index = units->len;
+        if (!probe->users || !g_ptr_array_find_with_equal_func(units, probe, is_unit_of, &index)) {
+            struct unit *unit = g_new0(struct unit, 1);
+            unit->setup = piece_new(probe->setup, runtime->setup_forms, NULL);
+            unit->params = probe->params;
             unit->loops = g_ptr_array_new_with_free_func(loop_free);
             g_ptr_array_add(units, unit);
-            g_hash_table_insert(by_setup, setup, unit);
         }
+        struct unit *unit = units->pdata[index];
         add_loop(unit, runtime, probe->call, probe);
         if (probe->answer)
             add_loop(unit, runtime, probe->answer, NULL);
@@ -195,8 +223,12 @@ GPtrArray *units_pieces(const GPtrArray *units)
     for (guint i = 0; i < units->len; i++) {
         struct unit *unit = units->pdata[i];
         g_ptr_array_add(pieces, &unit->setup);
-        for (guint j = 0; j < unit->loops->len; j++)
-            g_ptr_array_add(pieces, &((struct loop *)unit->loops->pdata[j])->call);
+        for (guint j = 0; j < unit->loops->len; j++) {
+            struct loop *loop = unit->loops->pdata[j];
+            g_ptr_array_add(pieces, &loop->call);
+            if (loop->before.text)
+                g_ptr_array_add(pieces, &loop->before);
+        }
     }
     return pieces;
 }
@@ -236,10 +268,30 @@ bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const
     return changed;
 }
 
+static GHashTable *definitions_of(const struct piece *piece)
+{
+    return ((struct form *)piece->forms->pdata[piece->form])->define;
+}
+
+static void describe_params(struct scope *scope, const GArray *params)
+{
+    g_autoptr(GString) all = g_string_new("");
+    for (guint i = 0; params && i < params->len; i++) {
+        const struct param *param = &g_array_index(params, struct param, i);
+        struct scope *own = scope_new(scope);
+        scope_set(own, "name", param->name);
+        scope_set_number(own, "value", param->value);
+        g_autofree char *declaration = template_expand(own, "$param", NULL);
+        g_string_append(all, declaration);
+        scope_free(own);
+    }
+    scope_set(scope, "params", all->str);
+}
+
 static void describe_piece(struct scope *scope, const char *name, struct piece *piece)
 {
     scope_set(scope, name, piece->text);
-    scope->templates = ((struct form *)piece->forms->pdata[piece->form])->define;
+    scope->templates = definitions_of(piece);
     scope->subject = piece; /* which is the first member of its unit or loop */
 }
 
@@ -252,10 +304,13 @@ void units_describe(const GPtrArray *units, struct scope *scope)
         scope_set(of_unit, "hoisted", unit->hoisted);
         scope_set(of_unit, "imports", unit->imports);
         scope_set_number(of_unit, "unit", i);
+        describe_params(of_unit, unit->params);
         for (guint j = 0; j < unit->loops->len; j++) {
             struct loop *loop = unit->loops->pdata[j];
             struct scope *of_loop = scope_add_inner(of_unit);
             describe_piece(of_loop, "call", &loop->call);
+            scope_set(of_loop, "before", loop->before.text ? loop->before.text : "");
+            of_loop->overrides = loop->before.text ? definitions_of(&loop->before) : NULL;
             scope_set_number(of_loop, "number", j);
             scope_set_number(of_loop, "answer", j + (loop->probe && loop->probe->answer));
         }
@@ -286,6 +341,7 @@ static unsigned line_at(const GArray *line_ends, size_t offset)
 
 static GArray *find_spans(const char *text, const GArray *marks)
 {
+    static const char *const users_texts[] = {"setup", "before", "call", NULL};
     g_autoptr(GArray) line_ends = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t offset = 0; text[offset]; offset++)
         if (text[offset] == '\n')
@@ -294,7 +350,7 @@ static GArray *find_spans(const char *text, const GArray *marks)
     for (guint i = 0; i < marks->len; i++) {
         const struct mark *mark = &g_array_index(marks, struct mark, i);
         const char *name = g_strcmp0(mark->name, "hoisted") == 0 ? "setup" : mark->name;
-        bool is_users = name && (g_str_equal(name, "setup") || g_str_equal(name, "call"));
+        bool is_users = name && g_strv_contains(users_texts, name);
         if (mark->start == mark->end || (name && !is_users))
             continue;
         struct span span = {mark->scope->subject, name, line_at(line_ends, mark->start),

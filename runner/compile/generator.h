@@ -18,19 +18,21 @@ struct piece {
 struct unit {
     struct piece setup;      /* without its imports */
     char *hoisted, *imports; /* the user's own imports, on their lines; and those added */
+    const GArray *params;    /* its probes' */
     GPtrArray *loops;        /* struct loop * */
 };
 
 /* A call, or a probe's separate answer, which is a loop that is run once. */
 struct loop {
     struct piece call;
+    struct piece before; /* its text is NULL where there is none */
     struct probe *probe; /* NULL in an answer */
 };
 
 /* Lines of a generated file, from 1, that belong to a piece. */
 struct span {
-    struct piece *piece;
-    const char *name; /* "call" or "setup"; NULL for the generated lines around a call */
+    struct piece *piece; /* a setup or a call, which also stands for its `before` */
+    const char *name; /* "call", "before" or "setup"; NULL for the generated lines around a call */
     unsigned first, last;
 };
 
@@ -38,6 +40,9 @@ struct source {
     char *name, *text; /* the name is relative to the build's folder */
     GArray *spans;     /* struct span; the user's text comes before the lines around it */
 };
+
+/* Whether two probes of the user's have the same setup and parameters. */
+bool probes_share_unit(const struct probe *a, const struct probe *b);
 
 /* Groups probes into an array of struct unit *. Built-in probes get a unit each, so that loading
  * one runs nothing of another's. */

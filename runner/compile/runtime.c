@@ -230,8 +230,8 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "tool_env", "explain", "inert", "forms", "setup_forms", "imports",
-                                "errors", "separate_setups", "runtime_code", "warmup_batches",
-                                "warmup_calls", "users", "project", RECIPE_KEYS,
+                                "before_forms", "errors", "separate_setups", "runtime_code",
+                                "warmup_batches", "warmup_calls", "users", "project", RECIPE_KEYS,
                                 /* Older folders have these, which are not read. */
                                 "housekeeping", "warmup_ms"),
                            error) &&
@@ -248,6 +248,8 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            read_regex(root, "inert", &runtime->inert, error) &&
            read_forms(root, "forms", runtime->forms, error) &&
            read_forms(root, "setup_forms", runtime->setup_forms, error) &&
+           (!node_get(root, "before_forms") ||
+            read_forms(root, "before_forms", runtime->before_forms, error)) &&
            read_imports(node_get(root, "imports"), &runtime->imports, error) &&
            read_errors(node_get(root, "errors"), &runtime->errors, error) &&
            read_runtime_code(node_get(root, "runtime_code"), &runtime->code, error) &&
@@ -263,6 +265,7 @@ struct runtime *runtime_read(const char *folder, GError **error)
     runtime->ask = g_ptr_array_new_with_free_func(tool_run_free);
     runtime->forms = g_ptr_array_new_with_free_func(form_free);
     runtime->setup_forms = g_ptr_array_new_with_free_func(form_free);
+    runtime->before_forms = g_ptr_array_new_with_free_func(form_free);
     runtime->imports.modules = new_table();
     for (int kind = 0; kind < RECIPE_KINDS; kind++)
         runtime->recipes[kind] = (struct recipe){
@@ -322,6 +325,7 @@ void runtime_free(struct runtime *runtime)
     g_ptr_array_unref(runtime->ask);
     g_ptr_array_unref(runtime->forms);
     g_ptr_array_unref(runtime->setup_forms);
+    g_ptr_array_unref(runtime->before_forms);
     g_hash_table_unref(imports->modules);
     g_free(runtime);
 }

@@ -53,6 +53,7 @@ struct runtime {
     char *explain;
     GRegex *inert; /* literals, and in its group `comment` comments: no form looks into them */
     GPtrArray *forms, *setup_forms; /* struct form *; never empty */
+    GPtrArray *before_forms;        /* likewise; empty where calls can't have a `before` */
     struct imports imports;
     struct error_patterns errors;
     struct recipe recipes[RECIPE_KINDS];

@@ -102,8 +102,11 @@ const char *scope_value(const struct scope *scope, const char *name)
 static const char *template_named(const struct scope *scope, const char *name)
 {
     const char *template = NULL;
-    for (; scope && !template; scope = scope->outer)
-        template = scope->templates ? g_hash_table_lookup(scope->templates, name) : NULL;
+    for (; scope && !template; scope = scope->outer) {
+        template = scope->overrides ? g_hash_table_lookup(scope->overrides, name) : NULL;
+        if (!template && scope->templates)
+            template = g_hash_table_lookup(scope->templates, name);
+    }
     return template;
 }
 

@@ -12,6 +12,7 @@ struct scope {
     GHashTable *values;    /* text that is inserted as it is, so a user's text stays untouched */
     GHashTable *lists;     /* GPtrArray of text: spliced into argument lists */
     GHashTable *templates; /* text that is expanded in turn; borrowed, and may be NULL */
+    GHashTable *overrides; /* the same, and looked at first */
     char **environment;    /* or NULL for the outer one's */
     GPtrArray *inner;      /* the scopes that ${name|each} goes through */
     void *subject;         /* for the owner's use */

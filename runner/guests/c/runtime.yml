@@ -24,6 +24,13 @@ forms:
                 if (!callcost_more)
                     CALLCOST_SHOW(callcost_value, callcost_answer);
             } while (0);
+      once: |-
+        __auto_type callcost_value = __extension__({
+        ${call|bare}
+                ;});
+                CALLCOST_KEEP(callcost_value);
+                if (callcost_answer)
+                    CALLCOST_SHOW(callcost_value, callcost_answer);
   - unless: *returns
     define:
       body: |-
@@ -50,6 +57,25 @@ forms:
       body: |-
         for (; callcost_calls > 0; callcost_calls--)
                 CALLCOST_KEEP(callcost_call$number());
+      once_type: |-
+        #pragma GCC diagnostic ignored "-Wint-conversion"
+        static inline long
+      once_end: "return 0;"
+before_forms:
+  - define:
+      function: |
+        $once_type callcost_call$number(void *callcost_answer)
+        {
+        $before
+            ;CALLCOST_TIME_THE_REST;
+            do {
+                $once
+            } while (0);
+            $once_end
+        }
+      body: |-
+        for (; callcost_calls > 0; callcost_calls--)
+                callcost_call$number(callcost_answer);
 errors:
   start: ': (fatal )?error: |undefined reference|ld: cannot find'
   noise: ": warning: |: In function|: At top level|^In file included|^cc1: |^collect2|\
@@ -59,7 +85,11 @@ errors:
   setup_hint: "A setup stands at file scope; code that must run goes in void callcost_setup(void)."
 
 define:
+  param: "long $name = $value;\n"
   function: ""
+  once: "\n$call\n        ;"
+  once_type: static inline void
+  once_end: ""
   loop: |
     ${function}static uint64_t callcost_loop$number(void *callcost_answer, uint64_t callcost_calls)
     {
@@ -74,6 +104,7 @@ define:
 files:
   callcost_unit$unit.c: |
     #include "callcost_support.h"
+    $params
     $setup
     ;
     ${loop|each}
@@ -82,7 +113,7 @@ files:
     ${entry|each}};
     CALLCOST_EXPORT(callcost_rows)
   callcost_support.h: ${support.h|file}
-explain: "$setup\n$loop"
+explain: "$params\n$setup\n$loop"
 build:
   - run:
       [$executable, -O2, -g, -shared, -fPIC, -fvisibility=hidden, -pthread, -D_GNU_SOURCE,

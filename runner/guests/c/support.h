@@ -47,6 +47,23 @@ static const char *callcost_prepare(void **state)
     return NULL;
 }
 
+/* The worker fills it in. */
+__attribute__((visibility("default"))) struct {
+    void (*start)(void);
+    void (*stop)(void);
+} callcost_bracket;
+
+static inline void callcost_stop(const int *started)
+{
+    (void)started;
+    callcost_bracket.stop();
+}
+
+/* Up to the end of the block, however it is left, but not the clean-up of earlier variables. */
+#define CALLCOST_TIME_THE_REST                                                                     \
+    __attribute__((cleanup(callcost_stop))) const int callcost_started =                           \
+        (callcost_bracket.start(), 0)
+
 #define CALLCOST_KEEP(value) __asm__ __volatile__("" : : "r,m"(value) : "memory")
 
 /* Every branch of a _Generic has to compile, whatever the value's type. */
