@@ -200,6 +200,12 @@ void catalog_free(struct catalog *catalog)
 static struct probe *with_reference(const struct catalog *catalog, struct probe *probe)
 {
     const struct probe *first = probe_index_first_of_topic(catalog->index, probe->parts.topic);
+    if (*id_params(probe->id)) { /* like is held against like */
+        int stem = (int)(strlen(first->id) - strlen(id_params(first->id)));
+        g_autofree char *id = g_strdup_printf("%.*s%s", stem, first->id, id_params(probe->id));
+        const struct probe *alike = probe_index_find(catalog->index, id);
+        first = alike && alike != probe ? alike : first;
+    }
     if (!probe->reference && first != probe)
         probe->reference = g_strdup(first->id);
     return probe;

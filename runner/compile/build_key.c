@@ -71,6 +71,14 @@ char *build_key(const struct toolchain *toolchain, const struct catalog_options 
         add_text(digest, probe->setup);
         add_text(digest, probe->call);
         add_text(digest, probe->answer);
+        add_text(digest, probe->before ? "before" : "");
+        add_text(digest, probe->before);
+        for (guint k = 0; probe->params && k < probe->params->len; k++) {
+            const struct param *param = &g_array_index(probe->params, struct param, k);
+            g_autofree char *text = g_strdup_printf("%s=%u", param->name, param->value);
+            add_text(digest, text);
+        }
+        add_text(digest, "");
     }
     return finish(digest, toolchain, first->users ? "calls" : "probes");
 }

@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "compile/build.h"
+#include "compile/generator.h"
 
 #include <string.h>
 
@@ -318,7 +319,7 @@ static bool same_build(const struct probe *a, const struct probe *b)
 
 static bool same_build_and_setup(const struct probe *a, const struct probe *b)
 {
-    return same_build(a, b) && (!a->users || g_strcmp0(a->setup, b->setup) == 0);
+    return same_build(a, b) && (!a->users || probes_share_unit(a, b));
 }
 
 static void prepare_runtime(struct guests *guests, GPtrArray *probes, bool build, json_t *runtimes)

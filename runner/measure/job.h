@@ -31,6 +31,7 @@ struct job {
     char **env;            /* --env, and then the probe's own */
     unsigned slot;         /* in the worker that loaded it last */
     bool answered;         /* its answer was checked */
+    bool may_fault;        /* a glance found page faults in most of its calls */
     /* The count with the vDSO hidden, which comes first. */
     bool vdso_is_counted;
     double vdso_cut_at; /* the calls that it had, if it was cut short; or 0 */

@@ -20,7 +20,7 @@ static void free_jobs(void *jobs)
 static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
 {
     const struct plan *plan = run->plan;
-    struct result *result = report_add_result(run->report, probe->id, probe->call, cpu);
+    struct result *result = probe_add_result(probe, run->report, cpu);
     struct job *job = job_new(probe, result, plan->env);
     if (probe->env && *probe->env)
         result->env = privacy_public_env(probe->env);

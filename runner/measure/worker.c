@@ -99,7 +99,7 @@ static bool garbled(struct worker *worker, struct job *job)
 static bool await(struct worker *worker, struct job *job, enum reply_kind expected, bool optional,
                   struct reply *reply)
 {
-    for (unsigned warnings = 0; warnings <= MOST_WARNINGS; warnings++) {
+    for (unsigned warnings = 0; warnings <= MOST_WARNINGS; warnings += reply->kind == REPLY_WARN) {
         g_autoptr(GError) error = NULL;
         char *line = worker->channel->receive(worker->channel, &error);
         if (!line)
@@ -113,6 +113,8 @@ static bool await(struct worker *worker, struct job *job, enum reply_kind expect
             give_up(job, STATUS_SKIPPED, reply->fields[0]);
         if (reply->kind == REPLY_ERROR || reply->kind == REPLY_SKIP)
             return false;
+        if (reply->kind == REPLY_MARKER || reply->kind == REPLY_INSIDE)
+            continue;
         if (reply->kind != REPLY_WARN)
             break;
         if (!warnings_find(job->result->warnings, reply->fields[0]))
@@ -181,6 +183,11 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
                            .cannot_sleep = !job->probe->users || (counts && counts->per_call == 0)};
         worker_begin(worker, job, "time", &calls, 1);
         struct reply reply;
+        batch->has_before = job->probe->before != NULL;
+        if (batch->has_before && !await(worker, job, REPLY_INSIDE, false, &reply))
+            return false;
+        if (batch->has_before && !reply_number(&reply, 0, &batch->inside_ns))
+            return garbled(worker, job);
         if (!await(worker, job, REPLY_OK, false, &reply))
             return false;
         if (!reply_number(&reply, 0, &batch->wall_ns) || !reply_number(&reply, 1, &batch->cpu_ns))
@@ -241,6 +248,25 @@ bool worker_roam(struct worker *worker, struct job *job)
     bool stays = false;
     worker->roams = offer(worker, job, "roam", &stays, &reply);
     return job_is_live(job);
+}
+
+bool worker_allocations(struct worker *worker, struct job *job, double calls, double sums[2],
+                        char **why_unknown)
+{
+    struct reply reply = {REPLY_GARBLED, {NULL}};
+    worker_begin(worker, job, "allocations", &calls, 1);
+    bool is_told = await(worker, job, REPLY_OK, true, &reply);
+    if (!is_told && reply.kind != REPLY_SKIP)
+        return false;
+    for (size_t i = 0; i < 2; i++) {
+        sums[i] = NAN;
+        if (is_told && !g_str_equal(reply.fields[i], "-") && !reply_number(&reply, i, &sums[i]))
+            return garbled(worker, job);
+    }
+    const char *why = reply.fields[is_told ? 2 : 0];
+    if (!*why_unknown && isnan(sums[0] + sums[1]))
+        *why_unknown = g_utf8_make_valid(why, (gssize)strnlen(why, LONGEST_REASON));
+    return true;
 }
 
 double worker_resident_bytes(const struct worker *worker)
