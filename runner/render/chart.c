@@ -46,9 +46,25 @@ static void add_panel(struct chart *chart, const char *title)
     g_ptr_array_add(chart->panels, panel);
 }
 
-static bool is_timed(const struct result *result)
+/* Only a call that was folded away takes under a tenth of a nanosecond. */
+int power_below(const struct timing *time)
 {
-    return result->time && result->time->median_ns > 0;
+    return (int)floor(
+        CLAMP(log10(fmax(0, fmin(time->min_ns, time->median_ns))), -1, HIGHEST_POWER));
+}
+
+int power_above(const struct timing *time)
+{
+    return (int)floor(CLAMP(log10(fmax(time->max_ns, time->median_ns)), -1, HIGHEST_POWER)) + 1;
+}
+
+struct figure power_label(int power)
+{
+    static const char *const units[] = {"ps", "ns", "µs", "ms", "s", "ks"};
+    struct figure label;
+    g_snprintf(label.text, sizeof label.text, "%.0f %s", pow(10, (power - LOWEST_POWER) % 3),
+               units[(power - LOWEST_POWER) / 3]);
+    return label;
 }
 
 static void add_bar(struct chart *chart, const char *label, bool is_odd,
@@ -57,13 +73,9 @@ static void add_bar(struct chart *chart, const char *label, bool is_odd,
     struct panel *panel = chart->panels->pdata[chart->panels->len - 1];
     g_array_append_vals(panel->bars, &(struct bar){g_strdup(label), is_odd, result}, 1);
     chart->bars++;
-    if (!is_timed(result))
+    if (!row_is_timed(result))
         return;
-    /* Only a call that was folded away takes under a tenth of a nanosecond. */
-    const struct timing *time = result->time;
-    int low =
-        (int)floor(CLAMP(log10(fmax(0, fmin(time->min_ns, time->median_ns))), -1, HIGHEST_POWER));
-    int high = (int)floor(CLAMP(log10(fmax(time->max_ns, time->median_ns)), -1, HIGHEST_POWER)) + 1;
+    int low = power_below(result->time), high = power_above(result->time);
     chart->low = chart->timed ? MIN(chart->low, low) : low;
     chart->high = chart->timed ? MAX(chart->high, high) : high;
     chart->timed = true;
@@ -80,9 +92,7 @@ static void chart_run(struct chart *chart, const struct report *report, bool mat
         if (parts.topic != topic)
             add_panel(chart, topic_title(parts.topic));
         topic = parts.topic;
-        g_autofree char *runtime = runtime_title(parts.runtime);
-        g_autofree char *name =
-            g_strjoin(" ", runtime, *parts.variant ? parts.variant : NULL, NULL);
+        g_autofree char *name = variant_title(parts);
         g_autofree char *label = row_name(name, row_cpu(report, result));
         add_bar(chart, label, false, result);
     }
@@ -128,7 +138,7 @@ void draw_text(GString *out, double x, double y, const char *attributes, const c
 }
 
 /* Each path has a shape as well as a colour. */
-static void draw_mark(GString *out, double x, double y, enum path path)
+void draw_mark(GString *out, double x, double y, enum path path)
 {
     static const char *const shapes[] = {
         [PATH_UNKNOWN] = "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -178,7 +188,6 @@ static double position(const struct axis *axis, double ns)
 
 static void draw_axis(GString *out, const struct axis *axis, unsigned bottom)
 {
-    static const char *const units[] = {"ps", "ns", "µs", "ms", "s", "ks"};
     enum { ROOM_FOR_A_LABEL = 42 };
     const struct chart *chart = axis->chart;
     int step =
@@ -186,10 +195,8 @@ static void draw_axis(GString *out, const struct axis *axis, unsigned bottom)
     for (int power = chart->low; power <= chart->high; power++) {
         double x = position(axis, pow(10, power));
         g_string_append_printf(out, "<path class=\"rule\" d=\"M%.1f %dV%u\"/>", x, HEAD, bottom);
-        g_autofree char *label = g_strdup_printf("%.0f %s", pow(10, (power - LOWEST_POWER) % 3),
-                                                 units[(power - LOWEST_POWER) / 3]);
         if (power % step == 0)
-            draw_text(out, x, bottom + 12, "class=\"tick\"", label, 8);
+            draw_text(out, x, bottom + 12, "class=\"tick\"", power_label(power).text, 8);
     }
     g_string_append_c(out, '\n');
 }
@@ -198,7 +205,7 @@ static void draw_axis(GString *out, const struct axis *axis, unsigned bottom)
 static char *caption(const struct result *result, bool wide)
 {
     GString *out =
-        g_string_new(is_timed(result) ? figure_duration(result->time->median_ns).text : "");
+        g_string_new(row_is_timed(result) ? figure_duration(result->time->median_ns).text : "");
     g_autofree char *verdict = verdict_word(result);
     g_autofree char *counts = result->syscalls ? syscalls_words(result->syscalls) : NULL;
     if (result->status != STATUS_OK)
@@ -236,9 +243,9 @@ static struct bar_texts bar_texts_of(const struct axis *axis, const struct resul
 {
     enum { CHARACTER_WIDTH = 6 };
     bool wide = width == PANEL_WIDE;
-    double x = is_timed(result) ? fmax(position(axis, result->time->median_ns) + 6,
-                                       position(axis, result->time->max_ns))
-                                : axis->left;
+    double x = row_is_timed(result) ? fmax(position(axis, result->time->median_ns) + 6,
+                                           position(axis, result->time->max_ns))
+                                    : axis->left;
     g_autofree char *text = caption(result, wide);
     struct bar_texts texts = {wide ? lines_of(result->call, CALL_WIDTH) : g_ptr_array_new(),
                               lines_of(text, (unsigned)(width - x) / CHARACTER_WIDTH), x + 5, LINE};
@@ -294,7 +301,7 @@ static unsigned draw_bar(GString *out, const struct axis *axis, const struct bar
         draw_text(out, 0, y + 4, "", "*", 1);
     draw_text(out, 8, y + 4, "", label, LABEL_WIDTH);
     draw_lines(out, 124, y + 4, "class=\"call\"", texts.call);
-    if (is_timed(result)) {
+    if (row_is_timed(result)) {
         const struct timing *time = result->time;
         double x = position(axis, time->median_ns);
         g_string_append_printf(out, "<path class=\"stem %s\" d=\"M%.0f %.0fH%.1f\"/>",

@@ -3,6 +3,7 @@
 #define CALLCOST_RENDER_CHART_H
 
 #include "render/render.h"
+#include "report/figure.h"
 
 enum { PANEL_NARROW = 420, PANEL_WIDE = 860, LEGEND_HEIGHT = 24 };
 
@@ -28,12 +29,18 @@ struct chart {
 struct chart chart_of(const struct view *view);
 void chart_clear(struct chart *chart);
 
+/* The powers of ten, in nanoseconds, that a time's range lies between; and "100 ns" for 2. */
+int power_below(const struct timing *time);
+int power_above(const struct timing *time);
+struct figure power_label(int power);
+
 /* The rules that the elements' classes need. */
 const char *chart_style(void);
 
 unsigned panel_height(const struct chart *chart, const struct panel *panel, unsigned width);
 /* These append elements, with their top left corner at the origin. A wide panel shows the calls. */
 void draw_panel(GString *out, const struct chart *chart, const struct panel *panel, unsigned width);
+void draw_mark(GString *out, double x, double y, enum path path);
 void draw_legend(GString *out);
 /* `attributes` is markup of our own, and `text` is anyone's. */
 void draw_text(GString *out, double x, double y, const char *attributes, const char *text,

@@ -1,6 +1,7 @@
 #include "render/words.h"
 
 #include "base/cpulist.h"
+#include "base/tables.h"
 #include "gate/finding.h"
 #include "render/site_words.h"
 #include "render/text.h"
@@ -9,6 +10,7 @@
 #include "report/json_normal.h"
 #include "report/origin.h"
 #include "report/rows.h"
+#include "report/series.h"
 #include "report/topic.h"
 
 #include <math.h>
@@ -22,10 +24,47 @@ const char *topic_title(const char *topic)
 
 char *runtime_title(const char *runtime)
 {
+    if (strcspn(runtime, "@") == strlen("cpp") && g_str_has_prefix(runtime, "cpp"))
+        return g_strconcat("C++", runtime + strlen("cpp"), NULL);
     char *title = g_strdup(runtime);
     if (!g_str_has_prefix(runtime, "musl") && !g_str_equal(runtime, "ffi"))
         title[0] = g_ascii_toupper(title[0]);
     return title;
+}
+
+char *variant_title(struct id_parts parts)
+{
+    g_autofree char *runtime = runtime_title(parts.runtime);
+    return g_strdelimit(g_strjoin(" ", runtime, *parts.variant ? parts.variant : NULL, NULL), "/",
+                        ' ');
+}
+
+bool call_is_quotable(const char *call)
+{
+    enum { LONGEST_QUOTED_CALL = 48 };
+    g_autofree char *visible = text_visible(call);
+    return *visible && !strchr(visible, '\n') && text_width(visible) <= LONGEST_QUOTED_CALL;
+}
+
+static const struct result *first_row(const struct series *series)
+{
+    return SERIES_POINT(series, 0)->result;
+}
+
+GPtrArray *series_names(const struct report *report, const GPtrArray *series)
+{
+    g_autoptr(GHashTable) calls = uses_new();
+    for (guint i = 0; i < series->len; i++)
+        uses_add(calls, first_row(series->pdata[i])->call);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < series->len; i++) {
+        const struct series *one = series->pdata[i];
+        const struct result *row = first_row(one);
+        bool by_call = call_is_quotable(row->call) && uses_of(calls, row->call) == 1 &&
+                       g_str_has_prefix(one->id, "eval/");
+        g_ptr_array_add(names, row_name(by_call ? row->call : one->id, row_cpu(report, row)));
+    }
+    return names;
 }
 
 const char *plural(size_t count)
@@ -297,7 +336,7 @@ char *warning_words(const struct warning *warning)
 
 char *series_name(const struct report *report, const struct result *result)
 {
-    GString *name = g_string_append_uri_escaped(g_string_new(NULL), result->id, "/@", FALSE);
+    GString *name = g_string_append_uri_escaped(g_string_new(NULL), result->id, "/@=", FALSE);
     if (row_cpu(report, result) != NO_CPU)
         g_string_append_printf(name, "/cpu:%d", result->cpu);
     return g_string_free(name, FALSE);

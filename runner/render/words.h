@@ -5,10 +5,18 @@
 #include "compare/merge.h"
 #include "gate/check.h"
 #include "render/article.h"
+#include "report/id.h"
 
 const char *topic_title(const char *topic);
-/* "C", "Rust", "Ruby@3.4" */
+/* "C", "C++", "Ruby@3.4" */
 char *runtime_title(const char *runtime);
+/* With the variant and the parameters: "C raw", "Python 1 n=64" */
+char *variant_title(struct id_parts parts);
+/* Whether a sentence can name a call by its text. */
+bool call_is_quotable(const char *call);
+/* A name (char *) for each struct series: its call where that tells it from the others, or its id.
+ */
+GPtrArray *series_names(const struct report *report, const GPtrArray *series);
 /* "" for one, and "s" for any other number. */
 const char *plural(size_t count);
 

@@ -288,6 +288,7 @@ static void read_settings(const struct cursor *at, struct settings *settings)
     }
     settings->no_vdso = read_flag(MEMBER(at, "no_vdso"));
     settings->in_process = read_flag(MEMBER(at, "in_process"));
+    settings->remote = read_flag(MEMBER(at, "remote"));
     settings->threads = read_flag(MEMBER(at, "threads"));
     read_env(MEMBER(at, "env"), &settings->env);
 }

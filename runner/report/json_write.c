@@ -235,6 +235,8 @@ json_t *settings_to_json(const struct settings *settings)
     put_member(object, "cpus", cpus);
     put_member(object, "no_vdso", json_boolean(settings->no_vdso));
     put_member(object, "in_process", json_boolean(settings->in_process));
+    if (settings->remote)
+        put_member(object, "remote", json_true());
     put_member(object, "threads", json_boolean(settings->threads));
     put_member(object, "env", json_deep_copy(settings->env));
     return object;

@@ -139,6 +139,8 @@ struct settings {
     double calls; /* NAN unless --calls was given */
     GArray *cpus; /* int; empty when nothing was pinned */
     bool no_vdso, in_process;
+    bool
+        remote; /* timed at the far end of --remote, whose command may name a host and isn't kept */
     bool threads;   /* scale's copies shared a process */
     double seconds; /* how long scale ran each number of copies; otherwise NAN */
     json_t *env;    /* from --env, like a result's; an empty object without */

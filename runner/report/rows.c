@@ -16,6 +16,11 @@ bool row_is_measured(const struct result *result)
            (result->time || result->syscalls || result->scale);
 }
 
+bool row_is_timed(const struct result *result)
+{
+    return result->time && result->time->median_ns > 0;
+}
+
 bool row_is_command(const struct result *result)
 {
     return result->command != NULL;

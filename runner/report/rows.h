@@ -11,6 +11,8 @@ char *row_name(const char *id, int cpu);
 
 /* Whether the result is there, with some figure in it. Accepts NULL. */
 bool row_is_measured(const struct result *result);
+/* Whether it has a time above 0. */
+bool row_is_timed(const struct result *result);
 /* Whether its one call is a run of a whole command. */
 bool row_is_command(const struct result *result);
 enum truth row_cached(const struct result *result);

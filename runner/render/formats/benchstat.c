@@ -39,7 +39,10 @@ static void append_result(GString *out, const struct report *report, const struc
     g_autoptr(GString) name = g_string_new("BenchmarkCall");
     append_part(name, "/topic=", parts.topic);
     append_part(name, "/runtime=", parts.runtime);
-    append_part(name, "/variant=", parts.variant);
+    const char *params = id_params(result->id);
+    g_autofree char *id = g_strndup(result->id, (size_t)(params - result->id));
+    append_part(name, "/variant=", id_split(id).variant);
+    g_string_append_uri_escaped(name, params, "/=", FALSE);
     if (row_cpu(report, result) != NO_CPU)
         g_string_append_printf(name, "/core=%d", result->cpu);
     const struct timing *time = result->time;

@@ -1,5 +1,6 @@
 /* One page that needs nothing else. Its style and script are in page/. */
 #include "render/chart.h"
+#include "render/curves.h"
 #include "render/flame_picture.h"
 #include "render/text.h"
 #include "render/views/views.h"
@@ -150,6 +151,18 @@ static void append_table(GString *out, const struct table *table)
     g_string_append(out, "</tbody></table></div>");
 }
 
+static void append_plots(GString *out, const struct report *report)
+{
+    struct plots plots = plots_of(report);
+    for (guint i = 0; i < plots.each->len; i++) {
+        g_autoptr(GString) body = g_string_new(NULL);
+        unsigned height = draw_plot(body, plots.each->pdata[i], PANEL_NARROW);
+        g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %d %u\">%s</svg>\n",
+                               PANEL_NARROW, height, body->str);
+    }
+    plots_clear(&plots);
+}
+
 /* A picture for each panel, so that they flow into as many columns as the window has room for. */
 static void append_chart(GString *out, const struct view *view)
 {
@@ -161,6 +174,7 @@ static void append_chart(GString *out, const struct view *view)
                                PANEL_NARROW, LEGEND_HEIGHT);
         draw_legend(out);
         g_string_append(out, "</svg>\n<div class=\"panels\">\n");
+        append_plots(out, view->kind == VIEW_MERGE ? NULL : view->report);
         for (guint i = 0; i < chart.panels->len; i++) {
             g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %d %u\">", PANEL_NARROW,
                                    panel_height(&chart, chart.panels->pdata[i], PANEL_NARROW));

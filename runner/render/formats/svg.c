@@ -1,5 +1,6 @@
 /* The chart as a picture of its own. */
 #include "render/chart.h"
+#include "render/curves.h"
 #include "render/flame_picture.h"
 #include "render/text.h"
 #include "render/views/views.h"
@@ -65,14 +66,28 @@ static unsigned draw_panels(GString *out, unsigned top, const struct chart *char
     return bottom;
 }
 
-static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart, bool wide)
+static unsigned draw_plots(GString *out, unsigned y, const struct report *report)
+{
+    struct plots plots = plots_of(report);
+    for (guint i = 0; i < plots.each->len; i++) {
+        open_group(out, MARGIN, y);
+        y += draw_plot(out, plots.each->pdata[i], PANEL_WIDE);
+        g_string_append(out, "</g>\n");
+    }
+    plots_clear(&plots);
+    return y;
+}
+
+static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart,
+                           const struct report *report)
 {
     open_group(out, MARGIN, y + 6);
     draw_legend(out);
     draw_text(out, PANEL_WIDE, 16, "class=\"faint\" text-anchor=\"end\"",
               chart->timed ? "time per call, on a logarithmic scale" : "nothing was timed", 60);
     g_string_append(out, "</g>\n");
-    return draw_panels(out, y + 6 + LEGEND_HEIGHT, chart, wide);
+    return draw_panels(out, draw_plots(out, y + 6 + LEGEND_HEIGHT, report), chart,
+                       report && chart->bars <= MOST_WIDE_BARS);
 }
 
 /* Of commands, whose counts say more than their times. */
@@ -101,7 +116,7 @@ void render_svg(GString *out, const struct view *view, const struct style *style
     y = report ? draw_circumstances(body, y, report)
                : draw_small_print(body, y, "An asterisk marks the odd ones out.");
     if (has_chart)
-        y = draw_chart(body, y, &chart, report && chart.bars <= MOST_WIDE_BARS);
+        y = draw_chart(body, y, &chart, report);
     for (guint i = 0; i < flames->len; i++) {
         open_group(body, MARGIN, y);
         y += draw_flame(body, flames->pdata[i], PANEL_WIDE);

@@ -99,6 +99,16 @@ static bool has_probe(const struct report *report, const char *pattern)
     return false;
 }
 
+static bool has_before(const struct report *report)
+{
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        if (result->before && result->time)
+            return true;
+    }
+    return false;
+}
+
 /* The variables from callcost's own environment that can change a probe of this report. */
 static char *inherited_words(const struct report *report)
 {
@@ -131,6 +141,10 @@ static void add_settings(struct article *article, const struct report *report)
         append_item(out, "; ", "with the vDSO hidden (--no-vdso)");
     if (settings->in_process)
         append_item(out, "; ", "in one process (--in-process)");
+    if (settings->remote)
+        append_item(out, "; ", "in one process at the far end of a line (--remote)");
+    if (has_before(report))
+        append_item(out, "; ", "one call at a time where `before` runs, with the clock's own cost");
     if (!isnan(settings->calls))
         append_item(out, "; ", "in batches of exactly %s, without warm-up (--calls)",
                     figure_whole(settings->calls).text);

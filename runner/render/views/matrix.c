@@ -100,7 +100,7 @@ static struct line *line_titled(struct matrix *matrix, const char *title)
 /* The C family first, then the compiled languages, then the rest as they come. */
 static int by_family(const void *a, const void *b)
 {
-    static const char *const order[] = {"c", "musl", "c32", "rust", "go"};
+    static const char *const order[] = {"c", "musl", "c32", "cpp", "rust", "go"};
     int difference = 0;
     for (int i = 0; i < (int)G_N_ELEMENTS(order); i++) {
         int lead = (int)G_N_ELEMENTS(order) - i;

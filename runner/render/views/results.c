@@ -38,13 +38,14 @@ struct row *add_probe_row(const struct article *article, struct table *table,
     bool opens =
         article->medium != MEDIUM_PAGE && (!before || id_split(before->id).topic != parts.topic);
     struct row *row = add_row(table, opens ? topic_title(parts.topic) : NULL);
-    g_autofree char *runtime = runtime_title(parts.runtime);
+    /* A built-in variant's call tells it from the others. */
+    g_autofree char *title = topic_named(parts.topic) && !result->param
+                                 ? runtime_title(parts.runtime)
+                                 : variant_title(parts);
     if (article->medium != MEDIUM_TERMINAL)
         add_cell(row, TONE_PLAIN, "%s", result->id);
-    else if (*parts.variant && !topic_named(parts.topic))
-        add_cell(row, TONE_FAINT, "%s %s", runtime, parts.variant);
     else
-        add_cell(row, TONE_FAINT, "%s", runtime);
+        add_cell(row, TONE_FAINT, "%s", title);
     add_cell(row, TONE_PLAIN, "%s", result->call);
     return row;
 }

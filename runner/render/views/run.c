@@ -20,6 +20,7 @@ static bool is_worth_a_matrix(const struct report *report)
 static void build_page(struct article *article, const struct view *view)
 {
     const struct report *report = view->report;
+    add_sweeps(article, report);
     add_conclusions(article, report);
     if (view->check && view->check->findings->len > 0) {
         add_heading(article, "Rules");
@@ -61,6 +62,7 @@ void build_run(struct article *article, const struct view *view)
     add_detail(article, report);
     add_scale(article, report);
     add_explanations(article, report);
+    add_sweeps(article, report);
     add_conclusions(article, report);
     add_notes(article, report);
     if (view->check && view->check->findings->len > 0)

@@ -28,6 +28,8 @@ GPtrArray *matrix_results(const struct report *report);
 section_builder add_detail, add_scale, add_explanations;
 /* The sentences that say what the figures amount to. */
 section_builder add_conclusions;
+/* For each call with a parameter, how its time and its count grow. */
+section_builder add_sweeps;
 /* What is unknown and why, and the warnings; each once, with the probes it is about. */
 section_builder add_notes;
 /* Why rows were skipped or failed: all of them, or only those whose reason has several lines. */
