@@ -84,7 +84,8 @@ struct share {
 
 static struct share share_of(const struct window *window, const struct tick *tick, double idle_ns)
 {
-    struct share share = {.expected = tick->events * window->duration_ns / idle_ns};
+    double booked_ns = window->duration_ns - window->unbooked_ns;
+    struct share share = {.expected = tick->events * booked_ns / idle_ns};
     share.most = 2 * (share.expected + tick->longest_burst);
     for (guint i = 0; i < window->bookings->len; i++) {
         const struct booking *booking = window->bookings->pdata[i];

@@ -28,7 +28,8 @@ static gboolean same_booking(const void *a, const void *b)
 {
     const struct booking *x = a, *y = b;
     return x->thread == y->thread && x->origin == y->origin && x->name == y->name &&
-           x->stack == y->stack && x->from_timer == y->from_timer;
+           x->stack == y->stack && x->from_timer == y->from_timer &&
+           x->is_for_either == y->is_for_either;
 }
 
 static void booking_free(void *data)
@@ -98,7 +99,8 @@ void ledger_turn_to(struct ledger *ledger, struct window *window)
 {
     ledger->window = window;
     ledger->armed_timer = false;
-    ledger->markers = (struct markers){.phase = BEFORE_BEGIN};
+    ledger->markers = (struct markers){.has_before = ledger->has_before};
+    ledger->employer = ledger->has_before ? FOR_EITHER : FOR_CALL;
     GHashTableIter each;
     g_hash_table_iter_init(&each, ledger->threads);
     for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
@@ -106,6 +108,14 @@ void ledger_turn_to(struct ledger *ledger, struct window *window)
         thread->entered = thread->interrupted = NULL;
         thread->step = NULL;
     }
+}
+
+void ledger_employ(struct ledger *ledger, enum employer employer, double now_ns)
+{
+    if (ledger->employer == FOR_BEFORE)
+        ledger->window->unbooked_ns += now_ns - ledger->employed_ns;
+    ledger->employer = employer;
+    ledger->employed_ns = now_ns;
 }
 
 static const struct stack *stack_of(const struct ledger *ledger, const struct event *entry)
@@ -207,13 +217,17 @@ static void book_entry(struct ledger *ledger, struct thread *thread, const struc
         return;
     const struct stack *stack = NULL;
     bool is_calling = is_callers(ledger, entry, &stack);
+    bool had_begun = ledger->markers.phase != BEFORE_BEGIN;
     if (is_calling && markers_follow(&ledger->markers, entry)) {
-        if (ledger->markers.phase == CALLING)
+        if (!had_begun)
             ledger->window->marker = stack_of(ledger, entry);
         return;
     }
+    if (is_calling ? ledger->markers.phase == PREPARING : ledger->employer == FOR_BEFORE)
+        return;
     struct booking like = {entry->thread, origin_of(ledger, entry, is_calling), entry->name,
                            .stack = NULL};
+    like.is_for_either = like.origin != IN_CALLS && ledger->employer == FOR_EITHER;
     /* Between commands, the calling thread is the worker's, but for a signal's handler. */
     bool is_between = like.origin == AFTER_CALLS && ledger->markers.phase != FINISHING;
     if ((is_between && !thread->had_signal) || (ledger->only_calls && like.origin != IN_CALLS))

@@ -16,6 +16,9 @@ enum origin {
     OTHER_PROCESS,
 };
 
+/* For whom all that runs outside the calls is working. */
+enum employer { FOR_CALL, FOR_BEFORE, FOR_EITHER };
+
 /* One thread's system calls of one name from one site, in one window. */
 struct booking {
     pid_t thread;
@@ -23,6 +26,7 @@ struct booking {
     const char *name;
     const struct stack *stack; /* NULL without stacks */
     bool from_timer;           /* in the handler of a timer's signal */
+    bool is_for_either;        /* the call or its `before` */
 
     bool is_runtimes;
     bool is_doubtful; /* for want of a stack, it may be */
@@ -38,6 +42,7 @@ struct booking {
 /* So many calls, with all that happened until the next window; or, without calls, a pause. */
 struct window {
     double calls, duration_ns;
+    double unbooked_ns; /* the part of that which was `before`'s */
     bool awaited;       /* the event loop was seen to run between its calls */
     double most_events; /* of the calling thread; 0 for no limit */
     double events;      /* likewise */
@@ -60,9 +65,12 @@ struct ledger {
     struct runtime_code code;
     struct lookups lookups;
     bool only_calls; /* book nothing but IN_CALLS */
+    bool has_before;
 
     struct window *window;
     struct markers markers;
+    enum employer employer;
+    double employed_ns; /* since when */
     GHashTable *threads;
     bool has_other_threads;
     bool armed_timer; /* a call of this window did, so a timer's signal is its own */
@@ -75,6 +83,8 @@ void ledger_give_to_runtime(struct ledger *ledger, pid_t thread);
 
 /* Books into this window from now on; with NULL, nowhere. */
 void ledger_turn_to(struct ledger *ledger, struct window *window);
+/* What others do for `before` is not booked. Without one, they always work for the call. */
+void ledger_employ(struct ledger *ledger, enum employer employer, double now_ns);
 void ledger_book(struct ledger *ledger, const struct event *event);
 
 struct window *window_new(double calls);

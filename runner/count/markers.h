@@ -5,8 +5,11 @@
 #include "trace/event.h"
 
 struct markers {
-    enum { BEFORE_BEGIN, CALLING, FINISHING, FINISHED } phase;
+    /* While it is PREPARING, it runs `before`, or clears up after a call. */
+    enum marker_phase { BEFORE_BEGIN, PREPARING, CALLING, FINISHING, FINISHED } phase;
     uint64_t fd;
+    bool has_before; /* so each call has markers of its own */
+    double calls;    /* that had both of those */
 };
 
 /* Takes an entry of the calling thread. Returns whether it is a marker. */

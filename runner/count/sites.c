@@ -64,7 +64,8 @@ static void gather(struct gathering *gathering, const struct window *window,
                             MIN(depth_within_call(booking->stack, marker), MOST_FRAMES), lines,
                             gathering->data);
     }
-    const double events[] = {booking->caused, booking->events - booking->caused};
+    const double events[] = {booking->is_for_either ? 0 : booking->caused,
+ booking->events - booking->caused};
     const enum whose owners[] = {whose_of(booking), WHOSE_RUNTIME};
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         if (events[i] > 0)

@@ -13,6 +13,19 @@ static bool is_doubtful(const GArray *rates)
     return false;
 }
 
+static bool may_hold_work_of_before(const struct watch *watch)
+{
+    for (guint i = 0; i < watch->windows->len; i++) {
+        const struct window *window = watch->windows->pdata[i];
+        for (guint k = 0; k < window->bookings->len; k++) {
+            const struct booking *booking = window->bookings->pdata[k];
+            if (booking->is_for_either && booking->caused > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void set_doubtful(struct result *result, const char *part, const char *why_no_stacks)
 {
     g_autofree char *why = g_strconcat(
@@ -45,7 +58,7 @@ static void record_booking(const struct booking *booking, struct syscalls *sysca
 {
     double own = booking->origin == IN_CALLS ? booking->caused : 0;
     syscalls->events += own;
-    if (booking->events > own)
+    if (booking->events > own && !(booking->is_for_either && booking->caused > 0))
         tally_add(&syscalls->background, booking->name, booking->events - own);
     if (booking->origin == IN_CALLS && booking->is_runtimes && booking->events > own)
         tally_add(&syscalls->runtime_on_thread, booking->name, booking->events);
@@ -175,6 +188,10 @@ void summarize(const struct watch *watch, const char *why_no_results, const char
         set_doubtful(result, "total", why_no_stacks);
     } else if (watch->unfinished) {
         result_set_unknown(result, "total", watch->unfinished);
+    } else if (may_hold_work_of_before(watch)) {
+        result_set_unknown(result, "total",
+                           "some work comes later, on other threads or from the event loop, and "
+                           "may be that of `before`; have both wait for what they start");
     } else {
         record_rates(watch, total, &syscalls->total.by_name, &syscalls->total.varies);
         syscalls->total.per_call = tally_total(&syscalls->total.by_name);

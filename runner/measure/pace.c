@@ -14,7 +14,7 @@ enum { MOST_CALLS = 1 << 22 }; /* a loop that a JIT removed never gets long */
 
 double batch_cost_ns(const struct batch *batch)
 {
-    return fmax(round_of(batch, 1).mean_ns, 1e-3);
+    return fmax(round_of(batch, 1).loop_ns, 1e-3);
 }
 
 static double calls_for(double batch_ns, double call_ns)
@@ -66,15 +66,15 @@ bool warm_up(struct worker *worker, struct job *job)
     if (!settle(worker, job, &last) || (is_first && !allow_for_clock(worker, job)))
         return false;
     if (is_first) {
-        double affordable = fmin(budget_ns(job) / last.low_ns, LONGEST_TRIAL_NS / last.mean_ns);
-        set_pace(job, last.mean_ns, fmin(job->effort.trial_calls, affordable));
+        double affordable = fmin(budget_ns(job) / last.loop_low_ns, LONGEST_TRIAL_NS / last.loop_ns);
+        set_pace(job, last.loop_ns, fmin(job->effort.trial_calls, affordable));
     }
     return true;
 }
 
 bool round_has_room(const struct job *job, const struct round *round)
 {
-    double batch_ns = fmax(round->mean_ns * job->pace.calls, job->pace.batch_ns);
+    double batch_ns = fmax(round->loop_ns * job->pace.calls, job->pace.batch_ns);
     return job->pace.batch_ns > 0 &&
            2 * batch_ns * round->calls / job->pace.calls <= 1.25 * budget_ns(job);
 }
@@ -85,5 +85,5 @@ void pace_next_round(struct job *job, const struct round *round)
         return;
     /* The error falls with the root of the calls. */
     double needed = isnan(round->error) ? 0 : pow(round->error / job->effort.precision, 2);
-    set_pace(job, round->mean_ns, round->calls * fmin(needed, 1));
+    set_pace(job, round->loop_ns, round->calls * fmin(needed, 1));
 }

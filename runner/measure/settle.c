@@ -38,7 +38,7 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
         so_far->batch_calls = batch_next_size(&batch, batch_ns);
     }
     *stretch = round_of((struct batch *)batches->data, batches->len);
-    so_far->usual_ns += fmin(stretch->low_ns * stretch->calls, stretch_ns);
+    so_far->usual_ns += fmin(stretch->loop_low_ns * stretch->calls, stretch_ns);
     return true;
 }
 
@@ -93,7 +93,8 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
         so_far->compiling_ns += compiled_ns - compiled_before_ns;
         bool is_compiling = compiled_ns - compiled_before_ns > SLIGHT_SHARE * stretch_ns;
         bool is_falling = !(stretch->low_ns >= (1 - SLIGHT_SHARE) * so_far->least_ns);
-        bool is_growing = heap_is_growing(worker, job, bytes_before, stretch_ns);
+        double within_calls_ns = stretch_ns * fmin(stretch->mean_ns / stretch->loop_ns, 1);
+        bool is_growing = heap_is_growing(worker, job, bytes_before, within_calls_ns);
         if (is_growing && had_enough && !worker_touch_heap(worker, job))
             return false;
         bool is_changing = is_compiling || is_falling || is_growing;

@@ -1,5 +1,6 @@
 #include "measure/timing.h"
 
+#include "measure/inside.h"
 #include "report/stats.h"
 
 #include <math.h>
@@ -7,8 +8,8 @@
 enum { PARTS = 8 }; /* of a round */
 
 #define SPREAD_FACTOR 1.35
-/* Shorter delays are the protocol's own; a competitor takes a whole time slice. */
-#define LEAST_LOSS_NS 200e3
+/* Of the calls' time: with more that may or may not be sleep, the two are not told apart. */
+#define MOST_DOUBT 0.02
 
 static double off_cpu_ns(const struct batch *batch)
 {
@@ -24,7 +25,7 @@ static double waited_for_others_ns(const struct batch *batch)
 static double blocked_ns(const struct batch *batch, bool usually_sleeps)
 {
     if (isnan(batch->slices)) /* no account: a competitor meets only some batches */
-        return usually_sleeps && !batch->cannot_sleep ? off_cpu_ns(batch) : 0;
+        return usually_sleeps && (batch->has_before || !batch->cannot_sleep) ? off_cpu_ns(batch) : 0;
     if (batch->slices <= 1) /* it was never switched out, so the hypervisor had the CPU */
         return 0;
     /* Some of the wait may have come before the loop, and is then no part of its time. */
@@ -60,7 +61,8 @@ static double median_of_parts(const double *costs, size_t count)
     return stats_median(means, parts);
 }
 
-struct round round_of(const struct batch *batches, size_t count)
+/* Returns whether the CPU clock works. */
+static bool spent_in_loops(const struct batch *batches, size_t count, struct spent *spent)
 {
     size_t asleep = 0;
     bool cpu_clock_works = true; /* gVisor's moves only in ticks of 10 ms */
@@ -70,23 +72,53 @@ struct round round_of(const struct batch *batches, size_t count)
         asleep += unexplained_ns > 0.2 * batches[i].wall_ns;
         cpu_clock_works &= batches[i].cpu_ns > 0;
     }
-    struct round round = {.blocked_ns = cpu_clock_works ? 0 : NAN};
-    g_autofree double *costs = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
         const struct batch *batch = &batches[i];
-        double own_ns = batch->wall_ns;
+        spent[i] = (struct spent){.own_ns = batch->wall_ns};
         if (cpu_clock_works) {
-            double blocked = blocked_ns(batch, 2 * asleep > count);
-            own_ns -= off_cpu_ns(batch) - blocked;
-            round.blocked_ns += blocked;
-            round.lost_ns += lost_ns(batch, blocked);
+            spent[i].blocked_ns = blocked_ns(batch, 2 * asleep > count);
+            spent[i].own_ns -= off_cpu_ns(batch) - spent[i].blocked_ns;
         }
-        costs[i] = own_ns / batch->calls;
-        round.mean_ns += own_ns;
-        round.calls += batch->calls;
     }
-    round.mean_ns /= round.calls;
-    round.blocked_ns /= round.calls;
+    return cpu_clock_works;
+}
+
+/* Also sets each batch's cost for one call. */
+static struct spent sum_of(const struct batch *batches, const struct spent *spent, size_t count,
+                           double *costs)
+{
+    struct spent sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        costs[i] = spent[i].own_ns / batches[i].calls;
+        sum.own_ns += spent[i].own_ns;
+        sum.blocked_ns += spent[i].blocked_ns;
+        sum.doubt_ns += spent[i].doubt_ns;
+    }
+    return sum;
+}
+
+struct round round_of(const struct batch *batches, size_t count)
+{
+    g_autofree struct spent *spent = g_new(struct spent, count);
+    g_autofree double *costs = g_new(double, count);
+    bool cpu_clock_works = spent_in_loops(batches, count, spent);
+    struct round round = {0};
+    for (size_t i = 0; i < count; i++) {
+        round.calls += batches[i].calls;
+        round.lost_ns += cpu_clock_works ? lost_ns(&batches[i], spent[i].blocked_ns) : 0;
+    }
+    struct spent sum = sum_of(batches, spent, count, costs);
+    round.loop_ns = sum.own_ns / round.calls;
+    round.loop_low_ns = stats_quantile(costs, count, 0.25);
+    if (count > 0 && batches[0].has_before) {
+        keep_inside(batches, spent, count);
+        double loops_ns = sum.own_ns;
+        sum = sum_of(batches, spent, count, costs);
+        round.lost_ns *= sum.own_ns / fmax(loops_ns, 1);
+    }
+    bool is_told = cpu_clock_works && sum.doubt_ns <= MOST_DOUBT * sum.own_ns;
+    round.blocked_ns = is_told ? sum.blocked_ns / round.calls : NAN;
+    round.mean_ns = sum.own_ns / round.calls;
     round.low_ns = stats_quantile(costs, count, 0.25);
     round.typical_ns = median_of_parts(costs, count);
     round.error = standard_error(costs, count) / round.mean_ns;
@@ -205,18 +237,23 @@ void timing_conclude(struct result *result, const GArray *rounds, bool means, do
     g_autoptr(GArray) samples = timing_samples(rounds, means);
     g_array_append_vals(time->samples_ns, samples->data, samples->len);
     g_autofree double *blocked_shares = g_new(double, rounds->len);
-    bool blocked_known = true;
+    guint told = 0;
     for (guint i = 0; i < rounds->len; i++) {
         time->min_ns = fmin(time->min_ns, g_array_index(samples, double, i));
         time->max_ns = fmax(time->max_ns, g_array_index(samples, double, i));
-        blocked_shares[i] = ROUND(i).blocked_ns > 0 ? ROUND(i).blocked_ns / ROUND(i).mean_ns : 0;
-        blocked_known &= !isnan(ROUND(i).blocked_ns);
+        if (!isnan(ROUND(i).blocked_ns))
+            blocked_shares[told++] =
+                ROUND(i).blocked_ns > 0 ? ROUND(i).blocked_ns / ROUND(i).mean_ns : 0;
     }
     time->median_ns = stats_median((const double *)samples->data, samples->len);
     time->calls = ROUND(rounds->len - 1).calls;
-    if (blocked_known) {
-        time->blocked_ns = time->median_ns * stats_median(blocked_shares, rounds->len);
+    if (2 * told > rounds->len) {
+        time->blocked_ns = time->median_ns * stats_median(blocked_shares, told);
         time->cpu_ns = time->median_ns - time->blocked_ns;
+    } else if (result->before) {
+        const char *why = "sleep in the call can't be told from sleep in `before`";
+        result_set_unknown(result, "cpu_ns", why);
+        result_set_unknown(result, "blocked_ns", why);
     }
     warn_of_rounds(result, rounds, precision, speed_spread);
 }

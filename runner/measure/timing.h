@@ -7,6 +7,9 @@
 /* Other tasks are in the way once they take this share of the time that the batches take. */
 #define CONTENTION_SHARE 0.2
 
+/* Shorter delays are the protocol's own; a competitor takes a whole time slice. */
+#define LEAST_LOSS_NS 200e3
+
 /* One timed loop. */
 struct batch {
     double calls;
@@ -27,9 +30,10 @@ struct round {
     double error;      /* the mean's standard error, as a share of it; NAN for one batch */
     double typical_ns; /* the median of the means of the round's parts, which no accident moves */
     double low_ns;     /* the batches' lower quartile */
-    double blocked_ns; /* the part of the mean spent asleep; NAN without a usable CPU clock */
+    double blocked_ns; /* the part of the mean spent asleep; NAN where that can't be told */
+    double loop_ns, loop_low_ns; /* the mean and the quartile with `before`, which budgets go by */
     double calls;
-    double lost_ns; /* in all: time that went to other tasks */
+    double lost_ns; /* in all: the calls' share of the time that went to other tasks */
 };
 
 struct round round_of(const struct batch *batches, size_t count);

@@ -57,9 +57,9 @@ void verdict_on_failures(struct result *result)
     g_autofree char *message = g_strdup_printf(
         "every system call of every call failed (%s), so the time is that of an error path",
         failures);
-    warnings_add(
-        result->warnings, "all-failed", message,
-        "unless that is meant, have each call undo what it does, so that the next one works");
+    warnings_add(result->warnings, "all-failed", message,
+                 "unless that is meant, have each call undo what it does, or have --before give it "
+                 "what it needs");
 }
 
 void verdict_unsettled(struct result *result)

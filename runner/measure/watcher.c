@@ -1,18 +1,11 @@
 #include "measure/watcher.h"
 
-#include "base/clock.h"
 #include "count/recognition.h"
 #include "measure/code.h"
+#include "measure/handover.h"
 #include "trace/paths.h"
 
 #include <math.h>
-
-/* How long the work that a window's calls queued may take. After two misses it isn't waited for. */
-#define FOLLOW_NS (2 * NS_PER_SECOND)
-enum { MOST_TIMES_UNFINISHED = 2 };
-
-/* A thread may sleep this long between two pieces of queued work without being taken for idle. */
-#define NAP_NS (10 * NS_PER_MS)
 
 static struct observer *observer_of(const struct watcher *watcher)
 {
@@ -30,8 +23,11 @@ static bool on_event(void *data, const struct event *event)
     const struct ledger *ledger = &watcher->ledger;
     if (watcher->unwinder)
         code_follow(watcher->unwinder, event);
+    enum marker_phase was = ledger->markers.phase;
     ledger_book(&watcher->ledger, event);
-    bool is_calling = ledger->window && ledger->markers.phase == CALLING;
+    if (ledger->has_before)
+        handover_follow(watcher, event, was);
+    bool is_calling = ledger->markers.phase == CALLING || ledger->markers.phase == PREPARING;
     if (is_calling && window_overflowed(ledger->window)) {
         observer_overlook(observer_of(watcher), ledger->thread);
         return false;
@@ -60,6 +56,7 @@ struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned fla
                               flags & WATCH_PATHS ? event_read_paths : NULL, watcher->unwinder};
     ledger_init(&watcher->ledger, worker->channel->pid, worker->channel->thread, *code, lookups);
     watcher->ledger.only_calls = flags & WATCH_ONLY_CALLS;
+    watcher->ledger.has_before = job->probe->before != NULL;
     if (code->first_threads) {
         g_autoptr(GArray) threads = observer_set_threads_aside(observer_of(watcher));
         for (guint i = 0; i < threads->len; i++)
@@ -107,6 +104,11 @@ bool watcher_has_company(const struct watcher *watcher)
 bool watcher_gave_up_on_loop(const struct watcher *watcher)
 {
     return watcher->times_loop_unfinished >= MOST_TIMES_UNFINISHED;
+}
+
+bool watcher_gave_up_on_threads(const struct watcher *watcher)
+{
+    return watcher->times_unfinished >= MOST_TIMES_UNFINISHED;
 }
 
 static void open_window(struct watcher *watcher, struct window *window)
@@ -176,7 +178,7 @@ bool watcher_doubts_ticks(const struct watcher *watcher)
     return watcher->controls.idle && !ticked_before(watcher->controls.idle, watcher->before_calls);
 }
 
-static bool is_quiet(const struct watcher *watcher)
+bool watcher_is_quiet(const struct watcher *watcher)
 {
     return observer_is_quiet(observer_of(watcher), watcher->ledger.thread);
 }
@@ -185,13 +187,13 @@ static bool is_quiet(const struct watcher *watcher)
 static void follow(struct watcher *watcher, struct window *window)
 {
     if (watcher->ledger.only_calls || observer_threads(observer_of(watcher)) == 1 ||
-        watcher->times_unfinished >= MOST_TIMES_UNFINISHED)
+        watcher_gave_up_on_threads(watcher))
         return;
     struct stopwatch started = stopwatch_start(watcher);
     for (;;) {
         double last_ns = review(watcher, window);
         if ((last_ns > 0 && !watcher->is_controlled) ||
-            (clock_now_ns() - last_ns > NAP_NS && is_quiet(watcher)))
+            (clock_now_ns() - last_ns > NAP_NS && watcher_is_quiet(watcher)))
             return;
         if (stopwatch_ns(watcher, started) > FOLLOW_NS)
             break;
@@ -209,17 +211,25 @@ static bool make_calls(struct watcher *watcher, struct window *window, bool over
                                                                                       : FOLLOW_NS;
     struct counted counted;
     observer_overlook(observer, overlook ? watcher->ledger.thread : 0);
+    struct channel *channel = watcher->worker->channel;
+    channel->extra_seconds = watcher->ledger.has_before ? FOLLOW_NS / NS_PER_SECOND : 0; /* holds */
     bool done = worker_count(watcher->worker, watcher->job, window->calls, follow_ns, &counted);
+    channel->extra_seconds = 0;
     observer_overlook(observer, 0);
     watcher->has_event_loop |= counted.has_event_loop;
     watcher->times_loop_unfinished += counted.unfinished;
     bool was_overlooked = overlook || window_overflowed(window);
     if (was_overlooked && watcher->unwinder)
         unwinder_remap(watcher->unwinder, watcher->ledger.process);
-    if (done && !was_overlooked && watcher->ledger.markers.phase != FINISHED)
+    if (!done || was_overlooked)
+        return done;
+    const struct markers *markers = &watcher->ledger.markers;
+    if (markers->phase != FINISHED)
         return worker_lose(watcher->worker, watcher->job,
                            "the observer missed the worker's markers, so it can't count");
-    return done;
+    return !markers->has_before || markers->calls == window->calls ||
+           worker_lose(watcher->worker, watcher->job,
+                       "a call was skipped or didn't reach its end; does it or `before` jump out?");
 }
 
 bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
@@ -244,7 +254,7 @@ bool watcher_begin(struct watcher *watcher)
     if (watcher->unwinder)
         unwinder_remap(watcher->unwinder, channel->pid);
     /* Threads that sleep are woken to be traced, and enter their system calls again. */
-    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !is_quiet(watcher); ms++)
+    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !watcher_is_quiet(watcher); ms++)
         channel->wait(channel, NS_PER_MS);
     bool done = true;
     /* A guest's code for its markers has a first time too. */
@@ -264,6 +274,7 @@ bool watcher_rehearse(struct watcher *watcher)
     struct window *window = window_new(0);
     observer_listen(observer_of(watcher), on_event, watcher);
     open_window(watcher, window);
+    watcher->ledger.markers.has_before = false;
     bool done = worker_rehearse(watcher->worker, watcher->job);
     observer_listen(observer_of(watcher), NULL, NULL);
     close_window(watcher, window);

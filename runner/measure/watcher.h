@@ -4,13 +4,34 @@
 #ifndef CALLCOST_MEASURE_WATCHER_H
 #define CALLCOST_MEASURE_WATCHER_H
 
+#include "base/clock.h"
 #include "count/attribution.h"
 #include "measure/worker.h"
+
+/* How long the work that a window's calls queued may take. After two misses it isn't waited for. */
+#define FOLLOW_NS (2 * NS_PER_SECOND)
+enum { MOST_TIMES_UNFINISHED = 2 };
+
+/* A thread may sleep this long between two pieces of queued work without being taken for idle. */
+#define NAP_NS (10 * NS_PER_MS)
 
 enum watcher_flag {
     WATCH_STACKS = 1 << 0,
     WATCH_PATHS = 1 << 1,
     WATCH_ONLY_CALLS = 1 << 2, /* and nothing that they cause elsewhere */
+};
+
+/* A clock that stands still while the worker or the runner waits for a CPU, and in pauses. */
+struct stopwatch {
+    double now_ns, waited_ns, ran_ns;
+};
+
+/* Of the calling thread at a marker: see handover.h. */
+struct hold {
+    bool is_due; /* another thread may have woken since the last */
+    bool has_started;
+    struct stopwatch started;
+    double nap_ends_ns;
 };
 
 struct watcher {
@@ -28,6 +49,7 @@ struct watcher {
     bool has_late_work;  /* which was seen to come after all threads had gone to sleep */
     double paused_ns;    /* in all */
     unsigned times_unfinished, times_loop_unfinished;
+    struct hold hold;
 };
 
 /* Takes a worker that has loaded nothing yet. */
@@ -58,13 +80,14 @@ bool watcher_doubts_ticks(const struct watcher *watcher);
 /* Whether the calls keep leaving work in the event loop that isn't done in time. */
 bool watcher_gave_up_on_loop(const struct watcher *watcher);
 
+/* Whether other threads don't get done in time. */
+bool watcher_gave_up_on_threads(const struct watcher *watcher);
+/* Whether all threads but the calling one sleep. */
+bool watcher_is_quiet(const struct watcher *watcher);
+
 /* Whether anything could run while the calling thread makes no call. */
 bool watcher_has_company(const struct watcher *watcher);
 
-/* A clock that stands still while the worker or the runner waits for a CPU, and in pauses. */
-struct stopwatch {
-    double now_ns, waited_ns, ran_ns;
-};
 struct stopwatch stopwatch_start(const struct watcher *watcher);
 double stopwatch_ns(const struct watcher *watcher, struct stopwatch started);
 

@@ -19,6 +19,8 @@ struct task {
     bool has_run; /* since waited_ns was read */
     double waited_ns;
 
+    uint64_t notice; /* seccomp only: of the system call that it waits in */
+
     /* ptrace only */
     bool stops_at_syscalls, in_syscall;
     struct event entered;     /* the system call that it is in; without a name, none */
@@ -45,7 +47,8 @@ struct observer {
     event_listener *listener;
     void *data;
     bool keeps_serving; /* what the listener last returned */
-    pid_t overlooked, stepped;
+    pid_t overlooked, stepped, held;
+    bool (*keeps_holding)(void *data);
 };
 
 /* `watch` and those after it are optional. */
@@ -53,6 +56,8 @@ struct backend {
     bool (*before_exec)(const struct observer *observer);
     bool (*attach)(struct observer *observer, GError **error);
     void (*serve)(struct observer *observer);
+    /* Lets a task that was held go on. */
+    void (*let_go)(struct task *task);
     /* Sees to it that the task stops at its system calls. */
     void (*watch)(struct task *task);
     void (*detach)(struct observer *observer);

@@ -1,5 +1,6 @@
 #include "trace/observer.h"
 
+#include "base/cleanup.h"
 #include "base/process.h"
 #include "trace/backend.h"
 #include "trace/thread.h"
@@ -9,6 +10,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+enum { HOLDING_US = 20 }; /* between two looks, in which the others get the CPU */
 
 static const struct backend *backend_for(enum observer_kind kind)
 {
@@ -93,6 +96,26 @@ int observer_fd(const struct observer *observer)
 void observer_serve(struct observer *observer)
 {
     observer->backend->serve(observer);
+    while (observer->held) {
+        struct task *task = task_find(observer, observer->held);
+        if (task && observer->keeps_holding(observer->data)) {
+            if (poll(&(struct pollfd){observer->fd, POLLIN, 0}, 1, 0) > 0)
+                observer->backend->serve(observer);
+            else
+                g_usleep(HOLDING_US);
+            cleanup_if_interrupted();
+            continue;
+        }
+        observer->held = 0;
+        if (task)
+            observer->backend->let_go(task);
+    }
+}
+
+void observer_hold(struct observer *observer, pid_t thread, bool (*keeps_holding)(void *data))
+{
+    observer->held = thread;
+    observer->keeps_holding = keeps_holding;
 }
 
 void observer_listen(struct observer *observer, event_listener *listener, void *data)

@@ -37,6 +37,10 @@ void observer_overlook(struct observer *observer, pid_t thread);
 /* From the end of its system call on, the thread gives a step for each instruction. 0 ends that. */
 void observer_step(struct observer *observer, pid_t thread);
 
+/* For a listener, at an entry: the thread stays stopped there, and the others are served, for as
+ * long as `keeps_holding` says so of the listener's data. */
+void observer_hold(struct observer *observer, pid_t thread, bool (*keeps_holding)(void *data));
+
 /* How many threads there are, in all of the processes. */
 unsigned observer_threads(const struct observer *observer);
 /* Has observer_is_quiet() pass over the threads that exist now, and returns their ids (pid_t). */

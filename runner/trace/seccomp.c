@@ -111,6 +111,12 @@ static bool attach(struct observer *observer, GError **error)
     return true;
 }
 
+static void let_go(struct task *task)
+{
+    struct seccomp_notif_resp go_on = {.id = task->notice, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    ioctl(task->observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &go_on);
+}
+
 static void serve(struct observer *observer)
 {
     struct seccomp_notif notice = {0};
@@ -123,9 +129,10 @@ static void serve(struct observer *observer)
         pid_t process = observer->of_command ? thread_process((pid_t)notice.pid) : 0;
         task = task_add(observer, (pid_t)notice.pid, process ? process : observer->root);
     }
+    task->notice = notice.id;
     task_emit(task, event_of_entry(&entry));
-    struct seccomp_notif_resp go_on = {.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &go_on);
+    if (task->id != observer->held)
+        let_go(task);
 }
 
 /* The filter stays for good, and without a listener every system call would fail. So a process that
@@ -157,6 +164,6 @@ static void abandon(struct observer *observer)
 }
 
 const struct backend seccomp_backend = {
-    .before_exec = hand_over_listener, .attach = attach, .serve = serve, .abandon = abandon};
+    .before_exec = hand_over_listener, .attach = attach, .serve = serve, .let_go = let_go, .abandon = abandon};
 
 #endif

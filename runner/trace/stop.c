@@ -141,6 +141,11 @@ static int request_to_resume(struct task *task)
     return task->stepping ? PTRACE_SINGLESTEP : heard ? PTRACE_SYSCALL : PTRACE_CONT;
 }
 
+void stop_let_go(struct task *task)
+{
+    tracee_request(request_to_resume(task), task->id, 0, 0);
+}
+
 struct task *stop_serve(struct task *task, int status)
 {
     if (!WIFSTOPPED(status)) {
@@ -164,6 +169,8 @@ struct task *stop_serve(struct task *task, int status)
         on_step(task);
     else if (!event)
         on_signal(task, deliver = number);
+    if (task->id == task->observer->held)
+        return NULL;
 
     int request = request_to_resume(task);
     if (event == PTRACE_EVENT_STOP && number != SIGTRAP && request != PTRACE_DETACH)

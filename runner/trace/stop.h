@@ -7,5 +7,7 @@
 /* Emits the events of a stop with this wait status, and resumes the task. Returns the task that the
  * stop announced, or NULL. A task that is no longer traced is removed. */
 struct task *stop_serve(struct task *task, int status);
+/* Resumes a task that was held. */
+void stop_let_go(struct task *task);
 
 #endif

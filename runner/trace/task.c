@@ -65,5 +65,5 @@ void task_emit(struct task *task, struct event event)
     event.thread = task->id;
     event.process = task->process;
     event.at_ns = clock_now_ns();
-    observer->keeps_serving = observer->listener(observer->data, &event);
+    observer->keeps_serving = observer->listener(observer->data, &event) && !observer->held;
 }
