@@ -17,15 +17,22 @@ for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-h
 for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace
     python3-pytest-xdist binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
     python3-yaml python3-scipy python3-junitparser libbenchmark-tools cmark-gfm=cmark-gfm
-    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel "g++=g++")
+    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel "g++=g++" git=git)
 
 for_packages=(file=file dpkg-dev=dpkg-shlibdeps)
 
 # Debian's own Rust, even beside another: it is the oldest that callcost supports.
-for_slow_tests=("${for_packages[@]}" git make rustc cargo
+for_slow_tests=("${for_packages[@]}" make rustc cargo
     chromium=chromium chromium-driver=chromedriver python3-selenium fonts-dejavu-core
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user=qemu-aarch64
     qemu-system-x86=qemu-system-x86_64 busybox-static cpio=cpio runsc=runsc)
+
+# What the slow tests take from conda-forge, as NAME:PROGRAM:PACKAGE=VERSION. They find each program
+# in the variable CALLCOST_TEST_NAME. Debian's OpenSSH server would start listening once installed.
+beyond_debian=(ACTIONLINT:actionlint:actionlint=1 ZIG:zig:zig=0.15 SSHD:sshd:openssh=10
+    RUBY34:ruby:ruby=3.4 PYTHON314:python:python=3.14
+    NEWEST_PYTHON:python:python=3.15 NEWEST_NODE:node:nodejs=26 NEWEST_JAVA:java:openjdk=25
+    NEWEST_RUBY:ruby:ruby=4.0 NEWEST_GO:go:go-nocgo=1.26)
 
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)
 
@@ -97,17 +104,26 @@ need() {
     hash -r
 }
 
-# from_conda_forge PROGRAM VERSION prints the path of a program that Debian 12 lacks.
+# from_conda_forge PROGRAM PACKAGE=VERSION prints the path of a program that Debian 12 lacks.
 from_conda_forge() {
-    local prefix=${build:?}/tools/$1-$2
+    local prefix=${build:?}/tools/${2/=/-}
     if [[ ! -x $prefix/bin/$1 ]]; then
-        have micromamba || die 1 "$1 $2 comes from conda-forge, through micromamba, which is not" \
+        have micromamba || die 1 "${2/=/ } comes from conda-forge, through micromamba, which is not" \
             "on PATH. Install micromamba and try again; ./dev run and ./dev test work without it."
-        say "installing $1 $2 from conda-forge into ${prefix#"$PWD"/}"
+        say "installing ${2/=/ } from conda-forge into ${prefix#"$PWD"/}"
         quietly micromamba create --yes --prefix "$prefix" --override-channels \
-            --channel conda-forge "$1=$2" || exit 1
+            --channel conda-forge "$2" || exit 1
     fi
     printf '%s\n' "$prefix/bin/$1"
+}
+
+need_beyond_debian() {
+    local entry name program package path
+    for entry in "${beyond_debian[@]}"; do
+        IFS=: read -r name program package <<<"$entry"
+        path=$(from_conda_forge "$program" "$package")
+        export "CALLCOST_TEST_$name=$path"
+    done
 }
 
 need_everything() {
@@ -116,10 +132,8 @@ need_everything() {
     need "${for_build[@]}" "${for_tests[@]}" "${for_slow_tests[@]}" "${for_sanitizers[@]}" \
         "${for_benchmarks[@]}" "${linters[@]}"
     if have micromamba; then
-        from_conda_forge ruby 3.4 >/dev/null
-        from_conda_forge python 3.14 >/dev/null
-        from_conda_forge actionlint 1 >/dev/null
+        need_beyond_debian
     else
-        say "left out for want of micromamba: Ruby 3.4, Python 3.14 and actionlint, for lint and the slow tests"
+        say "left out for want of micromamba: the programs that lint and the slow tests take from conda-forge"
     fi
 }

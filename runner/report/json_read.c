@@ -67,6 +67,8 @@ static void read_versus(const struct cursor *at, struct result *result)
     const char *condition = cursor_text_or_empty(MEMBER(at, "condition"), REQUIRED);
     const char *to = cursor_text_or_empty(MEMBER(at, "to"), REQUIRED);
     read_figures(at, versus_figures, result_new_versus(result, condition, to));
+    result->versus->commit = g_strdup(cursor_text(MEMBER(at, "commit"), OPTIONAL));
+    result->versus->is_new = json_is_true(MEMBER(at, "new")->value);
 }
 
 static void read_total(const struct cursor *at, struct total *total)
@@ -248,6 +250,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     result->cpu_ratio = read_ratio(MEMBER(at, "cpu_ratio"));
     read_versus(MEMBER(at, "versus"), result);
     result->before = g_strdup(cursor_text(MEMBER(at, "before"), OPTIONAL));
+    result->setup_digest = g_strdup(cursor_text(MEMBER(at, "setup_digest"), OPTIONAL));
     read_param(MEMBER(at, "param"), &result->param);
     read_detail(MEMBER(at, "detail"), result);
     result->scale = read_scale(MEMBER(at, "scale"));

@@ -59,6 +59,10 @@ static json_t *versus_json(const struct versus *versus)
     json_t *object = json_object();
     put_member(object, "condition", text_json(versus->condition));
     put_member(object, "to", text_json(versus->to));
+    if (versus->commit) {
+        put_member(object, "commit", text_json(versus->commit));
+        put_member(object, "new", json_boolean(versus->is_new));
+    }
     return with_figures(object, versus_figures, versus);
 }
 
@@ -181,6 +185,8 @@ static void put_requested_parts(json_t *object, const struct result *result)
         put_member(object, "versus", versus_json(result->versus));
     if (result->before)
         put_member(object, "before", text_json(result->before));
+    if (result->setup_digest)
+        put_member(object, "setup_digest", text_json(result->setup_digest));
     if (result->param)
         put_member(object, "param", json_deep_copy(result->param));
     if (result->detail)

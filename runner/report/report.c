@@ -38,6 +38,7 @@ static void versus_free(struct versus *versus)
 {
     g_free(versus->condition);
     g_free(versus->to);
+    g_free(versus->commit);
     g_free(versus);
 }
 
@@ -109,6 +110,7 @@ static void result_free(void *data)
     json_decref(result->env);
     json_decref(result->param);
     g_free(result->before);
+    g_free(result->setup_digest);
     g_clear_pointer(&result->versus, versus_free);
     g_clear_pointer(&result->command, command_facts_free);
     g_free(result);
@@ -209,7 +211,8 @@ struct versus *result_new_versus(struct result *result, const char *condition, c
 {
     g_clear_pointer(&result->versus, versus_free);
     result->versus = g_new(struct versus, 1);
-    *result->versus = (struct versus){g_strdup(condition), g_strdup(to), NAN, NAN, NAN};
+    *result->versus =
+        (struct versus){g_strdup(condition), g_strdup(to), NAN, NAN, NAN, NULL, false};
     return result->versus;
 }
 

@@ -43,6 +43,8 @@ struct versus {
     char *condition;          /* as --versus has it */
     char *to;                 /* the plain row's id */
     double median, low, high; /* NAN without times */
+    char *commit;             /* that a revision stood for; or NULL */
+    bool is_new;              /* the revision can't run the probe; `new` in JSON */
 };
 
 /* A call's own system calls, and those that it causes elsewhere. */
@@ -122,6 +124,7 @@ struct result {
     struct ratio *cpu_ratio; /* to the same probe on the first CPU asked for */
     struct versus *versus;   /* it stays when the row is given up */
     char *before;            /* what ran before every call */
+    char *setup_digest;      /* tells whether the setup has changed since; "" for none */
     json_t *param;           /* name to whole number */
     struct detail *detail;
     GArray *scale; /* struct scale_point */

@@ -76,6 +76,7 @@ static void survey(struct layout *layout, const struct report *report)
         layout->times |= result->time != NULL;
         layout->counts |= result->syscalls != NULL;
         layout->paths |= result->status == STATUS_OK;
+        layout->ratios |= result->versus && !isnan(result->versus->median);
         if (result->ratio) {
             layout->ratios = true;
             layout->to_c |= id_is_c_reference(result->ratio->to);
@@ -143,6 +144,13 @@ static void add_reference_ratio(struct row *row, const struct layout *layout,
                                 const struct result *result)
 {
     const struct ratio *ratio = result->ratio;
+    const struct versus *versus = result->versus;
+    if (versus && !isnan(versus->median)) {
+        add_ratio(row,
+                  &(struct ratio){versus->to, NO_CPU, versus->median, versus->low, versus->high});
+        add_remark(row, TONE_FAINT, "ratio to %s", versus->to);
+        return;
+    }
     if (!ratio && !layout->to_c && g_hash_table_contains(layout->bases, result->id))
         add_cell(row, TONE_FAINT, "base");
     else
