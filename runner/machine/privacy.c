@@ -73,6 +73,34 @@ char *privacy_hide_homes(const char *text)
     return g_string_free(hidden, FALSE);
 }
 
+/* A long value is no part of another word by chance, so it goes wherever it stands. */
+static void hide_value(GString *text, const char *value, const char *replacement)
+{
+    enum { SHORTEST_SECRET = 4, SHORTEST_UNMISTAKABLE = 8 };
+    if (strlen(value) >= SHORTEST_UNMISTAKABLE)
+        g_string_replace(text, value, replacement, 0);
+    else if (strlen(value) >= SHORTEST_SECRET)
+        replace_word(text, value, replacement);
+}
+
+char *privacy_hide_values(const char *text, char *const *assignments)
+{
+    GString *hidden = g_string_new(text);
+    for (; assignments && *assignments; assignments++) {
+        const char *equals = strchr(*assignments, '=');
+        g_autofree char *name =
+            equals ? g_strdup_printf("$%.*s", (int)(equals - *assignments), *assignments) : NULL;
+        if (!name || is_public(name + 1))
+            continue;
+        /* Messages quote a value with its line ends, quotes and backslashes escaped. */
+        g_auto(GStrv) parts = g_strsplit_set(equals + 1, "\r\n\t\"'\\", -1);
+        hide_value(hidden, equals + 1, name);
+        for (char **part = parts; parts[0] && parts[1] && *part; part++)
+            hide_value(hidden, *part, name);
+    }
+    return g_string_free(hidden, FALSE);
+}
+
 static void append_without_names(GString *out, const char *text, size_t length)
 {
     g_autoptr(GString) path = g_string_new_len(text, (gssize)length);
