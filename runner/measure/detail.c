@@ -14,6 +14,24 @@
 
 enum { STEP_TRIES = 10, MOST_INSTRUCTIONS = 50000, FEWEST_ACCOUNTED_TICKS = 10 };
 
+struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting)
+{
+    struct worker *worker =
+        worker_open_loaded(run->plan->open, run_launch(run, stand_in, counting), stand_in);
+    struct round stretch;
+    if (worker && !settle(worker, stand_in, &stretch))
+        g_clear_pointer(&worker, worker_close);
+    return worker;
+}
+
+void detail_record(struct result *result, const char *name, double value, const char *why_unknown,
+                   double *field)
+{
+    *field = value;
+    if (isnan(value))
+        result_set_unknown(result, name, why_unknown);
+}
+
 static void split_cpu_time(struct result *result, double user_ticks, double system_ticks)
 {
     double ticks = user_ticks + system_ticks;
@@ -150,4 +168,7 @@ void measure_detail(struct run *run, struct job *job)
     }
     if (job_is_live(job))
         count_instructions(run, job);
+    if (job_is_live(job))
+        measure_allocations(run, job);
+    measure_faults(run, job);
 }

@@ -82,6 +82,20 @@ void test_staleness(struct run *run, struct job *job);
 
 /* detail.c */
 void measure_detail(struct run *run, struct job *job);
+/* A fresh worker that has settled the call; or NULL. Give it a stand-in, so that a failure costs
+ * the row only a figure. */
+struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting);
+/* Sets a figure of the result's detail, or with NAN says why it is unknown. */
+void detail_record(struct result *result, const char *name, double value, const char *why_unknown,
+                   double *field);
+
+/* allocations.c: a part of the detail. */
+void measure_allocations(struct run *run, struct job *job);
+
+/* faults.c: makes a few more calls in a worker that is done, and sets `may_fault`. */
+void glance_at_faults(struct worker *worker, struct job *job);
+/* For a job that has a detail or may fault: warns if most calls do, and adds to the detail. */
+void measure_faults(struct run *run, struct job *job);
 
 /* copies.c */
 void measure_copies(struct run *run, struct job *job);

@@ -2,11 +2,14 @@
 
 #include "counter.h"
 #include "trace/sandbox.h"
+#include "trace/thread.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <unistd.h>
 
 #ifdef CALLCOST_LINUX
@@ -57,4 +60,33 @@ double counters_close(int fd)
                  reading.running == reading.enabled;
     close(fd);
     return whole ? (double)reading.count : NAN;
+}
+
+static char *read_account(pid_t pid, pid_t thread, const char *name)
+{
+    g_autofree char *path = thread ? g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name)
+                                   : g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text = NULL;
+    return thread_accounts_exist() && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+struct thread_counts counters_read_thread(pid_t pid, pid_t thread)
+{
+    /* As proc(5) numbers the fields. The second is a name in parentheses, and may hold anything. */
+    enum { NAME = 2, MINFLT = 10, MAJFLT = 12 };
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    g_autofree char *stat = read_account(pid, thread, "stat");
+    g_autofree char *status = thread ? read_account(pid, thread, "status") : NULL;
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", MAJFLT);
+    double faults = g_strv_length(fields) < MAJFLT
+                        ? 0
+                        : g_ascii_strtod(fields[MINFLT - NAME], NULL) +
+                              g_ascii_strtod(fields[MAJFLT - NAME], NULL);
+    const char *switches = status ? strstr(status, label) : NULL;
+    /* No thread gets far without a fault, so 0 is from a kernel that doesn't count them. */
+    if (faults == 0)
+        return (struct thread_counts){NAN, NAN};
+    return (struct thread_counts){faults,
+                                  switches ? g_ascii_strtod(switches + strlen(label), NULL) : NAN};
 }

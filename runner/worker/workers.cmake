@@ -23,11 +23,24 @@ if(CALLCOST_STATIC_WORKER)
   target_compile_definitions(runner_core PUBLIC CALLCOST_STATIC_WORKER)
 else()
   target_link_libraries(callcost-worker PRIVATE loader)
+  # No copy relocations, which a unikernel's loader may lack.
+  target_compile_options(callcost-worker PRIVATE -fPIC -ftls-model=local-exec)
+  target_link_options(callcost-worker PRIVATE -pie)
 endif()
-set_target_properties(callcost-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OWN_FILES}
+set(workers callcost-worker)
+
+# The same with a malloc that counts, so that no timed worker pays for one.
+if(CALLCOST_LINUX AND NOT CALLCOST_STATIC_WORKER)
+  add_executable(callcost-worker-counting ${worker_sources})
+  target_compile_definitions(callcost-worker-counting PRIVATE CALLCOST_COUNTS_ALLOCATIONS)
+  target_compile_options(callcost-worker-counting PRIVATE -O2)
+  target_link_libraries(callcost-worker-counting PRIVATE Threads::Threads loader)
+  list(APPEND workers callcost-worker-counting)
+endif()
+set_target_properties(${workers} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OWN_FILES}
   EXPORT_COMPILE_COMMANDS OFF)
-add_dependencies(callcost callcost-worker)
-install(TARGETS callcost-worker DESTINATION ${OWN_FOLDER})
+add_dependencies(callcost ${workers})
+install(TARGETS ${workers} DESTINATION ${OWN_FOLDER})
 
 # Adds callcost-worker-RUNTIME if the compiler command that follows can link a static program.
 # Nothing is cached, so that a toolchain installed later is found.

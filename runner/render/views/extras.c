@@ -30,6 +30,42 @@ static void add_detail_cells(struct row *row, const struct detail *detail, bool 
     add_number(row, detail->cycles, figure_ns(detail->cycles));
 }
 
+static bool has_memory(const struct result *result)
+{
+    const struct detail *detail = result->detail;
+    return detail && (!isnan(detail->faults) || !isnan(detail->allocations) ||
+                      !isnan(detail->allocated_bytes) || result_why_unknown(result, "faults"));
+}
+
+/* Reports from before these figures have none of them. */
+static void add_memory(struct article *article, const struct report *report)
+{
+    static const char *const titles[] = {"page\nfaults", "context\nswitches", "allocations",
+                                         "allocated\nbytes"};
+    struct table *table = NULL;
+    const struct result *before = NULL;
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        if (!has_memory(result))
+            continue;
+        if (!table) {
+            add_heading(article, "Memory and sleep, for each call");
+            table = add_probe_table(article);
+            for (size_t column = 0; column < G_N_ELEMENTS(titles); column++)
+                add_column(table, COLUMN_RIGHT, "%s", titles[column]);
+        }
+        struct row *row = add_probe_row(article, table, result, before);
+        const struct detail *detail = result->detail;
+        const double figures[] = {detail->faults, detail->switches, detail->allocations,
+                                  detail->allocated_bytes};
+        for (size_t column = 0; column < G_N_ELEMENTS(figures); column++)
+            add_number(row, figures[column], figure_count(figures[column], NAN));
+        if (row_cpu(report, result) != NO_CPU)
+            add_remark(row, TONE_FAINT, "on CPU %d", result->cpu);
+        before = result;
+    }
+}
+
 void add_detail(struct article *article, const struct report *report)
 {
     static const char *const titles[] = {"ticks",         "user\nns",     "system\nns",
@@ -65,6 +101,7 @@ void add_detail(struct article *article, const struct report *report)
                   with_pmu ? ""
                            : " Without a PMU, cycles and the kernel's share of the instructions "
                              "are unknown.");
+    add_memory(article, report);
 }
 
 struct table *add_scale_table(struct article *article, const char *unit, bool with_index)

@@ -1,0 +1,60 @@
+/* A call's allocations, by its runtime's own account. */
+#include "measure/stages.h"
+
+#include "base/paths.h"
+#include "catalog/native.h"
+#include "measure/passes.h"
+#include "stack/allocators.h"
+
+#include <math.h>
+#include <unistd.h>
+
+struct heap_account {
+    struct account account;
+    char *why_unknown;
+};
+
+static bool read_heap(struct account *account, double calls, double events[ACCOUNT_FIGURES])
+{
+    return worker_allocations(account->worker, account->job, calls, events,
+                              &((struct heap_account *)account)->why_unknown);
+}
+
+/* The same words, but for the native worker, whose place goes to its build that counts. */
+static char **counting_argv(char **argv)
+{
+    g_autofree char *counting = paths_own_file(COUNTING_WORKER);
+    char **words = g_strdupv(argv);
+    for (char **word = words; word && *word; word++)
+        if (g_str_equal(*word, native_program()->argv[0]) && access(counting, X_OK) == 0) {
+            g_free(*word);
+            *word = g_strdup(counting);
+        }
+    return words;
+}
+
+void measure_allocations(struct run *run, struct job *job)
+{
+    struct program program = *job->probe->program;
+    g_auto(GStrv) argv = counting_argv(program.argv);
+    program.argv = argv;
+    struct probe probe = *job->probe;
+    probe.program = &program;
+    struct job *stand_in = job_stand_in(&probe, job->result->cpu, run->plan->env);
+    struct heap_account heap = {{read_heap, open_warm(run, stand_in, false), stand_in,
+                                 run->plan->timeout, program.is_native},
+                                NULL};
+    double per_call[ACCOUNT_FIGURES] = {NAN, NAN};
+    bool done = heap.account.worker && passes_measure(&heap.account, per_call);
+    /* Only now, since a call may load a library. The built-in probes are known to use malloc. */
+    if (done && program.is_native && probe.users && !heap.why_unknown &&
+        (heap.why_unknown = allocators_why_missed(heap.account.worker->channel->pid)))
+        per_call[0] = per_call[1] = NAN;
+    const char *why = done ? heap.why_unknown : stand_in->result->reason;
+    struct result *result = job->result;
+    detail_record(result, "allocations", per_call[0], why, &result->detail->allocations);
+    detail_record(result, "allocated_bytes", per_call[1], why, &result->detail->allocated_bytes);
+    worker_close(heap.account.worker);
+    g_free(heap.why_unknown);
+    job_free(stand_in);
+}
