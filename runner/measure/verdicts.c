@@ -100,7 +100,7 @@ void verdict_on_clock(struct report *report)
 {
     for (guint i = 0; i < report->results->len && !report->settings.no_vdso; i++) {
         const struct result *result = report->results->pdata[i];
-        if (result->path != PATH_SYSCALL || !is_usual_clock(result))
+        if (result->path != PATH_SYSCALL || !is_usual_clock(result) || result->versus)
             continue;
         const char *source = json_string_value(json_object_get(report->machine, "clocksource"));
         json_t *boot_options = json_object_get(report->machine, "boot_options");

@@ -22,6 +22,7 @@ struct task {
     uint64_t notice; /* seccomp only: of the system call that it waits in */
 
     /* ptrace only */
+    unsigned stops;
     bool stops_at_syscalls, in_syscall;
     struct event entered;     /* the system call that it is in; without a name, none */
     struct event interrupted; /* one that the kernel may start again */
@@ -36,7 +37,7 @@ struct observer {
     const struct backend *backend;
     int runner_end, child_end; /* a socket pair, for the handshake before exec */
     int fd;                    /* readable when there is something to serve */
-    bool hide_vdso, hid_vdso, detaching;
+    bool hide_vdso, hides_below, hid_vdso, detaching;
     bool of_command, has_root_status;
     pid_t root;
     int root_status;

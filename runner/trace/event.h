@@ -19,6 +19,7 @@ struct event {
     enum event_kind kind;
     pid_t thread, process;
     double at_ns;
+    unsigned stops; /* of the thread under ptrace so far, this one included */
 
     /* Of an entry and of its result. Names are interned. */
     const char *name;

@@ -199,6 +199,11 @@ double observer_waited_ns(struct observer *observer)
     return observer->waited_ns;
 }
 
+void observer_hide_vdso_below(struct observer *observer, bool on)
+{
+    observer->hides_below = on;
+}
+
 bool observer_hid_vdso(const struct observer *observer)
 {
     return observer->hid_vdso;

@@ -50,6 +50,8 @@ bool observer_is_quiet(struct observer *observer, pid_t thread);
 /* How long its threads have waited for a CPU so far, where the kernel says. */
 double observer_waited_ns(struct observer *observer);
 
+/* While on, a vDSO that is to be hidden is also hidden from the programs of its descendants. */
+void observer_hide_vdso_below(struct observer *observer, bool on);
 /* Whether the program was started without a vDSO. */
 bool observer_hid_vdso(const struct observer *observer);
 

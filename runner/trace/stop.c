@@ -105,7 +105,7 @@ static pid_t id_in_message(const struct task *task)
 static void on_exec(struct task *task)
 {
     struct observer *observer = task->observer;
-    if (observer->hide_vdso && task->id == observer->root)
+    if (observer->hide_vdso && (task->id == observer->root || observer->hides_below))
         observer->hid_vdso = tracee_hide_vdso(task->id);
     /* A thread that calls exec takes the id of the first. */
     struct task *former = task_find(observer, id_in_message(task));
@@ -153,6 +153,7 @@ struct task *stop_serve(struct task *task, int status)
         task_remove(task);
         return NULL;
     }
+    task->stops++;
     int event = status >> 16;
     int number = WSTOPSIG(status);
     int deliver = 0;

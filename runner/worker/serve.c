@@ -1,5 +1,6 @@
 #include "worker/serve.h"
 
+#include "worker/bracket.h"
 #include "worker/clock.h"
 #include "worker/library.h"
 #include "worker/spin.h"
@@ -50,9 +51,10 @@ static void serve_time(const struct request *request)
     uint64_t calls = number_at(request, 0);
     uint64_t cpu_start = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t wall_start = read_clock_ns(CLOCK_MONOTONIC);
-    slot_run(request->slot, calls);
+    bracket_time(request->slot, calls);
     uint64_t wall_end = read_clock_ns(CLOCK_MONOTONIC);
     uint64_t cpu_end = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    bracket_send_time(request->slot, request->send);
     line_add(request->reply, "ok");
     line_add_number(request->reply, wall_end - wall_start);
     line_add_number(request->reply, cpu_end - cpu_start);
@@ -64,7 +66,7 @@ static void serve_count(const struct request *request)
     uint64_t calls = number_at(request, 0);
     line_add(request->reply, "ok"); /* now, since it may allocate */
     request->send(&(struct line){.text = begin, .length = sizeof begin - 1});
-    slot_run(request->slot, calls);
+    bracket_count(request->slot, calls, request->send);
 }
 
 static void add_answer(const struct request *request)
