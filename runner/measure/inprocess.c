@@ -14,12 +14,11 @@ struct in_process {
     int saved_stdout;
 };
 
-static char *last_reply;
+static GQueue replies;
 
 static void keep_reply(const struct line *line)
 {
-    g_free(last_reply);
-    last_reply = g_strndup(line->text, line->length);
+    g_queue_push_tail(&replies, g_strndup(line->text, line->length));
 }
 
 static void send_line(struct channel *channel, const struct line *line)
@@ -31,8 +30,10 @@ static void send_line(struct channel *channel, const struct line *line)
 
 static char *receive_line(struct channel *channel, GError **error)
 {
+    static char *reply;
     (void)channel, (void)error;
-    return last_reply;
+    g_free(reply);
+    return reply = g_queue_pop_head(&replies);
 }
 
 static bool look(struct channel *channel, double *now_ns, struct schedule *schedule)
