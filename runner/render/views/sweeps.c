@@ -57,6 +57,15 @@ static void append_line(GString *out, const struct series *series, const struct 
     }
 }
 
+static void append_last_step(GString *out, const struct series *series)
+{
+    const struct series_point *to = last_of(series), *from = to - 1;
+    double ns = to->result->time->median_ns, earlier_ns = from->result->time->median_ns;
+    if (ns > earlier_ns * (1 + 2 * LINE_TOLERANCE) && to->value > from->value)
+        g_string_append_printf(out, " Between the last two, each further %s takes %s.", series->param,
+                               figure_rate((ns - earlier_ns) / (to->value - from->value)).text);
+}
+
 /* Returns false without times. */
 static bool append_time(GString *out, const struct series *series)
 {
@@ -75,9 +84,12 @@ static bool append_time(GString *out, const struct series *series)
     }
     append_time_at(out, series, SERIES_POINT(series, 0));
     append_time_at(g_string_append(out, " and "), series, last_of(series));
-    g_string_append(out, !settled ? "; a time had not settled, so no line is drawn."
-                         : series->points->len < 3 ? "; a line takes three values or more."
-                                                   : "; no straight line fits.");
+    if (!settled)
+        g_string_append(out, "; a time had not settled, so no line is drawn.");
+    else if (series->points->len < 3)
+        g_string_append(out, "; a line takes three values or more.");
+    else
+        append_last_step(g_string_append(out, "; no straight line fits."), series);
     return true;
 }
 
@@ -164,6 +176,56 @@ static void append_count(GString *out, const struct series *series)
     g_string_append_c(out, '.');
 }
 
+enum lead { LEAD_BASE, LEAD_RIVAL, LEAD_NEITHER, LEAD_UNKNOWN, LEADS };
+
+static enum lead lead_at(const struct result *rival)
+{
+    const struct ratio *ratio = rival->ratio;
+    if (!ratio || isnan(ratio->low))
+        return LEAD_UNKNOWN;
+    return !ratio_shows_difference(ratio) ? LEAD_NEITHER : ratio->median > 1 ? LEAD_BASE : LEAD_RIVAL;
+}
+
+/* Where each of two calls is the faster one. The rival's ratios are to the base's rows. */
+static void add_race(struct article *article, const struct series *rival, const char *rival_name,
+                     const char *base_name)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (enum lead lead = LEAD_BASE; lead < LEADS; lead++) {
+        g_autoptr(GString) values = g_string_new(NULL);
+        for (guint i = 0; i < rival->points->len; i++)
+            if (lead_at(SERIES_POINT(rival, i)->result) == lead)
+                append_item(values, ", ", "%s=%s", rival->param,
+                            figure_whole(SERIES_POINT(rival, i)->value).text);
+        if (values->len == 0)
+            continue;
+        if (lead == LEAD_BASE || lead == LEAD_RIVAL)
+            append_item(out, "; ", "%s is faster than %s at %s", lead == LEAD_BASE ? base_name : rival_name,
+                        lead == LEAD_BASE ? rival_name : base_name, values->str);
+        else if (out->len)
+            append_item(out, "; ", "they can't be %s at %s", lead == LEAD_NEITHER ? "told apart" : "compared", values->str);
+        else if (lead == LEAD_NEITHER)
+            g_string_printf(out, "%s and %s can't be told apart at %s", base_name, rival_name, values->str);
+    }
+    if (out->len)
+        add_paragraph(article, TONE_PLAIN, "%s.", out->str);
+}
+
+static void add_races(struct article *article, const struct report *report, const GPtrArray *all, const GPtrArray *names)
+{
+    g_autoptr(GHashTable) name_by_row = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < all->len; i++) {
+        const struct series *series = all->pdata[i];
+        const struct result *last = last_of(series)->result;
+        int cpu = row_cpu(report, last);
+        g_autofree char *to = last->ratio ? row_name(last->ratio->to, cpu) : NULL;
+        const char *base_name = to ? g_hash_table_lookup(name_by_row, to) : NULL;
+        if (base_name && g_str_equal(id_params(last->ratio->to), id_params(last->id)))
+            add_race(article, series, names->pdata[i], base_name);
+        g_hash_table_insert(name_by_row, row_name(last->id, cpu), names->pdata[i]);
+    }
+}
+
 void add_sweeps(struct article *article, const struct report *report)
 {
     g_autoptr(GPtrArray) all = series_of(report);
@@ -177,4 +239,5 @@ void add_sweeps(struct article *article, const struct report *report)
         if (timed || counted)
             add_paragraph(article, TONE_PLAIN, "%s", out->str);
     }
+    add_races(article, report, all, names);
 }
