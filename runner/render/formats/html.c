@@ -157,7 +157,7 @@ static void append_plots(GString *out, const struct report *report)
     for (guint i = 0; i < plots.each->len; i++) {
         g_autoptr(GString) body = g_string_new(NULL);
         unsigned height = draw_plot(body, plots.each->pdata[i], PANEL_NARROW);
-        g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %d %u\">%s</svg>\n",
+        g_string_append_printf(out, "<svg class=\"chart plot\" viewBox=\"0 0 %d %u\">%s</svg>\n",
                                PANEL_NARROW, height, body->str);
     }
     plots_clear(&plots);
@@ -173,8 +173,8 @@ static void append_chart(GString *out, const struct view *view)
                                "<svg class=\"chart legend\" viewBox=\"0 0 %d %d\">",
                                PANEL_NARROW, LEGEND_HEIGHT);
         draw_legend(out);
-        g_string_append(out, "</svg>\n<div class=\"panels\">\n");
-        append_plots(out, view->kind == VIEW_MERGE ? NULL : view->report);
+        append_plots(g_string_append(out, "</svg>\n"), view->kind == VIEW_MERGE ? NULL : view->report);
+        g_string_append(out, "<div class=\"panels\">\n");
         for (guint i = 0; i < chart.panels->len; i++) {
             g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %d %u\">", PANEL_NARROW,
                                    panel_height(&chart, chart.panels->pdata[i], PANEL_NARROW));

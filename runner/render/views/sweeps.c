@@ -6,6 +6,7 @@
 #include "report/metric.h"
 #include "report/rows.h"
 #include "report/series.h"
+#include "report/stats.h"
 
 #include <math.h>
 
