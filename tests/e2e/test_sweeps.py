@@ -123,9 +123,9 @@ def test_in_a_file_a_rule_selects_every_value_or_one(tmp_path, param):
     text = callcost("check", "--format", "json", cwd=tmp_path, status=1).stdout
     findings = json.loads(text)["check"]["findings"]
     assert sorted((f["id"], f["rule"], f["outcome"]) for f in findings) == [
-        ("ask/c/n=1", "syscalls <= 2", "pass"),
-        ("ask/c/n=3", "syscalls <= 2", "fail"),
-        ("ask/c/n=3", "syscalls == 3", "pass"),
+        ("ask/c/n=1", "syscalls <= 2", "passed"),
+        ("ask/c/n=3", "syscalls <= 2", "failed"),
+        ("ask/c/n=3", "syscalls == 3", "passed"),
     ]
 
 
