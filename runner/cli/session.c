@@ -1,9 +1,9 @@
 #include "cli/session.h"
 
-#include "base/intern.h"
 #include "catalog/config.h"
 #include "cli/command.h"
 #include "cli/expect.h"
+#include "cli/hiding.h"
 #include "cli/message.h"
 #include "cli/output.h"
 #include "compile/guests.h"
@@ -97,58 +97,11 @@ static struct report *begin_report(const struct options *options, const struct p
     return report;
 }
 
-static void hide_home(char **text)
-{
-    g_autofree char *shown = *text;
-    *text = shown ? privacy_hide_homes(shown) : NULL;
-}
-
-static void hide_home_in_paths(const GPtrArray *paths)
-{
-    for (guint i = 0; i < paths->len; i++)
-        hide_home((char **)&paths->pdata[i]);
-}
-
-static void hide_home_in_steps(const GPtrArray *steps)
-{
-    for (guint i = 0; steps && i < steps->len; i++)
-        hide_home_in_paths(((const struct step *)steps->pdata[i])->paths);
-}
-
-static void hide_home_in_sites(const GPtrArray *sites)
-{
-    for (guint i = 0; sites && i < sites->len; i++) {
-        const struct site *site = sites->pdata[i];
-        hide_home_in_paths(site->paths);
-        for (guint k = 0; k < site->stack->len; k++) {
-            struct source_line *frame = &g_array_index(site->stack, struct source_line, k);
-            g_autofree char *file = frame->file ? privacy_hide_homes(frame->file) : NULL;
-            frame->file = file ? intern(file) : NULL;
-        }
-    }
-}
-
 /* Returns the report as it would be read from a file, so that both are judged and shown alike. */
-static struct report *finish_report(struct report *report, GError **error)
+static struct report *finish_report(struct report *report, const struct options *options,
+                                    const GPtrArray *probes, GError **error)
 {
-    for (guint i = 0; i < report->results->len; i++) {
-        struct result *result = report->results->pdata[i];
-        hide_home(&result->reason);
-        for (guint k = 0; k < result->unknown->len; k++)
-            hide_home(&((struct unknown *)result->unknown->pdata[k])->why);
-        if (result->command)
-            hide_home(&result->call);
-        for (guint k = 0; result->waste && k < result->waste->len; k++)
-            hide_home(&((struct waste *)result->waste->pdata[k])->message);
-        for (guint k = 0; k < result->warnings->len; k++)
-            hide_home(&((struct warning *)result->warnings->pdata[k])->message);
-        hide_home_in_sites(result->sites);
-        hide_home_in_sites(result->first_call_sites);
-        if (result->explain) {
-            hide_home_in_steps(result->explain->first_call);
-            hide_home_in_steps(result->explain->later_call);
-        }
-    }
+    hide_in_report(report, options->env, probes);
     json_t *saved = report_to_json(report);
     report_free(report);
     report = report_from_json(saved, error);
@@ -259,7 +212,7 @@ static struct report *measure_probes(const struct options *options, struct catal
         g_array_set_size(report->settings.cpus, 0); /* no command is pinned */
     }
     message_progress_clear();
-    return finish_report(report, error);
+    return finish_report(report, options, probes, error);
 }
 
 struct report *session_measure(const struct options *options, struct catalog *catalog,
@@ -275,7 +228,7 @@ struct report *session_trace(const struct options *options, const struct command
     struct report *report =
         begin_report(options, &(struct plan){.cpus = cpus, .rounds = plan->rounds});
     if (measure_command(plan, id, report, error))
-        return finish_report(report, error);
+        return finish_report(report, options, NULL, error);
     report_free(report);
     return NULL;
 }

@@ -15,7 +15,8 @@ static const char introduction[] =
     "#\n"
     "# A rule is FIELD OP VALUE, under a pattern that selects probes.\n"
     "#   fields     syscalls (on the calling thread) and total (on any), each also as\n"
-    "#              in total.NAME; first_call, path, cached, stale, ratio, instructions, ns\n"
+    "#              in total.NAME; first_call, path, cached, stale, ratio, instructions, ns,\n"
+    "#              faults, switches, allocations, allocated_bytes\n"
     "#   operators  == != < <= > >=\n"
     "#   values     2, 1.5, 1/4096; user, vdso, amortized, syscall; true, false\n"
     "#\n"
@@ -94,7 +95,7 @@ static const char *obstacle(const struct result *result)
     g_autoptr(GPtrArray) rules = rules_for(result);
     if (rules->len == 0 && !row_is_command(result))
         return "its count keeps moving";
-    if (result->id[strspn(result->id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/@._+-")])
+    if (result->id[strspn(result->id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/@._+-=")])
         return "its id is no plain pattern";
     return NULL;
 }

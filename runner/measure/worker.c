@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "catalog/thrown.h"
 #include "measure/reply.h"
 
 #include <math.h>
@@ -107,8 +108,10 @@ static bool await(struct worker *worker, struct job *job, enum reply_kind expect
         *reply = reply_parse(line);
         if (reply->kind == expected || (reply->kind == REPLY_OK && expected == REPLY_DONE))
             return true;
-        if (reply->kind == REPLY_ERROR)
-            give_up(job, STATUS_FAILED, reply->fields[0]);
+        if (reply->kind == REPLY_ERROR) {
+            g_autofree char *reason = thrown_in_users_text(job->probe, reply->fields[0]);
+            give_up(job, STATUS_FAILED, reason);
+        }
         if (reply->kind == REPLY_SKIP && !optional)
             give_up(job, STATUS_SKIPPED, reply->fields[0]);
         if (reply->kind == REPLY_ERROR || reply->kind == REPLY_SKIP)

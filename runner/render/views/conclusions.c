@@ -1,6 +1,5 @@
 /* The sentences that say what a run's figures amount to. */
 #include "base/clock.h"
-#include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
@@ -8,16 +7,13 @@
 #include "report/stats.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { LONGEST_QUOTED_CALL = 48 };
 
 static const struct result *timed(const struct report *report, const char *id)
 {
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         if (g_str_equal(result->id, id))
-            return result->time && result->time->median_ns > 0 ? result : NULL;
+            return row_is_timed(result) ? result : NULL;
     }
     return NULL;
 }
@@ -56,10 +52,8 @@ static void add_price_of_entry(struct article *article, const struct report *rep
 /* A call goes by its text where that is short, and tells it from the other. */
 static const char *name_of(const struct result *result, const struct result *other)
 {
-    g_autofree char *visible = text_visible(result->call);
-    bool quotable =
-        *visible && !strchr(visible, '\n') && text_width(visible) <= LONGEST_QUOTED_CALL;
-    return quotable && !g_str_equal(result->call, other->call) ? result->call : result->id;
+    return call_is_quotable(result->call) && !g_str_equal(result->call, other->call) ? result->call
+                                                                                     : result->id;
 }
 
 static void add_race(struct article *article, const struct result *base, const struct result *rival,
@@ -100,7 +94,7 @@ static void add_races(struct article *article, const struct report *report)
     g_autoptr(GHashTable) calls = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < report->results->len; i++) {
         struct result *result = report->results->pdata[i];
-        if (!g_str_has_prefix(result->id, "eval/"))
+        if (!g_str_has_prefix(result->id, "eval/") || result->param)
             continue;
         const struct result *base =
             result->ratio ? g_hash_table_lookup(calls, result->ratio->to) : NULL;
