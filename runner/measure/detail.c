@@ -170,5 +170,4 @@ void measure_detail(struct run *run, struct job *job)
         count_instructions(run, job);
     if (job_is_live(job))
         measure_allocations(run, job);
-    measure_faults(run, job);
 }

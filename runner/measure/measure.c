@@ -212,6 +212,7 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
         time_rounds(&run, by_cpu);
     if (plan->detail)
         for_each_job(&run, by_cpu, measure_detail);
+    for_each_job(&run, by_cpu, measure_faults);
     if (plan->scale)
         for_each_job(&run, by_cpu, measure_copies);
 

@@ -171,6 +171,9 @@ static void record(const struct heat *heat)
         job->has_company = false;
         if (!entrant->worker->lost)
             check_answer(heat->run, entrant->worker, job);
+        /* Counting has had its glance, and --calls allows no call beyond its number. */
+        if (heat->round == 0 && !job->result->syscalls && heat->run->plan->calls == 0)
+            glance_at_faults(entrant->worker, job);
     }
 }
 
