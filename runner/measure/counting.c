@@ -197,6 +197,8 @@ void count_syscalls(struct run *run, struct job *job)
             worker && (counting ? count_in(run, worker, job, tries > 0) : worker_load(worker, job));
         if (done && !run->plan->time)
             check_answer(run, worker, job);
+        if (done)
+            glance_at_faults(worker, job);
         worker_close(worker);
     }
 }

@@ -22,8 +22,9 @@ imports:
     time, urllib.parse, uuid, warnings, zoneinfo,
   ]
 
+# What looks like a comment with a quote in it may be part of an f-string, and so has to stay.
 inert: >-
-  (?x) (?<comment> \#.* )
+  (?x) (?<comment> \#[^'"\n]*+ (?!.) ) | \#.*
   | (?<quotes>\'\'\'|"""|'|") (?s:\\.|.)*? \k<quotes>
 # An expression; statements; and a function, for `return`. Each again for `await`.
 forms:
@@ -45,6 +46,10 @@ forms:
       def: async def
       function: $as_function
       body: "callcost_value = await callcost_loop${number}_call()"
+before_forms:
+  - unless: '\A(?!(?s:.*)\basync\s+def\b)(?s:.*)\bawait\b'
+    define: {loop_function: $loop_with_before, loop_def: $def}
+  - define: {loop_function: $loop_with_before, loop_def: async def}
 errors:
   start: '^\S+:\d+: '
   wrong_form: Error
@@ -54,17 +59,37 @@ define:
     callcost_value = (
                 ${call|bare}
             )
+  param: "$name = $value\n"
   function: ""
   as_function: |
     $def callcost_loop${number}_call():
             ${call|indent}
-  loop: |
-    $function$def callcost_loop$number(callcost_calls, callcost_value):
+  loop: $function$loop_function
+  loop_function: |
+    $def callcost_loop$number(callcost_calls, callcost_value):
         for callcost_i in callcost_repeat(None, callcost_calls):
             $body
         else:
             return callcost_value
         raise SyntaxError("'break' outside a loop; end a call early with 'return'")
+  # The call's value goes while `before`'s variables still hold theirs, which it may share.
+  loop_with_before: |
+    $loop_def callcost_loop$number(callcost_calls, callcost_start, callcost_stop, callcost_summary):
+      callcost_inside, callcost_value = 0, None
+      for callcost_i in callcost_repeat(None, callcost_calls):
+        if "before":
+            ${before|indent}
+            pass
+        callcost_started = callcost_start()
+        try:
+            $body
+            callcost_value = callcost_summary(callcost_value)
+        finally:
+            callcost_inside += callcost_stop() - callcost_started
+      else:
+        return callcost_value, callcost_inside
+      raise SyntaxError("'break' outside a loop; end a call early with 'return'")
+    callcost_loop$number.call_is_in = "$def"
   # The built-in probes need no installed package, and finding those may take long.
   options: -S
   search_in: ""
@@ -73,9 +98,10 @@ files:
     $hoisted
     from itertools import repeat as callcost_repeat
     $imports
+    $params
     $setup
     ${loop|each}
-explain: "$hoisted\n$imports\n$setup\n$loop"
+explain: "$hoisted\n$imports\n$params\n$setup\n$loop"
 build:
   - run: [$executable, -I, -S, $folder/compile.py, $sources]
 

@@ -19,6 +19,15 @@ UNAWAITED = (
     "a coroutine or future of the call is never awaited, so only making it is measured",
     "if its work is what you want to measure, put `await` before it",
 )
+PENDING = (
+    "before-pending",
+    "`before` leaves work in the event loop, which passes for the call's if it runs "
+    "while the call awaits",
+    "unless that is meant, have `before` await that work",
+)
+# A call with more may make so many blocks that to keep them all would take gigabytes.
+MOST_ACCOUNTED_CPU_NS = 100_000_000
+OWN_FOLDER = os.path.dirname(os.path.realpath(__file__))
 
 # Bound now, since a setup may replace them.
 write, wall_clock, cpu_clock = os.write, time.monotonic_ns, time.thread_time_ns
@@ -36,13 +45,24 @@ def send(*fields: object) -> None:
     write(REPLIES, ("\t".join(escaped) + "\n").encode("utf-8", "replace"))
 
 
+def marker(line: bytes) -> Callable[[], int]:
+    return lambda: write(REPLIES, line)
+
+
 def unescape(field: str) -> str:
     parts = field.split("\\\\")
     return "\\".join(part.replace("\\t", "\t").replace("\\n", "\n") for part in parts)
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:MOST_TEXT].rstrip(": ")
+    """Starts with the innermost place in a generated file, for the runner to translate."""
+    place, trace = "", error.__traceback__
+    while trace:
+        file = trace.tb_frame.f_code.co_filename
+        if file.startswith("<callcost_unit"):
+            place = f"{file[1:-1]}:{trace.tb_lineno}: "
+        trace = trace.tb_next
+    return f"{place}{type(error).__name__}: {error}"[:MOST_TEXT].rstrip(": ")
 
 
 def finish(coroutine: Any) -> Any:
@@ -57,6 +77,12 @@ def tasks() -> set[Any]:
     if not event_loops:
         return set()
     return set(sys.modules["asyncio"].all_tasks(event_loops[0]))
+
+
+def callbacks() -> set[Any]:
+    """All that the event loop has yet to run."""
+    queues = (getattr(event_loops[0], name, ()) for name in ("_ready", "_scheduled"))
+    return {callback for queue in queues for callback in queue}
 
 
 async def sleep(seconds: float) -> None:
@@ -114,6 +140,37 @@ def run(
     return finish(awaiting())
 
 
+def run_each(
+    loop: Any,
+    calls: int,
+    around_all: tuple[Callable[[], object], Callable[[], object]],
+    around_each: tuple[Callable[[], int], Callable[[], int]],
+    summary: Callable[[Any], object] = type,
+) -> Any:
+    """Like run(), for a loop with a `before`.
+
+    Returns the summary, and the sum of what the second of `around_each` gave more than the first.
+    """
+
+    def make_calls(calls: int, _: object) -> Any:
+        return loop(calls, *around_each, summary)
+
+    async def await_calls(calls: int, _: object) -> Any:
+        return await make_calls(calls, None)
+
+    awaits = loop.__code__.co_flags & IS_COROUTINE
+    return run(await_calls if awaits else make_calls, calls, *around_all, tuple)
+
+
+def load_account() -> Any:
+    """Only now, since it slows every allocation from then on."""
+    path = os.path.join(OWN_FOLDER, "allocations.py")
+    names: dict[str, Any] = {"__file__": path, "__name__": "callcost_allocations"}
+    with open(path, "rb") as file:
+        exec(compile(file.read(), path, "exec"), names)
+    return names["Account"](__file__)
+
+
 def load_unit(path: str, project: str) -> dict[str, Any]:
     if project:
         watch_for_dropped_coroutines()
@@ -138,18 +195,46 @@ class Probe:
             if function and function.__code__.co_flags & IS_GENERATOR:
                 raise SyntaxError("'yield' outside a function")
         self.answering_loop = units[path]["callcost_loop" + answer]
-        self.unawaited = self.warned = dropped[0] = False
+        self.has_before = hasattr(self.loop, "call_is_in")
+        self.may_meet_pending = getattr(self.loop, "call_is_in", "") == "async def"
+        self.warnings: dict[tuple[str, ...], bool] = {}  # whether each has been sent
+        dropped[0] = False
+        self.call_cpu_ns = 0.0
+        self.account: Any = None
         self.was_called = False
         self.kept: list[object] = []
 
     def look_at(self, kind: type) -> None:
-        self.unawaited |= dropped[0] or hasattr(kind, "__await__")
+        if dropped[0] or hasattr(kind, "__await__"):
+            self.warnings.setdefault(UNAWAITED, False)
         dropped[0] = False
 
     def warn(self) -> None:
-        if self.unawaited and not self.warned:
-            self.warned = True
-            send("warn", *UNAWAITED)
+        for warning, was_sent in self.warnings.items():
+            if not was_sent:
+                self.warnings[warning] = True
+                send("warn", *warning)
+
+    def run_with_before(
+        self,
+        calls: int,
+        around_all: tuple[Callable[[], object], Callable[[], object]],
+        start: Callable[[], int],
+        stop: Callable[[], int],
+    ) -> int:
+        """Until its first call, it also looks for what `before` leaves in the event loop."""
+        known = callbacks() if self.may_meet_pending and event_loops else set()
+
+        def look_and_start() -> int:
+            if self.may_meet_pending and callbacks() - known:
+                self.warnings[PENDING] = False
+            self.may_meet_pending = False
+            return start()
+
+        first = look_and_start if self.may_meet_pending else start
+        kind, inside = run_each(self.loop, calls, around_all, (first, stop))
+        self.look_at(kind)
+        return int(inside)
 
     def time(self, calls: str) -> None:
         times = [0, 0, 0, 0]
@@ -162,7 +247,14 @@ class Probe:
             times[2] = wall_clock()
             times[3] = cpu_clock()
 
-        self.look_at(run(self.loop, int(calls), start, stop))
+        if self.has_before:
+            inside = self.run_with_before(int(calls), (start, stop), wall_clock, wall_clock)
+            send("inside", inside)
+        else:
+            self.look_at(run(self.loop, int(calls), start, stop))
+            inside = times[2] - times[1]
+        if int(calls):
+            self.call_cpu_ns = min(times[3] - times[0], inside) / int(calls)
         self.warn()
         send("ok", times[2] - times[1], times[3] - times[0])
 
@@ -178,16 +270,11 @@ class Probe:
         follows = follow_ms and (awaits or event_loops)
         last = b"done\n" if follows else b"ok\n"
         before = tasks()
-        self.look_at(
-            run(
-                self.loop,
-                int(calls),
-                lambda: write(REPLIES, b"begin\n"),
-                lambda: write(REPLIES, last),
-                self.keep,
-                self.kept,
-            )
-        )
+        markers = marker(b"begin\n"), marker(last)
+        if self.has_before:
+            self.run_with_before(int(calls), markers, marker(b"resume\n"), marker(b"pause\n"))
+        else:
+            self.look_at(run(self.loop, int(calls), *markers, self.keep, self.kept))
         self.was_called |= int(calls) > 0
         if follows:
             finished = finish(finish_tasks(before, int(follow_ms)))
@@ -202,8 +289,30 @@ class Probe:
         finish(sleep(int(ms) / 1000))
         write(REPLIES, b"ok\n")
 
+    def allocations(self, calls: str) -> None:
+        if self.call_cpu_ns > MOST_ACCOUNTED_CPU_NS:
+            send("skip", "a call of over 100 ms is too long for Python's account")
+            return
+        try:
+            account = self.account = self.account or load_account()
+        except ImportError as error:
+            send("skip", f"this Python has no module {error.name}")
+            return
+
+        def make_calls(calls: int) -> None:
+            if self.has_before:
+                run_each(self.loop, calls, (int, int), (account.start, account.stop))
+            else:
+                run(self.loop, calls, account.start, account.stop)
+
+        send("ok", *account.total(make_calls, int(calls)))
+
     def text(self) -> str:
-        return str(run(self.answering_loop, 1, int, int, str))[:MOST_TEXT]
+        if hasattr(self.answering_loop, "call_is_in"):
+            text = run_each(self.answering_loop, 1, (int, int), (int, int), str)[0]
+        else:
+            text = run(self.answering_loop, 1, int, int, str)
+        return str(text)[:MOST_TEXT]
 
     def answer(self) -> None:
         send("ok", self.text())
@@ -230,15 +339,14 @@ def obey(command: str, slot: str = "", *arguments: str) -> None:
     if command == "load":
         probes[slot] = Probe(*arguments)
         send("ok")
-    elif command in ("time", "count", "idle", "answer", "fork"):
+    elif command in ("time", "count", "idle", "allocations", "answer", "fork"):
         getattr(probes[slot], command)(*arguments)
     else:
         send("skip", f"Python's worker has no command {command}")
 
 
 def main() -> None:
-    own_folder = os.path.dirname(os.path.realpath(__file__))
-    sys.path[:] = [folder for folder in sys.path if folder != own_folder]
+    sys.path[:] = [folder for folder in sys.path if folder != OWN_FOLDER]
     os.set_inheritable(COMMANDS, False)
     os.set_inheritable(REPLIES, False)
     send("hello", 1, 0)
