@@ -9,6 +9,13 @@ int null_descriptor(void);
 int zero_descriptor(void);
 FILE *null_stream(void);
 
+/* For bytes on their way to /dev/null. A unikernel has too little thread-local room for it. */
+struct byte_buffer {
+    size_t used;
+    char bytes[4096];
+};
+struct byte_buffer *null_buffer(void);
+
 /* A setup: opens them before the first call is watched. */
 const char *require_devices(void **state);
 

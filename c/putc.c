@@ -3,19 +3,19 @@
 
 #include <unistd.h>
 
-REAL_FUNCTION static int buffered_putc(char byte)
+REAL_FUNCTION static int buffered_putc(char byte, struct byte_buffer *buffer)
 {
-    static _Thread_local char buffer[4096];
-    static _Thread_local size_t used;
-    buffer[used++] = byte;
-    if (used < sizeof buffer)
+    size_t used = buffer->used;
+    buffer->bytes[used++] = byte;
+    buffer->used = used;
+    if (used < sizeof buffer->bytes)
         return byte;
-    used = 0;
-    return write(null_descriptor(), buffer, sizeof buffer) < 0 ? EOF : byte;
+    buffer->used = 0;
+    return write(null_descriptor(), buffer->bytes, used) < 0 ? EOF : byte;
 }
 
 PROBE_WITH(libc, FILE *stream = null_stream(), fputc('x', stream))
-PROBE(own, buffered_putc('x'))
+PROBE_WITH(own, struct byte_buffer *buffer = null_buffer(), buffered_putc('x', buffer))
 
 static const struct callcost_probe rows[] = {
     ROW("putc/c", "fputc('x', f)", libc, require_devices),

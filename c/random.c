@@ -20,6 +20,9 @@ static const char *require_source(void **state)
 }
 #define SETUP require_source
 #else
+#ifdef __APPLE__
+#include <sys/random.h>
+#endif
 #define FILL(bytes) getentropy(bytes, BYTES)
 #define CALL "getentropy(buf, 16)"
 #define SETUP NULL

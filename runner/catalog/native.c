@@ -2,7 +2,6 @@
 
 #include "base/paths.h"
 #include "base/process.h"
-#include "machine/native_versions.h"
 #include "probes.h"
 #include "worker/library.h"
 #include "worker/line.h"
@@ -37,6 +36,16 @@ static struct build c32 = {
     .remedy = "callcost was built without its 32-bit x86 worker: install gcc-12-multilib, then "
               "build it again",
 };
+
+static const struct far_worker *far;
+static const char lacks_libffi[] =
+    "the far worker was built without libffi, and can't load libraries; install libffi's "
+    "headers there, then build it again";
+
+void native_use_far(const struct far_worker *worker)
+{
+    far = worker;
+}
 
 static const struct program *program_of(struct build *build)
 {
@@ -73,10 +82,32 @@ static bool reaches_libc(const char *variant)
     return !g_strv_contains(own_code, variant);
 }
 
+static char *version_of(const struct identity *identity)
+{
+    const char *libc = identity->facts[IDENTITY_LIBC];
+    g_autofree char *version =
+        g_strjoin(", ", identity->facts[IDENTITY_COMPILER], *libc ? libc : NULL, NULL);
+    return g_utf8_make_valid(version, -1);
+}
+
+/* There is only one build, so none of musl, and one for 32 bits only if it is that itself. */
+static void add_far_builtins(GPtrArray *probes)
+{
+    g_autofree char *version = version_of(&far->identity);
+    for (char **row = far->probes; row[0] && row[1]; row += 2)
+        if (probe_check_id(row[0], NULL) && g_utf8_validate(row[1], -1, NULL) &&
+            (far->pointer_size == 4 || !g_str_equal(id_split(row[0]).runtime, "c32")))
+            add_builtin(probes, row[0], &(struct callcost_probe){.id = row[0], .call = row[1]},
+                        &own, version);
+}
+
 void native_add_builtins(GPtrArray *probes)
 {
-    g_autofree char *version =
-        g_strjoin(", ", native_compiler_version(), native_libc_version(), NULL);
+    if (far) {
+        add_far_builtins(probes);
+        return;
+    }
+    g_autofree char *version = version_of(identity_own());
     for (const struct callcost_table *const *table = c_probe_tables; *table; table++)
         for (size_t i = 0; i < (*table)->count; i++) {
             const struct callcost_probe *row = library_probe(*table, i);
@@ -140,8 +171,21 @@ static bool list_in_worker(GPtrArray *probes, const char *path,
     return listed;
 }
 
+static bool list_far(GPtrArray *probes, const char *path, GError **error)
+{
+    if (!far->has_libffi)
+        return fail(error, EXIT_USAGE, "%s", lacks_libffi);
+    g_autofree char *there = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
+    g_auto(GStrv) fields = far->list(there, error);
+    for (size_t i = 1; fields && fields[0] && fields[i] && fields[i + 1]; i += 2)
+        add_library_row(probes, there, fields[0], fields[i], fields[i + 1]);
+    return fields != NULL;
+}
+
 char *native_library_path(const char *path)
 {
+    if (far)
+        return g_strdup(path);
     g_autofree char *folder = g_path_is_absolute(path) ? g_strdup("") : g_get_current_dir();
     return g_build_filename(folder, path + (g_str_has_prefix(path, "./") ? 2 : 0), NULL);
 }
@@ -149,33 +193,55 @@ char *native_library_path(const char *path)
 bool native_add_library(GPtrArray *probes, const char *path, const struct catalog_options *options,
                         GError **error)
 {
+    if (far)
+        return list_far(probes, path, error);
     g_autofree char *absolute = native_library_path(path);
     return options->in_process ? list_in_process(probes, absolute, error)
                                : list_in_worker(probes, absolute, options, error);
 }
 
+/* Why there is rightly no Rust library, or NULL. */
+static const char *why_no_rust(void)
+{
+    if (far && !far->has_libffi)
+        return lacks_libffi;
+    if (far)
+        return far->rust_library ? NULL : "there is no libcallcost_rust.so beside the far worker";
 #ifdef CALLCOST_STATIC_WORKER
-static const bool worker_is_static = true;
+    return "the worker is linked statically, and can't load the Rust library";
 #else
-static const bool worker_is_static = false;
+    return NULL;
 #endif
+}
 
 bool native_add_rust(GPtrArray *probes, const struct catalog_options *options, GError **error)
 {
-    if (worker_is_static)
-        return fail(error, EXIT_FAULT,
-                    "the worker is linked statically, and can't load the Rust library");
-    g_autofree char *path = paths_own_file("libcallcost_rust.so");
+    if (why_no_rust())
+        return fail(error, EXIT_FAULT, "%s", why_no_rust());
+    g_autofree char *path =
+        far ? g_strdup(far->rust_library) : paths_own_file("libcallcost_rust.so");
     if (native_add_library(probes, path, options, error))
         return true;
     g_prefix_error(error, "can't load the Rust library: ");
     return false;
 }
 
+bool native_check_ffi(GError **error)
+{
+    if (far && !far->has_libffi)
+        return fail(error, EXIT_FAULT, "%s", lacks_libffi);
+    if (far && far->pointer_size != sizeof(void *))
+        return fail(error, EXIT_FAULT,
+                    "the far worker's pointers have %g bytes and this machine's %zu, so the types "
+                    "of a declaration would be misread",
+                    far->pointer_size, sizeof(void *));
+    return true;
+}
+
 struct probe *native_absent_rust(const char *id, const char *problem)
 {
     struct probe *probe = probe_new(id, id);
-    if (worker_is_static)
+    if (why_no_rust())
         probe_lacks_runtime(probe, problem);
     else
         probe_give_up(probe, STATUS_FAILED, problem);

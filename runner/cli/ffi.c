@@ -1,11 +1,13 @@
 #include "catalog/foreign_call.h"
+#include "catalog/native.h"
 #include "cli/command.h"
 #include "cli/session.h"
 
 static GPtrArray *select_call(struct catalog *catalog, char **arguments, GError **error)
 {
     struct foreign_call probes;
-    if (!foreign_call_parse(&probes, arguments[0], arguments[1], arguments + 2, error))
+    if (!native_check_ffi(error) ||
+        !foreign_call_parse(&probes, arguments[0], arguments[1], arguments + 2, error))
         return NULL;
     if (!catalog_add_ready(catalog, probes.empty, error)) {
         probe_free(probes.call);
@@ -41,6 +43,7 @@ const struct command command_ffi = {
     .examples = "  callcost ffi libc.so.6 'int clock_gettime(int, void *)' 1 buf:16\n"
                 "  callcost ffi libc.so.6 'int access(const char *path, int mode)' /etc/none 0\n"
                 "  callcost ffi libm.so.6 'double pow(double, double)' 2 0.5\n",
-    .groups = TAKES_MEASURE | TAKES_EXPECT | TAKES_CATALOG | TAKES_LABEL | TAKES_OUTPUT,
+    .groups =
+        TAKES_MEASURE | TAKES_EXPECT | TAKES_CATALOG | TAKES_LABEL | TAKES_OUTPUT | TAKES_REMOTE,
     .run = ffi,
 };

@@ -24,6 +24,6 @@ const struct command command_run = {
                 "  callcost -o report.json --label before\n"
                 "  callcost clock/rust --expect 'path == vdso'\n",
     .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_MEASURE |
-              TAKES_EXPECT | TAKES_MATRIX,
+              TAKES_EXPECT | TAKES_MATRIX | TAKES_REMOTE,
     .run = run,
 };

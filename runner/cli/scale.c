@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "machine/cpus.h"
+#include "measure/remote.h"
 
 #include <math.h>
 
@@ -46,25 +47,39 @@ static GArray *default_copies(unsigned cpus)
     return copies;
 }
 
-static enum exit_status scale(const struct options *options, GError **error)
+static GArray *choose_cpus(const struct options *options, GError **error)
 {
-    g_autoptr(GArray) cpus = options->cpu ? cpus_choose(options->cpu, error) : cpus_usable();
+    if (options->remote)
+        return options->cpu ? remote_choose_cpus(options->cpu, error) : remote_usable_cpus();
+    return options->cpu ? cpus_choose(options->cpu, error) : cpus_usable();
+}
+
+static enum exit_status scale_with(const struct options *options, struct catalog *catalog,
+                                   GError **error)
+{
+    g_autoptr(GArray) cpus = choose_cpus(options, error);
     if (!cpus)
         return EXIT_USAGE;
-    unsigned cpu_count = cpus->len ? cpus->len : g_get_num_processors();
+    unsigned cpu_count = cpus->len         ? cpus->len
+                         : options->remote ? remote_cpu_count()
+                                           : g_get_num_processors();
     g_autoptr(GArray) copies =
         options->copies ? parse_copies(options->copies, error) : default_copies(cpu_count);
     if (!copies)
         return EXIT_USAGE;
-    struct scale_plan plan = {copies, cpus, cpu_count, options->threads, options->seconds};
+    bool threads = options->threads || options->remote;
+    struct scale_plan plan = {copies, cpus, cpu_count, threads, options->seconds};
     if (isnan(plan.seconds))
         plan.seconds = CLAMP(floor(100 * SECONDS_IN_ALL / copies->len) / 100, 0.1, SECONDS_EACH);
-
-    struct catalog *catalog = session_catalog(options, error);
     g_autoptr(GPtrArray) probes =
-        catalog ? session_select(options, catalog, (char *[]){"mix/c", NULL}, error) : NULL;
-    enum exit_status status =
-        probes ? session_run_copies(options, catalog, probes, &plan, error) : EXIT_USAGE;
+        session_select(options, catalog, (char *[]){"mix/c", NULL}, error);
+    return probes ? session_run_copies(options, catalog, probes, &plan, error) : EXIT_USAGE;
+}
+
+static enum exit_status scale(const struct options *options, GError **error)
+{
+    struct catalog *catalog = session_catalog(options, error);
+    enum exit_status status = catalog ? scale_with(options, catalog, error) : EXIT_USAGE;
     catalog_free(catalog);
     return status;
 }
@@ -75,10 +90,11 @@ const struct command command_scale = {
     .summary = "throughput of parallel copies",
     .details = "Starts pinned copies of a probe together, and reports their total calls a\n"
                "second. By default: mix/c, UnixBench's loop, from 1 copy to one on each CPU.\n"
-               "--cpu lists the CPUs that the copies take in turn.\n",
+               "--cpu lists the CPUs that the copies take in turn. With --remote, the\n"
+               "copies are threads.\n",
     .examples = "  callcost scale                    with UnixBench's index\n"
                 "  callcost scale --threads          copies that share a descriptor table\n"
                 "  callcost scale pid/c --copies 1,2,4,8 --seconds 2 -o scale.json\n",
-    .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_SCALE,
+    .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_SCALE | TAKES_REMOTE,
     .run = scale,
 };

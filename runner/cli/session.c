@@ -6,12 +6,14 @@
 #include "cli/hiding.h"
 #include "cli/message.h"
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "compile/guests.h"
 #include "gate/rule.h"
 #include "machine/boot.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
 #include "machine/privacy.h"
+#include "measure/remote.h"
 #include "report/json.h"
 
 #include <math.h>
@@ -28,16 +30,16 @@ struct catalog *session_catalog(const struct options *options, GError **error)
     for (size_t i = 0, named = 0; commands[i] && named + 1 < G_N_ELEMENTS(names); i++)
         if (commands[i] != &command_trace) /* which is a pattern too */
             names[named++] = commands[i]->name;
-    return catalog_open(&(struct catalog_options){.languages = &guest_languages,
-                                                  .runtimes = options->runtimes,
-                                                  .libraries = options->libraries,
-                                                  .env = options->env,
-                                                  .timeout = options->timeout,
-                                                  .in_process = options->in_process,
-                                                  .commands = names,
-                                                  .notify = message_print,
-                                                  .progress = show_activity},
-                        error);
+    struct catalog_options wanted = {.languages = &guest_languages,
+                                     .runtimes = options->runtimes,
+                                     .libraries = options->libraries,
+                                     .env = options->env,
+                                     .timeout = options->timeout,
+                                     .in_process = options->in_process,
+                                     .commands = names,
+                                     .notify = message_print,
+                                     .progress = show_activity};
+    return remote_begin(options, &wanted, error) ? catalog_open(&wanted, error) : NULL;
 }
 
 static bool add_file(const char *path, struct catalog *catalog, GError **error)
@@ -59,8 +61,11 @@ GPtrArray *session_select(const struct options *options, struct catalog *catalog
     if (options->all)
         g_strv_builder_add(builder, "*");
     g_auto(GStrv) patterns = g_strv_builder_end(builder);
-    if (*patterns)
-        return catalog_select(catalog, patterns, error);
+    if (*patterns) {
+        GPtrArray *selected = catalog_select(catalog, patterns, error);
+        remote_explain_selection(options, error);
+        return selected;
+    }
     if (!options->file && !*options->libraries)
         return catalog_select(catalog, fallback, error);
 
@@ -86,14 +91,15 @@ static struct report *begin_report(const struct options *options, const struct p
     g_array_append_vals(settings->cpus, plan->cpus->data, plan->cpus->len);
     settings->no_vdso = plan->no_vdso;
     settings->in_process = plan->in_process;
+    settings->remote = plan->remote;
     settings->threads = plan->scale && plan->scale->threads;
     settings->seconds = plan->scale ? plan->scale->seconds : NAN;
     json_decref(settings->env);
     settings->env = privacy_public_env(options->env);
 
     json_decref(report->machine);
-    report->machine =
-        machine_describe(plan->cpus->len ? g_array_index(plan->cpus, int, 0) : NO_CPU);
+    int cpu = plan->cpus->len ? g_array_index(plan->cpus, int, 0) : NO_CPU;
+    report->machine = plan->remote ? remote_machine(cpu) : machine_describe(cpu);
     return report;
 }
 
@@ -173,8 +179,9 @@ static struct report *measure_probes(const struct options *options, struct catal
                                      GError **error)
 {
     /* The search for a quiet CPU would spoil the arithmetic that --calls is for. */
-    g_autoptr(GArray) cpus = options->calls ? cpus_choose_without_search(options->cpu, error)
-                                            : cpus_choose(options->cpu, error);
+    g_autoptr(GArray) cpus = options->remote  ? remote_choose_cpus(options->cpu, error)
+                             : options->calls ? cpus_choose_without_search(options->cpu, error)
+                                              : cpus_choose(options->cpu, error);
     if (!cpus)
         return NULL;
     if (scale) /* the list is for the copies */
@@ -201,6 +208,7 @@ static struct report *measure_probes(const struct options *options, struct catal
          */
         .progress = options->in_process ? NULL : message_progress,
     };
+    remote_adapt(options, &plan);
     struct report *report = begin_report(options, &plan);
     warn_of_cpus(report, options->cpu, scale ? scale->cpus : cpus);
     g_autoptr(GPtrArray) calls = measure_commands(options, probes, report);
@@ -212,6 +220,7 @@ static struct report *measure_probes(const struct options *options, struct catal
         g_array_set_size(report->settings.cpus, 0); /* no command is pinned */
     }
     message_progress_clear();
+    remote_end();
     return finish_report(report, options, probes, error);
 }
 

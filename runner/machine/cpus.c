@@ -125,23 +125,26 @@ static bool are_allowed(const GArray *cpus, const GArray *allowed, GError **erro
     return true;
 }
 
-static GArray *choose(const char *request, bool search, GError **error)
+GArray *cpus_parse(const char *request, const GArray *usable, GError **error)
 {
-    g_autoptr(GArray) allowed = cpus_usable();
-    if (!request)
-        return allowed->len ? choose_by_kind(allowed, 1, search, error) : cpulist_new();
-    if (!allowed->len) {
+    g_autoptr(GArray) cpus = usable->len ? cpulist_parse(request) : NULL;
+    if (!usable->len)
         fail(error, EXIT_USAGE, "--cpu: threads can't be pinned on this system");
-        return NULL;
-    }
-    if (g_ascii_strcasecmp(request, "kinds") == 0)
-        return choose_by_kind(allowed, G_MAXUINT, search, error);
-    g_autoptr(GArray) cpus = cpulist_parse(request);
-    if (!cpus)
+    else if (!cpus)
         fail(error, EXIT_USAGE,
              "--cpu takes CPU numbers below %d (2, or 2,10, or 0-3) or `kinds`, not '%s'",
              MOST_CPUS, request);
-    return cpus && are_allowed(cpus, allowed, error) ? g_steal_pointer(&cpus) : NULL;
+    return cpus && are_allowed(cpus, usable, error) ? g_steal_pointer(&cpus) : NULL;
+}
+
+static GArray *choose(const char *request, bool search, GError **error)
+{
+    g_autoptr(GArray) usable = cpus_usable();
+    if (!request)
+        return usable->len ? choose_by_kind(usable, 1, search, error) : cpulist_new();
+    if (usable->len && g_ascii_strcasecmp(request, "kinds") == 0)
+        return choose_by_kind(usable, G_MAXUINT, search, error);
+    return cpus_parse(request, usable, error);
 }
 
 GArray *cpus_choose(const char *request, GError **error)

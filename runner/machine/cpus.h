@@ -18,6 +18,9 @@ GArray *cpus_choose(const char *request, GError **error);
  * another, which would spoil an outside count; this goes by the scheduler's choice instead. */
 GArray *cpus_choose_without_search(const char *request, GError **error);
 
+/* A value of --cpu that lists numbers, which must be among the usable ones. */
+GArray *cpus_parse(const char *request, const GArray *usable, GError **error);
+
 /* Pins a thread of this process or of a child; 0 is the calling thread. */
 bool cpus_pin(pid_t thread, int cpu);
 /* Gives a thread the mask that the program started with. Safe between fork and exec. */

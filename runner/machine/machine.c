@@ -6,7 +6,6 @@
 #include "machine/cgroup.h"
 #include "machine/cpus.h"
 #include "machine/kinds.h"
-#include "machine/native_versions.h"
 #include "machine/privacy.h"
 #include "machine/processor.h"
 #include "machine/sysfile.h"
@@ -14,8 +13,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 /* In this file a fact that is unknown is NULL, which put() writes as null. */
 static void put(json_t *object, const char *key, json_t *fact)
@@ -45,16 +42,14 @@ static void sort(char **texts)
     qsort(texts, g_strv_length(texts), sizeof *texts, compare_texts);
 }
 
-static json_t *cpus_online(void)
+static json_t *cpus_online(const struct identity *identity)
 {
-#ifdef CALLCOST_LINUX
-    /* Not sysconf, which makes up an answer where there is no /sys. */
+    const char *told = identity->facts[IDENTITY_CPUS_ONLINE];
+    if (*told)
+        return positive(g_ascii_strtod(told, NULL));
     g_autofree char *list = sysfile_text(SYS_CPU "/online");
     g_autoptr(GArray) cpus = cpulist_parse(list);
     return cpus ? positive(cpus->len) : NULL;
-#else
-    return positive((double)sysconf(_SC_NPROCESSORS_ONLN));
-#endif
 }
 
 static json_t *cpu_kinds(void)
@@ -139,31 +134,27 @@ static json_t *public_variables(void)
     return variables;
 }
 
-static void describe_system(json_t *machine)
+static void describe_system(json_t *machine, const struct identity *identity)
 {
-    struct utsname system;
-    bool known = uname(&system) >= 0;
-    put(machine, "os", known ? json_string(system.sysname) : NULL);
-    put(machine, "kernel", known ? json_string(system.release) : NULL);
-    put(machine, "arch", known ? json_string(system.machine) : NULL);
-    put(machine, "libc", json_string(native_libc_version()));
-    put(machine, "compiler", json_string(native_compiler_version()));
+    for (size_t i = IDENTITY_OS; i <= IDENTITY_COMPILER; i++)
+        put(machine, identity_names[i], taken_text(g_strdup(identity->facts[i])));
 }
 
-static void describe_processor(json_t *machine, int cpu)
+/* Takes over `kinds`. */
+static void describe_processor(json_t *machine, const struct identity *identity,
+                               const GArray *allowed, int cpu, json_t *kinds)
 {
-    g_autoptr(GArray) allowed = cpus_allowed();
     if (cpu < 0)
         cpu = allowed->len ? g_array_index(allowed, int, 0) : 0;
-    put(machine, "cpu_model", taken_text(processor_model(cpu)));
-    put(machine, "cpus_online", cpus_online());
+    put(machine, "cpu_model", taken_text(processor_model(identity, cpu)));
+    put(machine, "cpus_online", cpus_online(identity));
     put(machine, "cpus_allowed", positive(allowed->len));
-    put(machine, "cpu_kinds", cpu_kinds());
+    put(machine, "cpu_kinds", kinds);
     put(machine, "smt", truth(sysfile_number(SYS_CPU "/smt/active")));
     put(machine, "governor",
         taken_text(sysfile_text(SYS_CPU "/cpu%d/cpufreq/scaling_governor", cpu)));
     put(machine, "turbo", turbo(cpu));
-    put(machine, "hypervisor", taken_text(processor_hypervisor()));
+    put(machine, "hypervisor", taken_text(processor_hypervisor(identity)));
 }
 
 static void describe_kernel(json_t *machine)
@@ -181,16 +172,33 @@ static void describe_process(json_t *machine)
     put(machine, "seccomp", seccomp(status));
     put(machine, "speculation", speculation(status));
     put(machine, "cpu_limit", cpu_limit());
-    put(machine, "env", public_variables());
+}
+
+/* Takes over `kinds` and `env`, which no file tells. */
+static json_t *describe(const struct identity *identity, const GArray *allowed, int cpu,
+                        json_t *kinds, json_t *env)
+{
+    json_t *machine = json_object();
+    describe_system(machine, identity);
+    describe_processor(machine, identity, allowed, cpu, kinds);
+    describe_kernel(machine);
+    describe_process(machine);
+    put(machine, "env", env);
+    return machine;
 }
 
 json_t *machine_describe(int cpu)
 {
-    json_t *machine = json_object();
-    describe_system(machine);
-    describe_processor(machine, cpu);
-    describe_kernel(machine);
-    describe_process(machine);
+    g_autoptr(GArray) allowed = cpus_allowed();
+    return describe(identity_own(), allowed, cpu, cpu_kinds(), public_variables());
+}
+
+json_t *machine_describe_far(const struct identity *identity, const GArray *allowed, int cpu,
+                             const struct sysfile_source *files)
+{
+    sysfile_set_source(files);
+    json_t *machine = describe(identity, allowed, cpu, NULL, NULL);
+    sysfile_set_source(NULL);
     return machine;
 }
 

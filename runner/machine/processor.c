@@ -75,58 +75,33 @@ char *processor_hypervisor_from_files(void)
     return g_strdup(name);
 }
 
-#if defined(__x86_64__) || defined(__i386__)
-
-#include <cpuid.h>
-
-/* CPUID needs no /proc, and older kernels sleep for 10 ms when /proc/cpuinfo is opened. */
-char *processor_model(int cpu)
+static char *stripped(const char *text)
 {
-    const unsigned extended_leaves = 0x80000000;
-    const unsigned first_brand_leaf = 0x80000002;
-    if ((unsigned)__get_cpuid_max(extended_leaves, NULL) < first_brand_leaf + 2)
-        return processor_model_from_files(cpu);
-    unsigned brand[3][4];
-    for (unsigned i = 0; i < 3; i++)
-        __cpuid(first_brand_leaf + i, brand[i][0], brand[i][1], brand[i][2], brand[i][3]);
-    g_autofree char *text = g_strndup((const char *)brand, sizeof brand);
-    return *g_strstrip(text) ? g_utf8_make_valid(text, -1) : processor_model_from_files(cpu);
+    char *valid = g_strstrip(g_utf8_make_valid(text, -1));
+    if (!*valid)
+        g_clear_pointer(&valid, g_free);
+    return valid;
 }
 
-char *processor_hypervisor(void)
+char *processor_model(const struct identity *identity, int cpu)
+{
+    char *model = stripped(identity->facts[IDENTITY_CPU_MODEL]);
+    return model ? model : processor_model_from_files(cpu);
+}
+
+char *processor_hypervisor(const struct identity *identity)
 {
     static const struct name signatures[] = {
         {"KVMKVMKVM", "KVM"},       {"Linux KVM Hv", "KVM"},        {"Microsoft Hv", "Hyper-V"},
         {"VMwareVMware", "VMware"}, {"XenVMMXenVMM", "Xen"},        {"TCGTCGTCGTCG", "QEMU"},
         {"bhyve bhyve", "bhyve"},   {"VBoxVBoxVBox", "VirtualBox"}, {"OpenBSDVMM", "OpenBSD vmm"},
     };
-    enum { FEATURES_LEAF = 1, GUEST_BIT = 31, HYPERVISOR_LEAF = 0x40000000 };
-    unsigned ignored = 0;
-    unsigned words[3];
-    __cpuid(FEATURES_LEAF, ignored, words[0], words[1], words[2]);
-    if (!(words[1] >> GUEST_BIT)) {
+    const char *signature = identity->facts[IDENTITY_HYPERVISOR];
+    if (g_str_equal(signature, "none")) {
         char *paravirtual = sysfile_text("/sys/hypervisor/type");
         return paravirtual ? paravirtual : g_strdup("none");
     }
-    __cpuid(HYPERVISOR_LEAF, ignored, words[0], words[1], words[2]);
-    g_autofree char *signature = g_strndup((const char *)words, sizeof words);
-    const char *name = NAME_OF(signatures, signature);
-    if (name)
-        return g_strdup(name);
-    return *g_strstrip(signature) ? g_utf8_make_valid(signature, -1)
-                                  : processor_hypervisor_from_files();
+    const char *known = NAME_OF(signatures, signature);
+    char *name = stripped(known ? known : signature);
+    return name ? name : processor_hypervisor_from_files();
 }
-
-#else
-
-char *processor_model(int cpu)
-{
-    return processor_model_from_files(cpu);
-}
-
-char *processor_hypervisor(void)
-{
-    return processor_hypervisor_from_files();
-}
-
-#endif

@@ -2,10 +2,12 @@
 #ifndef CALLCOST_MACHINE_PROCESSOR_H
 #define CALLCOST_MACHINE_PROCESSOR_H
 
-char *processor_model(int cpu);
+#include "identity.h"
+
+char *processor_model(const struct identity *identity, int cpu);
 
 /* "none" on bare metal. */
-char *processor_hypervisor(void);
+char *processor_hypervisor(const struct identity *identity);
 
 /* What those two fall back on where the processor can't be asked itself. */
 char *processor_model_from_files(int cpu);

@@ -12,24 +12,37 @@ void sysfile_set_root(const char *folder)
     root = folder;
 }
 
+static const struct sysfile_source *far;
+
+void sysfile_set_source(const struct sysfile_source *source)
+{
+    far = source;
+}
+
 G_GNUC_PRINTF(1, 0) static char *path_from(const char *format, va_list values)
 {
     g_autofree char *path = g_strdup_vprintf(format, values);
     return g_strconcat(root, path, NULL);
 }
 
-static char *read_text(const char *path)
+static char *read_own_file(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     char chunk[4096];
     ssize_t length = 0;
     while ((length = read(file, chunk, sizeof chunk)) > 0)
         g_string_append_len(text, chunk, length);
     close(file);
-    return length < 0 ? NULL : g_strstrip(g_utf8_make_valid(text->str, -1));
+    return g_string_free(text, length < 0);
+}
+
+static char *read_text(const char *path)
+{
+    g_autofree char *text = far ? far->text(path) : read_own_file(path);
+    return text ? g_strstrip(g_utf8_make_valid(text, -1)) : NULL;
 }
 
 char *sysfile_text(const char *path_format, ...)
@@ -59,6 +72,8 @@ char **sysfile_names(const char *path_format, ...)
     va_start(values, path_format);
     g_autofree char *path = path_from(path_format, values);
     va_end(values);
+    if (far)
+        return far->names(path);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     if (!folder)
         return NULL;

@@ -9,6 +9,15 @@
 /* For tests: a folder that stands for "/". It must outlive its use; "" is the real one. */
 void sysfile_set_root(const char *folder);
 
+/* Another system's files. Each gives what the caller frees, or NULL. */
+struct sysfile_source {
+    char *(*text)(const char *path);
+    char **(*names)(const char *path);
+};
+
+/* Reads from there, until it is set to NULL. */
+void sysfile_set_source(const struct sysfile_source *source);
+
 /* The file's text as UTF-8, without the space around it; or NULL. The caller frees it. */
 char *sysfile_text(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
 

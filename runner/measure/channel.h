@@ -19,6 +19,12 @@ struct launch {
     double timeout;
 };
 
+/* What a worker's own system says of it: the right answers of some probes. */
+struct whereabouts {
+    double pid, thread, parent, uid, now;
+    const char *folder, *host; /* NULL where unknown */
+};
+
 struct channel {
     pid_t pid, thread;
     struct observer *observer; /* or NULL */
@@ -37,7 +43,8 @@ struct channel {
     /* Makes another thread the measuring one; needed only where a worker roams. */
     void (*follow)(struct channel *channel, pid_t thread);
     double (*resident_bytes)(struct channel *channel); /* optional */
-    double extra_seconds; /* that the next reply may take beyond the timeout */
+    double extra_seconds;          /* that the next reply may take beyond the timeout */
+    const struct whereabouts *far; /* of a worker on another system, whose `pid` is then 0 */
 };
 
 /* Starts a worker. Errors are as for `greet`. */

@@ -332,7 +332,7 @@ struct channel *channel_open_child(const struct launch *launch, GError **error)
     struct child *child = g_new(struct child, 1);
     *child = (struct child){
         .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet, wait_for,
-                    follow, resident_bytes, 0},
+                    follow, resident_bytes, 0, NULL},
         .launch = *launch,
         .schedule = -1,
         .memory = -1,

@@ -3,13 +3,12 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "measure/remote.h"
 #include "measure/verdicts.h"
+#include "worker/spin.h"
 
 #include <math.h>
 
-/* Time for every copy to get its command before the common start. */
-#define LEAD_NS (10 * NS_PER_MS)
-#define LEAD_PER_COPY_NS (200 * NS_PER_US)
 #define SPIN_BATCH_NS (100 * NS_PER_US)
 
 static int cpu_of_copy(const struct scale_plan *scale, unsigned copy)
@@ -42,7 +41,9 @@ static double set_off(const struct run *run, const struct job *job, GPtrArray *w
 static double race(const struct run *run, struct job *job, GPtrArray *workers, unsigned copies)
 {
     bool spins = job->probe->program->is_native;
-    double start_ns = clock_now_ns() + (spins ? LEAD_NS + copies * LEAD_PER_COPY_NS : 0);
+    double lead_ns = spins ? (double)spin_lead_ns(copies) : 0;
+    /* A far worker has a clock of its own, and chooses the moment itself. */
+    double start_ns = run->plan->remote ? 0 : clock_now_ns() + lead_ns;
     double calls_each = set_off(run, job, workers, copies, start_ns);
     double calls = 0;
     double span_ns = 0;
@@ -57,8 +58,10 @@ static double race(const struct run *run, struct job *job, GPtrArray *workers, u
     return calls / span_ns * NS_PER_SECOND;
 }
 
-static double ran_ns(const GPtrArray *workers)
+static double ran_ns(const struct run *run, const GPtrArray *workers)
 {
+    if (run->plan->remote)
+        return remote_ran_ns();
     double total_ns = 0;
     for (guint i = 0; i < workers->len; i++)
         total_ns += thread_process_ran_ns(((struct worker *)workers->pdata[i])->channel->pid);
@@ -85,26 +88,40 @@ static double throughput(const struct run *run, struct job *job, unsigned copies
     do { /* again if Ctrl-Z came in between */
         stops = cleanup_stops_seen();
         double started_ns = clock_now_ns();
-        double ran_before_ns = ran_ns(workers);
+        double ran_before_ns = ran_ns(run, workers);
         per_second = race(run, job, workers, copies);
-        cpu_share = (ran_ns(workers) - ran_before_ns) / (clock_now_ns() - started_ns) / copies;
+        double span_ns = run->plan->remote /* without the line's delay */
+                             ? (double)spin_lead_ns(copies) + scale->seconds * NS_PER_SECOND
+                             : clock_now_ns() - started_ns;
+        cpu_share = (ran_ns(run, workers) - ran_before_ns) / span_ns / copies;
     } while (stops != cleanup_stops_seen() && job_is_live(job));
     if (job_is_live(job) && copies <= scale->cpu_count)
         verdict_on_race(job->result, copies, per_second, cpu_share);
     return per_second;
 }
 
+static bool can_scale(const struct run *run, struct job *job)
+{
+    if (job_is_live(job) && run->plan->scale->threads && !job->probe->program->is_native)
+        result_give_up(job->result, STATUS_SKIPPED, "--threads works only with native probes");
+    if (job_is_live(job) && job->probe->before && *job->probe->before)
+        result_give_up(job->result, STATUS_SKIPPED, "scale can't leave `before` out");
+    return job_is_live(job);
+}
+
+void measure_one_copy(struct run *run, struct job *job)
+{
+    if (can_scale(run, job))
+        job->alone_per_second = throughput(run, job, 1);
+}
+
 void measure_copies(struct run *run, struct job *job)
 {
     const struct scale_plan *scale = run->plan->scale;
-    if (!job_is_live(job))
+    if (!can_scale(run, job))
         return;
-    if (scale->threads && !job->probe->program->is_native) {
-        result_give_up(job->result, STATUS_SKIPPED, "--threads works only with native probes");
-        return;
-    }
     run_progress(run, "scaling", job);
-    double alone = throughput(run, job, 1);
+    double alone = job->alone_per_second > 0 ? job->alone_per_second : throughput(run, job, 1);
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct scale_point));
     for (guint i = 0; i < scale->copies->len && job_is_live(job); i++) {
         struct scale_point point = {.copies = g_array_index(scale->copies, unsigned, i)};

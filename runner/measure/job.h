@@ -49,6 +49,8 @@ struct job {
     bool has_company, has_clashed;
     char *why_solitude; /* the fault of its first clash, or NULL */
 
+    double alone_per_second; /* of one copy, where that was measured beforehand; or 0 */
+
     struct report *aside; /* holds a stand-in's result */
 };
 

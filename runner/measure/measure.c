@@ -42,7 +42,8 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
 static void set_up_timing(const struct run *run, const GPtrArray *jobs)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    double batch_ns = 0;
+    /* A far CPU dozes off while the line is busy, and a short batch would time its waking. */
+    double batch_ns = run->plan->remote ? NS_PER_MS : 0;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         g_hash_table_insert(by_id, job->probe->id, job);
@@ -75,9 +76,9 @@ static GPtrArray *add_jobs(struct run *run, const GPtrArray *probes)
 
 /* The runner works on the worker's CPU: a stop or a reply that crosses CPUs costs several times as
  * much, and the measuring CPU would doze off between batches. */
-static void move_to(int cpu)
+static void move_to(const struct run *run, int cpu)
 {
-    if (cpu != NO_CPU)
+    if (cpu != NO_CPU && !run->plan->remote)
         cpus_pin(0, cpu);
 }
 
@@ -86,7 +87,7 @@ static void for_each_job(struct run *run, GPtrArray *by_cpu,
 {
     for (guint c = 0; c < by_cpu->len; c++) {
         GPtrArray *jobs = by_cpu->pdata[c];
-        move_to(run_cpu(run, c));
+        move_to(run, run_cpu(run, c));
         for (guint i = 0; i < jobs->len; i++)
             stage(run, jobs->pdata[i]);
     }
@@ -115,7 +116,7 @@ static void conclude_time(struct run *run, struct job *job)
 
 static void time_rounds(struct run *run, GPtrArray *by_cpu)
 {
-    double throttled_ns = machine_throttled_ns();
+    double throttled_ns = run->plan->remote ? NAN : machine_throttled_ns();
     g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
     run->spares = spares_new();
     for (unsigned round = 0, cpus_timed = 1; cpus_timed > 0; round++) {
@@ -124,7 +125,7 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
             if (round >= run->plan->rounds && !grant_round(run, by_cpu->pdata[c], round))
                 continue;
             cpus_timed++;
-            move_to(run_cpu(run, c));
+            move_to(run, run_cpu(run, c));
             time_round(run, by_cpu->pdata[c], round);
             if (round + 1 >= run->plan->rounds)
                 choose_samples(by_cpu->pdata[c]);
@@ -137,7 +138,7 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
     run->report->yardstick_ns = stats_median((double *)yardsticks->data, yardsticks->len);
     run->speed_spread = timing_spread(yardsticks);
     for_each_job(run, by_cpu, conclude_time);
-    if (thread_is_traced(getpid()))
+    if (!run->plan->remote && thread_is_traced(getpid()))
         warnings_add(run->report->warnings, "traced",
                      "callcost itself is being traced, which can make system calls far slower",
                      "trust the counts, and take the times again without strace or the debugger");
@@ -179,7 +180,8 @@ static void conclude(struct run *run, struct job *job)
     if (!result->syscalls) {
         const char *left_out =
             plan->narrowed ? "not counted (no rule needs it)" : "not counted (--no-count)";
-        const char *why = plan->count || plan->in_process ? run->why_no_ptrace : left_out;
+        const char *why =
+            plan->count || plan->in_process || plan->remote ? run->why_no_ptrace : left_out;
         result_set_unknown(result, "syscalls", why);
         result_set_unknown(result, "vdso", result_why_unknown(result, "syscalls"));
     }
@@ -191,18 +193,20 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
     struct run run = {
         .plan = plan, .report = report, .rehearsed = learnt, .started_ns = clock_now_ns()};
     g_autoptr(GPtrArray) by_cpu = add_jobs(&run, probes);
-    move_to(run_cpu(&run, 0));
-    thread_set_polite(!plan->in_process);
+    move_to(&run, run_cpu(&run, 0));
+    thread_set_polite(!plan->in_process && !plan->remote);
 
     if (plan->in_process)
         run.why_no_ptrace = g_strdup("--in-process does no tracing");
+    else if (plan->remote)
+        run.why_no_ptrace = g_strdup("--remote does no tracing; the far worker only times");
     else if (plan->count || plan->no_vdso || plan->detail)
         choose_observer(&run);
     if (plan->no_vdso && run.observer != OBSERVER_PTRACE)
         for_each_job(&run, by_cpu, refuse_without_ptrace);
     if (plan->count) {
         for (guint c = 0; c < by_cpu->len; c++) {
-            move_to(run_cpu(&run, c));
+            move_to(&run, run_cpu(&run, c));
             count_vdso_calls(&run, by_cpu->pdata[c]);
         }
         for_each_job(&run, by_cpu, count_syscalls);
@@ -213,6 +217,8 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
     if (plan->detail)
         for_each_job(&run, by_cpu, measure_detail);
     for_each_job(&run, by_cpu, measure_faults);
+    if (plan->scale && plan->remote)
+        for_each_job(&run, by_cpu, measure_one_copy);
     if (plan->scale)
         for_each_job(&run, by_cpu, measure_copies);
 

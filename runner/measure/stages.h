@@ -98,6 +98,8 @@ void glance_at_faults(struct worker *worker, struct job *job);
 void measure_faults(struct run *run, struct job *job);
 
 /* copies.c */
+/* Optional, beforehand: the C library stays slower in a process that has had threads. */
+void measure_one_copy(struct run *run, struct job *job);
 void measure_copies(struct run *run, struct job *job);
 
 #endif

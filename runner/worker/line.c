@@ -1,8 +1,10 @@
 #include "worker/line.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void *checked(void *memory)
 {
@@ -42,6 +44,17 @@ void line_add_number(struct line *line, unsigned long long number)
 void line_end(struct line *line)
 {
     put(line, '\n');
+}
+
+bool line_write(int fd, const char *text, size_t length)
+{
+    for (size_t sent = 0; sent < length;) {
+        ssize_t written = write(fd, text + sent, length - sent);
+        if (written < 0 && errno != EINTR)
+            return false;
+        sent += written > 0 ? (size_t)written : 0;
+    }
+    return true;
 }
 
 char **line_split(char *text, size_t *count)

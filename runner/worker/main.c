@@ -1,4 +1,5 @@
 /* callcost-worker: the process that native probes run in. See PROTOCOL.md. */
+#include "worker/console.h"
 #include "worker/serve.h"
 
 #include <errno.h>
@@ -19,12 +20,8 @@ static _Noreturn void hang_up(int status)
 
 static void send_line(const struct line *line)
 {
-    for (size_t sent = 0; sent < line->length;) {
-        ssize_t written = write(reply_fd, line->text + sent, line->length - sent);
-        if (written < 0 && errno != EINTR)
-            hang_up(EXIT_FAILURE);
-        sent += written > 0 ? (size_t)written : 0;
-    }
+    if (!line_write(reply_fd, line->text, line->length))
+        hang_up(EXIT_FAILURE);
 }
 
 static int list_library(const char *path)
@@ -43,9 +40,12 @@ int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "--list") == 0)
         return list_library(argv[2]);
+    if (argc == 2 && strcmp(argv[1], "--stdio") == 0)
+        console_serve(argv[0]);
     FILE *commands = argc == 1 ? fdopen(COMMAND_FD, "r") : NULL;
     if (!commands) {
-        fputs("callcost-worker is started by callcost, not by hand\n", stderr);
+        fputs("callcost-worker is started by callcost, or with --stdio for callcost --remote\n",
+              stderr);
         return EXIT_FAILURE;
     }
     fcntl(COMMAND_FD, F_SETFD, FD_CLOEXEC);

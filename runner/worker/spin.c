@@ -14,24 +14,25 @@ struct copy {
     uint64_t calls, ended_ns;
 };
 
-static void pin_self(long cpu)
+bool spin_pin_self(long cpu)
 {
 #ifdef CALLCOST_LINUX
     cpu_set_t set;
     CPU_ZERO(&set);
-    if (cpu >= CPU_SETSIZE)
-        return;
+    if (cpu < 0 || cpu >= CPU_SETSIZE)
+        return false;
     CPU_SET((size_t)cpu, &set);
-    sched_setaffinity(0, sizeof set, &set);
+    return sched_setaffinity(0, sizeof set, &set) == 0;
 #else
     (void)cpu;
+    return false;
 #endif
 }
 
 static void *run_copy(void *data)
 {
     struct copy *copy = data;
-    pin_self(copy->cpu);
+    spin_pin_self(copy->cpu);
     while (read_clock_ns(CLOCK_MONOTONIC) < copy->spin->start_ns)
         slot_run(&copy->slot, copy->spin->batch); /* warming up */
     /* Counted locally: neighbours in the array share cache lines. */
@@ -52,6 +53,10 @@ const char *spin_copies(const struct slot *slot, struct spin *spin, char **cpus,
     struct copy *copies = calloc(count, sizeof *copies);
     if (!copies)
         return "out of memory";
+    if (spin->start_ns == 0) {
+        spin->start_ns = read_clock_ns(CLOCK_MONOTONIC) + spin_lead_ns(count);
+        spin->end_ns += spin->start_ns;
+    }
     const char *problem = NULL;
     size_t started = 0;
     while (!problem && started < count) {

@@ -1,0 +1,22 @@
+/* What --remote changes in a measuring command. Each of these does nothing without that option. */
+#ifndef CALLCOST_CLI_REMOTE_H
+#define CALLCOST_CLI_REMOTE_H
+
+#include "catalog/catalog.h"
+#include "cli/options.h"
+#include "measure/measure.h"
+
+/* Refuses the options that can't apply, reaches the far worker, and makes its probes the ones that
+ * a catalog with these options has. */
+bool remote_begin(const struct options *options, struct catalog_options *catalog, GError **error);
+
+/* Adds to the error of a pattern that selects nothing. */
+void remote_explain_selection(const struct options *options, GError **error);
+
+/* Has the plan time there, and do nothing else. */
+void remote_adapt(const struct options *options, struct plan *plan);
+
+/* Hangs up, once all is measured. */
+void remote_end(void);
+
+#endif

@@ -1,0 +1,90 @@
+#include "worker/seal.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAIL_SIZE = 40, SUM_LENGTH = sizeof " 01234567" - 1 };
+
+static const char *const first_marks[] = {"#ask", "#say"};
+static const char *const last_marks[] = {"ask#", "say#"};
+
+/* What follows the text: its FNV-1a sum, and the last mark. */
+static void write_tail(char *tail, enum seal_way way, unsigned long number, const char *text,
+                       size_t length)
+{
+    uint32_t sum = 2166136261U;
+    for (size_t i = 0; i < length; i++)
+        sum = (sum ^ (unsigned char)text[i]) * 16777619U;
+    snprintf(tail, TAIL_SIZE, " %08lx %lu%s", (unsigned long)sum, number, last_marks[way]);
+}
+
+char *seal(enum seal_way way, unsigned long number, const char *text)
+{
+    size_t length = strcspn(text, "\n");
+    char *line = malloc(3 * length + 2 * (size_t)TAIL_SIZE);
+    if (!line)
+        abort();
+    char *start = line + snprintf(line, TAIL_SIZE, "%s%lu ", first_marks[way], number);
+    char *to = start;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if (byte == '\t')
+            *to++ = '|';
+        else if (byte < ' ' || byte > '~' || strchr("%#|", byte))
+            to += snprintf(to, sizeof "%00", "%%%02x", byte);
+        else
+            *to++ = (char)byte;
+    }
+    write_tail(to, way, number, start, (size_t)(to - start));
+    memcpy(to + strlen(to), "\n", sizeof "\n");
+    return line;
+}
+
+static void decode(char *text, const char *end)
+{
+    char *to = text;
+    for (const char *from = text; from < end; from++) {
+        if (*from == '%' && from + 2 < end) {
+            *to++ = (char)strtoul((char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        } else {
+            *to++ = (char)(*from == '|' ? '\t' : *from);
+        }
+    }
+    *to = '\0';
+}
+
+/* Where the digits start that end just before `end`. */
+static char *digits_before(const char *line, char *end)
+{
+    while (end > line && isdigit((unsigned char)end[-1]))
+        end--;
+    return end;
+}
+
+struct sealed seal_open(enum seal_way way, char *line)
+{
+    char *first = strstr(line, first_marks[way]);
+    char *last = strstr(first ? first : line, last_marks[way]);
+    char *last_number = last ? digits_before(line, last) : NULL;
+    if (!first)
+        return last_number == last
+                   ? (struct sealed){SEAL_ABSENT, 0, NULL}
+                   : (struct sealed){SEAL_BROKEN, strtoul(last_number, NULL, 10), NULL};
+    char *text = NULL;
+    struct sealed sealed = {SEAL_BROKEN, strtoul(first + strlen(first_marks[way]), &text, 10),
+                            NULL};
+    if (!last || last_number - text < SUM_LENGTH + 2)
+        return sealed;
+    text++;
+    char *end = last_number - 1 - SUM_LENGTH;
+    char tail[TAIL_SIZE];
+    write_tail(tail, way, sealed.number, text, (size_t)(end - text));
+    if (strncmp(end, tail, strlen(tail)) != 0)
+        return sealed;
+    decode(text, end);
+    return (struct sealed){SEAL_WHOLE, sealed.number, text};
+}
