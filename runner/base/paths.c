@@ -2,6 +2,8 @@
 
 #include <glib.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #ifdef CALLCOST_LINUX
 #include <sys/auxv.h>
@@ -45,4 +47,18 @@ void paths_init(const char *argv0)
 char *paths_own_file(const char *name)
 {
     return g_build_filename(own_folder, name, NULL);
+}
+
+const char *paths_below(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    bool is_below = strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+    return is_below ? path + length : NULL;
+}
+
+bool paths_are_one_file(const char *path, const char *other)
+{
+    struct stat one, two;
+    return stat(path, &one) == 0 && stat(other, &two) == 0 && one.st_dev == two.st_dev &&
+           one.st_ino == two.st_ino;
 }

@@ -2,10 +2,17 @@
 #ifndef CALLCOST_BASE_PATHS_H
 #define CALLCOST_BASE_PATHS_H
 
+#include <stdbool.h>
+
 void paths_init(const char *argv0);
 
 /* The absolute path of a file in lib/callcost, such as "callcost-worker", "guests" or "include".
  * It need not exist. The caller frees it. */
 char *paths_own_file(const char *name);
+
+/* What follows the folder in the path, from its slash on; NULL for a path outside. */
+const char *paths_below(const char *path, const char *folder);
+
+bool paths_are_one_file(const char *path, const char *other);
 
 #endif

@@ -206,7 +206,7 @@ void close_fd(int *fd)
 }
 
 /* Returns false when the time ran out. A daemon that keeps the pipes open is not waited for. */
-static bool collect(pid_t pid, struct pollfd *pipes, GString **texts, double timeout)
+static bool collect(pid_t pid, struct pollfd *pipes, GString **texts, size_t limit, double timeout)
 {
     unsigned stops = cleanup_stops_seen();
     double started = clock_now_ns();
@@ -222,7 +222,7 @@ static bool collect(pid_t pid, struct pollfd *pipes, GString **texts, double tim
             ssize_t got = pipes[i].revents ? read(pipes[i].fd, chunk, sizeof chunk) : -1;
             if (got == 0)
                 pipes[i].fd = -1;
-            else if (got > 0 && texts[i]->len < CAPTURE_LIMIT)
+            else if (got > 0 && texts[i]->len < limit)
                 g_string_append_len(texts[i], chunk, got);
         }
         if (stops != cleanup_stops_seen()) {
@@ -252,7 +252,8 @@ bool process_capture(const struct process_spec *spec, double timeout, GString *o
     close(out_pipe[1]);
     close(err_pipe[1]);
     struct pollfd pipes[] = {{out_pipe[0], POLLIN, 0}, {err_pipe[0], POLLIN, 0}};
-    bool in_time = pid > 0 && collect(pid, pipes, (GString *[]){out, err}, timeout);
+    size_t limit = spec->keeps_all_output ? G_MAXSIZE : CAPTURE_LIMIT;
+    bool in_time = pid > 0 && collect(pid, pipes, (GString *[]){out, err}, limit, timeout);
     close(out_pipe[0]);
     close(err_pipe[0]);
     if (pid < 0)

@@ -18,6 +18,7 @@ struct process_spec {
     /* Optional; runs in the child just before exec. */
     void (*before_exec)(void *data);
     void *data;
+    bool keeps_all_output; /* in process_capture(), beyond its limit */
 };
 
 /* Starts a child in a process group of its own. Returns its pid, or -1. A failed exec shows as

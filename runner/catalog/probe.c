@@ -11,6 +11,7 @@ struct probe *probe_new(const char *id, const char *call)
     probe->id = g_strdup(id);
     probe->call = g_strdup(call);
     probe->parts = id_split(id);
+    probe->condition.toolchain = probe->parts.runtime;
     return probe;
 }
 
@@ -20,11 +21,34 @@ struct probe *probe_copy_source(const struct probe *source, const char *id)
     probe->setup = g_strdup(source->setup);
     probe->before = g_strdup(source->before);
     probe->params = source->params ? g_array_ref(source->params) : NULL;
-    probe->condition = source->condition;
     probe->answer = g_strdup(source->answer);
     probe->run = g_strdupv(source->run);
     probe->env = g_strdupv(source->env);
     probe->users = source->users;
+    return probe;
+}
+
+struct probe *probe_copy_under(const struct probe *plain, const struct condition *condition)
+{
+    g_autofree char *runtime = g_strconcat(plain->parts.runtime, "@", condition->tag, NULL);
+    g_autofree char *id =
+        g_build_path("/", plain->parts.topic, runtime, plain->parts.variant, NULL);
+    struct probe *probe = probe_copy_source(plain, id);
+    probe->condition = *condition;
+    probe->condition.toolchain = plain->condition.toolchain;
+    probe->reference = g_strdup(plain->id);
+    probe->shows_value = plain->shows_value;
+    probe->status = plain->status;
+    probe->reason = g_strdup(plain->reason);
+    if (plain->program && !plain->places) { /* it was built beforehand */
+        probe->program = plain->program;
+        probe->handle = g_strdupv(plain->handle);
+        probe->loop = g_strdup(plain->loop);
+    }
+    if (condition->variable) {
+        g_auto(GStrv) sides = g_strsplit(condition->variable, "=", 2);
+        probe->env = g_environ_setenv(probe->env, sides[0], sides[1], TRUE);
+    }
     return probe;
 }
 
@@ -62,6 +86,14 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
 {
     probe_give_up(probe, STATUS_SKIPPED, reason);
     probe->runtime_missing = true;
+}
+
+bool probe_is_floor(const struct probe *probe, const GPtrArray *probes)
+{
+    for (guint i = 0; g_str_equal(probe->parts.topic, "empty") && i < probes->len; i++)
+        if (g_str_equal(((const struct probe *)probes->pdata[i])->parts.topic, "eval"))
+            return true;
+    return false;
 }
 
 void probe_time_singly(struct probe *empty)
@@ -148,9 +180,23 @@ void probe_translate_lines(const struct probe *probe, GArray *lines)
     }
 }
 
+char *probe_setup_digest(const struct probe *probe)
+{
+    enum { DIGITS = 16 };
+    if (!probe->setup)
+        return g_strdup("");
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, probe->setup, -1);
+    return g_strndup(digest, DIGITS);
+}
+
 struct result *probe_add_result(const struct probe *probe, struct report *report, int cpu)
 {
     struct result *result = report_add_result(report, probe->id, probe->call, cpu);
+    const struct condition *condition = &probe->condition;
+    if (condition->text)
+        result_new_versus(result, condition->text, probe->reference)->commit =
+            g_strdup(condition->commit);
+    result->setup_digest = probe->users && !probe->run ? probe_setup_digest(probe) : NULL;
     result->before = g_strdup(probe->before);
     result->param = probe->params ? json_object() : NULL;
     for (guint i = 0; probe->params && i < probe->params->len; i++) {

@@ -3,6 +3,7 @@
 #define CALLCOST_CATALOG_PROBE_H
 
 #include "base/error.h"
+#include "catalog/condition.h"
 #include "catalog/runtime_code.h"
 #include "report/id.h"
 #include "report/report.h"
@@ -29,8 +30,6 @@ struct param {
     unsigned value;
 };
 
-struct condition;
-
 /* Lines of a generated file, from 1, that hold a text of the user's. */
 struct text_place {
     const char *file; /* the last part of its path; interned */
@@ -41,10 +40,10 @@ struct text_place {
 struct probe {
     char *id, *call;
     struct id_parts parts;
-    char *setup;                       /* source text, or NULL */
-    char *before;                      /* source text that runs ahead of every call; or NULL */
-    GArray *params;                    /* struct param; or NULL */
-    const struct condition *condition; /* not owned; or NULL */
+    char *setup;    /* source text, or NULL */
+    char *before;   /* source text that runs ahead of every call; or NULL */
+    GArray *params; /* struct param; or NULL */
+    struct condition condition;
     char *answer;       /* source text of the untimed answer; NULL for the call's own value */
     char **env;         /* NAME=VALUE for its workers; or NULL */
     char **run;         /* the words of a whole command, which is then its one call; or NULL */
@@ -68,11 +67,18 @@ struct probe {
 struct probe *probe_new(const char *id, const char *call);
 /* The same source text under another id, not yet prepared. */
 struct probe *probe_copy_source(const struct probe *source, const char *id);
+/* The same probe under a further condition, with that in its id, and the plain one as its
+ * reference.
+ */
+struct probe *probe_copy_under(const struct probe *plain, const struct condition *condition);
 void probe_free(void *probe);
 /* Makes the probe skipped or failed. */
 void probe_give_up(struct probe *probe, enum status status, const char *reason);
 /* Makes the probe skipped for want of its runtime. */
 void probe_lacks_runtime(struct probe *probe, const char *reason);
+
+/* Whether it is the empty call that `eval` and `ffi` put beside the user's own. */
+bool probe_is_floor(const struct probe *probe, const GPtrArray *probes);
 
 /* Has a built-in empty probe measured as calls with a `before` are. */
 void probe_time_singly(struct probe *empty);
@@ -80,6 +86,9 @@ void probe_time_singly(struct probe *empty);
 /* Puts a stack (struct source_line) into the user's terms: "call" and "setup" for the generated
  * file, nothing of the loop and beyond, and the project's files relative to it. */
 void probe_translate_lines(const struct probe *probe, GArray *lines);
+
+/* What a report keeps of the setup, which may hold secrets. The caller frees it. */
+char *probe_setup_digest(const struct probe *probe);
 
 /* Appends a result that says what the probe is, with nothing measured. */
 struct result *probe_add_result(const struct probe *probe, struct report *report, int cpu);

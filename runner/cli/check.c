@@ -7,17 +7,16 @@
 #include "cli/outdated.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "cli/versus_findings.h"
 #include "gate/rule.h"
 #include "report/json.h"
+
+#include <math.h>
 
 static GPtrArray *parse_rules(const struct config *config, GError **error)
 {
     const char *file = textfile_name(config->path);
     g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
-    if (config->expectations->len == 0) {
-        fail(error, EXIT_USAGE, "%s: there are no rules under `expect`, so nothing to check", file);
-        return NULL;
-    }
     for (guint i = 0; i < config->expectations->len; i++) {
         const struct expectation *written = config->expectations->pdata[i];
         struct rule *rule = rule_parse(written->rule, error);
@@ -33,9 +32,12 @@ static GPtrArray *parse_rules(const struct config *config, GError **error)
     return g_steal_pointer(&rules);
 }
 
-static GPtrArray *select_probes(struct catalog *catalog, const GPtrArray *rules, GError **error)
+static GPtrArray *select_probes(const struct options *options, struct catalog *catalog,
+                                const GPtrArray *rules, GError **error)
 {
-    g_autoptr(GPtrArray) probes = g_ptr_array_new();
+    /* A comparison needs no rule. */
+    g_autoptr(GPtrArray) probes =
+        *options->versus ? catalog_users_probes(catalog) : g_ptr_array_new();
     for (guint i = 0; i < rules->len; i++) {
         const struct rule *rule = rules->pdata[i];
         g_autoptr(GPtrArray) selected =
@@ -56,8 +58,10 @@ static GPtrArray *select_probes(struct catalog *catalog, const GPtrArray *rules,
 static struct options narrowed(const struct options *options, const GPtrArray *rules)
 {
     struct options narrow = *options;
-    bool times = options->in_process || options->detail;
-    narrow.gated = rules_read_counts(rules);
+    bool times = options->in_process || options->detail || !isnan(options->max_slowdown);
+    for (char **condition = options->versus; *condition; condition++)
+        times |= !g_str_has_prefix(*condition, "git:"); /* its cost is what it is given for */
+    narrow.gated = rules_read_counts(rules) || *options->versus;
     bool counts = options->explain || options->detail || narrow.gated;
     for (guint i = 0; i < rules->len; i++) {
         enum field field = ((const struct rule *)rules->pdata[i])->field;
@@ -79,7 +83,7 @@ static struct report *measure(const struct options *options, const struct config
     struct catalog *catalog = session_catalog(&narrow, error);
     g_autoptr(GPtrArray) probes = NULL;
     if (catalog && config_add_probes(config, catalog, error))
-        probes = select_probes(catalog, rules, error);
+        probes = select_probes(options, catalog, rules, error);
     struct report *report = probes ? session_measure(&narrow, catalog, probes, error) : NULL;
     if (report)
         *status = session_status(report, probes);
@@ -87,23 +91,45 @@ static struct report *measure(const struct options *options, const struct config
     return report;
 }
 
+static bool has_conditions(const struct report *report)
+{
+    for (guint i = 0; i < report->results->len; i++)
+        if (((const struct result *)report->results->pdata[i])->versus)
+            return true;
+    return false;
+}
+
+/* `compares` is whether there are conditions. */
+static bool has_work(const struct options *options, const struct config *config, bool compares,
+                     GError **error)
+{
+    if (config->expectations->len == 0 && !(compares && config->probes->len > 0))
+        return fail(error, EXIT_USAGE, "%s: there are no rules under `expect`, so nothing to check",
+                    textfile_name(config->path));
+    return compares || isnan(options->max_slowdown) ||
+           fail(
+               error, EXIT_USAGE,
+               "--max-slowdown needs times to hold against: add --versus, as in --versus git:main");
+}
+
 static enum exit_status judge(const struct options *options, const struct config *config,
                               GError **error)
 {
     g_autoptr(GPtrArray) rules = parse_rules(config, error);
-    if (!rules)
+    if (!rules || (!options->from && !has_work(options, config, *options->versus, error)))
         return EXIT_USAGE;
     enum exit_status status = EXIT_DONE;
     struct report *report = options->from ? report_load(options->from, error)
                                           : measure(options, config, rules, &status, error);
     if (report && options->from)
         outdated_add_missing(report, config);
-    if (!report || !expect_known_names(rules, report, error) ||
-        !check_can_judge(report, rules, error)) {
+    if (!report || (options->from && !has_work(options, config, has_conditions(report), error)) ||
+        !expect_known_names(rules, report, error) || !check_can_judge(report, rules, error)) {
         report_free(report);
         return EXIT_USAGE;
     }
     struct check *check = check_report(report, rules);
+    versus_add_findings(check, report, options->max_slowdown);
     if (options->from)
         outdated_void_changed(check, report, config);
     homes_hide_in_check(check);
@@ -117,11 +143,13 @@ static enum exit_status judge(const struct options *options, const struct config
 
 static bool check_usage(const struct options *options, const char *file, GError **error)
 {
-    if (options->from && options->given & (TAKES_MEASURE | TAKES_CATALOG | TAKES_LABEL))
+    if (options->from &&
+        options->given & (TAKES_MEASURE | TAKES_VERSUS | TAKES_CATALOG | TAKES_LABEL))
         return fail(error, EXIT_USAGE,
                     "--from judges a saved report, so it takes no options about measuring");
     if (options->init)
-        return true;
+        return !(options->given & (TAKES_VERSUS | TAKES_COMPARE)) ||
+               fail(error, EXIT_USAGE, "--init writes rules, and compares nothing");
     if (options->all)
         return fail(error, EXIT_USAGE,
                     "check measures the probes that have rules; --all is for --init");
@@ -161,11 +189,14 @@ const struct command command_check = {
                "fields are syscalls (on the calling thread), total (on any), steady (of a\n"
                "command), first_call, each also with .NAME; path, cached, stale, ratio,\n"
                "instructions and ns. An unknown value never passes. --init writes rules from\n"
-               "what it counts, a command's from five runs; with -f it prints them.\n",
+               "what it counts, a command's from five runs; with -f it prints them.\n"
+               "With --versus git:REV, a count that rose against that revision fails too.\n",
     .examples = "  callcost check --init pid/rust clock/rust\n"
                 "  callcost check --init -- node app.js\n"
+                "  callcost check --versus git:main --max-slowdown 10\n"
                 "  callcost check -o junit.xml\n"
                 "  callcost check rules.yml --from report.json\n",
-    .groups = TAKES_CHECK | TAKES_FILE | TAKES_MEASURE | TAKES_CATALOG | TAKES_LABEL | TAKES_OUTPUT,
+    .groups = TAKES_CHECK | TAKES_FILE | TAKES_MEASURE | TAKES_VERSUS | TAKES_COMPARE |
+              TAKES_CATALOG | TAKES_LABEL | TAKES_OUTPUT,
     .run = check,
 };

@@ -36,19 +36,13 @@ void expect_add_reference(struct catalog *catalog, const struct probe *probe, GP
         g_ptr_array_add(probes, reference);
 }
 
-static gboolean has_topic(const void *probe, const void *topic)
-{
-    return g_str_equal(((const struct probe *)probe)->parts.topic, topic);
-}
-
 /* `eval` and `ffi` put an empty call beside the user's own, and the rules are not about that. */
 static GHashTable *chosen_ids(GPtrArray *probes)
 {
     GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool is_eval = g_ptr_array_find_with_equal_func(probes, "eval", has_topic, NULL);
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
-        if (!is_eval || !has_topic(probe, "empty"))
+        if (!probe_is_floor(probe, probes))
             g_hash_table_add(ids, g_strdup(probe->id));
     }
     return ids;

@@ -86,13 +86,13 @@ static bool count_probes(const struct options *options, struct survey *survey, G
 /* It runs as `check` will run it: without input, and with its output in a file. */
 static bool count_command(const struct options *options, struct survey *survey, GError **error)
 {
-    struct command_plan plan = {.argv = options->command, .env = options->env};
+    struct command_plan plan = {.attached = false};
     survey->run = g_strdupv(options->command);
     while (survey->reports->len < RUNS_OF_A_COMMAND && survey->status == EXIT_DONE) {
         g_autofree char *doing =
             g_strdup_printf("run %u of %d", survey->reports->len + 1, RUNS_OF_A_COMMAND);
         message_progress(doing, NAN);
-        struct report *report = session_trace(options, &plan, TRACE_ID, error);
+        struct report *report = session_trace(options, &plan, error);
         message_progress_clear();
         if (!report)
             return false;

@@ -55,6 +55,11 @@ static const char *difference(const struct probe *probe, const struct result *re
     g_autofree char *call = probe->run ? privacy_hide_homes(probe->call) : g_strdup(probe->call);
     if (g_strcmp0(call, result->call) != 0)
         return probe->run ? "command" : "call";
+    g_autofree char *setup = probe_setup_digest(probe);
+    if (result->setup_digest && !g_str_equal(setup, result->setup_digest))
+        return "setup";
+    if (g_strcmp0(probe->before, result->before) != 0)
+        return "`before`";
     json_auto_t *env = privacy_public_env(probe->env);
     bool same = result->env ? json_equal(env, result->env) : json_object_size(env) == 0;
     return same ? NULL : "env";
@@ -73,7 +78,9 @@ static GHashTable *changed_rows(const struct report *report, const struct config
         g_autofree char *plain = untagged(result->id);
         const struct probe *probe = g_hash_table_lookup(probes, result->id);
         probe = probe ? probe : g_hash_table_lookup(probes, plain);
-        const char *part = probe && result->status == STATUS_OK ? difference(probe, result) : NULL;
+        const char *part = probe && result->status == STATUS_OK && !result->versus
+                               ? difference(probe, result)
+                               : NULL;
         if (part)
             g_hash_table_insert(changed, result->id, (char *)part);
     }
@@ -83,7 +90,7 @@ static GHashTable *changed_rows(const struct report *report, const struct config
 static bool is_about_ratio(const struct finding *finding)
 {
     struct rule *rule = rule_parse(finding->rule, NULL);
-    bool is = rule->field == FIELD_RATIO;
+    bool is = rule && rule->field == FIELD_RATIO;
     rule_free(rule);
     return is;
 }

@@ -21,9 +21,10 @@ const struct command command_run = {
                 "  callcost pid cwd                  which runtimes cache, and what goes stale\n"
                 "  callcost --all --matrix           every topic against every runtime\n"
                 "  callcost write putc --detail      with instructions and system time\n"
+                "  callcost pid --versus seccomp     what a seccomp filter costs\n"
                 "  callcost -o report.json --label before\n"
                 "  callcost clock/rust --expect 'path == vdso'\n",
     .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_MEASURE |
-              TAKES_EXPECT | TAKES_MATRIX | TAKES_REMOTE,
+              TAKES_VERSUS | TAKES_EXPECT | TAKES_MATRIX | TAKES_REMOTE,
     .run = run,
 };

@@ -6,7 +6,9 @@
 #include "cli/hiding.h"
 #include "cli/message.h"
 #include "cli/output.h"
+#include "cli/pairing.h"
 #include "cli/remote.h"
+#include "cli/whole_commands.h"
 #include "compile/guests.h"
 #include "gate/rule.h"
 #include "machine/boot.h"
@@ -127,53 +129,6 @@ static void warn_of_cpus(struct report *report, const char *request, const GArra
                      "see cpu_kinds in callcost env, or name two CPUs, as in --cpu 0,1");
 }
 
-static void measure_command_probe(const struct options *options, const struct probe *probe,
-                                  struct report *report)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (char **each = options->env; *each; each++)
-        g_strv_builder_add(builder, *each);
-    for (char **each = probe->env; each && *each; each++)
-        g_strv_builder_add(builder, *each);
-    g_auto(GStrv) env = g_strv_builder_end(builder);
-    /* A command runs once, unless its time is asked for, or a rule reads it. */
-    bool no_count = options->no_count || options->in_process;
-    bool timed = !options->no_time && (options->has_rounds || options->narrowed || no_count);
-    struct command_plan plan = {.argv = probe->run,
-                                .env = env,
-                                .folder = probe->project,
-                                .no_count = no_count,
-                                .rounds = timed ? (unsigned)options->rounds : 0};
-    g_autoptr(GError) error = NULL;
-    struct result *result = NULL;
-    if (options->no_vdso)
-        fail(&error, EXIT_USAGE, "--no-vdso is for calls, not for whole commands");
-    else
-        result = measure_command(&plan, probe->id, report, &error);
-    if (!result) {
-        result = report_add_result(report, probe->id, probe->call, NO_CPU);
-        result->command = command_facts_new();
-        result_give_up(result, STATUS_FAILED, error->message);
-    }
-    if (probe->env && *probe->env)
-        result->env = privacy_public_env(probe->env);
-}
-
-/* Commands come first, before the runner pins itself and adopts orphans. Returns the others. */
-static GPtrArray *measure_commands(const struct options *options, const GPtrArray *probes,
-                                   struct report *report)
-{
-    GPtrArray *calls = g_ptr_array_new();
-    for (guint i = 0; i < probes->len; i++) {
-        struct probe *probe = probes->pdata[i];
-        if (probe->run)
-            measure_command_probe(options, probe, report);
-        else
-            g_ptr_array_add(calls, probe);
-    }
-    return calls;
-}
-
 static struct report *measure_probes(const struct options *options, struct catalog *catalog,
                                      GPtrArray *probes, const struct scale_plan *scale,
                                      GError **error)
@@ -182,7 +137,8 @@ static struct report *measure_probes(const struct options *options, struct catal
     g_autoptr(GArray) cpus = options->remote  ? remote_choose_cpus(options->cpu, error)
                              : options->calls ? cpus_choose_without_search(options->cpu, error)
                                               : cpus_choose(options->cpu, error);
-    if (!cpus)
+    struct pairing *pairing = cpus ? pairing_new(options, error) : NULL;
+    if (!pairing)
         return NULL;
     if (scale) /* the list is for the copies */
         g_array_set_size(cpus, MIN(cpus->len, 1));
@@ -211,17 +167,23 @@ static struct report *measure_probes(const struct options *options, struct catal
     remote_adapt(options, &plan);
     struct report *report = begin_report(options, &plan);
     warn_of_cpus(report, options->cpu, scale ? scale->cpus : cpus);
-    g_autoptr(GPtrArray) calls = measure_commands(options, probes, report);
+    g_autoptr(GPtrArray) all = pairing_add_twins(pairing, probes);
+    /* Commands come first, before the runner pins itself and adopts orphans. */
+    g_autoptr(GPtrArray) calls = whole_commands_measure(options, all, report);
     if (calls->len > 0 || probes->len == 0) {
         catalog_prepare(catalog, calls, report->runtimes);
         boot_await_clock();
         measure_all(&plan, calls, report);
+        pairing_control_calls(pairing, catalog, &plan, report);
     } else {
         g_array_set_size(report->settings.cpus, 0); /* no command is pinned */
     }
     message_progress_clear();
     remote_end();
-    return finish_report(report, options, probes, error);
+    pairing_conclude(pairing, report);
+    report = finish_report(report, options, all, error);
+    pairing_free(pairing);
+    return report;
 }
 
 struct report *session_measure(const struct options *options, struct catalog *catalog,
@@ -231,15 +193,30 @@ struct report *session_measure(const struct options *options, struct catalog *ca
 }
 
 struct report *session_trace(const struct options *options, const struct command_plan *plan,
-                             const char *id, GError **error)
+                             GError **error)
 {
+    struct pairing *pairing = pairing_new(options, error);
+    if (!pairing)
+        return NULL;
     g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int));
     struct report *report =
         begin_report(options, &(struct plan){.cpus = cpus, .rounds = plan->rounds});
-    if (measure_command(plan, id, report, error))
-        return finish_report(report, options, NULL, error);
-    report_free(report);
-    return NULL;
+    g_autoptr(GPtrArray) plain = g_ptr_array_new_with_free_func(probe_free);
+    g_autofree char *line = command_line(options->command);
+    struct probe *probe = probe_new(TRACE_ID, line);
+    probe->run = g_strdupv(options->command);
+    probe->users = true;
+    g_ptr_array_add(plain, probe);
+    g_autoptr(GPtrArray) all = pairing_add_twins(pairing, plain);
+    message_progress_clear();
+    if (whole_command_measure(options, plan, all, report, error)) {
+        pairing_conclude(pairing, report);
+        report = finish_report(report, options, all, error);
+    } else {
+        g_clear_pointer(&report, report_free);
+    }
+    pairing_free(pairing);
+    return report;
 }
 
 enum exit_status session_status(const struct report *report, const GPtrArray *probes)

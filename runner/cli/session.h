@@ -19,9 +19,9 @@ GPtrArray *session_select(const struct options *options, struct catalog *catalog
 struct report *session_measure(const struct options *options, struct catalog *catalog,
                                GPtrArray *probes, GError **error);
 
-/* A report of one command, whose row has that id. NULL where measure_command() fails. */
+/* A report of the command after --, whose row is TRACE_ID. NULL where measure_commands() fails. */
 struct report *session_trace(const struct options *options, const struct command_plan *plan,
-                             const char *id, GError **error);
+                             GError **error);
 
 /* EXIT_FAULT when a row failed or a runtime that had to be there is missing. `probes` may be NULL.
  */

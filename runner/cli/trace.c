@@ -22,13 +22,11 @@ static enum exit_status trace(const struct options *options, GError **error)
         check_usage(options, error) ? expect_rules_about(options, TRACE_ID, error) : NULL;
     if (!rules)
         return EXIT_USAGE;
-    struct command_plan plan = {.argv = options->command,
-                                .env = options->env,
-                                .attached = true,
+    struct command_plan plan = {.attached = true,
                                 .no_stacks = options->no_stacks,
                                 .per = options->per,
                                 .rounds = options->has_rounds ? (unsigned)options->rounds : 0};
-    struct report *report = session_trace(options, &plan, TRACE_ID, error);
+    struct report *report = session_trace(options, &plan, error);
     if (!report)
         return EXIT_USAGE;
     struct check *check = rules->len ? check_report(report, rules) : NULL;
@@ -53,6 +51,6 @@ const struct command command_trace = {
                 "  callcost trace --per 'test_*' -- python3 -m pytest -q\n"
                 "  callcost trace -o trace.html -- node app.js\n"
                 "  callcost trace --no-stacks --expect 'total.openat <= 40' -- git status\n",
-    .groups = TAKES_TRACE | TAKES_EXPECT | TAKES_LABEL | TAKES_OUTPUT,
+    .groups = TAKES_TRACE | TAKES_VERSUS | TAKES_EXPECT | TAKES_LABEL | TAKES_OUTPUT,
     .run = trace,
 };

@@ -59,6 +59,10 @@ static void find_status(GPtrArray *changes, const struct row_pair *pair)
         change->note = g_strdup("the function is gone, or made no system call");
         return;
     }
+    if (pair->before && pair->before->versus) { /* which conditions to try is each run's choice */
+        change->note = g_strdup(reason);
+        return;
+    }
     change->fails = row_is_measured(pair->before);
     change->note = change->fails
                        ? g_strconcat("no longer measured", reason ? ": " : NULL, reason, NULL)

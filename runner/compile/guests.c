@@ -233,7 +233,8 @@ static void tell_of_wrapper(const struct guests *guests, const struct choice *ch
         return;
     g_autofree char *text = g_strdup_printf(
         "--runtime %s: %s is only asked where %s is, and %s runs without it; to keep what it sets "
-        "up, give its variables with --env, or start callcost itself in that setup",
+        "up, give its variables with --env, or start workers through a wrapper with --versus "
+        "under:COMMAND",
         choice->name, choice->program, choice->language->runtime->title,
         scope_value(choice->toolchain->scope, "executable"));
     guests->builder.options->notify(text);
@@ -258,9 +259,11 @@ static bool find_toolchain(struct guests *guests, struct choice *choice, const G
     return !error;
 }
 
-static gboolean has_id(const void *probe, const void *id)
+static gboolean is_same_call(const void *one, const void *other)
 {
-    return g_str_equal(((const struct probe *)probe)->id, id);
+    const struct id_parts *a = &((const struct probe *)one)->parts;
+    const struct id_parts *b = &((const struct probe *)other)->parts;
+    return a->topic == b->topic && a->variant == b->variant;
 }
 
 /* All built-in probes are built at once, so that one build serves every later selection. */
@@ -273,9 +276,10 @@ static void prepare_builtins(struct guests *guests, const struct choice *choice,
     for (guint i = 0; i < language->stored->len; i++) {
         const struct stored_probe *stored = language->stored->pdata[i];
         struct probe *probe = builtin_probe(stored, choice);
+        probe->env = g_strdupv(((const struct probe *)selected->pdata[0])->env);
         g_ptr_array_add(unselected, probe);
         guint index = 0;
-        if (g_ptr_array_find_with_equal_func((GPtrArray *)selected, probe->id, has_id, &index))
+        if (g_ptr_array_find_with_equal_func((GPtrArray *)selected, probe, is_same_call, &index))
             probe = selected->pdata[index];
         if (!stored->since || toolchain_is_at_least(choice->toolchain, stored->since)) {
             g_ptr_array_add(all, probe);
@@ -305,9 +309,9 @@ static GPtrArray *take_group(GPtrArray *rest,
     return group;
 }
 
-static bool same_runtime(const struct probe *a, const struct probe *b)
+static bool same_condition(const struct probe *a, const struct probe *b)
 {
-    return a->parts.runtime == b->parts.runtime;
+    return a->condition.toolchain == b->condition.toolchain && a->condition.tag == b->condition.tag;
 }
 
 static bool same_build(const struct probe *a, const struct probe *b)
@@ -324,8 +328,9 @@ static bool same_build_and_setup(const struct probe *a, const struct probe *b)
 
 static void prepare_runtime(struct guests *guests, GPtrArray *probes, bool build, json_t *runtimes)
 {
-    const struct id_parts *parts = &((struct probe *)probes->pdata[0])->parts;
-    struct choice *choice = choice_named(language_named(guests, parts->language), parts->runtime);
+    const struct probe *first = probes->pdata[0];
+    struct choice *choice =
+        choice_named(language_named(guests, first->parts.language), first->condition.toolchain);
     if (!find_toolchain(guests, choice, probes))
         return;
     g_autofree char *version =
@@ -347,7 +352,7 @@ static void guests_prepare(struct guests *guests, GPtrArray *probes, bool build,
     g_autoptr(GPtrArray) rest = g_ptr_array_new();
     g_ptr_array_extend(rest, probes, NULL, NULL);
     while (rest->len > 0) {
-        g_autoptr(GPtrArray) group = take_group(rest, same_runtime);
+        g_autoptr(GPtrArray) group = take_group(rest, same_condition);
         prepare_runtime(guests, group, build, runtimes);
     }
 }

@@ -1,10 +1,10 @@
 #include "compile/toolchain.h"
 
+#include "base/paths.h"
 #include "base/process.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_QUOTED_BYTES = 400 };
 
@@ -182,23 +182,16 @@ struct toolchain *toolchain_find(const struct runtime *runtime, const struct sco
     return NULL;
 }
 
-static bool same_file(const char *path, const char *other)
-{
-    struct stat one, two;
-    return stat(path, &one) == 0 && stat(other, &two) == 0 && one.st_dev == two.st_dev &&
-           one.st_ino == two.st_ino;
-}
-
 /* Nothing in a script tells a wrapper from a version manager's shim. But a shim works by being the
  * one that a search finds, so any other was chosen for what it does. */
 bool toolchain_drops_wrapper(const struct toolchain *toolchain)
 {
     const char *program = scope_value(toolchain->scope, "found");
-    if (same_file(program, scope_value(toolchain->scope, "executable")))
+    if (paths_are_one_file(program, scope_value(toolchain->scope, "executable")))
         return false;
     for (char **name = toolchain->runtime->find; *name; name++) {
         g_autofree char *usual = find_candidate(toolchain->scope, *name);
-        if (usual && same_file(program, usual))
+        if (usual && paths_are_one_file(program, usual))
             return false;
     }
     return true;

@@ -55,6 +55,8 @@ static bool is_reference(GHashTable *references, const struct result *result)
 
 static bool applies(const struct rule *rule, const struct result *result)
 {
+    if (result->versus) /* rules are about the project as it is */
+        return false;
     return !rule->ids || g_hash_table_contains(rule->ids, result->id);
 }
 

@@ -9,6 +9,7 @@
 
 struct launch {
     const struct program *program;
+    const struct condition *condition;
     char *const *env; /* on top of the program's; or NULL */
     const char *cwd;  /* or NULL */
     int cpu;          /* for the measuring thread, or NO_CPU */

@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "machine/cpus.h"
+#include "measure/protection.h"
 #include "measure/reply.h"
+#include "measure/wrapped.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +26,8 @@ struct child {
     struct channel channel;
     struct launch launch;
     bool running;
+    pid_t root;     /* what was started: the worker, or its wrapper */
+    bool is_hidden; /* within its wrapper, so that the channel's ids are the wrapper's */
     int commands, replies, errors, schedule, memory;
     GString *unsent, *received, *output;
     size_t consumed; /* the start of `received` that was handed out */
@@ -34,7 +38,7 @@ static void close_child(struct channel *channel)
 {
     struct child *child = (struct child *)channel;
     if (child->running)
-        process_end(channel->pid);
+        process_end(child->root);
     observer_free(channel->observer);
     close_fd(&child->commands);
     close_fd(&child->replies);
@@ -71,7 +75,7 @@ static bool read_output(struct child *child)
 static char *lose(struct child *child, const char *cause, GError **error)
 {
     child->running = false;
-    int status = process_end(child->channel.pid);
+    int status = process_end(child->root);
     const struct program *program = child->launch.program;
     if (WIFEXITED(status) && WEXITSTATUS(status) == PROCESS_WRONG_FORMAT &&
         !child->channel.thread && program->is_native && !program->loads_libraries) {
@@ -131,7 +135,7 @@ static void pump(struct child *child, int most_ms)
 /* What the pipes can't show: its children may keep them open after it has died. */
 static bool looks_healthy(struct child *child, char **cause)
 {
-    if (process_has_ended(child->channel.pid))
+    if (process_has_ended(child->root))
         return false;
     if (thread_resident_bytes(child->memory) > MOST_GIB * (double)(1 << 30))
         *cause = g_strdup_printf("used more than %d GiB of memory, the limit", MOST_GIB);
@@ -214,6 +218,10 @@ static bool look(struct channel *channel, double *now_ns, struct schedule *sched
 static void follow(struct channel *channel, pid_t thread)
 {
     struct child *child = (struct child *)channel;
+    if (child->launch.condition->wrapper)
+        thread = child->is_hidden ? 0 : wrapped_thread(channel->pid, thread);
+    if (!thread)
+        return;
     if (child->launch.cpu != NO_CPU && !child->launch.born_pinned) {
         cpus_unpin(channel->thread);
         cpus_pin(thread, child->launch.cpu);
@@ -237,6 +245,7 @@ static void before_exec(void *data)
         cpus_pin(0, child->launch.cpu);
     else if (!child->launch.program->is_native || child->launch.cpu == NO_CPU)
         cpus_unpin(0);
+    protection_take(child->launch.condition->protection);
     if (child->channel.observer)
         observer_before_exec(child->channel.observer);
 }
@@ -258,15 +267,18 @@ static bool start(struct child *child, GError **error)
     int errors[2] = {-1, -1};
     if (process_pipe(commands, error) && process_pipe(replies, error) &&
         process_pipe(errors, error)) {
+        g_auto(GStrv) argv = condition_command(
+            launch->condition,
+            launch->counting && program->count_argv ? program->count_argv : program->argv);
         struct process_spec spec = {
-            .argv = launch->counting && program->count_argv ? program->count_argv : program->argv,
+            .argv = argv,
             .env = (char **)env->pdata,
             .cwd = launch->cwd,
             .fds = {0, 0, errors[1], commands[0], replies[1]},
             .before_exec = before_exec,
             .data = child,
         };
-        child->channel.pid = process_start(&spec, error);
+        child->root = child->channel.pid = process_start(&spec, error);
         child->running = child->channel.pid > 0;
     }
     close_fd(&commands[0]);
@@ -280,13 +292,52 @@ static bool start(struct child *child, GError **error)
     return child->running;
 }
 
+/* Sets the channel's ids. `thread` is as the worker gives it. */
+static void identify(struct child *child, pid_t thread)
+{
+    struct channel *channel = &child->channel;
+    if (child->launch.condition->wrapper) {
+        pid_t pid = wrapped_process(child->root, child->launch.program->argv[0]);
+        thread = pid && thread ? wrapped_thread(pid, thread) : pid;
+        child->is_hidden = !thread;
+        channel->pid = thread ? pid : child->root;
+    }
+    channel->thread = thread ? thread : channel->pid;
+}
+
+/* What keeps a worker that has started from being measured under its condition, or NULL. */
+static const char *flaw_of_condition(const struct child *child)
+{
+    const struct launch *launch = &child->launch;
+    const struct condition *condition = launch->condition;
+    const struct channel *channel = &child->channel;
+    if (child->is_hidden && (launch->counting || launch->hide_vdso))
+        return "the wrapper runs the worker within itself or elsewhere, as an emulator does";
+    if (protection_is_missing(condition->protection, channel->pid, channel->thread))
+        return "the kernel took the condition, but the worker's status doesn't show it";
+    if (condition->variable && wrapped_lacks_variable(channel->pid, condition->variable))
+        return "the worker doesn't have that value, since its runtime needs another";
+    return NULL;
+}
+
+/* A worker that its condition keeps from starting is one that can't run here. */
+static bool blame_condition(const struct child *child, GError **error)
+{
+    const struct condition *condition = child->launch.condition;
+    if (error && *error && (condition->wrapper || condition->protection != UNPROTECTED)) {
+        (*error)->code = EXIT_DONE;
+        g_prefix_error(error, "with %s, ", condition->text);
+    }
+    return false;
+}
+
 static bool greet(struct channel *channel, GError **error)
 {
     struct child *child = (struct child *)channel;
     const struct launch *launch = &child->launch;
     char *line = receive_within(child, MAX(launch->timeout, LEAST_START_TIMEOUT), error);
     if (!line)
-        return false;
+        return blame_condition(child, error);
     struct reply hello = reply_parse(line);
     double version = 0;
     double thread = 0;
@@ -294,7 +345,12 @@ static bool greet(struct channel *channel, GError **error)
         version != PROTOCOL_VERSION || !reply_number(&hello, 1, &thread) || thread > G_MAXINT)
         return fail(error, EXIT_FAULT, "%s doesn't speak version %d of the worker protocol",
                     launch->program->argv[0], PROTOCOL_VERSION);
-    channel->thread = thread > 0 ? (pid_t)thread : channel->pid;
+    identify(child, (pid_t)thread);
+    if (channel->observer)
+        observer_hide_vdso_below(channel->observer, false);
+    const char *flaw = flaw_of_condition(child);
+    if (flaw)
+        return fail(error, EXIT_DONE, "%s", flaw);
     if (launch->hide_vdso && !observer_hid_vdso(channel->observer))
         return fail(error, EXIT_FAULT, "the worker's auxiliary vector could not be changed");
     if (launch->cpu != NO_CPU && !cpus_pin(channel->thread, launch->cpu))
@@ -304,7 +360,8 @@ static bool greet(struct channel *channel, GError **error)
         g_clear_pointer(&channel->observer, observer_free);
     }
     child->memory = thread_open_memory(channel->pid);
-    child->schedule = thread_open_schedule(channel->pid, channel->thread);
+    if (!child->is_hidden)
+        child->schedule = thread_open_schedule(channel->pid, channel->thread);
     return true;
 }
 
@@ -328,6 +385,7 @@ struct channel *channel_open_child(const struct launch *launch, GError **error)
         observer = observer_new(launch->observer, launch->hide_vdso, error);
         if (!observer)
             return NULL;
+        observer_hide_vdso_below(observer, launch->condition->wrapper != NULL);
     }
     struct child *child = g_new(struct child, 1);
     *child = (struct child){

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/process.h"
+#include "measure/ratios.h"
 #include "measure/tracing.h"
 #include "report/stats.h"
 
@@ -57,78 +58,219 @@ static double childrens_cpu_ns(void)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
 }
 
-/* `input_at` is where a file on standard input stood at first, or negative. */
-static bool time_rounds(const struct command_plan *plan, struct command_launch launch,
-                        off_t input_at, struct result *result, GError **error)
+/* A contender while it is measured. */
+struct lane {
+    struct result *result;
+    struct command_launch launch;
+    GArray *wall, *cpu; /* double: one for each timed run */
+    const struct lane *stand_in;
+};
+
+struct race {
+    const struct command_plan *plan;
+    struct lane *lanes;
+    size_t count;
+    off_t input_at; /* where a file on standard input stood at first, or negative */
+    bool is_interrupted;
+};
+
+static bool is_running(const struct lane *lane)
 {
-    g_autoptr(GArray) wall = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(GArray) cpu = g_array_new(FALSE, FALSE, sizeof(double));
+    return lane->result->status == STATUS_OK;
+}
+
+static void rewind_input(const struct race *race)
+{
+    if (race->input_at >= 0)
+        lseek(STDIN_FILENO, race->input_at, SEEK_SET);
+}
+
+static void note_end(struct race *race, const struct command_end *end)
+{
+    end_if_asked(race->plan, end);
+    race->is_interrupted |= end->interrupted_by != 0;
+}
+
+/* Only the plain one's fault is the caller's. */
+static bool give_up(const struct race *race, struct lane *lane, GError *problem, GError **error)
+{
+    if (lane == race->lanes) {
+        g_propagate_error(error, problem);
+        return false;
+    }
+    result_give_up(lane->result, STATUS_FAILED, problem->message);
+    g_error_free(problem);
+    return true;
+}
+
+/* Whichever came first would fill the caches of the others. A fault shows in the next run. */
+static void warm_up(struct race *race)
+{
+    for (size_t i = 0; race->count > 1 && !race->plan->attached && i < race->count; i++) {
+        struct command_end end = {0};
+        struct lane *lane = &race->lanes[i];
+        if (is_running(lane) && launch_command(&lane->launch, &end, NULL))
+            note_end(race, &end);
+        if (ftruncate(lane->launch.output, 0) == 0)
+            lseek(lane->launch.output, 0, SEEK_SET);
+    }
+}
+
+static bool count_run(struct race *race, struct lane *lane, struct report *report, GError **error)
+{
+    struct result *result = lane->result;
+    struct command_plan plan = *race->plan;
+    plan.per = lane == race->lanes ? plan.per : NULL;
+    if (plan.no_count) {
+        result_set_unknown(result, "syscalls", "not counted");
+        return true;
+    }
     struct command_end end = {0};
-    while (wall->len < plan->rounds && !end.interrupted_by) {
-        if (input_at >= 0)
-            lseek(STDIN_FILENO, input_at, SEEK_SET);
-        double cpu_ns = -childrens_cpu_ns();
-        if (!launch_command(&launch, &end, error))
-            return false;
-        cpu_ns += childrens_cpu_ns();
-        end_if_asked(plan, &end);
-        if (end.status != 0) {
-            note_failure(result, "a timed run of the command", end.status, launch.output);
+    GError *problem = NULL;
+    rewind_input(race);
+    if (!trace_command(&plan, lane->launch, report, result, &end, &problem))
+        return give_up(race, lane, problem, error);
+    note_end(race, &end);
+    if (WIFSIGNALED(end.status))
+        result->command->signal = WTERMSIG(end.status);
+    else
+        result->command->exit_status = WEXITSTATUS(end.status);
+    if (end.status != 0)
+        note_failure(result, "the command", end.status, lane->launch.output);
+    return true;
+}
+
+static bool time_run(struct race *race, struct lane *lane, GError **error)
+{
+    struct command_end end = {0};
+    GError *problem = NULL;
+    rewind_input(race);
+    double cpu_ns = -childrens_cpu_ns();
+    if (!launch_command(&lane->launch, &end, &problem))
+        return give_up(race, lane, problem, error);
+    cpu_ns += childrens_cpu_ns();
+    note_end(race, &end);
+    if (end.status != 0) {
+        note_failure(lane->result, "a timed run of the command", end.status, lane->launch.output);
+        return true;
+    }
+    g_array_append_val(lane->wall, end.wall_ns);
+    g_array_append_val(lane->cpu, cpu_ns);
+    return true;
+}
+
+/* double: round by round, its time over that of what it is held against. */
+static GArray *ratios_of(const struct race *race, const struct lane *lane)
+{
+    const struct lane *base =
+        lane->stand_in && is_running(lane->stand_in) ? lane->stand_in : race->lanes;
+    GArray *ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    bool are_timed = lane->result->versus && is_running(lane) && is_running(base);
+    for (guint i = 0; are_timed && i < MIN(lane->wall->len, base->wall->len); i++) {
+        double ratio = g_array_index(lane->wall, double, i) / g_array_index(base->wall, double, i);
+        g_array_append_val(ratios, ratio);
+    }
+    return ratios;
+}
+
+static bool is_stand_in(const struct race *race, const struct lane *lane)
+{
+    for (size_t i = 0; i < race->count; i++)
+        if (race->lanes[i].stand_in == lane)
             return true;
-        }
-        g_array_append_val(wall, end.wall_ns);
-        g_array_append_val(cpu, cpu_ns);
+    return false;
+}
+
+static bool wants_round(const struct race *race, unsigned round)
+{
+    const struct command_plan *plan = race->plan;
+    bool wants = round < plan->rounds;
+    for (size_t i = 1; !wants && plan->may_add_rounds && round < MOST_ROUNDS && i < race->count;
+         i++) {
+        g_autoptr(GArray) ratios = ratios_of(race, &race->lanes[i]);
+        wants = ratios->len > 0 && !is_stand_in(race, &race->lanes[i]) &&
+                ratios_are_in_doubt((double *)ratios->data, ratios->len, plan->rounds);
+    }
+    return wants && !race->is_interrupted;
+}
+
+static void conclude_time(const struct race *race, const struct lane *lane)
+{
+    struct result *result = lane->result;
+    const GArray *wall = lane->wall;
+    if (!is_running(lane) || wall->len == 0) {
+        if (result->status != STATUS_SKIPPED)
+            result_set_unknown(result, "time",
+                               race->plan->rounds ? "the command did not run to a good end"
+                                                  : "not timed (--rounds N runs it N more times)");
+        return;
     }
     struct timing *time = result_new_time(result);
     g_array_append_vals(time->samples_ns, wall->data, wall->len);
     time->median_ns = stats_median((double *)wall->data, wall->len);
     time->min_ns = stats_quantile((double *)wall->data, wall->len, 0);
     time->max_ns = stats_quantile((double *)wall->data, wall->len, 1);
-    time->cpu_ns = stats_median((double *)cpu->data, cpu->len);
+    time->cpu_ns = stats_median((double *)lane->cpu->data, lane->cpu->len);
     time->calls = 1;
+    g_autoptr(GArray) ratios = ratios_of(race, lane);
+    if (ratios->len > 0)
+        versus_take_ratio(result->versus,
+                          ratio_of_rounds((double *)ratios->data, ratios->len, race->plan->rounds));
+}
+
+static bool run_race(struct race *race, struct report *report, GError **error)
+{
+    warm_up(race);
+    for (size_t i = 0; i < race->count; i++) {
+        struct lane *lane = &race->lanes[i];
+        if (race->is_interrupted)
+            result_give_up(lane->result, STATUS_SKIPPED, "the run was interrupted");
+        if (is_running(lane) && !count_run(race, lane, report, error))
+            return false;
+    }
+    for (unsigned round = 0; wants_round(race, round); round++) {
+        for (size_t i = 0; i < race->count && !race->is_interrupted; i++) {
+            struct lane *lane = &race->lanes[round % 2 ? race->count - 1 - i : i];
+            if (is_running(lane) && !time_run(race, lane, error))
+                return false;
+        }
+    }
+    for (size_t i = 0; i < race->count; i++)
+        conclude_time(race, &race->lanes[i]);
     return true;
 }
 
-static bool measure(const struct command_plan *plan, struct command_launch launch,
-                    struct report *report, struct result *result, GError **error)
+bool measure_commands(const struct command_plan *plan, struct contender *contenders, size_t count,
+                      struct report *report, GError **error)
 {
-    off_t input_at = plan->attached ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
-    struct command_end end = {0};
-    if (plan->no_count)
-        result_set_unknown(result, "syscalls", "not counted");
-    else if (!trace_command(plan, launch, report, result, &end, error))
-        return false;
-    end_if_asked(plan, &end);
-    if (WIFSIGNALED(end.status))
-        result->command->signal = WTERMSIG(end.status);
-    else if (!plan->no_count)
-        result->command->exit_status = WEXITSTATUS(end.status);
-    if (end.status != 0)
-        note_failure(result, "the command", end.status, launch.output);
-    else if (plan->rounds && !end.interrupted_by &&
-             !time_rounds(plan, launch, input_at, result, error))
-        return false;
-    if (!result->time)
-        result_set_unknown(result, "time",
-                           plan->rounds ? "the command did not run to a good end"
-                                        : "not timed (--rounds N runs it N more times)");
-    return true;
-}
-
-struct result *measure_command(const struct command_plan *plan, const char *id,
-                               struct report *report, GError **error)
-{
-    struct command_launch launch = {
-        .argv = plan->argv, .env = plan->env, .folder = plan->folder, .output = -1};
-    if (!plan->attached && (launch.output = open_output(error)) < 0)
-        return NULL;
+    g_autofree struct lane *lanes = g_new(struct lane, count);
+    struct race race = {plan, lanes, count,
+                        .input_at = plan->attached ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1};
     guint before = report->results->len;
-    g_autofree char *line = command_line(plan->argv);
-    struct result *result = report_add_result(report, id, line, NO_CPU);
-    result->command = command_facts_new();
-    bool measured = measure(plan, launch, report, result, error);
-    close_fd(&launch.output);
+    bool measured = true;
+    for (size_t i = 0; i < count; i++) {
+        struct contender *contender = &contenders[i];
+        const struct probe *probe = contender->probe;
+        int output = plan->attached || !measured ? -1 : open_output(error);
+        measured = plan->attached || output >= 0;
+        contender->result = probe_add_result(probe, report, NO_CPU);
+        contender->result->command = command_facts_new();
+        if (probe->status != STATUS_OK)
+            result_give_up(contender->result, probe->status, probe->reason);
+        lanes[i] = (struct lane){
+            contender->result,
+            {.argv = probe->run, .env = contender->env, .folder = probe->project, .output = output},
+            g_array_new(FALSE, FALSE, sizeof(double)),
+            g_array_new(FALSE, FALSE, sizeof(double)),
+            contender->stand_in ? &lanes[contender->stand_in - contenders] : NULL};
+    }
+    measured = measured && run_race(&race, report, error);
+    for (size_t i = 0; i < count; i++) {
+        close_fd(&lanes[i].launch.output);
+        g_array_unref(lanes[i].wall);
+        g_array_unref(lanes[i].cpu);
+    }
     if (!measured)
         g_ptr_array_set_size(report->results, (gint)before);
-    return measured ? result : NULL;
+    return measured;
 }

@@ -32,6 +32,7 @@ void job_free(void *data)
     g_strfreev(job->env);
     tally_clear(&job->without_vdso);
     g_free(job->why_no_vdso_count);
+    g_free(job->why_unwatched);
     g_free(job->why_solitude);
     g_array_unref(job->rounds);
     report_free(job->aside);
@@ -41,6 +42,7 @@ void job_free(void *data)
 bool jobs_start_alike(const struct job *one, const struct job *other)
 {
     return one->probe->program == other->probe->program &&
+           one->probe->condition.tag == other->probe->condition.tag &&
            g_strv_equal((const char **)one->env, (const char **)other->env);
 }
 

@@ -37,6 +37,7 @@ struct job {
     double vdso_cut_at; /* the calls that it had, if it was cut short; or 0 */
     struct tally without_vdso;
     char *why_no_vdso_count;
+    char *why_unwatched; /* its wrapper defeats the observer; or NULL */
 
     struct pace pace;
     struct warming warming;
@@ -68,6 +69,12 @@ static inline bool job_is_live(const struct job *job)
 static inline bool job_has_settled(const struct job *job)
 {
     return 2 * job->unsettled_rounds < job->rounds->len;
+}
+
+/* Whether it is its reference under a condition of --versus. */
+static inline bool job_is_versus(const struct job *job)
+{
+    return job->reference && job->probe->condition.text;
 }
 
 /* Whether their workers are started alike. */

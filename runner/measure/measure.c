@@ -5,6 +5,7 @@
 #include "machine/cpus.h"
 #include "machine/machine.h"
 #include "machine/privacy.h"
+#include "measure/conditions.h"
 #include "measure/verdicts.h"
 #include "report/stats.h"
 #include "report/topic.h"
@@ -28,6 +29,9 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
         result_give_up(result, probe->status, probe->reason);
         return job;
     }
+    condition_admit(job);
+    if (!job_is_live(job))
+        return job;
     const struct topic *topic = topic_named(probe->parts.topic);
     if (topic && topic->cacheable)
         result_new_cache(result);
@@ -93,10 +97,32 @@ static void for_each_job(struct run *run, GPtrArray *by_cpu,
     }
 }
 
-static void refuse_without_ptrace(struct run *run, struct job *job)
+static bool has_no_vdso(const GPtrArray *probes)
 {
-    g_autofree char *reason = g_strconcat("the vDSO can't be hidden: ", run->why_no_ptrace, NULL);
-    result_give_up(job->result, STATUS_FAILED, reason);
+    for (guint i = 0; i < probes->len; i++)
+        if (((const struct probe *)probes->pdata[i])->condition.no_vdso)
+            return true;
+    return false;
+}
+
+static void count_if_watched(struct run *run, struct job *job)
+{
+    if (!job->why_unwatched)
+        count_syscalls(run, job);
+}
+
+static void detail_if_watched(struct run *run, struct job *job)
+{
+    if (!job->why_unwatched)
+        measure_detail(run, job);
+    else if (job_is_live(job))
+        result_set_unknown(job->result, "detail", job->why_unwatched);
+}
+
+static void faults_if_watched(struct run *run, struct job *job)
+{
+    if (!job->why_unwatched)
+        measure_faults(run, job);
 }
 
 static void conclude_time(struct run *run, struct job *job)
@@ -154,7 +180,10 @@ static void add_ratios(const struct run *run, GPtrArray *by_cpu)
         for (guint i = 0; i < jobs->len; i++) {
             const struct job *job = jobs->pdata[i], *first = first_jobs->pdata[i];
             struct result *result = job->result;
-            result->ratio = job->reference ? ratio_between(run, job, job->reference) : NULL;
+            if (job_is_versus(job))
+                ratio_for_versus(run, job);
+            else if (job->reference)
+                result->ratio = ratio_between(run, job, job->reference);
             result->cpu_ratio = c > 0 ? ratio_between(run, job, first) : NULL;
             if (result->cpu_ratio)
                 result->cpu_ratio->to_cpu = first->result->cpu;
@@ -182,7 +211,8 @@ static void conclude(struct run *run, struct job *job)
             plan->narrowed ? "not counted (no rule needs it)" : "not counted (--no-count)";
         const char *why =
             plan->count || plan->in_process || plan->remote ? run->why_no_ptrace : left_out;
-        result_set_unknown(result, "syscalls", why);
+        result_set_unknown(result, "syscalls",
+                           plan->count && job->why_unwatched ? job->why_unwatched : why);
         result_set_unknown(result, "vdso", result_why_unknown(result, "syscalls"));
     }
 }
@@ -200,23 +230,22 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
         run.why_no_ptrace = g_strdup("--in-process does no tracing");
     else if (plan->remote)
         run.why_no_ptrace = g_strdup("--remote does no tracing; the far worker only times");
-    else if (plan->count || plan->no_vdso || plan->detail)
+    else if (plan->count || plan->no_vdso || plan->detail || has_no_vdso(probes))
         choose_observer(&run);
-    if (plan->no_vdso && run.observer != OBSERVER_PTRACE)
-        for_each_job(&run, by_cpu, refuse_without_ptrace);
+    for_each_job(&run, by_cpu, condition_try_observer);
     if (plan->count) {
         for (guint c = 0; c < by_cpu->len; c++) {
             move_to(&run, run_cpu(&run, c));
             count_vdso_calls(&run, by_cpu->pdata[c]);
         }
-        for_each_job(&run, by_cpu, count_syscalls);
+        for_each_job(&run, by_cpu, count_if_watched);
         for_each_job(&run, by_cpu, test_staleness);
     }
     if (plan->time)
         time_rounds(&run, by_cpu);
     if (plan->detail)
-        for_each_job(&run, by_cpu, measure_detail);
-    for_each_job(&run, by_cpu, measure_faults);
+        for_each_job(&run, by_cpu, detail_if_watched);
+    for_each_job(&run, by_cpu, faults_if_watched);
     if (plan->scale && plan->remote)
         for_each_job(&run, by_cpu, measure_one_copy);
     if (plan->scale)

@@ -1,11 +1,10 @@
 /* Ratios between probes, and the further rounds that a doubtful one gets. */
-#include "measure/stages.h"
+#include "measure/ratios.h"
 
+#include "measure/conditions.h"
 #include "report/stats.h"
 
 #include <math.h>
-
-enum { MOST_ROUNDS = 28 };
 
 /* An interval this close to 1 leaves no room for a difference of 5%. */
 #define NEGLIGIBLE 0.04
@@ -16,7 +15,8 @@ enum { MOST_ROUNDS = 28 };
 
 static struct job *first_rival(struct job *job)
 {
-    while (job->effort.is_apart && job->reference && job->reference->effort.is_apart)
+    while (job_is_versus(job) ||
+           (job->effort.is_apart && job->reference && job->reference->effort.is_apart))
         job = job->reference;
     return job;
 }
@@ -50,6 +50,14 @@ static double *ratios_of(const struct job *job, const struct job *reference, siz
     return g_steal_pointer(&ratios);
 }
 
+struct ratio ratio_of_rounds(const double *ratios, size_t count, unsigned planned)
+{
+    struct ratio ratio = {.to_cpu = NO_CPU, .median = stats_median(ratios, count)};
+    stats_median_interval(ratios, count, count > planned ? REPEATED_MISS : USUAL_MISS, &ratio.low,
+                          &ratio.high);
+    return ratio;
+}
+
 struct ratio *ratio_between(const struct run *run, const struct job *job,
                             const struct job *reference)
 {
@@ -57,24 +65,33 @@ struct ratio *ratio_between(const struct run *run, const struct job *job,
     g_autofree double *ratios = ratios_of(job, reference, &count);
     if (!ratios)
         return NULL;
-    struct ratio *ratio = ratio_new(reference->result->id, NO_CPU);
-    ratio->median = stats_median(ratios, count);
-    if (job_has_settled(job) && job_has_settled(reference))
-        stats_median_interval(ratios, count, count > run->plan->rounds ? REPEATED_MISS : USUAL_MISS,
-                              &ratio->low, &ratio->high);
+    struct ratio *ratio = g_new(struct ratio, 1);
+    *ratio = ratio_of_rounds(ratios, count, run->plan->rounds);
+    ratio->to = g_strdup(reference->result->id);
+    if (!job_has_settled(job) || !job_has_settled(reference))
+        ratio->low = ratio->high = NAN;
     return ratio;
 }
 
-static bool is_in_doubt(const struct run *run, const struct job *job)
+void versus_take_ratio(struct versus *versus, struct ratio ratio)
 {
-    size_t count = 0;
-    g_autofree double *ratios = ratios_of(job, job->reference, &count);
-    if (!ratios || !job_has_settled(job) || !job_has_settled(job->reference))
-        return false;
-    bool is_first_look = count == run->plan->rounds;
-    struct ratio ratio = {.median = stats_median(ratios, count)};
-    stats_median_interval(ratios, count, is_first_look ? USUAL_MISS : REPEATED_MISS, &ratio.low,
-                          &ratio.high);
+    versus->median = ratio.median;
+    versus->low = ratio.low;
+    versus->high = ratio.high;
+}
+
+void ratio_for_versus(const struct run *run, const struct job *job)
+{
+    g_autofree struct ratio *ratio = ratio_between(run, job, job->reference);
+    if (!ratio)
+        return;
+    versus_take_ratio(job->result->versus, *ratio);
+    g_free(ratio->to);
+}
+
+bool ratios_are_in_doubt(const double *ratios, size_t count, unsigned planned)
+{
+    struct ratio ratio = ratio_of_rounds(ratios, count, planned);
     if (!ratio_shows_difference(&ratio)) {
         size_t above = 0;
         for (size_t i = 0; i < count; i++)
@@ -88,13 +105,22 @@ static bool is_in_doubt(const struct run *run, const struct job *job)
     return !is_plain && stats_interval_rank(count, REPEATED_MISS) == 0;
 }
 
+static bool is_in_doubt(const struct run *run, const struct job *job)
+{
+    size_t count = 0;
+    g_autofree double *ratios = ratios_of(job, job->reference, &count);
+    return ratios && job_has_settled(job) && job_has_settled(job->reference) &&
+           ratios_are_in_doubt(ratios, count, run->plan->rounds);
+}
+
 bool grant_round(struct run *run, GPtrArray *jobs, unsigned number)
 {
     bool granted = false;
     for (guint i = 0; i < jobs->len && run->plan->may_add_rounds && number < MOST_ROUNDS; i++) {
         struct job *job = jobs->pdata[i];
-        if (!job->effort.is_apart || !job->reference || job->rounds->len != number ||
-            job->reference->rounds->len != number || !is_in_doubt(run, job))
+        if (!(job->effort.is_apart || job_is_versus(job)) || !job->reference ||
+            job->rounds->len != number || job->reference->rounds->len != number ||
+            !is_in_doubt(run, job))
             continue;
         job->last_round = job->reference->last_round = number;
         run->work_total += run_weight(job) + run_weight(job->reference);

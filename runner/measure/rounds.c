@@ -96,7 +96,8 @@ static bool enter_with_reference(struct heat *heat, struct job *job)
                   (reference->rounds->len == heat->round || heat->run->plan->calls == 0);
     bool may_join = is_due && !(reference->effort.is_apart &&
                                 (heat->is_closed || (reference->why_solitude && heat->has_apart)));
-    return !may_join || entrant_of(heat, reference) || enter(heat, reference);
+    return !may_join || entrant_of(heat, reference) ||
+           (job_is_versus(job) ? enter_with_reference : enter)(heat, reference);
 }
 
 /* Loads and warms up the jobs that lack this round, as far as there is room. The order turns with
@@ -138,14 +139,19 @@ static struct round paired_round(const struct entrant *entrant, unsigned number)
         return round;
     struct round here = entrant_round(reference);
     const GArray *kept = reference->job->rounds;
-    struct round base = kept->len > number ? g_array_index(kept, struct round, number) : here;
+    /* A plain row's own round is set right by its reference, and its twin's has to follow. */
+    bool is_twin = job_is_versus(entrant->job);
+    struct round base = kept->len > number ? g_array_index(kept, struct round, number)
+                        : is_twin          ? paired_round(reference, number)
+                                           : here;
     double paired = paired_typical_ns(BATCHES(entrant), BATCHES(reference));
     double drift = base.mean_ns / here.mean_ns;
+    double typical_drift = is_twin ? base.typical_ns / here.typical_ns : drift;
     /* A reference's rare work would only be noise in the pairs. A coarse clock may have read 0. */
     if (isfinite(paired) && here.mean_ns < (1 + reference->job->effort.precision) * here.typical_ns)
         round.typical_ns = paired;
-    if (isfinite(drift)) {
-        round.typical_ns *= drift;
+    if (isfinite(drift) && isfinite(typical_drift)) {
+        round.typical_ns *= typical_drift;
         round.mean_ns *= drift;
         round.blocked_ns *= drift;
     }

@@ -2,6 +2,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
+#include "measure/conditions.h"
 
 int run_cpu(const struct run *run, unsigned index)
 {
@@ -10,7 +11,7 @@ int run_cpu(const struct run *run, unsigned index)
 
 struct launch run_launch(const struct run *run, const struct job *job, bool counting)
 {
-    bool hide_vdso = run->plan->no_vdso;
+    bool hide_vdso = run_hides_vdso(run, job);
     return (struct launch){.cpu = job->result->cpu,
                            .counting = counting,
                            .observer = counting || hide_vdso ? run->observer : OBSERVER_NONE,

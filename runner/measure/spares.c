@@ -3,6 +3,7 @@
 #include "measure/stages.h"
 
 #include "machine/cpus.h"
+#include "measure/conditions.h"
 
 #include <sys/resource.h>
 
@@ -36,7 +37,7 @@ static unsigned spares_wanted(const struct run *run, const struct job *job, unsi
 {
     /* Its first worker shows whether a probe works at all. A compiled one starts at once, and
      * may run its setup as it does. */
-    if (round == 0 || job->probe->program->warmup_calls == 0 || run->plan->no_vdso ||
+    if (round == 0 || job->probe->program->warmup_calls == 0 || run_hides_vdso(run, job) ||
         !has_descriptors_to_spare())
         return 0;
     g_autoptr(GArray) cpus = cpus_allowed();

@@ -204,7 +204,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                                 : !thread_accounts_exist()
                                     ? "/proc is absent, or is that of another pid namespace"
                                     : NULL;
-    g_autofree char *as_typed = g_canonicalize_filename(plan->folder ? plan->folder : ".", NULL);
+    g_autofree char *as_typed = g_canonicalize_filename(launch.folder ? launch.folder : ".", NULL);
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     struct tracing tracing = {.unwinder = why_no_stacks ? NULL : unwinder_new(),

@@ -30,6 +30,8 @@ struct worker *worker_start(channel_opener *open, struct launch launch, struct j
 {
     launch.program = job->probe->program;
     launch.env = job->env;
+    launch.condition = &job->probe->condition;
+    launch.cwd = launch.cwd ? launch.cwd : launch.condition->folder;
     g_autoptr(GError) error = NULL;
     struct channel *channel = open(&launch, &error);
     if (!channel) {

@@ -1,6 +1,6 @@
 /* Rules and what was observed. */
 #include "render/text.h"
-#include "render/views/views.h"
+#include "render/views/versus.h"
 #include "render/words.h"
 
 enum { PLACES_OF_A_RULE = 6, RULES_WITH_PLACES = 20 };
@@ -79,7 +79,12 @@ void build_check(struct article *article, const struct view *view)
     if (article->medium == MEDIUM_PAGE) {
         build_run(article, view);
     } else {
+        /* A job summary leads with what changed. */
+        if (article->medium == MEDIUM_MARKDOWN)
+            add_versus(article, view->report);
         add_headline(article, view->report);
+        if (article->medium != MEDIUM_MARKDOWN)
+            add_versus(article, view->report);
         add_findings(article, view->check);
         add_reasons(article, view->report, false);
         add_explanations(article, view->report);

@@ -1,6 +1,6 @@
 /* The sentences that say what a run's figures amount to. */
 #include "base/clock.h"
-#include "render/views/views.h"
+#include "render/views/versus.h"
 #include "render/words.h"
 #include "report/figure.h"
 #include "report/rows.h"
@@ -109,4 +109,5 @@ void add_conclusions(struct article *article, const struct report *report)
 {
     add_price_of_entry(article, report);
     add_races(article, report);
+    add_versus(article, report);
 }

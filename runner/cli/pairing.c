@@ -1,0 +1,302 @@
+#include "cli/pairing.h"
+
+#include "base/intern.h"
+#include "base/paths.h"
+#include "base/process.h"
+#include "cli/message.h"
+#include "cli/revision_rows.h"
+#include "compare/versus.h"
+#include "compile/repository.h"
+#include "machine/privacy.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define PROJECT_VARIABLE "CALLCOST_PROJECT"
+
+struct twin {
+    struct probe *probe;
+    const struct probe *plain;
+    const struct project_copy *copy; /* that it runs in; or NULL */
+};
+
+struct pairing {
+    const struct options *options;
+    GArray *conditions;
+    char *top; /* of the repository; NULL without a revision */
+    struct build_cache *cache;
+    GHashTable *copies; /* by their condition's tag */
+    GHashTable *twins;  /* by id */
+    struct condition control;
+    char *why_no_control;
+};
+
+static void twin_free(void *data)
+{
+    probe_free(((struct twin *)data)->probe);
+    g_free(data);
+}
+
+void pairing_free(struct pairing *pairing)
+{
+    if (!pairing)
+        return;
+    g_hash_table_unref(pairing->twins);
+    g_hash_table_unref(pairing->copies);
+    build_cache_free(pairing->cache);
+    g_array_unref(pairing->conditions);
+    g_free(pairing->top);
+    g_free(pairing->why_no_control);
+    g_free(pairing);
+}
+
+/* What a probe's processes get. Accepts NULL. */
+static char **environment_of(const struct pairing *pairing, const struct probe *probe)
+{
+    char **environment = process_environment(pairing->options->env);
+    for (char **own = probe ? probe->env : NULL; own && *own; own++) {
+        g_auto(GStrv) sides = g_strsplit(*own, "=", 2);
+        environment = g_environ_setenv(environment, sides[0], sides[1], TRUE);
+    }
+    return environment;
+}
+
+static char *project_in(char **environment)
+{
+    const char *named = g_environ_getenv(environment, PROJECT_VARIABLE);
+    char *folder = named && *named ? realpath(named, NULL) : NULL;
+    return folder ? folder : realpath(".", NULL);
+}
+
+static bool add_copy(struct pairing *pairing, const struct condition *condition, GError **error)
+{
+    message_progress("copying the project", NAN);
+    struct project_copy *copy =
+        project_copy_new(pairing->cache, pairing->top, condition->commit, error);
+    if (copy)
+        g_hash_table_insert(pairing->copies, (char *)condition->tag, copy);
+    return copy != NULL;
+}
+
+static bool check_out(struct pairing *pairing, struct condition *condition, GError **error)
+{
+    g_auto(GStrv) environment = environment_of(pairing, NULL);
+    g_autofree char *project = project_in(environment);
+    if (!pairing->top && !(pairing->top = repository_top(project ? project : ".", error)))
+        return false;
+    g_autofree char *commit = repository_commit(pairing->top, condition->revision, error);
+    condition->commit = commit ? intern(commit) : NULL;
+    return commit && add_copy(pairing, condition, error);
+}
+
+struct pairing *pairing_new(const struct options *options, GError **error)
+{
+    if (*options->versus && (options->in_process || options->remote)) {
+        fail(error, EXIT_USAGE, "--versus starts workers of its own here, which %s doesn't",
+             options->remote ? "--remote" : "--in-process");
+        return NULL;
+    }
+    GArray *conditions = conditions_parse(options->versus, error);
+    if (!conditions)
+        return NULL;
+    struct pairing *pairing = g_new(struct pairing, 1);
+    *pairing = (struct pairing){
+        .options = options,
+        .conditions = conditions,
+        .cache = build_cache_new(message_print),
+        .copies = g_hash_table_new_full(NULL, NULL, NULL, project_copy_free),
+        .twins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, twin_free),
+        .control = {.text = VERSUS_COPY, .tag = conditions_free_tag(conditions, VERSUS_COPY)},
+    };
+    for (guint i = 0; i < conditions->len; i++) {
+        struct condition *condition = &g_array_index(conditions, struct condition, i);
+        if (condition->revision && !check_out(pairing, condition, error)) {
+            g_prefix_error(error, "--versus %s: ", condition->text);
+            pairing_free(pairing);
+            return NULL;
+        }
+    }
+    return pairing;
+}
+
+static void translate_words(const struct project_copy *copy, char **words)
+{
+    for (; words && *words; words++) {
+        g_autofree char *given = *words;
+        *words = project_copy_translate(copy, given);
+    }
+}
+
+/* The folder may be one that the revision lacks. */
+static const char *folder_in_copy(const struct project_copy *copy, const char *folder)
+{
+    const char *rest = paths_below(folder, copy->top);
+    g_autofree char *moved = rest ? g_strconcat(copy->root, rest, NULL) : g_strdup(folder);
+    g_mkdir_with_parents(moved, S_IRWXU);
+    return intern(moved);
+}
+
+static void move_into_copy(const struct pairing *pairing, struct twin *twin)
+{
+    struct probe *probe = twin->probe;
+    const struct project_copy *copy = twin->copy;
+    g_auto(GStrv) environment = environment_of(pairing, probe);
+    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *project = probe->run ? g_strdup(here) : project_in(environment);
+    if (!here || !paths_below(project, copy->top)) {
+        probe_give_up(probe, STATUS_SKIPPED, "its project is not in this repository");
+        return;
+    }
+    g_auto(GStrv) variables = project_copy_variables(copy, environment);
+    for (char **each = variables; *each; each++) {
+        g_auto(GStrv) sides = g_strsplit(*each, "=", 2);
+        probe->env = g_environ_setenv(probe->env, sides[0], sides[1], TRUE);
+    }
+    probe->condition.folder = folder_in_copy(copy, here);
+    probe->project = g_strdup(folder_in_copy(copy, project));
+    probe->env = g_environ_setenv(probe->env, "PWD", probe->condition.folder, TRUE);
+    if (!probe->run)
+        probe->env = g_environ_setenv(probe->env, PROJECT_VARIABLE, probe->project, TRUE);
+    translate_words(copy, probe->run);
+    translate_words(copy, probe->handle);
+}
+
+static struct probe *add_twin(struct pairing *pairing, const struct probe *plain,
+                              const struct condition *condition)
+{
+    struct twin *twin = g_new(struct twin, 1);
+    *twin = (struct twin){.probe = probe_copy_under(plain, condition), .plain = plain};
+    g_hash_table_insert(pairing->twins, twin->probe->id, twin);
+    /* A built-in probe sees nothing of the project. */
+    twin->copy = plain->users ? g_hash_table_lookup(pairing->copies, condition->tag) : NULL;
+    if (twin->copy)
+        move_into_copy(pairing, twin);
+    else if (plain->run && !condition->variable)
+        probe_give_up(twin->probe, STATUS_SKIPPED,
+                      "a whole command takes only the conditions git: and env:");
+    return twin->probe;
+}
+
+/* NULL where the working tree can't be copied. */
+static struct probe *add_control(struct pairing *pairing, const struct probe *plain)
+{
+    g_autoptr(GError) error = NULL;
+    if (!pairing->why_no_control && !g_hash_table_contains(pairing->copies, pairing->control.tag) &&
+        !add_copy(pairing, &pairing->control, &error))
+        pairing->why_no_control = g_strdup(error->message);
+    return pairing->why_no_control ? NULL : add_twin(pairing, plain, &pairing->control);
+}
+
+/* A tagged toolchain's rows may have the ids that a condition would give. */
+static void avoid_toolchains_tags(struct pairing *pairing, const GPtrArray *probes)
+{
+    g_autoptr(GHashTable) runtimes = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < probes->len; i++) {
+        const char *at = strrchr(((const struct probe *)probes->pdata[i])->parts.runtime, '@');
+        if (at)
+            g_hash_table_add(runtimes, (char *)at + 1);
+    }
+    for (guint i = 0; i <= pairing->conditions->len; i++) {
+        struct condition *condition = i < pairing->conditions->len
+                                          ? &g_array_index(pairing->conditions, struct condition, i)
+                                          : &pairing->control;
+        gpointer copy = NULL;
+        g_hash_table_steal_extended(pairing->copies, condition->tag, NULL, &copy);
+        while (g_hash_table_contains(runtimes, condition->tag)) {
+            g_autofree char *longer = g_strconcat(condition->tag, "+", NULL);
+            condition->tag = conditions_free_tag(pairing->conditions, longer);
+        }
+        if (copy)
+            g_hash_table_insert(pairing->copies, (char *)condition->tag, copy);
+    }
+}
+
+GPtrArray *pairing_add_twins(struct pairing *pairing, const GPtrArray *probes)
+{
+    avoid_toolchains_tags(pairing, probes);
+    GPtrArray *all = g_ptr_array_new();
+    for (guint i = 0; i < probes->len; i++) {
+        struct probe *plain = probes->pdata[i];
+        g_ptr_array_add(all, plain);
+        struct probe *control = plain->run && pairing->top ? add_control(pairing, plain) : NULL;
+        if (control)
+            g_ptr_array_add(all, control);
+        for (guint k = 0; k < pairing->conditions->len && !probe_is_floor(plain, probes); k++)
+            g_ptr_array_add(
+                all,
+                add_twin(pairing, plain, &g_array_index(pairing->conditions, struct condition, k)));
+    }
+    return all;
+}
+
+static GPtrArray *controls_for_calls(struct pairing *pairing, const struct report *report)
+{
+    GPtrArray *controls = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) contrasts = contrasts_of(report);
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        const struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
+        bool differs = contrast->row->status == STATUS_FAILED || contrast->changes->len > 0;
+        if (!twin->copy || twin->plain->run || contrast->plain->status != STATUS_OK || !differs ||
+            !g_hash_table_add(seen, (void *)twin->plain))
+            continue;
+        struct probe *control = add_control(pairing, twin->plain);
+        if (control)
+            g_ptr_array_add(controls, control);
+    }
+    return controls;
+}
+
+void pairing_control_calls(struct pairing *pairing, struct catalog *catalog,
+                           const struct plan *plan, struct report *report)
+{
+    g_autoptr(GPtrArray) controls = controls_for_calls(pairing, report);
+    if (controls->len == 0)
+        return;
+    g_autoptr(GArray) cpus = g_array_copy(plan->cpus);
+    g_array_set_size(cpus, MIN(cpus->len, 1));
+    /* Without counts, all that matters is whether it runs. */
+    struct plan brief = *plan;
+    brief.cpus = cpus;
+    brief.time = !plan->count;
+    brief.rounds = 1;
+    brief.calls = 1;
+    brief.may_add_rounds = brief.explain = false;
+    brief.narrowed = true;
+    struct report *aside = report_new();
+    catalog_prepare(catalog, controls, aside->runtimes);
+    measure_all(&brief, controls, aside);
+    for (guint i = report->results->len; i-- > 0 && aside->results->len > 0;) {
+        guint last = aside->results->len - 1;
+        const struct result *control = aside->results->pdata[last];
+        if (g_str_equal(((struct result *)report->results->pdata[i])->id, control->versus->to))
+            g_ptr_array_insert(report->results, (gint)i + 1,
+                               g_ptr_array_steal_index(aside->results, last));
+    }
+    report_free(aside);
+}
+
+/* What led it to the copy is callcost's business. */
+static void restore_variables(const struct twin *twin, struct result *row)
+{
+    g_strfreev(twin->probe->env);
+    twin->probe->env = g_strdupv(twin->plain->env);
+    json_decref(row->env);
+    row->env = twin->probe->env && *twin->probe->env ? privacy_public_env(twin->probe->env) : NULL;
+}
+
+void pairing_conclude(struct pairing *pairing, struct report *report)
+{
+    for (guint i = 0; i < report->results->len; i++) {
+        struct result *row = report->results->pdata[i];
+        const struct twin *twin = g_hash_table_lookup(pairing->twins, row->id);
+        if (!twin || !twin->copy)
+            continue;
+        restore_variables(twin, row);
+        revision_row_bring_home(row, twin->copy, twin->plain->project);
+    }
+    revision_rows_settle(report, pairing->why_no_control);
+}

@@ -1,0 +1,112 @@
+#include "cli/revision_rows.h"
+
+#include "base/intern.h"
+#include "base/paths.h"
+#include "compare/versus.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct way_home {
+    const struct project_copy *copy;
+    const char *project;
+    bool paths_are_relative; /* to the project, as a command's are */
+    const char *strayed_to;  /* a file of the working tree that it ran; or NULL */
+};
+
+static void name_tree(char **text, const struct way_home *way, bool is_relative)
+{
+    if (!*text)
+        return;
+    GString *named = g_string_new(*text);
+    g_string_replace(named, way->copy->root, way->copy->top, 0);
+    const char *rest = is_relative ? paths_below(named->str, way->project) : NULL;
+    if (rest && *rest)
+        g_string_erase(named, 0, rest + 1 - named->str);
+    g_free(*text);
+    *text = g_string_free(named, FALSE);
+}
+
+static void bring_sites_home(const GPtrArray *sites, struct way_home *way)
+{
+    for (guint i = 0; sites && i < sites->len; i++) {
+        const struct site *site = sites->pdata[i];
+        for (guint k = 0; k < site->paths->len; k++)
+            name_tree((char **)&site->paths->pdata[k], way, way->paths_are_relative);
+        for (guint k = 0; k < site->stack->len; k++) {
+            struct source_line *frame = &g_array_index(site->stack, struct source_line, k);
+            if (!frame->file)
+                continue;
+            if (frame->author == AUTHOR_USER && project_copy_replaces(way->copy, frame->file))
+                way->strayed_to = frame->file;
+            g_autofree char *file = g_strdup(frame->file);
+            name_tree(&file, way, true);
+            frame->file = intern(file);
+        }
+    }
+}
+
+static void skip(struct result *row, char *reason)
+{
+    row->status = STATUS_OK; /* or an earlier reason would stay */
+    g_clear_pointer(&row->reason, g_free);
+    result_give_up(row, STATUS_SKIPPED, reason);
+    row->versus->median = row->versus->low = row->versus->high = NAN;
+    g_free(reason);
+}
+
+void revision_row_bring_home(struct result *row, const struct project_copy *copy,
+                             const char *project)
+{
+    g_autofree char *folder = realpath(project ? project : ".", NULL);
+    struct way_home way = {copy, folder ? folder : copy->top, row->command != NULL, NULL};
+    name_tree(&row->reason, &way, false);
+    bring_sites_home(row->sites, &way);
+    bring_sites_home(row->first_call_sites, &way);
+    if (way.strayed_to)
+        skip(row, g_strdup_printf("it ran the working tree's %s and not the copy's; name the "
+                                  "project's code by a relative path",
+                                  way.strayed_to));
+}
+
+static void settle_failure(const struct contrast *contrast, const char *why_no_copy)
+{
+    struct result *row = (struct result *)contrast->row;
+    const struct result *copy = contrast->after;
+    if (copy == contrast->plain) {
+        skip(row,
+             g_strdup_printf("%s can't run it, and no copy of the working tree shows why (%s): %s",
+                             contrast->revision, why_no_copy, row->reason));
+    } else if (copy->status != STATUS_OK) {
+        skip(row, g_strdup_printf("it needs files that git doesn't track, such as a build's, since "
+                                  "it fails in a copy of the working tree too: %s",
+                                  copy->reason));
+    } else {
+        skip(row,
+             g_strdup_printf("new, since %s can't run it: %s", contrast->revision, row->reason));
+        row->versus->is_new = true;
+    }
+}
+
+void revision_rows_settle(struct report *report, const char *why_no_copy)
+{
+    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) contrasts = contrasts_of(report);
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        if (!contrast->revision || contrast->plain->status != STATUS_OK)
+            continue;
+        if (contrast->row->status == STATUS_FAILED)
+            settle_failure(contrast, why_no_copy ? why_no_copy : "it is built in");
+        g_autoptr(GPtrArray) by_place = versus_changes(contrast->plain, contrast->after);
+        if (contrast->row->status == STATUS_OK && contrast->after->status == STATUS_OK &&
+            by_place->len > 0)
+            g_hash_table_add(needed, (void *)contrast->after);
+    }
+    for (guint i = report->results->len; i-- > 0;) {
+        const struct result *row = report->results->pdata[i];
+        if (row->versus && g_str_equal(row->versus->condition, VERSUS_COPY) &&
+            !g_hash_table_contains(needed, row))
+            g_ptr_array_remove_index(report->results, i);
+    }
+}

@@ -1,0 +1,17 @@
+/* What becomes of the rows that were measured in a copy of the project. */
+#ifndef CALLCOST_CLI_REVISION_ROWS_H
+#define CALLCOST_CLI_REVISION_ROWS_H
+
+#include "compile/project_copy.h"
+#include "report/report.h"
+
+/* Names the copy's files as the plain row does, whose project may be NULL for the current folder.
+ * Skips a row that was seen to run code of the working tree. */
+void revision_row_bring_home(struct result *row, const struct project_copy *copy,
+                             const char *project);
+
+/* A probe that fails at a revision is new if it runs in a copy of the working tree, and otherwise
+ * can't be compared. The rows of that copy stay only where their counts are needed. */
+void revision_rows_settle(struct report *report, const char *why_no_copy);
+
+#endif

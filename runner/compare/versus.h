@@ -1,0 +1,27 @@
+/* What the conditions of --versus changed, within one report. */
+#ifndef CALLCOST_COMPARE_VERSUS_H
+#define CALLCOST_COMPARE_VERSUS_H
+
+#include "compare/compare.h"
+
+/* The condition of a row that ran in a copy of the working tree. It is there where the place alone
+ * changes a count, and is then what a revision's counts are held against. */
+#define VERSUS_COPY "copy"
+
+/* A row under a condition, with its plain row. The change is from a revision to the working tree,
+ * and otherwise from the plain row to the condition. */
+struct contrast {
+    const struct result *row, *plain;
+    const char *revision; /* or NULL */
+    const struct result *before, *after;
+    GPtrArray *changes; /* struct change * */
+    struct ratio time;  /* after over before; NAN where unknown */
+};
+
+/* struct contrast *, in the report's order. They point into it. */
+GPtrArray *contrasts_of(const struct report *report);
+
+/* struct change *: those of counts and verdicts, each said once and by its most exact name. */
+GPtrArray *versus_changes(const struct result *before, const struct result *after);
+
+#endif

@@ -1,0 +1,30 @@
+/* A copy of the user's repository in the cache, with the dependencies that its working tree has
+ * installed. */
+#ifndef CALLCOST_COMPILE_PROJECT_COPY_H
+#define CALLCOST_COMPILE_PROJECT_COPY_H
+
+#include "compile/build_cache.h"
+
+struct project_copy {
+    char *top;   /* of the working tree */
+    char *root;  /* what stands for that in the copy */
+    char *notes; /* a folder for what is callcost's own */
+    int lock;
+};
+
+/* Of a commit, or with NULL of the working tree without what git ignores. It is this run's alone
+ * until it is freed, which must be before the cache is. */
+struct project_copy *project_copy_new(struct build_cache *cache, const char *top,
+                                      const char *commit, GError **error);
+void project_copy_free(void *copy);
+
+/* Whether an absolute path is of the working tree's own files, and of no installed dependency. */
+bool project_copy_replaces(const struct project_copy *copy, const char *path);
+
+/* The text, with the copy's path for each such path in it. The caller frees it. */
+char *project_copy_translate(const struct project_copy *copy, const char *text);
+
+/* The assignments that lead a process with this environment to the copy. The caller frees them. */
+char **project_copy_variables(const struct project_copy *copy, char **environment);
+
+#endif

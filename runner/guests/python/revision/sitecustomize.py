@@ -1,0 +1,69 @@
+"""Leads the imports of a copy of the project away from the working tree.
+
+An editable install names the working tree, by a folder on the path or by a finder of its own.
+Python runs this file at start-up, after it has read those.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TREE, COPY = os.environ["CALLCOST_TREE"], os.environ["CALLCOST_COPY"]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder + "/")
+
+
+def moved(path: str) -> str:
+    real = os.path.realpath(path)
+    if not is_within(real, TREE) or is_within(real, COPY) or "/site-packages" in real:
+        return path
+    for prefix in map(os.path.realpath, (sys.prefix, sys.base_prefix)):
+        if is_within(real, prefix) and not is_within(TREE, prefix):
+            return path
+    return COPY + real[len(TREE) :]
+
+
+def redirect(finder: Any) -> None:
+    find_spec = finder.find_spec
+
+    def find_in_copy(name: str, *arguments: Any, **options: Any) -> Any:
+        spec = find_spec(name, *arguments, **options)
+        if not spec or not spec.has_location or moved(spec.origin) == spec.origin:
+            return spec
+        from importlib.util import spec_from_file_location
+
+        origin = moved(spec.origin)
+        return spec_from_file_location(name, origin) if os.path.exists(origin) else None
+
+    finder.find_spec = find_in_copy
+
+
+def run_the_usual_one() -> None:
+    this = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, this)
+
+
+def main() -> None:
+    here = os.path.dirname(__file__)
+    sys.path[:] = [moved(folder) for folder in sys.path if folder != here]
+    for finder in sys.meta_path:
+        is_pythons = finder.__module__.startswith("_frozen_importlib")
+        if not is_pythons and hasattr(finder, "find_spec"):
+            redirect(finder)
+    run_the_usual_one()
+
+
+main()

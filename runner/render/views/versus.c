@@ -1,0 +1,165 @@
+#include "render/views/versus.h"
+
+#include "compare/versus.h"
+#include "render/site_words.h"
+#include "render/text.h"
+#include "render/words.h"
+#include "report/rows.h"
+#include "report/stats.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SITES_SHOWN = 3, CHANGES_SHOWN = 12 };
+
+/* "at main", "with seccomp". Two values of a private variable are told apart by their rows. */
+static char *setting_words(const struct contrast *contrast, const GPtrArray *all, guint index)
+{
+    const struct versus *versus = contrast->row->versus;
+    bool is_ambiguous = false;
+    for (guint i = index > 16 ? index - 16 : 0; i < MIN(index + 16, all->len); i++) {
+        const struct result *other = ((const struct contrast *)all->pdata[i])->row;
+        is_ambiguous |= !g_str_equal(other->id, contrast->row->id) &&
+                        g_str_equal(other->versus->to, versus->to) &&
+                        g_str_equal(other->versus->condition, versus->condition);
+    }
+    if (contrast->revision)
+        return g_strconcat("at ", contrast->revision, NULL);
+    return is_ambiguous ? g_strdup_printf("with %s (%s)", versus->condition, contrast->row->id)
+                        : g_strconcat("with ", versus->condition, NULL);
+}
+
+static void append_change(GString *lines, const struct change *change)
+{
+    append_item(lines, "\n", "%s: %s → %s", change->field, change->before, change->after);
+    if (change->note)
+        g_string_append_printf(lines, " (%s)", change->note);
+    for (guint i = 0; change->grown && i < MIN(change->grown->len, SITES_SHOWN); i++) {
+        g_autofree char *site = site_in_brief(g_array_index(change->grown, struct growth, i).site);
+        append_item(lines, "\n", "    %s", site);
+    }
+}
+
+static void add_changes(struct article *article, const struct contrast *contrast, const char *probe,
+                        const char *setting)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    guint count = contrast->changes->len, shown = 0;
+    bool rose = false;
+    for (int fails = 1; fails >= 0; fails--) {
+        for (guint i = 0; i < count; i++) {
+            const struct change *change = contrast->changes->pdata[i];
+            rose |= change->fails;
+            if (change->fails == fails && shown++ < CHANGES_SHOWN)
+                append_change(lines, change);
+        }
+    }
+    if (count > CHANGES_SHOWN)
+        append_item(lines, "\n", "and %u more", count - CHANGES_SHOWN);
+    if (contrast->revision)
+        add_paragraph(article, rose ? TONE_BAD : TONE_STRONG, "%s has changed since %s%s:", probe,
+                      contrast->revision,
+                      contrast->after == contrast->plain ? "" : ", from one copy to the other");
+    else
+        add_paragraph(article, TONE_STRONG, "%s changes %s:", probe, setting);
+    add_code(article, lines->str);
+}
+
+/* "18% longer", "2.40 times as long", "5.7% less time" */
+static char *factor_words(double factor)
+{
+    if (factor < 1)
+        return g_strdup_printf("%s less time", figure_percent(1 - factor).text);
+    return factor < 2 ? g_strdup_printf("%s longer", figure_percent(factor - 1).text)
+                      : g_strdup_printf("%s times as long", figure_ratio(factor).text);
+}
+
+static void add_time(struct article *article, const struct contrast *contrast, const char *probe,
+                     const char *setting)
+{
+    const struct ratio *time = &contrast->time;
+    const char *other = contrast->revision ? "than " : "";
+    if (!isfinite(time->low) || !isfinite(time->high)) {
+        add_paragraph(article, TONE_PLAIN, "The time of %s can't be compared with that %s: %s.",
+                      probe, setting,
+                      contrast->row->time->samples_ns->len < 6 ? "that takes 6 rounds or more"
+                                                               : "one had not settled");
+        return;
+    }
+    g_autofree char *interval =
+        g_strdup_printf("95%% interval: %s .. %s times", figure_ratio(time->low).text,
+                        figure_ratio(time->high).text);
+    const struct warning *partial = warnings_find(contrast->row->warnings, "partial-condition");
+    g_autofree char *end = partial ? g_strconcat("; ", partial->message, NULL) : g_strdup("");
+    if (!ratio_shows_difference(time)) {
+        add_paragraph(article, TONE_PLAIN, "The time of %s can't be told from that %s (%s)%s.",
+                      probe, setting, interval, end);
+        return;
+    }
+    g_autofree char *factor = factor_words(time->median);
+    double before_ns =
+        contrast->revision ? contrast->row->time->median_ns : contrast->plain->time->median_ns;
+    add_paragraph(article, TONE_PLAIN, "%s takes %s %s%s, %s %s a %s (%s)%s.", probe, factor,
+                  contrast->revision && time->median >= 2 ? "as " : other, setting,
+                  figure_duration(fabs(time->median - 1) * before_ns).text,
+                  time->median > 1 ? "more" : "less", contrast->plain->command ? "run" : "call",
+                  interval, end);
+}
+
+static void add_gap(struct article *article, const struct contrast *contrast, const char *probe,
+                    const char *setting)
+{
+    const char *reason = contrast->row->reason ? contrast->row->reason : "";
+    g_autofree char *first_line = g_strndup(reason, strcspn(reason, "\n"));
+    if (contrast->row->versus->is_new)
+        add_paragraph(article, TONE_STRONG, "%s is %s", probe, first_line);
+    else
+        add_paragraph(article, TONE_WARNING, "%s was not measured %s: %s", probe, setting,
+                      first_line);
+}
+
+enum topic_of_sentence { COUNTS, GAPS, TIMES, TOPICS };
+
+static void add_sentence(struct article *article, enum topic_of_sentence about,
+                         const struct contrast *contrast, const char *probe, const char *setting)
+{
+    if (about == COUNTS && contrast->changes->len > 0)
+        add_changes(article, contrast, probe, setting);
+    else if (about == GAPS && contrast->row->status != STATUS_OK &&
+             contrast->plain->status == STATUS_OK)
+        add_gap(article, contrast, probe, setting);
+    else if (about == TIMES && contrast->row->time && contrast->plain->time)
+        add_time(article, contrast, probe, setting);
+}
+
+static void add_sameness(struct article *article, const GPtrArray *contrasts)
+{
+    g_autoptr(GPtrArray) conditions = g_ptr_array_new();
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        char *condition = contrast->row->versus->condition;
+        if (contrast->changes->len > 0)
+            return;
+        if (contrast->row->syscalls && contrast->plain->syscalls && conditions->len < 16 &&
+            !g_ptr_array_find_with_equal_func(conditions, condition, g_str_equal, NULL))
+            g_ptr_array_add(conditions, condition);
+    }
+    g_autofree char *names = some_names(conditions);
+    if (conditions->len > 0)
+        add_paragraph(article, TONE_PLAIN, "No count differs versus %s.", names);
+}
+
+void add_versus(struct article *article, const struct report *report)
+{
+    g_autoptr(GPtrArray) contrasts = contrasts_of(report);
+    add_sameness(article, contrasts);
+    for (enum topic_of_sentence about = 0; about < TOPICS; about++) {
+        for (guint i = 0; i < contrasts->len; i++) {
+            const struct contrast *contrast = contrasts->pdata[i];
+            g_autofree char *probe =
+                row_name(contrast->plain->id, row_cpu(report, contrast->plain));
+            g_autofree char *setting = setting_words(contrast, contrasts, i);
+            add_sentence(article, about, contrast, probe, setting);
+        }
+    }
+}
