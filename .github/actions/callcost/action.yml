@@ -8,6 +8,11 @@ inputs:
       The arguments for callcost. One line is split at its spaces; of several lines, each is one
       argument. No shell reads them.
     default: check
+  base:
+    description: >-
+      A branch, tag or commit to measure beside the working tree, such as a pull request's base. It
+      is fetched if the clone lacks it. A count that rose against it fails `check`.
+    default: ""
   label:
     description: The report's name in comparisons and merges. Only a step that measures uses it.
     default: ""
@@ -36,6 +41,7 @@ runs:
       # Inputs travel as variables: pasted into the script, they would be run as code.
       env:
         CALLCOST_ARGS: ${{ inputs.args }}
+        CALLCOST_BASE: ${{ inputs.base }}
         CALLCOST_LABEL: ${{ inputs.label }}
         CALLCOST_OUTPUT: ${{ inputs.output-directory }}
         CALLCOST_PROGRAM: ${{ inputs.program }}
