@@ -24,6 +24,7 @@ from programs import (
 )
 from times import resolution, steady
 from tracing import trace
+from versus import versus
 
 KERNEL_AND_CLOCK = "pid/c", "pid/rust", "clock/c", "clock/c/raw", "clock/rust"
 QUIET = {"syscalls == 0": "passed", "total == 0": "passed"}
@@ -276,6 +277,7 @@ def main(wanted):
         runtimes,
         steady,
         resolution,
+        versus,
         comparisons,
         gates,
         trace,

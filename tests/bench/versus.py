@@ -1,0 +1,63 @@
+"""Which differences from a revision one paired run shows."""
+
+from __future__ import annotations
+
+import pathlib
+from math import ceil
+from statistics import median
+
+from figures import chosen_runtimes, runs_wanted, show
+from programs import callcost, run
+from times import differs
+
+# A file of the project, and the setup that loads it. STEPS is the amount of work.
+PROJECTS = {
+    "c": (
+        "work.h",
+        "static unsigned long state = 1;\n"
+        "__attribute__((noinline)) static unsigned long work(void) {\n"
+        "    for (int i = 0; i < 20 * STEPS; i++) state ^= state * 31 + (state >> 7);\n"
+        "    return state;\n}\n",
+        '#include "work.h"',
+    ),
+    "python": (
+        "work.py",
+        "def work():\n    x = 1\n    for i in range(STEPS):\n"
+        "        x = (x * 5 + i) & 15\n    return x\n",
+        "from work import work",
+    ),
+}
+
+
+def versus(folder: pathlib.Path) -> None:
+    """Each run holds the tree against a revision like it, and one with less work."""
+    runs = runs_wanted(100)
+    for runtime in chosen_runtimes(PROJECTS):
+        name, text, setup = PROJECTS[runtime]
+        project = folder / runtime
+        git = "git", "-C", project, "-c", "user.name=b", "-c", "user.email=b@example.org"
+        run("git", "init", project)
+        for tag, steps in ("less", 200), ("same", 210):
+            (project / name).write_text(text.replace("STEPS", str(steps)))
+            run(*git, "add", name)
+            run(*git, "commit", "--no-gpg-sign", "--message", tag)
+            run(*git, "branch", tag)
+        options = "--setup", setup, "--env", f"CALLCOST_PROJECT={project}", "--no-count"
+        options += "--versus", "git:same", "--versus", "git:less"
+        done = [callcost("eval", runtime, "work()", *options) for _ in range(runs)]
+        same, less = (
+            [each.rows[f"eval/{runtime}@{tag}/1"]["versus"] for each in done]
+            for tag in ("same", "less")
+        )
+        show(
+            f"{runtime}: an unchanged tree called different, of {runs}",
+            sum(map(differs, same)),
+            runs // 100,
+            note=f"a run takes {median(each.seconds for each in done):.1f} s",
+        )
+        show(
+            f"{runtime}: 5% more work than the revision found, of {runs}",
+            sum(differs(ratio) and ratio["median"] < 1 for ratio in less),
+            least=ceil(0.95 * runs),
+            note=f"the ratio is {1 / median(ratio['median'] for ratio in less):.3f}",
+        )
