@@ -46,8 +46,8 @@ static unsigned arrival_of(struct probe_index *index, const char *topic, const c
 
 static unsigned language_rank(const struct id_parts *parts)
 {
-    static const char *const order[] = {"c",      "rust", "musl", "c32", "go",
-                                        "python", "node", "java", "ruby"};
+    static const char *const order[] = {"c",  "rust",   "musl", "c32",  "cpp",
+                                        "go", "python", "node", "java", "ruby"};
     unsigned ranked = topic_named(parts->topic) ? G_N_ELEMENTS(order) : 1;
     unsigned rank = 0;
     while (rank < ranked && !g_str_equal(order[rank], parts->language))

@@ -1,5 +1,7 @@
 #include "compile/generator.h"
 
+#include "compile/c_family.h"
+
 #include <string.h>
 
 static bool matches(const GRegex *regex, const char *text)
@@ -105,13 +107,18 @@ static bool is_name_character(char character)
     return g_ascii_isalnum(character) || character == '_';
 }
 
-/* As in `name.member`, `name::member` or `name(`. */
+/* As in `name.member`, `name::member` or `name(`. One that is more than a word, such as `std::sort`
+ * or `.to_json`, needs nothing after it. */
 static bool mentions(const char *text, const char *name)
 {
+    size_t length = strlen(name);
+    bool is_word = length == strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
     for (const char *at = strstr(text, name); at; at = strstr(at + 1, name)) {
-        const char *after = at + strlen(name);
-        bool starts_name = at == text || (!is_name_character(at[-1]) && at[-1] != '.');
-        if (starts_name && (*after == '.' || *after == '(' || g_str_has_prefix(after, "::")))
+        const char *after = at + length;
+        bool starts = at == text || *name == '.' || (!is_name_character(at[-1]) && at[-1] != '.');
+        bool ends = is_word ? *after == '.' || *after == '(' || g_str_has_prefix(after, "::")
+                            : !is_name_character(after[-1]) || !is_name_character(*after);
+        if (starts && ends)
             return true;
     }
     return false;
@@ -202,6 +209,7 @@ GPtrArray *units_new(const struct runtime *runtime, const GPtrArray *probes)
             struct unit *unit = g_new0(struct unit, 1);
             unit->setup = piece_new(probe->setup, runtime->setup_forms, NULL);
             unit->params = probe->params;
+            unit->dialect = runtime->dialect;
             unit->loops = g_ptr_array_new_with_free_func(loop_free);
             g_ptr_array_add(units, unit);
         }
@@ -314,6 +322,8 @@ void units_describe(const GPtrArray *units, struct scope *scope)
             scope_set_number(of_loop, "number", j);
             scope_set_number(of_loop, "answer", j + (loop->probe && loop->probe->answer));
         }
+        if (unit->dialect)
+            c_family_describe(unit, of_unit);
     }
 }
 

@@ -19,6 +19,7 @@ struct unit {
     struct piece setup;      /* without its imports */
     char *hoisted, *imports; /* the user's own imports, on their lines; and those added */
     const GArray *params;    /* its probes' */
+    enum dialect dialect;    /* its runtime's */
     GPtrArray *loops;        /* struct loop * */
 };
 

@@ -224,14 +224,26 @@ static bool read_runtime_code(const struct node *map, struct runtime_code *code,
            read_regex(map, "event_loop", &code->event_loop, error);
 }
 
+static bool read_dialect(const struct node *root, enum dialect *dialect, GError **error)
+{
+    const struct node *node = node_get(root, "dialect");
+    if (!node)
+        return true;
+    *dialect = g_strcmp0(node->text, "c") == 0     ? DIALECT_C
+               : g_strcmp0(node->text, "cpp") == 0 ? DIALECT_CPP
+                                                   : DIALECT_NONE;
+    return *dialect || node_fail(node, error, "dialect must be c or cpp");
+}
+
 static bool read_runtime(const struct node *root, struct runtime *runtime, GError **error)
 {
     runtime->separate_setups = is_true(root, "separate_setups");
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "tool_env", "explain", "inert", "forms", "setup_forms", "imports",
-                                "before_forms", "errors", "separate_setups", "runtime_code",
-                                "warmup_batches", "warmup_calls", "users", "project", RECIPE_KEYS,
+                                "before_forms", "dialect", "errors", "separate_setups",
+                                "runtime_code", "warmup_batches", "warmup_calls", "users",
+                                "project", RECIPE_KEYS,
                                 /* Older folders have these, which are not read. */
                                 "housekeeping", "warmup_ms"),
                            error) &&
@@ -245,6 +257,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            node_get_texts(root, "needs", &runtime->needs, error) &&
            node_get_variables(root, "tool_env", &runtime->tool_env, error) &&
            node_get_text(root, "explain", &runtime->explain, error) &&
+           read_dialect(root, &runtime->dialect, error) &&
            read_regex(root, "inert", &runtime->inert, error) &&
            read_forms(root, "forms", runtime->forms, error) &&
            read_forms(root, "setup_forms", runtime->setup_forms, error) &&

@@ -44,6 +44,9 @@ struct error_patterns {
     char *setup_hint; /* follows an error in the setup */
 };
 
+/* The languages whose text callcost reads itself, since they have no script that could. */
+enum dialect { DIALECT_NONE, DIALECT_C, DIALECT_CPP };
+
 struct runtime {
     char *folder, *title, *install;
     char **find, **needs, **tool_env;
@@ -51,6 +54,7 @@ struct runtime {
     char *version, *executable;
 
     char *explain;
+    enum dialect dialect;
     GRegex *inert; /* literals, and in its group `comment` comments: no form looks into them */
     GPtrArray *forms, *setup_forms; /* struct form *; never empty */
     GPtrArray *before_forms;        /* likewise; empty where calls can't have a `before` */

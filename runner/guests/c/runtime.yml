@@ -10,6 +10,23 @@ version: $compiler $release
 inert: >-
   (?x) (?<comment> //.* | /\*(?s:.*?)\*/ )
   | "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])++'
+dialect: c
+# As it stands, where all of it suits file scope. There, `x = 1;` would pass for a declaration.
+setup_forms:
+  - define:
+      placed: |-
+        #pragma GCC diagnostic push
+        #pragma GCC diagnostic error "-Wimplicit-int"
+        $setup
+        ;
+        #pragma GCC diagnostic pop
+  - define: {placed: '#include "callcost_arranged$unit.h"'}
+imports:
+  # A local variable may have the name of a library's function, so at file scope it gets another.
+  unused:
+    error: "'(\\w+)' (?:redeclared )?as different kind of symbol"
+    find: '\A(?=\z|#define )(?!(?s:.*)\b${module|regex}\b)'
+    put: "#define $module callcost_own_$module\n"
 # An expression; statements; and a function, for `return;` or for `return VALUE;`.
 forms:
   - unless: &returns '\breturn\b'
@@ -67,7 +84,8 @@ before_forms:
         $once_type callcost_call$number(void *callcost_answer)
         {
         $before
-            ;CALLCOST_TIME_THE_REST;
+            ;$keep_before
+            CALLCOST_TIME_THE_REST;
             do {
                 $once
             } while (0);
@@ -82,7 +100,7 @@ errors:
     errors? generated|compilation terminated|reported only once|ld: .*in function|\
     linker command failed"
   no_value: "declared void|incomplete type 'void'|void value not ignored"
-  setup_hint: "A setup stands at file scope; code that must run goes in void callcost_setup(void)."
+  wrong_form: '\A(?:(?!\b(?:call|before):\d)(?s:.))*?\bsetup:\d'
 
 define:
   param: "long $name = $value;\n"
@@ -104,15 +122,19 @@ define:
 files:
   callcost_unit$unit.c: |
     #include "callcost_support.h"
+    $imports
     $params
-    $setup
-    ;
+    $placed
+    CALLCOST_PREPARE(callcost_prepare)
     ${loop|each}
     ${answer_function|each}
     static const struct callcost_probe callcost_rows[] = {
     ${entry|each}};
     CALLCOST_EXPORT(callcost_rows)
+  callcost_setup$unit.txt: "$setup\n"
+  callcost_arranged$unit.h: "#line 1 \"${build|json}/callcost_setup$unit.txt\"$arranged"
   callcost_support.h: ${support.h|file}
+  callcost_common.h: ${common.h|file}
 explain: "$params\n$setup\n$loop"
 build:
   - run:

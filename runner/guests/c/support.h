@@ -1,69 +1,47 @@
-/* What comes before a user's setup: the common headers, and the parts of a generated loop. */
-#include <callcost/probe.h>
+/* What comes before a setup in C: the parts of a generated loop, and of an arranged setup. */
+#include "callcost_common.h"
 
-#include <ctype.h>
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <locale.h>
-#include <math.h>
-#include <poll.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
+#include <assert.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
-#include <sys/utsname.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-
-struct callcost_text {
-    char *start;
-    size_t size;
-};
 
 /* A setup may define it. */
 __attribute__((weak)) void callcost_setup(void);
 
-static const char *callcost_prepare(void **state)
+/* A step is a run of the setup's statements. */
+#define CALLCOST_LAST_STEP() CALLCOST_FINISHED
+#define CALLCOST_BEGIN_STEP(name)                                                                  \
+    static uint64_t name(void)                                                                     \
+    {                                                                                              \
+        callcost_check_step(CALLCOST_LAST_STEP());
+#define CALLCOST_END_STEP(name)                                                                    \
+    return CALLCOST_FINISHED;                                                                      \
+    }
+
+#define CALLCOST_PREPARE(name)                                                                     \
+    static const char *name(void **callcost_state)                                                 \
+    {                                                                                              \
+        static bool callcost_done;                                                                 \
+        if (!callcost_done && callcost_check_step(CALLCOST_LAST_STEP()) && callcost_setup)         \
+            callcost_setup();                                                                      \
+        callcost_done = true;                                                                      \
+        *callcost_state = NULL;                                                                    \
+        return NULL;                                                                               \
+    }
+
+static inline void *callcost_allocate(size_t size)
 {
-    static bool done;
-    if (callcost_setup && !done)
-        callcost_setup();
-    done = true;
-    *state = NULL;
-    return NULL;
+    void *memory = calloc(size ? size : 1, 1);
+    if (!memory)
+        callcost_fail("there is no memory for an array of the setup");
+    return memory;
 }
 
-/* The worker fills it in. */
-__attribute__((visibility("default"))) struct {
-    void (*start)(void);
-    void (*stop)(void);
-} callcost_bracket;
+#define CALLCOST_SET(variable, value) __builtin_memcpy((void *)&variable, &value, sizeof variable)
+#define CALLCOST_LASTING(...)                                                                      \
+    (*(__typeof__(__VA_ARGS__) *)__builtin_memcpy(callcost_allocate(sizeof __VA_ARGS__),           \
+                                                  &__VA_ARGS__, sizeof __VA_ARGS__))
 
-static inline void callcost_stop(const int *started)
-{
-    (void)started;
-    callcost_bracket.stop();
-}
-
-/* Up to the end of the block, however it is left, but not the clean-up of earlier variables. */
-#define CALLCOST_TIME_THE_REST                                                                     \
-    __attribute__((cleanup(callcost_stop))) const int callcost_started =                           \
-        (callcost_bracket.start(), 0)
-
+#define CALLCOST_ESCAPE(variable) __asm__ __volatile__("" : : "r"(&variable) : "memory")
 #define CALLCOST_KEEP(value) __asm__ __volatile__("" : : "r,m"(value) : "memory")
 
 /* Every branch of a _Generic has to compile, whatever the value's type. */
@@ -80,25 +58,14 @@ static inline void callcost_stop(const int *started)
 #define CALLCOST_SHOW(value, text)                                                                 \
     callcost_show(text, (long double)CALLCOST_NUMBER(value), CALLCOST_STRING(value))
 
-static inline void callcost_show(const struct callcost_text *text, long double number,
-                                 const char *string)
-{
-    if (text && string)
-        snprintf(text->start, text->size, "%.*s", (int)text->size - 1, string);
-    else if (text && !isnan(number))
-        snprintf(text->start, text->size, "%.20Lg", number);
-}
-
 /* A `return` that a macro hides would leave the loop, which then seems to cost nothing. */
-#define CALLCOST_FINISHED UINT64_C(0xca11c057ca11c057)
 #define CALLCOST_RUN(name, loop)                                                                   \
     static uint64_t name(void *callcost_state, uint64_t callcost_calls)                            \
     {                                                                                              \
         uint64_t (*volatile callcost_opaque)(void *, uint64_t) = loop;                             \
-        if (callcost_opaque(callcost_state, callcost_calls) == CALLCOST_FINISHED)                  \
-            return 0;                                                                              \
-        fputs("a macro returned from the measuring loop; put the call into a function\n", stderr); \
-        _Exit(EXIT_FAILURE);                                                                       \
+        if (callcost_opaque(callcost_state, callcost_calls) != CALLCOST_FINISHED)                  \
+            callcost_fail("a macro returned from the measuring loop; put the call into a function"); \
+        return 0;                                                                                  \
     }
 
 /* A loop shows its last value when it is given somewhere to put it. */
@@ -108,11 +75,4 @@ static inline void callcost_show(const struct callcost_text *text, long double n
         (void)callcost_state;                                                                      \
         *callcost_start = '\0';                                                                    \
         loop(&(struct callcost_text){callcost_start, callcost_size}, 1);                           \
-    }
-
-#define CALLCOST_EXPORT(rows)                                                                      \
-    const struct callcost_table *callcost_probes(void)                                             \
-    {                                                                                              \
-        static const struct callcost_table callcost_all = CALLCOST_TABLE(rows, NULL);              \
-        return &callcost_all;                                                                      \
     }
