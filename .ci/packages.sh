@@ -10,14 +10,14 @@ for_build=(gcc=cc libc6-dev=cc cmake=cmake ninja-build=ninja pkgconf=pkg-config 
 [[ $OSTYPE != linux* ]] || for_build+=(libseccomp-dev=libseccomp.pc libdw-dev=libdw.pc libiberty-dev)
 
 for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-headless=javac
-    ruby=ruby)
+    ruby=ruby "g++=g++")
 # gcc-multilib would do as well, but it conflicts with the cross compilers.
 [[ $HOSTTYPE != x86_64 ]] || for_runtimes+=("gcc-$(cc -dumpversion 2>/dev/null || echo 12)-multilib")
 
 for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace
     python3-pytest-xdist binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
     python3-yaml python3-scipy python3-junitparser libbenchmark-tools cmark-gfm=cmark-gfm
-    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel "g++=g++" git=git)
+    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel git=git)
 
 for_packages=(file=file dpkg-dev=dpkg-shlibdeps)
 

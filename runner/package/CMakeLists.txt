@@ -44,5 +44,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "gcc, libc6-dev, cargo, golang-go, python3, nodejs, default-jdk-headless, ruby")
+  "gcc, g++, libc6-dev, cargo, golang-go, python3, nodejs, default-jdk-headless, ruby")
 include(CPack)

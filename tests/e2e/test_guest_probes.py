@@ -1,4 +1,4 @@
-"""The built-in probes of Go, Python, Node, Java and Ruby, and the choice of toolchain."""
+"""The built-in probes of C++, Go, Python, Node, Java and Ruby, and the choice of toolchain."""
 
 import functools
 import os
@@ -9,12 +9,16 @@ import pytest
 from harness import BUILD, CALLCOST, FIXTURES, ONCE, PYTHON, callcost, report, rows
 from oracle import assert_agrees, strace_rates
 
-GUESTS = ["go", "python", "node", "java", "ruby"]
+GUESTS = ["cpp", "go", "python", "node", "java", "ruby"]
 TOPICS = set(
     "empty pid ppid tid uid clock walltime cputime cwd cpus hostname random localtime"
     " getenv write putc print file".split()
 )
-NOT_OFFERED = {"java": {"uid", "hostname"}, "node": {"putc"}}
+NOT_OFFERED = {
+    "cpp": {"pid", "ppid", "uid", "hostname"},
+    "java": {"uid", "hostname"},
+    "node": {"putc"},
+}
 # These have no rate: one's buffer keeps growing, and the other refreshes by the clock.
 MOVING = {"random/java", "cpus/java"}
 
@@ -120,7 +124,7 @@ def test_workers_leave_the_first_call_to_the_probe():
 
 
 def test_every_runtime_is_timed_and_has_its_version():
-    timed = report("pid", "--no-count", "--rounds", 1)
+    timed = report("cwd", "--no-count", "--rounds", 1)
     assert all(row["time"]["median_ns"] > 0 for row in timed["results"])
     ruby = subprocess.check_output(["ruby", "-e", "print RUBY_VERSION"], text=True)
     assert timed["runtimes"]["ruby"] == {"version": f"Ruby {ruby}"}
@@ -129,11 +133,11 @@ def test_every_runtime_is_timed_and_has_its_version():
 
 def test_a_missing_toolchain_says_what_to_install(tmp_path):
     bare = {"PATH": str(tmp_path), "JAVA_HOME": "", "VIRTUAL_ENV": ""}
-    results = rows("pid", *ONCE, env=bare)
-    assert results["pid/c"]["status"] == "ok"
-    for runtime in ("python", "node", "java", "ruby"):
-        assert results[f"pid/{runtime}"]["status"] == "skipped"
-        assert "apt install" in results[f"pid/{runtime}"]["reason"]
+    results = rows("cwd", *ONCE, env={**bare, "CXX": ""})
+    assert results["cwd/c"]["status"] == "ok"
+    for runtime in ("cpp", "python", "node", "java", "ruby"):
+        assert results[f"cwd/{runtime}"]["status"] == "skipped"
+        assert "apt install" in results[f"cwd/{runtime}"]["reason"]
     callcost("pid/ruby", env=bare, status=3)
 
 

@@ -57,8 +57,8 @@ def test_every_topic_starts_with_its_c_probe(everything):
 
 
 def test_runtimes_come_in_a_fixed_order():
-    runtimes = [id.split("/")[1] for id in listed("pid") if id.count("/") == 1]
-    assert runtimes == ["c", "rust", "musl", "go", "python", "node", "java", "ruby"]
+    runtimes = [id.split("/")[1] for id in listed("cwd") if id.count("/") == 1]
+    assert runtimes == "c rust musl cpp go python node java ruby".split()
 
 
 @pytest.mark.parametrize("word", ["pid", "rust", "raw", "c"])
