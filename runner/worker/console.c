@@ -114,9 +114,11 @@ static void serve_line(char *text, const char *program)
 static _Noreturn void serve_lines(const char *program)
 {
     FILE *commands = fdopen(line_in, "r");
+    if (!commands)
+        leave(EXIT_FAILURE);
     char *text = NULL;
     size_t room = 0;
-    for (bool was_asked = false; commands;) {
+    for (bool was_asked = false;;) {
         if (!was_asked)
             greet();
         errno = 0;
@@ -132,7 +134,6 @@ static _Noreturn void serve_lines(const char *program)
         if (*line)
             serve_line(line, program);
     }
-    leave(EXIT_FAILURE);
 }
 
 void console_serve(const char *program)

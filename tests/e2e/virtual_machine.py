@@ -53,21 +53,25 @@ def make_initramfs(folder, script):
     return folder / "initramfs"
 
 
+def qemu(initramfs, boot_options, *more):
+    """The command that boots it. `more` has to give it a serial port for its console."""
+    machine = "-accel tcg -cpu Nehalem -m 512"
+    machine += " -nodefaults -nic none -display none -no-reboot"
+    return [
+        *["qemu-system-x86_64", *machine.split(), *more],
+        *["-kernel", str(kernel()), "-initrd", str(initramfs)],
+        *["-append", f"console=ttyS0 panic=-1 {boot_options}"],
+    ]
+
+
 def boot(initramfs, boot_options, folder):
     """Runs the initramfs's script, and puts the files that it wrote into the folder."""
     console, results = folder / "console", folder / "results.tar.gz"
     # With -icount the guest's clocks follow its instructions. Otherwise a busy host makes the
     # kernel distrust the TSC, and choose a clocksource that the test didn't ask for.
-    machine = "-accel tcg -icount shift=1,sleep=off -cpu Nehalem -m 512"
-    machine += " -nodefaults -nic none -display none -no-reboot"
-    run(
-        "qemu-system-x86_64",
-        *machine.split(),
-        *["-serial", f"file:{console}", "-serial", f"file:{results}"],
-        *["-kernel", kernel(), "-initrd", initramfs],
-        *["-append", f"console=ttyS0 quiet panic=-1 {boot_options}"],
-        timeout=600,
-    )
+    more = ["-icount", "shift=1,sleep=off"]
+    more += ["-serial", f"file:{console}", "-serial", f"file:{results}"]
+    run(*qemu(initramfs, f"quiet {boot_options}", *more), timeout=600)
     assert results.stat().st_size > 0, console.read_text(errors="replace")
     with tarfile.open(results) as archive:
         archive.extractall(folder)
