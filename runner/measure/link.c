@@ -292,7 +292,7 @@ char *link_ask(struct link *link, const char *command, double timeout, GError **
             char *loss = g_strconcat("the far worker ", reply_parse(reply.text).fields[0], NULL);
             return lose(link, g_strchomp(loss), error);
         }
-        if (reply.state == SEAL_ABSENT || reply.number != link->number)
+        if (reply.number != link->number && reply.last_number != link->number)
             continue;
         if (reply.state == SEAL_WHOLE && !g_str_equal(reply.text, "again")) {
             g_string_append(lines, reply.text);

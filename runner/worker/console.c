@@ -96,6 +96,8 @@ static void serve_line(char *text, const char *program)
     asked = seal_open(SEAL_ASK, text);
     if (asked.state == SEAL_BROKEN) {
         say(asked.number, "again");
+        if (asked.last_number != asked.number)
+            say(asked.last_number, "again");
         return;
     }
     char *command = asked.state == SEAL_WHOLE ? asked.text : text;

@@ -69,22 +69,22 @@ struct sealed seal_open(enum seal_way way, char *line)
 {
     char *first = strstr(line, first_marks[way]);
     char *last = strstr(first ? first : line, last_marks[way]);
-    char *last_number = last ? digits_before(line, last) : NULL;
-    if (!first)
-        return last_number == last
-                   ? (struct sealed){SEAL_ABSENT, 0, NULL}
-                   : (struct sealed){SEAL_BROKEN, strtoul(last_number, NULL, 10), NULL};
+    char *last_digits = last ? digits_before(line, last) : NULL;
+    if (!first && last_digits == last)
+        return (struct sealed){.state = SEAL_ABSENT};
     char *text = NULL;
-    struct sealed sealed = {SEAL_BROKEN, strtoul(first + strlen(first_marks[way]), &text, 10),
-                            NULL};
-    if (!last || last_number - text < SUM_LENGTH + 2)
+    struct sealed sealed = {.state = SEAL_BROKEN};
+    sealed.number = first ? strtoul(first + strlen(first_marks[way]), &text, 10) : 0;
+    sealed.last_number = last ? strtoul(last_digits, NULL, 10) : 0;
+    if (!first || !last || last_digits - text < SUM_LENGTH + 2 || *text++ != ' ')
         return sealed;
-    text++;
-    char *end = last_number - 1 - SUM_LENGTH;
+    char *end = last_digits - 1 - SUM_LENGTH;
     char tail[TAIL_SIZE];
     write_tail(tail, way, sealed.number, text, (size_t)(end - text));
     if (strncmp(end, tail, strlen(tail)) != 0)
         return sealed;
     decode(text, end);
-    return (struct sealed){SEAL_WHOLE, sealed.number, text};
+    sealed.state = SEAL_WHOLE;
+    sealed.text = text;
+    return sealed;
 }

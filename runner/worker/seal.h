@@ -14,8 +14,9 @@ enum { SEAL_UNASKED = 0 };
 
 struct sealed {
     enum seal_state state;
-    unsigned long number; /* unless the seal is absent */
-    char *text;           /* of a whole one: a line of the protocol, without its line feed */
+    /* As its two marks give it. Of a broken one, either may be wrong, or 0 for a lost mark. */
+    unsigned long number, last_number;
+    char *text; /* of a whole one: a line of the protocol, without its line feed */
 };
 
 /* Seals `text` up to its first line feed. The result ends with one, and the caller frees it. */

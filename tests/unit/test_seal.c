@@ -37,7 +37,7 @@ static bool shows_damage(char *part)
 {
     struct sealed opened = seal_open(SEAL_SAY, part);
     assert_int_not_equal(opened.state, SEAL_WHOLE);
-    return opened.state == SEAL_BROKEN && opened.number == 123;
+    return opened.state == SEAL_BROKEN && (opened.number == 123 || opened.last_number == 123);
 }
 
 TEST(a_line_that_a_message_breaks_is_known_by_its_number)
