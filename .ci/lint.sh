@@ -113,7 +113,7 @@ lint_yaml() {
     check yamllint --strict "$@"
     if select_files '^\.github/workflows/' "$@"; then
         local actionlint
-        actionlint=$(from_conda_forge actionlint actionlint=1)
+        actionlint=$(from_conda_forge bin/actionlint actionlint=1)
         check "$actionlint" "${selected[@]}"
     fi
 }

@@ -27,12 +27,13 @@ for_slow_tests=("${for_packages[@]}" make rustc cargo
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user=qemu-aarch64
     qemu-system-x86=qemu-system-x86_64 busybox-static cpio=cpio runsc=runsc)
 
-# What the slow tests take from conda-forge, as NAME:PROGRAM:PACKAGE=VERSION. They find each program
-# in the variable CALLCOST_TEST_NAME. Debian's OpenSSH server would start listening once installed.
-beyond_debian=(ACTIONLINT:actionlint:actionlint=1 ZIG:zig:zig=0.15 SSHD:sshd:openssh=10
-    RUBY34:ruby:ruby=3.4 PYTHON314:python:python=3.14
-    NEWEST_PYTHON:python:python=3.15 NEWEST_NODE:node:nodejs=26 NEWEST_JAVA:java:openjdk=25
-    NEWEST_RUBY:ruby:ruby=4.0 NEWEST_GO:go:go-nocgo=1.26)
+# What the slow tests take from conda-forge, as NAME:FILE:PACKAGE=VERSION. They find each file's
+# path in CALLCOST_TEST_NAME. Debian's OpenSSH server would start listening once installed.
+beyond_debian=(ACTIONLINT:bin/actionlint:actionlint=1 ZIG:bin/zig:zig=0.15 SSHD:bin/sshd:openssh=10
+    RUBY34:bin/ruby:ruby=3.4 PYTHON314:bin/python:python=3.14 NEWEST_PYTHON:bin/python:python=3.15
+    NEWEST_NODE:bin/node:nodejs=26 NEWEST_JAVA:bin/java:openjdk=25 NEWEST_RUBY:bin/ruby:ruby=4.0
+    NEWEST_GO:bin/go:go-nocgo=1.26
+    OLD_KERNEL_HEADERS:x86_64-conda-linux-gnu/sysroot/usr/include:kernel-headers_linux-64=5.14)
 
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)
 
@@ -104,24 +105,24 @@ need() {
     hash -r
 }
 
-# from_conda_forge PROGRAM PACKAGE=VERSION prints the path of a program that Debian 12 lacks.
+# from_conda_forge FILE PACKAGE=VERSION prints the path of a file of a package that Debian 12 lacks.
 from_conda_forge() {
     local prefix=${build:?}/tools/${2/=/-}
-    if [[ ! -x $prefix/bin/$1 ]]; then
+    if [[ ! -e $prefix/$1 ]]; then
         have micromamba || die 1 "${2/=/ } comes from conda-forge, through micromamba, which is not" \
             "on PATH. Install micromamba and try again; ./dev run and ./dev test work without it."
         say "installing ${2/=/ } from conda-forge into ${prefix#"$PWD"/}"
         quietly micromamba create --yes --prefix "$prefix" --override-channels \
             --channel conda-forge "$2" || exit 1
     fi
-    printf '%s\n' "$prefix/bin/$1"
+    printf '%s\n' "$prefix/$1"
 }
 
 need_beyond_debian() {
-    local entry name program package path
+    local entry name file package path
     for entry in "${beyond_debian[@]}"; do
-        IFS=: read -r name program package <<<"$entry"
-        path=$(from_conda_forge "$program" "$package")
+        IFS=: read -r name file package <<<"$entry"
+        path=$(from_conda_forge "$file" "$package")
         export "CALLCOST_TEST_$name=$path"
     done
 }

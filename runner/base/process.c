@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib-unix.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -193,8 +194,9 @@ char *process_describe_status(int status)
 
 bool process_pipe(int ends[2], GError **error)
 {
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, EXIT_FAULT, "can't make a pipe: %s", g_strerror(errno));
+    g_autoptr(GError) problem = NULL;
+    if (!g_unix_open_pipe(ends, FD_CLOEXEC, &problem))
+        return fail(error, EXIT_FAULT, "can't make a pipe: %s", problem->message);
     return true;
 }
 

@@ -115,8 +115,13 @@ static bool read_stat(pid_t pid, pid_t thread, int first_field, double *numbers,
 
 double thread_process_ran_ns(pid_t pid)
 {
+#ifdef __APPLE__
+    (void)pid;
+    return NAN;
+#else
     clockid_t clock = 0;
     return clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : NAN;
+#endif
 }
 
 void thread_read_helpers(pid_t pid, struct schedule *schedule)

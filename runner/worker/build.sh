@@ -10,10 +10,14 @@ output=${1:-callcost-worker}
 compiler="${CC:-cc} ${CFLAGS:-}"
 
 # With -fPIC there are no copy relocations, which a unikernel's loader may lack.
-flags='-O2 -fPIC -ftls-model=local-exec -pthread -D_GNU_SOURCE'
+flags='-O2 -fPIC -pthread -D_GNU_SOURCE'
 linking="-pie ${LDFLAGS:-}"
 macros=$($compiler -dM -E -x c /dev/null)
-case $macros in *__linux__*) flags="$flags -DCALLCOST_LINUX" ;; esac
+case $macros in
+*__linux__*) flags="$flags -DCALLCOST_LINUX -ftls-model=local-exec" ;;
+# FreeBSD's headers reach into its C library's thread-local data.
+*) flags="$flags -ftls-model=initial-exec" ;;
+esac
 case "$compiler $linking " in *' -static '*) linking=${LDFLAGS:-} FFI=no ;; esac
 
 links_with() {

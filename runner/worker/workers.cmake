@@ -24,7 +24,12 @@ if(CALLCOST_STATIC_WORKER)
 else()
   target_link_libraries(callcost-worker PRIVATE loader)
   # No copy relocations, which a unikernel's loader may lack.
-  target_compile_options(callcost-worker PRIVATE -fPIC -ftls-model=local-exec)
+  target_compile_options(callcost-worker PRIVATE -fPIC)
+  if(ON_LINUX)
+    target_compile_options(callcost-worker PRIVATE -ftls-model=local-exec)
+  else() # FreeBSD's headers reach into its C library's thread-local data
+    target_compile_options(callcost-worker PRIVATE -ftls-model=initial-exec)
+  endif()
   target_link_options(callcost-worker PRIVATE -pie)
 endif()
 set(workers callcost-worker)

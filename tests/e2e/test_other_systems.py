@@ -11,6 +11,7 @@ from workshop import run
 
 # These kernels announce system calls to a listener, which can answer them but not let them go on.
 LINUX_5_4 = r"""
+#include <asm/ioctl.h>
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
@@ -54,12 +55,19 @@ def sources_and_options():
     (command,) = (e["command"] for e in entries if e["file"].endswith("/cli/main.c"))
     options = re.findall(r" (-[DIW]\S+)", command.replace('\\"', '"'))
     options += ["-isystem" + path for path in re.findall(r"-isystem (\S+)", command)]
-    sources = [entry["file"] for entry in entries] + [ROOT / "runner/worker/main.c"]
-    return sources, [*options, "-std=c11", "-Werror", "-fsyntax-only"]
+    sources = [entry["file"] for entry in entries] + [f"{ROOT}/runner/worker/main.c"]
+    return sources, [*options, "-std=c11", "-Werror"]
+
+
+def precompile_glib(compiler, folder):
+    """Reading GLib's headers anew for each file would take most of the time."""
+    (folder / "first.h").write_text("#include <glib.h>\n")
+    run(*compiler, "-xc-header", folder / "first.h", "-o", folder / "first.h.gch")
+    return folder / "first.h"
 
 
 @pytest.mark.slow
-def test_all_compiles_with_old_kernel_headers_and_the_oldest_glib():
+def test_all_compiles_with_old_kernel_headers_and_the_oldest_glib(tmp_path):
     headers = pathlib.Path(os.environ["CALLCOST_TEST_OLD_KERNEL_HEADERS"])
     assert "WAIT_KILLABLE_RECV" not in (headers / "linux/seccomp.h").read_text()
     (minor,) = re.findall(r"GLib 2\.(\d+)", (ROOT / "docs/install.md").read_text())
@@ -67,7 +75,9 @@ def test_all_compiles_with_old_kernel_headers_and_the_oldest_glib():
     sources, options = sources_and_options()
     for limit in ("MIN_REQUIRED", "MAX_ALLOWED"):
         options.append(f"-DGLIB_VERSION_{limit}=GLIB_VERSION_2_{minor}")
-    run("cc", "-isystem", headers, *options, *sources)
+    compiler = "cc", "-isystem", headers, *options
+    first = precompile_glib(compiler, tmp_path)
+    run(*compiler, "-fsyntax-only", "-include", first, *sources)
 
 
 @pytest.mark.slow
@@ -89,13 +99,22 @@ def test_the_worker_builds_for(target, kind, tmp_path):
 def test_the_portable_build_compiles_with_the_headers_of_macos(tmp_path):
     zig = pathlib.Path(os.environ["CALLCOST_TEST_ZIG"])
     own = zig.parents[1] / "lib/zig"
-    # The libraries' headers come from here, but none of this system's C library.
-    for name in "jansson* yaml.h hwloc* ffi*".split():
-        for header in pathlib.Path("/usr/include").glob(f"**/{name}"):
-            if re.fullmatch(r"/usr/include(/\w+-linux-gnu)?", str(header.parent)):
-                run("cp", "-r", header, tmp_path)
+    folders = [own / "include", own / "libc/include/any-macos-any"]
+    # The libraries' headers come from this system, and none of its C library's.
+    for part in ("", run("cc", "-print-multiarch").strip()):
+        folders.append(tmp_path / part)
+        folders[-1].mkdir(exist_ok=True)
+        for header in pathlib.Path("/usr/include", part).iterdir():
+            if header.name.startswith(("jansson", "yaml", "hwloc", "ffi")):
+                (folders[-1] / header.name).symlink_to(header)
     sources, options = sources_and_options()
-    options += ["-UCALLCOST_LINUX", "-UCALLCOST_MUSL_VERSION", "-nostdinc"]
-    for folder in (own / "include", own / "libc/include/any-macos-any", tmp_path):
-        options += ["-isystem", folder]
-    run(zig, "clang", "--target=x86_64-macos13", *options, *sources)
+    options += ["-UCALLCOST_LINUX", "-nostdinc", *(f"-isystem{f}" for f in folders)]
+    cmake = (ROOT / "CMakeLists.txt").read_text()
+    (definitions,) = re.findall(r"if\(APPLE\).*\n.*APPEND DEFINITIONS (.*)\)", cmake)
+    options += [f"-D{definition}" for definition in definitions.split()]
+    # GLib's formats are for this system's 64-bit type.
+    compiler = zig, "clang", "--target=x86_64-macos13", *options, "-Wno-format"
+    first = precompile_glib(compiler, tmp_path)
+    # The test above builds the worker's.
+    sources = [s for s in sources if not re.search(r"/(c|worker)/\w+\.c$", s)]
+    run(*compiler, "-fsyntax-only", "-include-pch", f"{first}.gch", *sources)

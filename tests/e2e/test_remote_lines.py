@@ -76,9 +76,9 @@ class TestSerialConsole:
         assert all(point["per_second"] > 0 for point in points)
 
     def test_compare_sets_kernel_against_kernel(self, timed, scaled, folder):
-        text = callcost("compare", "timed.json", "scaled.json", cwd=folder).stdout
-        assert re.search(r"boot_options.mitigations +not set +off", text)
-        assert re.search(r"meltdown +Mitigation: PTI +Vulnerable", text)
+        text = callcost("compare", "scaled.json", "timed.json", cwd=folder).stdout
+        assert re.search(r"boot_options.mitigations +off +not set", text)
+        assert re.search(r"meltdown +Vulnerable +Mitigation: PTI", text)
         assert re.search(r"^mix/c .*%", text, re.M)
 
 
@@ -112,7 +112,7 @@ class TestSsh:
             threading.Thread(target=server.serve_forever).start()
             (home / "known").write_text(f"far {(home / 'host.pub').read_text()}")
             settings = [f"UserKnownHostsFile={home}/known", "HostKeyAlias=far"]
-            settings += ["BatchMode=yes", "IdentityAgent=none"]
+            settings += ["BatchMode=yes", "IdentityAgent=none", "ObscureKeystrokeTiming=no"]
             yield [
                 *[sshd.parent / "ssh", "-F", "none", "-i", home / "user"],
                 *[f"-o{setting}" for setting in settings],
