@@ -7,14 +7,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
-enum { HELLO_EVERY_MS = 1000, DEATH_SIZE = 1200 };
+enum { HELLO_EVERY_MS = 1000, NAP_MS = 20, DEATH_SIZE = 1200 };
 
 static int line_in, line_out;
 static bool is_terminal;
@@ -81,6 +81,18 @@ static void take_line(void)
         tcsetattr(line_in, TCSANOW, &mode);
 }
 
+/* Not by poll, which OSv's console never wakes. A failure is left for the read to meet. */
+static bool input_comes_within(int ms)
+{
+    int waiting = 0;
+    for (; ioctl(line_in, FIONREAD, &waiting) == 0 && waiting == 0; ms -= NAP_MS) {
+        if (ms <= 0)
+            return false;
+        usleep(NAP_MS * 1000);
+    }
+    return true;
+}
+
 /* On a console, the runner may only start to listen later. */
 static void greet(void)
 {
@@ -88,7 +100,7 @@ static void greet(void)
     snprintf(hello, sizeof hello, "hello\t%d\t0\n", PROTOCOL_VERSION);
     do
         write_text(hello);
-    while (is_terminal && poll(&(struct pollfd){line_in, POLLIN, 0}, 1, HELLO_EVERY_MS) == 0);
+    while (is_terminal && !input_comes_within(HELLO_EVERY_MS));
 }
 
 static void serve_line(char *text, const char *program)

@@ -2,11 +2,13 @@
 
 import json
 import os
+import pty
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import termios
 import time
 import uuid
 
@@ -50,21 +52,28 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
 }
 """
 
+# It has one process, and its console never wakes a poll.
 UNIKERNEL = r"""
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
+int poll(void *watched, unsigned long count, int ms) { return usleep(ms * 1000); }
 char *osv_version(void) { return strdup("v0.57.0"); }
 int fork(void) { errno = ENOSYS; return -1; }
 """
 
 
-def preloaded(source, folder):
-    return through("env", f"LD_PRELOAD={compile_c(source, folder / 'system.so')}")
+def preloading(source, folder):
+    return "env", f"LD_PRELOAD={compile_c(source, folder / 'system.so')}"
+
+
+def console(folder):
+    return sys.executable, far.__file__, folder / "harms"
 
 
 @pytest.fixture(scope="module")
 def other_system(tmp_path_factory):
-    return preloaded(OTHER_SYSTEM, tmp_path_factory.mktemp("system"))
+    return through(*preloading(OTHER_SYSTEM, tmp_path_factory.mktemp("system")))
 
 
 @pytest.fixture
@@ -125,7 +134,8 @@ def test_another_system_gets_none_of_this_ones_facts(other_system):
 
 
 def test_a_unikernel_is_named_and_needs_no_fork(tmp_path):
-    document = report("tid", *BRIEFLY, *preloaded(UNIKERNEL, tmp_path))
+    line = through(*console(tmp_path), *preloading(UNIKERNEL, tmp_path))
+    document = report("tid", *BRIEFLY, *line)
     assert_timed_far_away(document)
     machine = document["machine"]
     assert (machine["os"], machine["kernel"], machine["libc"]) == ("OSv", "v0.57.0", None)
@@ -172,15 +182,34 @@ def test_a_rule_about_counts_does_not_pass():
 
 
 def test_a_bad_console_changes_nothing(tmp_path, mark):
-    console = through(sys.executable, far.__file__, tmp_path / "harms")
     options = "tid", "print", "cwd", *BRIEFLY
-    clean, noisy = report(*options, *through()), report(*options, *console)
+    clean = report(*options, *through())
+    noisy = report(*options, *through(*console(tmp_path)))
     assert_timed_far_away(noisy)
     assert noisy["machine"] == clean["machine"]
     assert [(row["id"], row["call"], row["cache"]) for row in noisy["results"]] == [
         (row["id"], row["call"], row["cache"]) for row in clean["results"]
     ]
     assert set((tmp_path / "harms").read_text().split()) == {"command", "reply"}
+
+
+def test_a_worker_that_already_waits_on_a_console_greets_again():
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([WORKER, "--stdio"], stdin=theirs, stdout=theirs) as worker:
+        try:
+            with open(ours, "rb", buffering=0, closefd=False) as line:
+                assert line.readline().startswith(b"hello")
+            relay = "exec 3<&0; cat <&3 >&4 & exec cat <&4"
+            # callcost passes on no descriptor but standard error.
+            options = remote("sh", "-c", f"exec 4>&2; {relay}")
+            command = [CALLCOST, "pid/c", "--format", "json", *map(str, BRIEFLY), *options]
+            assert_timed_far_away(json.loads(subprocess.check_output(command, stderr=ours)))
+            assert worker.wait(60) == 0
+            assert termios.tcgetattr(theirs)[3] & termios.ECHO
+        finally:
+            worker.kill()
+            os.close(ours)
+            os.close(theirs)
 
 
 def test_a_slow_boot_is_waited_for_in_silence(tmp_path):
@@ -273,7 +302,7 @@ def test_a_worker_in_a_call_ends_with_callcost(ending, tmp_path, mark):
             ([*option.split(), *through()], f"{option.split()[0]} can't be used with")
             for option in (
                 "--no-time,--no-vdso,--explain,--detail,--in-process,--file x.yml,"
-                "--runtime go=go,--env A=1"
+                "--runtime go=go,--env A=1,--versus seccomp"
             ).split(",")
         ),
     ],
@@ -318,12 +347,15 @@ class TestBuiltAlone:
 
         return build
 
-    def test_without_libffi(self, build):
-        worker, said = build(FFI="no")
+    def test_without_libffi_and_without_linux(self, build):
+        worker, said = build(FFI="no", CFLAGS="-U__linux__")
         assert "without libffi" in said and libraries_of(worker) == {"c"}
         line = remote(worker, "--stdio")
+        scaled = rows("scale", "--seconds", 0.05, *line)["mix/c"]["scale"]
+        assert scaled[-1]["copies"] == os.cpu_count() and scaled[-1]["per_second"] > 0
         document = report("pid", *BRIEFLY, *line)
-        assert_timed_far_away(document, "pid/c", "pid/c/raw")
+        assert_timed_far_away(document, "pid/c")
+        assert "pid/c/raw" not in by_id(document)
         assert "without libffi" in by_id(document)["pid/rust"]["reason"]
         done = callcost("ffi", "libc.so.6", "int getpid()", *line, status=3)
         assert "without libffi" in done.stderr
