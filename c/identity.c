@@ -19,7 +19,7 @@ const char *const identity_names[IDENTITY_FACTS] = {
 
 static struct identity own;
 
-#define FACT_SIZE sizeof *own.facts
+#define FACT_SIZE (sizeof *own.facts)
 #define SET(fact, ...) snprintf(own.facts[fact], FACT_SIZE, __VA_ARGS__)
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -31,8 +31,7 @@ struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **
     }
     int ends[2] = {-1, -1};
     int child_end = -1; /* above the descriptors that the child is about to replace */
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
-        fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0)
         child_end = fcntl(ends[1], F_DUPFD_CLOEXEC, PROCESS_MAX_FDS);
     if (child_end < 0) {
         fail(error, EXIT_FAULT, "can't make a socket pair: %s", g_strerror(errno));

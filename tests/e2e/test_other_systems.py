@@ -6,7 +6,7 @@ import pathlib
 import re
 
 import pytest
-from harness import BUILD, FIXTURES, ROOT, callcost, compile_c, report, rows
+from harness import BUILD, FIXTURES, ROOT, callcost, compile_c, rows
 from workshop import run
 
 # These kernels announce system calls to a listener, which can answer them but not let them go on.
@@ -33,7 +33,9 @@ class TestLinuxBefore55WithoutPtrace:
         source = (FIXTURES / "sandbox.c").read_text()
         sandbox = compile_c(source, folder / "sandbox", "-lseccomp")
         env = {"LD_PRELOAD": str(compile_c(LINUX_5_4, folder / "kernel.so"))}
-        env["ASAN_OPTIONS"] = os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        env["ASAN_OPTIONS"] = (
+            os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        )
         return {"prefix": [sandbox, "errno", "ptrace", "--"], "env": env}
 
     def test_counts_are_unknown_without_a_wait(self, there):

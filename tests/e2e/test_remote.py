@@ -117,7 +117,9 @@ def test_the_far_process_makes_the_calls(tmp_path):
 
 
 def test_a_far_linux_is_described_as_it_describes_itself():
-    here = report("pid/c", "--no-count", *BRIEFLY, "--cpu", min(os.sched_getaffinity(0)))
+    here = report(
+        "pid/c", "--no-count", *BRIEFLY, "--cpu", min(os.sched_getaffinity(0))
+    )
     there = report("pid/c", *BRIEFLY, "--cpu", here["settings"]["cpus"][0], *through())
     assert there["machine"] == {**here["machine"], "cpu_kinds": None, "env": None}
 
@@ -138,7 +140,11 @@ def test_a_unikernel_is_named_and_needs_no_fork(tmp_path):
     document = report("tid", *BRIEFLY, *line)
     assert_timed_far_away(document)
     machine = document["machine"]
-    assert (machine["os"], machine["kernel"], machine["libc"]) == ("OSv", "v0.57.0", None)
+    assert (machine["os"], machine["kernel"], machine["libc"]) == (
+        "OSv",
+        "v0.57.0",
+        None,
+    )
     assert "can't fork" in by_id(document)["tid/c/cached"]["unknown"]["stale"]
 
 
@@ -171,14 +177,18 @@ def test_a_far_library_and_a_far_function(tmp_path):
     """
     compile_c(source, tmp_path / "mine.so")
     in_its_folder = through("env", "-C", tmp_path)
-    assert_timed_far_away(report("--library", "mine.so", *BRIEFLY, *in_its_folder), "mine/c")
+    assert_timed_far_away(
+        report("--library", "mine.so", *BRIEFLY, *in_its_folder), "mine/c"
+    )
     found = rows("ffi", "./mine.so", "int answer()", *BRIEFLY, *in_its_folder)
     assert found["eval/ffi/1"]["returned"] == "42"
 
 
 def test_a_rule_about_counts_does_not_pass():
     rule = "--expect", "syscalls == 0"
-    assert "UNKNOWN" in callcost("clock/c", *rule, *BRIEFLY, *through(), status=3).stdout
+    assert (
+        "UNKNOWN" in callcost("clock/c", *rule, *BRIEFLY, *through(), status=3).stdout
+    )
 
 
 def test_a_bad_console_changes_nothing(tmp_path, mark):
@@ -202,8 +212,17 @@ def test_a_worker_that_already_waits_on_a_console_greets_again():
             relay = "exec 3<&0; cat <&3 >&4 & exec cat <&4"
             # callcost passes on no descriptor but standard error.
             options = remote("sh", "-c", f"exec 4>&2; {relay}")
-            command = [CALLCOST, "pid/c", "--format", "json", *map(str, BRIEFLY), *options]
-            assert_timed_far_away(json.loads(subprocess.check_output(command, stderr=ours)))
+            command = [
+                CALLCOST,
+                "pid/c",
+                "--format",
+                "json",
+                *map(str, BRIEFLY),
+                *options,
+            ]
+            assert_timed_far_away(
+                json.loads(subprocess.check_output(command, stderr=ours))
+            )
             assert worker.wait(60) == 0
             assert termios.tcgetattr(theirs)[3] & termios.ECHO
         finally:
@@ -258,7 +277,9 @@ def test_a_call_that_ends_the_worker_fails_its_row(call, cause, mark):
 
 
 def test_a_call_that_hangs_is_ended(mark):
-    found = rows("ffi", "libc.so.6", "int pause()", "--timeout", 2, *through(), status=3)
+    found = rows(
+        "ffi", "libc.so.6", "int pause()", "--timeout", 2, *through(), status=3
+    )
     assert "silent for 2 s" in found["eval/ffi/1"]["reason"]
 
 
@@ -268,7 +289,9 @@ def test_a_line_that_ends_midway_is_named_and_its_words_stay_out_of_the_report(m
     options = "pid/c", "--rounds", 100, "--calls", 1, "--format", "json"
     done = callcost(*options, *through("sh", "-c", cut), status=3)
     (row,) = json.loads(done.stdout)["results"]
-    assert "the line to the far worker ended: sh exited with status 255" in row["reason"]
+    assert (
+        "the line to the far worker ended: sh exited with status 255" in row["reason"]
+    )
     assert "secret-host" in done.stderr and "secret-host" not in done.stdout
 
 

@@ -112,7 +112,11 @@ class TestSsh:
             threading.Thread(target=server.serve_forever).start()
             (home / "known").write_text(f"far {(home / 'host.pub').read_text()}")
             settings = [f"UserKnownHostsFile={home}/known", "HostKeyAlias=far"]
-            settings += ["BatchMode=yes", "IdentityAgent=none", "ObscureKeystrokeTiming=no"]
+            settings += [
+                "BatchMode=yes",
+                "IdentityAgent=none",
+                "ObscureKeystrokeTiming=no",
+            ]
             yield [
                 *[sshd.parent / "ssh", "-F", "none", "-i", home / "user"],
                 *[f"-o{setting}" for setting in settings],
