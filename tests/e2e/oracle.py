@@ -6,7 +6,10 @@ import re
 import tempfile
 
 import pytest
-from harness import PYTHON, report
+from harness import report
+
+# These have no rate: one's buffer keeps growing, and the other refreshes by the clock.
+MOVING = {"random/java", "cpus/java"}
 
 
 def _batches(trace, calls):
@@ -53,7 +56,7 @@ def strace_per_call(*arguments, calls=1000, **options):
 
 
 def _by_id(arguments, calls, **options):
-    ids, batches = _trace([*arguments, *PYTHON], calls, **options)
+    ids, batches = _trace(arguments, calls, **options)
     assert len(ids) == len(batches), ids
     return dict(zip(ids, batches))
 
@@ -79,3 +82,32 @@ def assert_agrees(row, rates, at_n, calls, rel):
         in_step = is_due and round(rates[name] * calls) == at_n[name]
         is_shown = name in counts.get("runtime_on_thread", {})
         assert rates[name] < 0.5 and (is_shown or not in_step), (row["id"], name)
+
+
+def assert_whole_counts_agree(results, *options):
+    """Of the built-in probes that enter the kernel in every call."""
+    whole = [name for name, row in results.items() if row["path"] == "syscall"]
+    assert len(whole) >= 5
+    # strace also sees a runtime's start, which differs by dozens of system calls between
+    # two runs. A wrong count disagrees with every trace. The JVM wakes its compiler for each
+    # method at that one's 200th call, so N lies well beyond.
+    pending = dict.fromkeys(whole)
+    for _ in range(4):
+        rates, at_n = strace_rates([*pending, *options], calls=1000)
+        for name in list(pending):
+            try:
+                assert_agrees(results[name], rates[name], at_n[name], 1000, rel=0.02)
+                del pending[name]
+            except AssertionError as error:
+                pending[name] = str(error), rates[name]
+        if not pending:
+            break
+    assert pending == {}
+
+
+def assert_rare_counts_agree(results, *options, calls):
+    """Of those that enter it now and then, or never."""
+    rare = [n for n, r in results.items() if r["path"] != "syscall" and n not in MOVING]
+    rates, at_n = strace_rates([*rare, *options], calls=calls)
+    for name in rare:
+        assert_agrees(results[name], rates[name], at_n[name], calls, rel=0.13)

@@ -7,7 +7,12 @@ import subprocess
 
 import pytest
 from harness import BUILD, CALLCOST, FIXTURES, ONCE, PYTHON, callcost, report, rows
-from oracle import assert_agrees, strace_rates
+from oracle import (
+    MOVING,
+    assert_rare_counts_agree,
+    assert_whole_counts_agree,
+    strace_rates,
+)
 
 GUESTS = ["cpp", "go", "python", "node", "java", "ruby"]
 TOPICS = set(
@@ -19,8 +24,6 @@ NOT_OFFERED = {
     "java": {"uid", "hostname"},
     "node": {"putc"},
 }
-# These have no rate: one's buffer keeps growing, and the other refreshes by the clock.
-MOVING = {"random/java", "cpus/java"}
 
 
 @functools.lru_cache(maxsize=None)
@@ -42,33 +45,12 @@ def test_every_topic_has_a_probe_that_works(runtime):
 
 @pytest.mark.parametrize("runtime", GUESTS)
 def test_whole_counts_equal_straces(runtime):
-    results = counted(runtime)
-    whole = [name for name, row in results.items() if row["path"] == "syscall"]
-    assert len(whole) >= 5
-    # strace also sees a runtime's start, which differs by dozens of system calls between
-    # two runs. A wrong count disagrees with every trace. The JVM wakes its compiler for each
-    # method at that one's 200th call, so N lies well beyond.
-    pending = dict.fromkeys(whole)
-    for _ in range(4):
-        rates, at_n = strace_rates(whole, calls=1000)
-        for name in list(pending):
-            try:
-                assert_agrees(results[name], rates[name], at_n[name], 1000, rel=0.02)
-                del pending[name]
-            except AssertionError as error:
-                pending[name] = str(error), rates[name]
-        if not pending:
-            break
-    assert pending == {}
+    assert_whole_counts_agree(counted(runtime), *PYTHON)
 
 
 @pytest.mark.parametrize("runtime", GUESTS)
 def test_zeros_and_fractions_equal_straces(runtime):
-    results = counted(runtime)
-    rare = [n for n, r in results.items() if r["path"] != "syscall" and n not in MOVING]
-    rates, at_n = strace_rates(rare, calls=65536)
-    for name in rare:
-        assert_agrees(results[name], rates[name], at_n[name], 65536, rel=0.13)
+    assert_rare_counts_agree(counted(runtime), *PYTHON, calls=65536)
 
 
 def test_moving_rates_name_only_calls_that_strace_sees():
