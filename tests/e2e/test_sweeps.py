@@ -40,9 +40,15 @@ def shown(results, format="table"):
             "(within 1% up to n=65,536, and then 157 µs at n=1,048,576).",
         ),
         (
+            lambda n: max(950, n * (0.1 if n < 10**6 else 0.15)),
+            "takes 950 ns whatever n is (within 1% up to n=4,096, and then 157 µs at"
+            " n=1,048,576). The time doubles between n=4,096 and n=65,536."
+            " Between the last two values, each further n takes 0.15 ns.",
+        ),
+        (
             lambda n: n**1.5,
             "takes 1.0 ns at n=1 and 1.07 s at n=1,048,576; no straight line fits."
-            " Between the last two, each further n takes 1.08 µs.",
+            " Between the last two values, each further n takes 1.08 µs.",
         ),
     ],
 )

@@ -15,10 +15,15 @@ static const struct series_point *last_of(const struct series *series)
     return SERIES_POINT(series, series->points->len - 1);
 }
 
+static double time_of(const struct series_point *point)
+{
+    return point->result->time->median_ns;
+}
+
 static void append_time_at(GString *out, const struct series *series,
                            const struct series_point *point)
 {
-    g_string_append_printf(out, "%s at %s=%s", figure_duration(point->result->time->median_ns).text,
+    g_string_append_printf(out, "%s at %s=%s", figure_duration(time_of(point)).text,
                            series->param, figure_whole(point->value).text);
 }
 
@@ -30,6 +35,24 @@ static struct figure figure_rate(double ns)
     struct figure figure;
     g_snprintf(figure.text, sizeof figure.text, "%.*f ns", (int)fmin(1 - floor(log10(ns)), 20), ns);
     return figure;
+}
+
+/* Where no line spans the values, what they themselves show of the end of the fixed part. */
+static void append_growth(GString *out, const struct series *series)
+{
+    const struct series_point *first = SERIES_POINT(series, 0), *last = last_of(series);
+    const struct series_point *doubled = first;
+    while (doubled <= last && time_of(doubled) < 2 * time_of(first))
+        doubled++;
+    if (doubled > first + 1 && doubled <= last)
+        g_string_append_printf(out, " The time doubles between %s=%s and %s=%s.", series->param,
+                               figure_whole(doubled[-1].value).text, series->param,
+                               figure_whole(doubled->value).text);
+    const struct series_point *from = last - 1;
+    if (time_of(last) > time_of(from) * (1 + 2 * LINE_TOLERANCE) && last->value > from->value)
+        g_string_append_printf(
+            out, " Between the last two values, each further %s takes %s.", series->param,
+            figure_rate((time_of(last) - time_of(from)) / (last->value - from->value)).text);
 }
 
 static void append_line(GString *out, const struct series *series, const struct line_fit *fit)
@@ -55,16 +78,9 @@ static void append_line(GString *out, const struct series *series, const struct 
         double step = pow(10, fmax(0, floor(log10(even_at)) - 1));
         g_string_append_printf(out, " The fixed part is the smaller one from about %s=%s.", param,
                                figure_whole(step * round(even_at / step)).text);
+    } else if (fit->points < series->points->len) {
+        append_growth(out, series);
     }
-}
-
-static void append_last_step(GString *out, const struct series *series)
-{
-    const struct series_point *to = last_of(series), *from = to - 1;
-    double ns = to->result->time->median_ns, earlier_ns = from->result->time->median_ns;
-    if (ns > earlier_ns * (1 + 2 * LINE_TOLERANCE) && to->value > from->value)
-        g_string_append_printf(out, " Between the last two, each further %s takes %s.", series->param,
-                               figure_rate((ns - earlier_ns) / (to->value - from->value)).text);
 }
 
 /* Returns false without times. */
@@ -90,7 +106,7 @@ static bool append_time(GString *out, const struct series *series)
     else if (series->points->len < 3)
         g_string_append(out, "; a line takes three values or more.");
     else
-        append_last_step(g_string_append(out, "; no straight line fits."), series);
+        append_growth(g_string_append(out, "; no straight line fits."), series);
     return true;
 }
 
