@@ -64,7 +64,8 @@ def evaluate(language, setup, *calls, options=ONCE, **keywords):
 def test_made_up_calls_are_counted_as_strace_counts_them(language):
     setup, *calls = MADE_UP[language]
     results = evaluate(language, setup, *calls, options=["--no-time", "--explain"])
-    rates, batch = strace_rates(["eval", language, *calls, "--setup", setup], 300)
+    arguments = ["eval", language, *calls, "--setup", setup, *PYTHON]
+    rates, batch = strace_rates(arguments, 300)
     three, rare, first = (row["syscalls"] for row in results)
 
     assert list(three["by_name"].values()) == [1, 1, 1]

@@ -139,7 +139,7 @@ def test_any_name_at_any_rate_in_any_place_beside_heavy_allocation(runtime, fold
 def test_strace_sees_a_runtimes_own_names_as_often(runtime, folder):
     plants = [("mmap", 10, HERE), ("futex", 2, HERE)]
     arguments = command(runtime, folder, plants, allocates=False)
-    rates, _ = strace_rates(arguments, 10_000, cwd=folder)
+    rates, _ = strace_rates([*arguments, *PYTHON], 10_000, cwd=folder)
     for (name, period, _), row in zip(plants, counted(arguments, folder)):
         seen = rates[row["id"]][name]
         assert seen == pytest.approx(1 / period, rel=0.1)
