@@ -308,3 +308,16 @@ def test_a_faulty_library_is_refused(tmp_path, ids, code, message):
 def test_a_file_that_is_no_probe_library_is_refused(functions):
     assert "callcost_probes" in callcost("--library", functions, status=2).stderr
     assert "No such file" in callcost("--library", "absent.so", status=2).stderr
+
+
+def test_a_zone_that_goes_stale_only_under_tz_says_so(tmp_path):
+    file = tmp_path / "callcost.yml"
+    file.write_text(
+        "probes:\n  localtime/c/mine:\n    setup: time_t t; struct tm parts;\n"
+        "    call: tzset(); localtime_r(&t, &parts)->tm_hour\n"
+    )
+    note = "stale: localtime/c/mine: that holds while TZ is set"
+    without = callcost("-f", file, "--no-time").stdout
+    assert "not cached, stale after timezone" in without and note in without
+    with_zone = callcost("-f", file, "--no-time", "--env", "TZ=UTC").stdout
+    assert "stale after timezone" in with_zone and note not in with_zone
