@@ -20,7 +20,7 @@
 enum {
     TICK_MS = 50,
     LONGEST_LINE = 1 << 20,
-    KEPT_LINES = 8,
+    KEPT_LINES = 25, /* a panic's cause stands above its stack */
     KEPT_LINE_BYTES = 200,
     MOST_TRIES = 20,
     START_TIMEOUTS = 6, /* a boot or a password takes longer than a reply */
@@ -248,8 +248,10 @@ struct link *link_open(char **argv, double timeout, GError **error)
         fail(error, EXIT_USAGE, "can't start %s %s", argv[0], why ? why : problem->message);
     } else {
         fcntl(link->out, F_SETFL, O_NONBLOCK);
-        if (await_greeting(link, timeout, error))
+        if (await_greeting(link, timeout, error)) {
+            g_queue_clear_full(&link->other_lines, g_free); /* a banner explains no later loss */
             return link;
+        }
     }
     link_close(link);
     return NULL;

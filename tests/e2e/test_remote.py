@@ -243,7 +243,10 @@ def test_a_slow_boot_is_waited_for_in_silence(tmp_path):
 @pytest.mark.parametrize(
     "script, cause",
     [
-        ("echo Kernel panic; exit 7", r"sh exited with status 7 before .*Kernel panic"),
+        (
+            "echo Kernel panic; seq 20; exit 7",
+            r"sh exited with status 7 before .*Kernel panic",
+        ),
         ("kill -9 $$", "sh was killed by SIGKILL"),
         ("exec >&-; sleep 600", "sh closed its standard output"),
         (r"printf 'hello\t99\t0\r\n'; sleep 600", "speaks version 99 .* version 1;"),
@@ -285,7 +288,7 @@ def test_a_call_that_hangs_is_ended(mark):
 
 def test_a_line_that_ends_midway_is_named_and_its_words_stay_out_of_the_report(mark):
     cut = '"$0" "$@" | sed -u "/#say70 /{s/.*/secret-host is going down/;q}"'
-    cut = f"exec 3<&0; sed -u 70q <&3 | {cut}; exit 255"
+    cut = f"echo banner; exec 3<&0; sed -u 70q <&3 | {cut}; exit 255"
     options = "pid/c", "--rounds", 100, "--calls", 1, "--format", "json"
     done = callcost(*options, *through("sh", "-c", cut), status=3)
     (row,) = json.loads(done.stdout)["results"]
@@ -293,6 +296,7 @@ def test_a_line_that_ends_midway_is_named_and_its_words_stay_out_of_the_report(m
         "the line to the far worker ended: sh exited with status 255" in row["reason"]
     )
     assert "secret-host" in done.stderr and "secret-host" not in done.stdout
+    assert "banner" not in done.stderr
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
