@@ -4,10 +4,11 @@
 #include "base/suggest.h"
 #include "machine/privacy.h"
 #include "report/command.h"
+#include "report/report.h"
 
 #include <string.h>
 
-enum { MOST_CONDITIONS = 16, LONGEST_TAG = 40 };
+enum { LONGEST_TAG = 40 };
 
 #define TAG_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.+-"
 

@@ -80,6 +80,7 @@ static struct report *measure(const struct options *options, const struct config
     if (!expect_known_names(rules, NULL, error))
         return NULL;
     struct options narrow = narrowed(options, rules);
+    narrow.file = config->path;
     struct catalog *catalog = session_catalog(&narrow, error);
     g_autoptr(GPtrArray) probes = NULL;
     if (catalog && config_add_probes(config, catalog, error))

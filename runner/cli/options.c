@@ -60,6 +60,8 @@ static const struct option table[] = {
      "show the loop and one call's system calls", 0, 0},
     {TAKES_VERSUS, "versus", 0, LIST, FIELD(versus), "CONDITION",
      "also under git:REV, env:NAME=VALUE, seccomp...", 0, 0},
+    {TAKES_VERSUS, "build", 0, TEXT, FIELD(build), "COMMAND",
+     "build the copy that git:REV makes, as by make", 0, 0},
     {TAKES_REMOTE, "remote", 0, TEXT, FIELD(remote), "COMMAND",
      "time in the callcost-worker --stdio behind it", 0, 0},
     {TAKES_EXPECT, "expect", 0, LIST, FIELD(expect), "RULE", "a rule, such as 'syscalls == 0'", 0,

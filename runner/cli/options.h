@@ -59,6 +59,7 @@ struct options {
     bool matrix;
     char **setup, **before, **params;
     char **versus;
+    char *build;
     char *remote;
 
     char *copies;

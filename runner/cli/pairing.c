@@ -1,25 +1,22 @@
 #include "cli/pairing.h"
 
 #include "base/intern.h"
-#include "base/paths.h"
-#include "base/process.h"
+#include "cli/copied_probes.h"
 #include "cli/message.h"
 #include "cli/revision_rows.h"
 #include "compare/versus.h"
+#include "compile/pins.h"
 #include "compile/repository.h"
 #include "machine/privacy.h"
+#include "measure/ratios.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#define PROJECT_VARIABLE "CALLCOST_PROJECT"
 
 struct twin {
     struct probe *probe;
     const struct probe *plain;
-    const struct project_copy *copy; /* that it runs in; or NULL */
+    struct project_copy *copy; /* that it runs in; or NULL */
+    const char *taken_pins;    /* a file of the working tree that it was built with; or NULL */
 };
 
 struct pairing {
@@ -52,29 +49,10 @@ void pairing_free(struct pairing *pairing)
     g_free(pairing);
 }
 
-/* What a probe's processes get. Accepts NULL. */
-static char **environment_of(const struct pairing *pairing, const struct probe *probe)
-{
-    char **environment = process_environment(pairing->options->env);
-    for (char **own = probe ? probe->env : NULL; own && *own; own++) {
-        g_auto(GStrv) sides = g_strsplit(*own, "=", 2);
-        environment = g_environ_setenv(environment, sides[0], sides[1], TRUE);
-    }
-    return environment;
-}
-
-static char *project_in(char **environment)
-{
-    const char *named = g_environ_getenv(environment, PROJECT_VARIABLE);
-    char *folder = named && *named ? realpath(named, NULL) : NULL;
-    return folder ? folder : realpath(".", NULL);
-}
-
 static bool add_copy(struct pairing *pairing, const struct condition *condition, GError **error)
 {
-    message_progress("copying the project", NAN);
     struct project_copy *copy =
-        project_copy_new(pairing->cache, pairing->top, condition->commit, error);
+        copy_for_probes(pairing->options, pairing->cache, pairing->top, condition->commit, error);
     if (copy)
         g_hash_table_insert(pairing->copies, (char *)condition->tag, copy);
     return copy != NULL;
@@ -82,8 +60,7 @@ static bool add_copy(struct pairing *pairing, const struct condition *condition,
 
 static bool check_out(struct pairing *pairing, struct condition *condition, GError **error)
 {
-    g_auto(GStrv) environment = environment_of(pairing, NULL);
-    g_autofree char *project = project_in(environment);
+    g_autofree char *project = project_of(pairing->options, NULL);
     if (!pairing->top && !(pairing->top = repository_top(project ? project : ".", error)))
         return false;
     g_autofree char *commit = repository_commit(pairing->top, condition->revision, error);
@@ -118,49 +95,11 @@ struct pairing *pairing_new(const struct options *options, GError **error)
             return NULL;
         }
     }
+    if (options->build && !pairing->top) {
+        fail(error, EXIT_USAGE, "--build is for the copy that --versus git:REV makes");
+        g_clear_pointer(&pairing, pairing_free);
+    }
     return pairing;
-}
-
-static void translate_words(const struct project_copy *copy, char **words)
-{
-    for (; words && *words; words++) {
-        g_autofree char *given = *words;
-        *words = project_copy_translate(copy, given);
-    }
-}
-
-/* The folder may be one that the revision lacks. */
-static const char *folder_in_copy(const struct project_copy *copy, const char *folder)
-{
-    const char *rest = paths_below(folder, copy->top);
-    g_autofree char *moved = rest ? g_strconcat(copy->root, rest, NULL) : g_strdup(folder);
-    g_mkdir_with_parents(moved, S_IRWXU);
-    return intern(moved);
-}
-
-static void move_into_copy(const struct pairing *pairing, struct twin *twin)
-{
-    struct probe *probe = twin->probe;
-    const struct project_copy *copy = twin->copy;
-    g_auto(GStrv) environment = environment_of(pairing, probe);
-    g_autofree char *here = realpath(".", NULL);
-    g_autofree char *project = probe->run ? g_strdup(here) : project_in(environment);
-    if (!here || !paths_below(project, copy->top)) {
-        probe_give_up(probe, STATUS_SKIPPED, "its project is not in this repository");
-        return;
-    }
-    g_auto(GStrv) variables = project_copy_variables(copy, environment);
-    for (char **each = variables; *each; each++) {
-        g_auto(GStrv) sides = g_strsplit(*each, "=", 2);
-        probe->env = g_environ_setenv(probe->env, sides[0], sides[1], TRUE);
-    }
-    probe->condition.folder = folder_in_copy(copy, here);
-    probe->project = g_strdup(folder_in_copy(copy, project));
-    probe->env = g_environ_setenv(probe->env, "PWD", probe->condition.folder, TRUE);
-    if (!probe->run)
-        probe->env = g_environ_setenv(probe->env, PROJECT_VARIABLE, probe->project, TRUE);
-    translate_words(copy, probe->run);
-    translate_words(copy, probe->handle);
 }
 
 static struct probe *add_twin(struct pairing *pairing, const struct probe *plain,
@@ -172,7 +111,7 @@ static struct probe *add_twin(struct pairing *pairing, const struct probe *plain
     /* A built-in probe sees nothing of the project. */
     twin->copy = plain->users ? g_hash_table_lookup(pairing->copies, condition->tag) : NULL;
     if (twin->copy)
-        move_into_copy(pairing, twin);
+        probe_move_to_copy(twin->probe, pairing->options, twin->copy);
     else if (plain->run && !condition->variable)
         probe_give_up(twin->probe, STATUS_SKIPPED,
                       "a whole command takes only the conditions git: and env:");
@@ -231,6 +170,28 @@ GPtrArray *pairing_add_twins(struct pairing *pairing, const GPtrArray *probes)
     return all;
 }
 
+void pairing_prepare(struct pairing *pairing, struct catalog *catalog, GPtrArray *calls,
+                     json_t *runtimes)
+{
+    catalog_prepare(catalog, calls, runtimes);
+    g_autoptr(GPtrArray) again = g_ptr_array_new();
+    for (guint i = 0; i < calls->len; i++) {
+        struct probe *probe = calls->pdata[i];
+        struct twin *twin = g_hash_table_lookup(pairing->twins, probe->id);
+        if (!twin || !twin->copy || probe->status != STATUS_FAILED ||
+            twin->plain->status != STATUS_OK)
+            continue;
+        twin->taken_pins = pins_take_trees(twin->copy, probe->project, probe->parts.language);
+        if (twin->taken_pins) {
+            probe->status = STATUS_OK;
+            g_clear_pointer(&probe->reason, g_free);
+            g_ptr_array_add(again, probe);
+        }
+    }
+    if (again->len > 0)
+        catalog_prepare(catalog, again, runtimes);
+}
+
 static GPtrArray *controls_for_calls(struct pairing *pairing, const struct report *report)
 {
     GPtrArray *controls = g_ptr_array_new();
@@ -248,6 +209,38 @@ static GPtrArray *controls_for_calls(struct pairing *pairing, const struct repor
             g_ptr_array_add(controls, control);
     }
     return controls;
+}
+
+/* Where the place changes a call's counts it changes its time too, which is therefore taken again,
+ * with the copy of the working tree in the plain one's stead. */
+static void time_copies(struct pairing *pairing, const struct plan *plan, struct report *report)
+{
+    g_autoptr(GPtrArray) contrasts = contrasts_of(report);
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        if (!contrast_is_of_copies(contrast) || contrast->row->command || !contrast->row->time)
+            continue;
+        struct twin *control = g_hash_table_lookup(pairing->twins, contrast->after->id);
+        struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
+        g_free(twin->probe->reference);
+        twin->probe->reference = g_strdup(control->probe->id);
+        g_autoptr(GPtrArray) both = g_ptr_array_new();
+        g_ptr_array_add(both, control->probe);
+        g_ptr_array_add(both, twin->probe);
+        g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int));
+        if (contrast->row->cpu != NO_CPU)
+            g_array_append_val(cpus, contrast->row->cpu);
+        struct plan timing = *plan;
+        timing.cpus = cpus;
+        timing.count = timing.detail = timing.explain = false;
+        struct report *aside = report_new();
+        measure_all(&timing, both, aside);
+        const struct versus *paired = ((struct result *)aside->results->pdata[1])->versus;
+        versus_take_ratio(
+            contrast->row->versus,
+            (struct ratio){.median = paired->median, .low = paired->low, .high = paired->high});
+        report_free(aside);
+    }
 }
 
 void pairing_control_calls(struct pairing *pairing, struct catalog *catalog,
@@ -277,6 +270,7 @@ void pairing_control_calls(struct pairing *pairing, struct catalog *catalog,
                                g_ptr_array_steal_index(aside->results, last));
     }
     report_free(aside);
+    time_copies(pairing, plan, report);
 }
 
 /* What led it to the copy is callcost's business. */
@@ -295,6 +289,10 @@ void pairing_conclude(struct pairing *pairing, struct report *report)
         const struct twin *twin = g_hash_table_lookup(pairing->twins, row->id);
         if (!twin || !twin->copy)
             continue;
+        if (twin->probe->condition.revision && row->status == STATUS_OK)
+            warn_of_shared_files(row, twin->probe, twin->copy, twin->taken_pins);
+        row->versus->is_new = row->status == STATUS_FAILED &&
+                              !copy_has_probe(twin->copy, pairing->options, twin->plain);
         restore_variables(twin, row);
         revision_row_bring_home(row, twin->copy, twin->plain->project);
     }

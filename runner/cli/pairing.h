@@ -16,6 +16,11 @@ void pairing_free(struct pairing *pairing);
 /* The probes, each followed by its twins. The caller frees the array. */
 GPtrArray *pairing_add_twins(struct pairing *pairing, const GPtrArray *probes);
 
+/* catalog_prepare(), and once more with the working tree's dependencies for what a revision can't
+ * build with its own, which may never have been downloaded. */
+void pairing_prepare(struct pairing *pairing, struct catalog *catalog, GPtrArray *calls,
+                     json_t *runtimes);
+
 /* Where a call went otherwise at a revision, tries it in a copy of the working tree, which shows
  * how much of that is only the place. Commands have such a twin from the start. */
 void pairing_control_calls(struct pairing *pairing, struct catalog *catalog,

@@ -73,19 +73,22 @@ static void settle_failure(const struct contrast *contrast, const char *why_no_c
 {
     struct result *row = (struct result *)contrast->row;
     const struct result *copy = contrast->after;
-    if (copy == contrast->plain) {
+    bool has_copy = copy != contrast->plain;
+    row->versus->is_new &= has_copy && copy->status == STATUS_OK;
+    if (row->versus->is_new)
+        skip(row,
+             g_strdup_printf("new, since %s can't run it: %s", contrast->revision, row->reason));
+    else if (!has_copy)
         skip(row,
              g_strdup_printf("%s can't run it, and no copy of the working tree shows why (%s): %s",
                              contrast->revision, why_no_copy, row->reason));
-    } else if (copy->status != STATUS_OK) {
-        skip(row, g_strdup_printf("it needs files that git doesn't track, such as a build's, since "
+    else if (copy->status == STATUS_OK)
+        skip(row, g_strdup_printf("%s has this probe too, but can't run it here: %s",
+                                  contrast->revision, row->reason));
+    else
+        skip(row, g_strdup_printf("it needs files that git ignores, which --build can make, since "
                                   "it fails in a copy of the working tree too: %s",
                                   copy->reason));
-    } else {
-        skip(row,
-             g_strdup_printf("new, since %s can't run it: %s", contrast->revision, row->reason));
-        row->versus->is_new = true;
-    }
 }
 
 void revision_rows_settle(struct report *report, const char *why_no_copy)
@@ -94,13 +97,11 @@ void revision_rows_settle(struct report *report, const char *why_no_copy)
     g_autoptr(GPtrArray) contrasts = contrasts_of(report);
     for (guint i = 0; i < contrasts->len; i++) {
         const struct contrast *contrast = contrasts->pdata[i];
-        if (!contrast->revision || contrast->plain->status != STATUS_OK)
-            continue;
-        if (contrast->row->status == STATUS_FAILED)
+        if (contrast->plain->status != STATUS_OK)
+            contrast->row->versus->is_new = false;
+        else if (contrast->revision && contrast->row->status == STATUS_FAILED)
             settle_failure(contrast, why_no_copy ? why_no_copy : "it is built in");
-        g_autoptr(GPtrArray) by_place = versus_changes(contrast->plain, contrast->after);
-        if (contrast->row->status == STATUS_OK && contrast->after->status == STATUS_OK &&
-            by_place->len > 0)
+        else if (contrast_is_of_copies(contrast))
             g_hash_table_add(needed, (void *)contrast->after);
     }
     for (guint i = report->results->len; i-- > 0;) {

@@ -10,8 +10,9 @@
 void revision_row_bring_home(struct result *row, const struct project_copy *copy,
                              const char *project);
 
-/* A probe that fails at a revision is new if it runs in a copy of the working tree, and otherwise
- * can't be compared. The rows of that copy stay only where their counts are needed. */
+/* A probe that fails at a revision and is marked as new stays so if it runs in a copy of the
+ * working tree. Any other that fails there can't be compared. The rows of that copy stay only where
+ * their counts are needed. */
 void revision_rows_settle(struct report *report, const char *why_no_copy);
 
 #endif

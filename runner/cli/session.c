@@ -171,7 +171,7 @@ static struct report *measure_probes(const struct options *options, struct catal
     /* Commands come first, before the runner pins itself and adopts orphans. */
     g_autoptr(GPtrArray) calls = whole_commands_measure(options, all, report);
     if (calls->len > 0 || probes->len == 0) {
-        catalog_prepare(catalog, calls, report->runtimes);
+        pairing_prepare(pairing, catalog, calls, report->runtimes);
         boot_await_clock();
         measure_all(&plan, calls, report);
         pairing_control_calls(pairing, catalog, &plan, report);

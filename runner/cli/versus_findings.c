@@ -7,7 +7,6 @@
 #include "report/stats.h"
 
 #include <math.h>
-#include <string.h>
 
 struct gate {
     struct check *check;
@@ -50,8 +49,9 @@ static void add_rise(const struct gate *gate, const struct change *change)
     int nearest = site ? stack_nearest(site->stack) : -1;
     const struct source_line *frame =
         nearest < 0 ? NULL : &g_array_index(site->stack, struct source_line, nearest);
-    /* A line of the call's own text is in no file. */
-    if (frame && frame->file && frame->line && frame_is_own(frame) && strpbrk(frame->file, "./")) {
+    /* A line of the call's own text is in no file, and a project's may start at another folder. */
+    if (frame && frame->line && frame_is_own(frame) &&
+        g_file_test(frame->file, G_FILE_TEST_IS_REGULAR)) {
         finding->file = g_strdup(frame->file);
         finding->line = frame->line;
     }

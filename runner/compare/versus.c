@@ -39,7 +39,7 @@ GPtrArray *versus_changes(const struct result *before, const struct result *afte
 {
     struct row_pair pair = {after->id, NO_CPU, before, after};
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(change_free);
-    if (pair_is_comparable(&pair))
+    if (before->status == STATUS_OK && after->status == STATUS_OK && pair_is_comparable(&pair))
         changes_find(all, &pair);
     GPtrArray *kept = g_ptr_array_new_with_free_func(change_free);
     for (int has_name = 1; has_name >= 0; has_name--) {
@@ -105,4 +105,13 @@ GPtrArray *contrasts_of(const struct report *report)
             g_ptr_array_add(contrasts, contrast_new(row, to, g_hash_table_lookup(copies, to->id)));
     }
     return contrasts;
+}
+
+bool contrast_is_of_copies(const struct contrast *contrast)
+{
+    if (!contrast->revision || contrast->after == contrast->plain ||
+        contrast->row->status != STATUS_OK || contrast->after->status != STATUS_OK)
+        return false;
+    g_autoptr(GPtrArray) by_place = versus_changes(contrast->plain, contrast->after);
+    return by_place->len > 0;
 }

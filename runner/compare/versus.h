@@ -21,6 +21,9 @@ struct contrast {
 /* struct contrast *, in the report's order. They point into it. */
 GPtrArray *contrasts_of(const struct report *report);
 
+/* Whether it is from one copy to the other, and the place alone changed a count. */
+bool contrast_is_of_copies(const struct contrast *contrast);
+
 /* struct change *: those of counts and verdicts, each said once and by its most exact name. */
 GPtrArray *versus_changes(const struct result *before, const struct result *after);
 

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/scratch.h"
+#include "compile/pins.h"
 #include "compile/repository.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@
 /* The length of the start of `name` that is a folder of dependencies, or 0. */
 static size_t dependencies_in(const char *top, const char *name)
 {
-    static const char *const folders[] = {NODE_MODULES, "vendor", ".bundle", NULL};
+    static const char *const folders[] = {NODE_MODULES, "vendor", ".bundle", ".cargo", NULL};
     for (const char *part = name; *part; part += strspn(part, "/")) {
         g_autofree char *last = g_strndup(part, strcspn(part, "/"));
         part += strlen(last);
@@ -36,7 +37,7 @@ static GPtrArray *find_installed(const char *top, GError **error)
 {
     GPtrArray *paths = repository_untracked(top, error);
     for (guint i = paths ? paths->len : 0; i-- > 0;)
-        if (!dependencies_in(top, paths->pdata[i]))
+        if (!dependencies_in(top, paths->pdata[i]) && !pins_include(paths->pdata[i]))
             g_ptr_array_remove_index_fast(paths, i);
     return paths;
 }
@@ -49,14 +50,16 @@ static bool make_parent(const struct project_copy *copy, const char *name)
 }
 
 /* Node follows links to where a package really is, and would find a workspace's other packages from
- * there. So those are copied, and the rest is linked. */
+ * there. So those are copied, like the pins that a build may write to, and the rest is linked. */
 static bool install(const struct project_copy *copy, const char *name, GError **error)
 {
     g_autofree char *source = g_build_filename(copy->top, name, NULL);
     g_autofree char *path = g_build_filename(copy->root, name, NULL);
     if (!make_parent(copy, name)) /* the revision has a file in the way */
         return true;
-    if (strstr(name, NODE_MODULES))
+    if (pins_include(name) && g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    if (strstr(name, NODE_MODULES) || pins_include(name))
         return mirror(copy->top, copy->root, name, error);
     return symlink(source, path) == 0 || errno == EEXIST ||
            fail(error, EXIT_FAULT, "can't make the link %s: %s", path, g_strerror(errno));
@@ -101,17 +104,50 @@ static bool add_python_hook(const struct project_copy *copy, GError **error)
     return mirror(python, copy->notes, "revision", error);
 }
 
+/* For a dependency that is named as ../other. */
+static void link_neighbours(const struct project_copy *copy)
+{
+    g_autofree char *parent = g_path_get_dirname(copy->top);
+    g_autofree char *parent_of_copy = g_path_get_dirname(copy->root);
+    g_autoptr(GDir) folder = g_dir_open(parent, 0, NULL);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *source = g_build_filename(parent, name, NULL);
+        g_autofree char *path = g_build_filename(parent_of_copy, name, NULL);
+        if (*name != '.' && g_file_test(source, G_FILE_TEST_IS_DIR) && symlink(source, path) != 0 &&
+            errno != EEXIST)
+            return;
+    }
+}
+
 static bool fill(const struct project_copy *copy, const char *commit, GError **error)
 {
     g_autoptr(GPtrArray) installed = find_installed(copy->top, error);
+    g_autoptr(GPtrArray) spared = g_ptr_array_new(); /* which are dear to copy again */
+    for (guint i = 0; installed && i < installed->len; i++)
+        if (strstr(installed->pdata[i], NODE_MODULES))
+            g_ptr_array_add(spared, installed->pdata[i]);
     if (!installed ||
-        !(commit ? repository_export(copy->top, commit, copy->root, copy->notes, installed, error)
+        !(commit ? repository_export(copy->top, commit, copy->root, copy->notes, spared, error)
                  : copy_working_tree(copy, installed, error)))
         return false;
     for (guint i = 0; i < installed->len; i++)
         if (!install(copy, installed->pdata[i], error))
             return false;
+    link_neighbours(copy);
     return add_python_hook(copy, error);
+}
+
+bool project_copy_borrow(struct project_copy *copy, GError **error)
+{
+    g_autoptr(GPtrArray) names = repository_ignored(copy->top, error);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(copy->root, name, NULL);
+        if (g_str_has_suffix(name, ".py") && !g_file_test(path, G_FILE_TEST_EXISTS) &&
+            mirror(copy->top, copy->root, name, NULL)) /* it fails without the folder */
+            g_ptr_array_add(copy->borrowed, g_strdup(name));
+    }
+    return names != NULL;
 }
 
 /* The first of the repository's places that no other copy has. A place is used again for any
@@ -142,7 +178,11 @@ struct project_copy *project_copy_new(struct build_cache *cache, const char *top
                                       const char *commit, GError **error)
 {
     struct project_copy *copy = g_new(struct project_copy, 1);
-    *copy = (struct project_copy){.top = g_strdup(top), .lock = -1};
+    *copy = (struct project_copy){.top = g_strdup(top),
+                                  .borrowed = g_ptr_array_new_with_free_func(g_free),
+                                  .replaced =
+                                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                  .lock = -1};
     /* The paths of both kinds are equally long, and so cost the same to follow. */
     if (take_place(copy, cache, commit ? "past" : "tree", error)) {
         g_autofree char *name = g_path_get_basename(top);
@@ -161,6 +201,8 @@ void project_copy_free(void *data)
     if (!copy)
         return;
     close_fd(&copy->lock);
+    g_ptr_array_unref(copy->borrowed);
+    g_hash_table_unref(copy->replaced);
     g_free(copy->top);
     g_free(copy->root);
     g_free(copy->notes);

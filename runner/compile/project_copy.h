@@ -6,9 +6,11 @@
 #include "compile/build_cache.h"
 
 struct project_copy {
-    char *top;   /* of the working tree */
-    char *root;  /* what stands for that in the copy */
-    char *notes; /* a folder for what is callcost's own */
+    char *top;            /* of the working tree */
+    char *root;           /* what stands for that in the copy */
+    char *notes;          /* a folder for what is callcost's own */
+    GPtrArray *borrowed;  /* char *: by project_copy_borrow() */
+    GHashTable *replaced; /* of pins: by pins_take_trees() */
     int lock;
 };
 
@@ -17,6 +19,10 @@ struct project_copy {
 struct project_copy *project_copy_new(struct build_cache *cache, const char *top,
                                       const char *commit, GError **error);
 void project_copy_free(void *copy);
+
+/* Adds the Python modules that git ignores among the tracked ones. An editable install writes such
+ * files, as with the package's version, and nothing imports without them. */
+bool project_copy_borrow(struct project_copy *copy, GError **error);
 
 /* Whether an absolute path is of the working tree's own files, and of no installed dependency. */
 bool project_copy_replaces(const struct project_copy *copy, const char *path);

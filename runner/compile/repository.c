@@ -133,20 +133,28 @@ char *repository_commit(const char *top, const char *revision, GError **error)
     return NULL;
 }
 
-GPtrArray *repository_untracked(const char *top, GError **error)
+static GPtrArray *list_files(const char *top, const char *const *words, GError **error)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    return git_list(top, NULL, WORDS("ls-files", "-z", "--others", "--directory"), paths, error)
-               ? g_steal_pointer(&paths)
-               : NULL;
+    return git_list(top, NULL, words, paths, error) ? g_steal_pointer(&paths) : NULL;
+}
+
+GPtrArray *repository_untracked(const char *top, GError **error)
+{
+    return list_files(top, WORDS("ls-files", "-z", "--others", "--directory"), error);
+}
+
+GPtrArray *repository_ignored(const char *top, GError **error)
+{
+    return list_files(
+        top, WORDS("ls-files", "-z", "--others", "--directory", "--ignored", "--exclude-standard"),
+        error);
 }
 
 GPtrArray *repository_unignored(const char *top, GError **error)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    const char *const *words =
-        WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard");
-    return git_list(top, NULL, words, paths, error) ? g_steal_pointer(&paths) : NULL;
+    return list_files(top, WORDS("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
+                      error);
 }
 
 static bool clean(const char *folder, const char *const *env, const GPtrArray *spared,

@@ -13,6 +13,8 @@ char *repository_commit(const char *top, const char *revision, GError **error);
 
 /* Paths (char *) from the top. A folder of which git tracks nothing stands for all in it. */
 GPtrArray *repository_untracked(const char *top, GError **error);
+/* Those of them that git ignores. */
+GPtrArray *repository_ignored(const char *top, GError **error);
 /* Likewise, what a commit of everything would have. */
 GPtrArray *repository_unignored(const char *top, GError **error);
 

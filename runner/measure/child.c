@@ -326,7 +326,7 @@ static bool blame_condition(const struct child *child, GError **error)
     const struct condition *condition = child->launch.condition;
     if (error && *error && (condition->wrapper || condition->protection != UNPROTECTED)) {
         (*error)->code = EXIT_DONE;
-        g_prefix_error(error, "with %s, ", condition->text);
+        g_prefix_error(error, "no worker starts so: ");
     }
     return false;
 }

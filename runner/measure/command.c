@@ -218,6 +218,18 @@ static void conclude_time(const struct race *race, const struct lane *lane)
                           ratio_of_rounds((double *)ratios->data, ratios->len, race->plan->rounds));
 }
 
+/* In any fixed order, what one run leaves behind would favour the same one in every round. */
+static size_t *shuffled(size_t count)
+{
+    size_t *order = g_new0(size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        gint32 place = g_random_int_range(0, (gint32)i + 1);
+        order[i] = order[place];
+        order[place] = i;
+    }
+    return order;
+}
+
 static bool run_race(struct race *race, struct report *report, GError **error)
 {
     warm_up(race);
@@ -229,8 +241,9 @@ static bool run_race(struct race *race, struct report *report, GError **error)
             return false;
     }
     for (unsigned round = 0; wants_round(race, round); round++) {
+        g_autofree size_t *order = shuffled(race->count);
         for (size_t i = 0; i < race->count && !race->is_interrupted; i++) {
-            struct lane *lane = &race->lanes[round % 2 ? race->count - 1 - i : i];
+            struct lane *lane = &race->lanes[order[i]];
             if (is_running(lane) && !time_run(race, lane, error))
                 return false;
         }

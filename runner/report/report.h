@@ -38,6 +38,8 @@ struct ratio {
     double median, low, high;
 };
 
+enum { MOST_CONDITIONS = 16 };
+
 /* Of a row that ran under a condition: its time over the plain row's, paired like a ratio. */
 struct versus {
     char *condition;          /* as --versus has it */

@@ -3,7 +3,7 @@
 import pytest
 import samples
 import yaml
-from harness import callcost, report
+from harness import PYTHON, callcost, report
 from saved import load, save
 
 OLD = {"log/c": {"call": "a()"}, "log/ruby": {"call": "b", "env": {"TZ": "UTC"}}}
@@ -82,3 +82,30 @@ def test_a_file_passes_on_its_own_report(tmp_path):
     text = yaml.safe_dump({"probes": {"a/c": probe}, "expect": {"a": "syscalls == 0"}})
     callcost("check", "-", "-o", tmp_path / "own.json", input=text)
     callcost("check", "-", "--from", tmp_path / "own.json", input=text)
+
+
+def test_another_setup_or_before_is_unknown(tmp_path):
+    probe = {"setup": "n = 1", "before": "m = n", "call": "m"}
+
+    def check(*options, status=0, **changes):
+        probes = {"a/python": {**probe, **changes}}
+        text = yaml.safe_dump({"probes": probes, "expect": {"a": "syscalls == 0"}})
+        return callcost("check", "-", *options, input=text, status=status).stdout
+
+    saved = tmp_path / "own.json"
+    check("-o", saved, *PYTHON)
+    check("--from", saved)
+    assert "another setup" in check("--from", saved, status=3, setup="n = 2")
+    assert "another `before`" in check("--from", saved, status=3, before="m = 2")
+
+
+def test_init_prints_rules_for_a_files_own_probes(tmp_path):
+    text = "probes:\n  mine/c: {call: getppid(), param: {n: [1, 2]}}\n"
+    (tmp_path / "mine.yml").write_text(text)
+    rules = callcost("check", "--init", "-f", "mine.yml", cwd=tmp_path).stdout
+    expect = yaml.safe_load(rules)["expect"]
+    assert len(expect) == 2 and all(id.startswith("mine/c") for id in expect)
+    assert all("total.getppid == 1" in each for each in expect.values())
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+    callcost("check", "-", "-o", tmp_path / "own.json", input=text + rules)
+    callcost("check", "-", "--from", tmp_path / "own.json", input=text + rules)

@@ -17,7 +17,8 @@ static char *setting_words(const struct contrast *contrast, const GPtrArray *all
 {
     const struct versus *versus = contrast->row->versus;
     bool is_ambiguous = false;
-    for (guint i = index > 16 ? index - 16 : 0; i < MIN(index + 16, all->len); i++) {
+    for (guint i = index - MIN(index, MOST_CONDITIONS); i < MIN(index + MOST_CONDITIONS, all->len);
+         i++) {
         const struct result *other = ((const struct contrast *)all->pdata[i])->row;
         is_ambiguous |= !g_str_equal(other->id, contrast->row->id) &&
                         g_str_equal(other->versus->to, versus->to) &&
@@ -46,6 +47,8 @@ static void add_changes(struct article *article, const struct contrast *contrast
     g_autoptr(GString) lines = g_string_new(NULL);
     guint count = contrast->changes->len, shown = 0;
     bool rose = false;
+    if (count == 0)
+        return;
     for (int fails = 1; fails >= 0; fails--) {
         for (guint i = 0; i < count; i++) {
             const struct change *change = contrast->changes->pdata[i];
@@ -59,7 +62,7 @@ static void add_changes(struct article *article, const struct contrast *contrast
     if (contrast->revision)
         add_paragraph(article, rose ? TONE_BAD : TONE_STRONG, "%s has changed since %s%s:", probe,
                       contrast->revision,
-                      contrast->after == contrast->plain ? "" : ", from one copy to the other");
+                      contrast_is_of_copies(contrast) ? ", from one copy to the other" : "");
     else
         add_paragraph(article, TONE_STRONG, "%s changes %s:", probe, setting);
     add_code(article, lines->str);
@@ -79,6 +82,8 @@ static void add_time(struct article *article, const struct contrast *contrast, c
 {
     const struct ratio *time = &contrast->time;
     const char *other = contrast->revision ? "than " : "";
+    if (!contrast->row->time || !contrast->plain->time)
+        return;
     if (!isfinite(time->low) || !isfinite(time->high)) {
         add_paragraph(article, TONE_PLAIN, "The time of %s can't be compared with that %s: %s.",
                       probe, setting,
@@ -106,30 +111,39 @@ static void add_time(struct article *article, const struct contrast *contrast, c
                   interval, end);
 }
 
-static void add_gap(struct article *article, const struct contrast *contrast, const char *probe,
-                    const char *setting)
+/* The rows that a condition lacks for one reason share a sentence. */
+static void add_gaps(struct article *article, const struct report *report,
+                     const GPtrArray *contrasts)
 {
-    const char *reason = contrast->row->reason ? contrast->row->reason : "";
-    g_autofree char *first_line = g_strndup(reason, strcspn(reason, "\n"));
-    if (contrast->row->versus->is_new)
-        add_paragraph(article, TONE_STRONG, "%s is %s", probe, first_line);
-    else
-        add_paragraph(article, TONE_WARNING, "%s was not measured %s: %s", probe, setting,
-                      first_line);
-}
-
-enum topic_of_sentence { COUNTS, GAPS, TIMES, TOPICS };
-
-static void add_sentence(struct article *article, enum topic_of_sentence about,
-                         const struct contrast *contrast, const char *probe, const char *setting)
-{
-    if (about == COUNTS && contrast->changes->len > 0)
-        add_changes(article, contrast, probe, setting);
-    else if (about == GAPS && contrast->row->status != STATUS_OK &&
-             contrast->plain->status == STATUS_OK)
-        add_gap(article, contrast, probe, setting);
-    else if (about == TIMES && contrast->row->time && contrast->plain->time)
-        add_time(article, contrast, probe, setting);
+    g_autoptr(GPtrArray) endings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) probes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        const struct result *row = contrast->row;
+        if (row->status == STATUS_OK || contrast->plain->status != STATUS_OK)
+            continue;
+        const char *reason = row->reason ? row->reason : "";
+        int length = (int)strcspn(reason, "\n");
+        g_autofree char *setting = setting_words(contrast, contrasts, i);
+        char *ending = row->versus->is_new
+                           ? g_strndup(reason, (gsize)length)
+                           : g_strdup_printf("not measured %s: %.*s", setting, length, reason);
+        if (!g_hash_table_contains(probes, ending))
+            g_hash_table_insert(probes, ending, g_ptr_array_new_with_free_func(g_free));
+        g_ptr_array_add(endings, ending);
+        g_ptr_array_add(g_hash_table_lookup(probes, ending),
+                        row_name(contrast->plain->id, row_cpu(report, contrast->plain)));
+    }
+    for (guint i = 0; i < endings->len; i++) {
+        const GPtrArray *named = g_hash_table_lookup(probes, endings->pdata[i]);
+        if (!named)
+            continue;
+        g_autofree char *names = some_names(named);
+        add_paragraph(article, TONE_WARNING, "%s %s %s", names, named->len > 1 ? "are" : "is",
+                      (char *)endings->pdata[i]);
+        g_hash_table_remove(probes, endings->pdata[i]);
+    }
 }
 
 static void add_sameness(struct article *article, const GPtrArray *contrasts)
@@ -140,7 +154,8 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
         char *condition = contrast->row->versus->condition;
         if (contrast->changes->len > 0)
             return;
-        if (contrast->row->syscalls && contrast->plain->syscalls && conditions->len < 16 &&
+        if (contrast->row->syscalls && contrast->plain->syscalls &&
+            conditions->len < MOST_CONDITIONS &&
             !g_ptr_array_find_with_equal_func(conditions, condition, g_str_equal, NULL))
             g_ptr_array_add(conditions, condition);
     }
@@ -149,17 +164,24 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
         add_paragraph(article, TONE_PLAIN, "No count differs versus %s.", names);
 }
 
+static void add_each(struct article *article, const struct report *report,
+                     const GPtrArray *contrasts,
+                     void (*add)(struct article *, const struct contrast *, const char *probe,
+                                 const char *setting))
+{
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        g_autofree char *probe = row_name(contrast->plain->id, row_cpu(report, contrast->plain));
+        g_autofree char *setting = setting_words(contrast, contrasts, i);
+        add(article, contrast, probe, setting);
+    }
+}
+
 void add_versus(struct article *article, const struct report *report)
 {
     g_autoptr(GPtrArray) contrasts = contrasts_of(report);
     add_sameness(article, contrasts);
-    for (enum topic_of_sentence about = 0; about < TOPICS; about++) {
-        for (guint i = 0; i < contrasts->len; i++) {
-            const struct contrast *contrast = contrasts->pdata[i];
-            g_autofree char *probe =
-                row_name(contrast->plain->id, row_cpu(report, contrast->plain));
-            g_autofree char *setting = setting_words(contrast, contrasts, i);
-            add_sentence(article, about, contrast, probe, setting);
-        }
-    }
+    add_each(article, report, contrasts, add_changes);
+    add_gaps(article, report, contrasts);
+    add_each(article, report, contrasts, add_time);
 }

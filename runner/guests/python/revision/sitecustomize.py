@@ -1,6 +1,7 @@
 """Leads the imports of a copy of the project away from the working tree.
 
 An editable install names the working tree, by a folder on the path or by a finder of its own.
+Any other install from there has left files that would be the same at every revision.
 Python runs this file at start-up, after it has read those.
 """
 
@@ -45,6 +46,58 @@ def redirect(finder: Any) -> None:
     finder.find_spec = find_in_copy
 
 
+def installed_from_tree(record: str) -> dict[str, str]:
+    """The folder in the tree of each top-level name of a .dist-info folder."""
+    try:
+        with open(f"{record}/direct_url.json", "rb") as file:
+            text = file.read()
+        if b"file:" not in text or b'"editable": true' in text:
+            return {}
+        with open(f"{record}/RECORD", encoding="utf-8") as files:
+            entries = {line.split(",")[0].split("/")[0] for line in files}
+    except OSError:
+        return {}
+    import json
+    from urllib.parse import unquote, urlsplit
+
+    source = os.path.realpath(unquote(urlsplit(json.loads(text)["url"]).path))
+    project = source if os.path.isdir(source) else TREE  # or a wheel of it
+    return {
+        entry.removesuffix(".py"): folder
+        for folder in (project, f"{project}/lib", f"{project}/src")
+        for entry in entries - {"..", "__pycache__"}
+        if is_within(source, TREE) and os.path.exists(f"{folder}/{entry}")
+    }
+
+
+class SourceFinder:
+    """Finds in the copy what pip has installed from the tree."""
+
+    def __init__(self, folders: dict[str, str]) -> None:
+        self.folders = folders
+
+    def find_spec(self, name: str, *_: Any) -> Any:
+        if name not in self.folders:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, [moved(self.folders[name])])
+        if not spec:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return spec
+
+
+def prefer_sources() -> None:
+    folders: dict[str, str] = {}
+    for site in sys.path:
+        if site.endswith("-packages") and os.path.isdir(site):
+            for name in os.listdir(site):
+                if name.endswith(".dist-info"):
+                    folders.update(installed_from_tree(f"{site}/{name}"))
+    if folders:
+        sys.meta_path.insert(0, SourceFinder(folders))
+
+
 def run_the_usual_one() -> None:
     this = sys.modules.pop(__name__)
     try:
@@ -63,6 +116,7 @@ def main() -> None:
         is_pythons = finder.__module__.startswith("_frozen_importlib")
         if not is_pythons and hasattr(finder, "find_spec"):
             redirect(finder)
+    prefer_sources()
     run_the_usual_one()
 
 

@@ -1,0 +1,155 @@
+#include "cli/copied_probes.h"
+
+#include "base/intern.h"
+#include "base/paths.h"
+#include "base/process.h"
+#include "catalog/config.h"
+#include "cli/message.h"
+#include "compile/pins.h"
+#include "render/views/views.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define PROJECT_VARIABLE "CALLCOST_PROJECT"
+
+enum { BUILD_SECONDS = 3600, QUOTED_BYTES = 2000 };
+
+static char **with_variables(char **environment, char *const *assignments)
+{
+    for (; assignments && *assignments; assignments++) {
+        g_auto(GStrv) sides = g_strsplit(*assignments, "=", 2);
+        environment = g_environ_setenv(environment, sides[0], sides[1], TRUE);
+    }
+    return environment;
+}
+
+static char **environment_of(const struct options *options, const struct probe *probe)
+{
+    return with_variables(process_environment(options->env), probe ? probe->env : NULL);
+}
+
+char *project_of(const struct options *options, const struct probe *probe)
+{
+    g_auto(GStrv) environment = environment_of(options, probe);
+    const char *named = g_environ_getenv(environment, PROJECT_VARIABLE);
+    char *folder = named && *named && !(probe && probe->run) ? realpath(named, NULL) : NULL;
+    return folder ? folder : realpath(".", NULL);
+}
+
+static void translate_words(const struct project_copy *copy, char **words)
+{
+    for (; words && *words; words++) {
+        g_autofree char *given = *words;
+        *words = project_copy_translate(copy, given);
+    }
+}
+
+/* The folder may be one that the revision lacks. */
+static const char *folder_in_copy(const struct project_copy *copy, const char *folder)
+{
+    const char *rest = paths_below(folder, copy->top);
+    g_autofree char *moved = rest ? g_strconcat(copy->root, rest, NULL) : g_strdup(folder);
+    g_mkdir_with_parents(moved, S_IRWXU);
+    return intern(moved);
+}
+
+static bool run_build(const struct options *options, const struct project_copy *copy,
+                      GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(options->build, NULL, &words, NULL))
+        return fail(error, EXIT_USAGE, "--build needs a command with all its quotes closed");
+    translate_words(copy, words);
+    g_autofree char *project = project_of(options, NULL);
+    const char *folder = folder_in_copy(copy, project);
+    g_auto(GStrv) environment = environment_of(options, NULL);
+    g_auto(GStrv) moved = project_copy_variables(copy, environment);
+    g_auto(GStrv) env =
+        g_environ_setenv(with_variables(g_strdupv(options->env), moved), "PWD", folder, TRUE);
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GError) problem = NULL;
+    message_progress("building the copy", NAN);
+    if (process_capture(&(struct process_spec){.argv = words, .env = env, .cwd = folder},
+                        BUILD_SECONDS, output, output, &problem))
+        return true;
+    const char *end = g_strchomp(output->str + output->len - MIN(output->len, QUOTED_BYTES));
+    return fail(error, EXIT_FAULT, "--build failed in the copy: %s%s%s", problem->message,
+                *end ? "\n" : "", end);
+}
+
+struct project_copy *copy_for_probes(const struct options *options, struct build_cache *cache,
+                                     const char *top, const char *commit, GError **error)
+{
+    message_progress("copying the project", NAN);
+    struct project_copy *copy = project_copy_new(cache, top, commit, error);
+    if (copy &&
+        !(options->build ? run_build(options, copy, error) : project_copy_borrow(copy, error)))
+        g_clear_pointer(&copy, project_copy_free);
+    message_progress_clear();
+    return copy;
+}
+
+void probe_move_to_copy(struct probe *probe, const struct options *options,
+                        const struct project_copy *copy)
+{
+    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *project = project_of(options, probe);
+    if (!here || !project || !paths_below(project, copy->top)) {
+        probe_give_up(probe, STATUS_SKIPPED, "its project is not in this repository");
+        return;
+    }
+    g_auto(GStrv) environment = environment_of(options, probe);
+    g_auto(GStrv) variables = project_copy_variables(copy, environment);
+    probe->env = with_variables(probe->env, variables);
+    probe->condition.folder = folder_in_copy(copy, here);
+    probe->project = g_strdup(folder_in_copy(copy, project));
+    probe->env = g_environ_setenv(probe->env, "PWD", probe->condition.folder, TRUE);
+    if (!probe->run)
+        probe->env = g_environ_setenv(probe->env, PROJECT_VARIABLE, probe->project, TRUE);
+    translate_words(copy, probe->run);
+    translate_words(copy, probe->handle);
+}
+
+static gboolean has_same_text(const void *one, const void *other)
+{
+    const struct probe *a = one, *b = other;
+    return a->parts.language == b->parts.language && g_strcmp0(a->call, b->call) == 0 &&
+           g_strcmp0(a->setup, b->setup) == 0 && g_strcmp0(a->before, b->before) == 0;
+}
+
+bool copy_has_probe(const struct project_copy *copy, const struct options *options,
+                    const struct probe *plain)
+{
+    g_autofree char *file = options->file ? realpath(options->file, NULL) : NULL;
+    const char *name = file ? paths_below(file, copy->top) : NULL;
+    g_autofree char *path = name ? g_strconcat(copy->root, name, NULL) : NULL;
+    struct config *config = path ? config_load(path, NULL) : NULL;
+    bool has =
+        config && g_ptr_array_find_with_equal_func(config->probes, plain, has_same_text, NULL);
+    config_free(config);
+    return has;
+}
+
+void warn_of_shared_files(struct result *row, const struct probe *probe,
+                          const struct project_copy *copy, const char *taken_pins)
+{
+    const char *language = probe->run ? NULL : probe->parts.language;
+    g_autofree char *pin =
+        taken_pins ? g_strdup(taken_pins) : pins_ignored(copy, probe->project, language);
+    if (pin) {
+        g_autofree char *message = g_strdup_printf(
+            "the revision has another %s, but ran with the working tree's dependencies", pin);
+        warnings_add(row->warnings, "same-dependencies", message,
+                     "to compare those too, get the revision's with --build");
+    }
+    if (copy->borrowed->len > 0 && (!language || g_str_equal(language, "python"))) {
+        g_autofree char *names = some_names(copy->borrowed);
+        g_autofree char *message =
+            g_strdup_printf("the copy has the working tree's %s, which git ignores", names);
+        warnings_add(row->warnings, "same-generated-files", message,
+                     "to compare what is generated, make it with --build");
+    }
+}

@@ -1,0 +1,29 @@
+/* Probes that run in a copy of the project. */
+#ifndef CALLCOST_CLI_COPIED_PROBES_H
+#define CALLCOST_CLI_COPIED_PROBES_H
+
+#include "catalog/probe.h"
+#include "cli/options.h"
+#include "compile/project_copy.h"
+
+/* The real path of a probe's project, or with NULL of the run's. The caller frees it. */
+char *project_of(const struct options *options, const struct probe *probe);
+
+/* Copies a commit, or with NULL the working tree, and makes it ready to run. */
+struct project_copy *copy_for_probes(const struct options *options, struct build_cache *cache,
+                                     const char *top, const char *commit, GError **error);
+
+/* Leads its folder, its variables and its words to the copy. */
+void probe_move_to_copy(struct probe *probe, const struct options *options,
+                        const struct project_copy *copy);
+
+/* Whether the copy's own file of probes has one with the same text. */
+bool copy_has_probe(const struct project_copy *copy, const struct options *options,
+                    const struct probe *plain);
+
+/* Says on a moved probe's row what it had from the working tree in place of the revision's.
+ * `taken_pins` is of pins_take_trees(), if its build needed that. */
+void warn_of_shared_files(struct result *row, const struct probe *probe,
+                          const struct project_copy *copy, const char *taken_pins);
+
+#endif

@@ -1,0 +1,202 @@
+"""--versus git:REV: what the copy holds, what can't be compared, and the errors."""
+
+from __future__ import annotations
+
+import json
+import os
+import pathlib
+
+import pytest
+import yaml
+from harness import ONCE, PYTHON, by_id, callcost, report, rows, warning_codes
+from repositories import commit, git, repository, snapshot, write
+from workshop import run
+
+MAIN = "--versus", "git:main"
+QUIET, NOISY = "def f():\n    pass\n", "import os\ndef f():\n    os.getppid()\n"
+# Ends well only where `mark` is that of its place: "old" at main, and otherwise "new".
+SORTED = 'assert {0} == ("old" if "/past-" in os.getcwd() else "new"), {0}'
+
+
+def probes(**given: dict[str, object]) -> str:
+    return yaml.safe_dump({"probes": {k.replace("_", "/"): v for k, v in given.items()}})
+
+
+def outcomes(done: dict) -> dict[str, tuple[str, str | None]]:
+    return {f["id"]: (f["outcome"], f["observed"]) for f in done["check"]["findings"]}
+
+
+def test_new_broken_and_unbuilt_probes(tmp_path: pathlib.Path) -> None:
+    broken = {"run": ["sh", "broken.sh"]}
+    files = {"callcost.yml": probes(broken_command=broken), ".gitignore": "*.built\n"}
+    repository(tmp_path, {**files, "broken.sh": "exit 1\n"})
+    rules = probes(
+        broken_command=broken,
+        new_command={"run": ["sh", "new.sh"]},
+        new_c={"setup": '#include "new.h"', "call": "f()"},
+        unbuilt_command={"run": ["sh", "app.built"]},
+    )
+    scripts = dict.fromkeys(["broken.sh", "new.sh", "app.built"], "")
+    write(tmp_path, {**scripts, "callcost.yml": rules, "new.h": "#define f() 1\n"})
+    done = report("check", *MAIN, cwd=tmp_path, status=3)
+    assert outcomes(done) == {
+        "broken/command": ("unknown", None),
+        "new/command": ("passed", "new"),
+        "new/c": ("passed", "new"),
+        "unbuilt/command": ("unknown", None),
+    }
+    found = by_id(done)
+    assert found["new/c@main"]["versus"]["new"] is True
+    assert "main has this probe too" in found["broken/command@main"]["reason"]
+    assert "files that git ignores" in found["unbuilt/command@main"]["reason"]
+    assert os.environ["XDG_CACHE_HOME"] not in json.dumps(done)
+
+
+def test_a_built_command_and_its_saved_verdict(tmp_path: pathlib.Path) -> None:
+    source = "#include <unistd.h>\nint main(void) {\n%s\nreturn 0; }\n"
+    rules = probes(app_command={"run": ["./app"]})
+    files = {"app.c": source % "", "callcost.yml": rules, ".gitignore": "app\n*.json\n"}
+    repository(tmp_path, files)
+    write(tmp_path, {"app.c": source % 'access("app.conf", F_OK);'})
+    build = "cc -g app.c -o app"
+    run(*build.split(), cwd=tmp_path)
+    options = *MAIN, "--build", build, "-o", "red.json"
+    shown = callcost("check", *options, cwd=tmp_path, status=1).stdout
+    assert "app/command has changed since main" in shown
+    assert "app.conf" in shown and "app.c:3" in shown
+    again = callcost("check", "--from", "red.json", cwd=tmp_path, status=1)
+    assert again.stdout == shown
+    failed = callcost("check", *MAIN, "--build", "cc none.c", cwd=tmp_path, status=3)
+    assert "--build failed" in failed.stderr and "none.c" in failed.stderr
+
+
+def test_what_only_the_place_changes_is_no_change(tmp_path: pathlib.Path) -> None:
+    repository(tmp_path, {".gitignore": "local.conf\n"})
+    write(tmp_path, {"local.conf": ""})
+    call = 'if (access("local.conf", F_OK) == 0) getppid();'
+    saved = tmp_path / "report.json"
+    options = *MAIN, "--rounds", 2, "-o", saved
+    shown = callcost("eval", "c", call, *options, cwd=tmp_path).stdout
+    found = rows("report", saved)
+    counts = [found[f"eval/c{tag}/1"]["syscalls"] for tag in ("", "@copy", "@main")]
+    assert [count["per_call"] for count in counts] == [2, 1, 1]
+    assert found["eval/c@main/1"]["versus"]["median"] > 0
+    assert "No count differs versus git:main" in shown
+
+
+def test_the_copy_is_the_revision_and_git_is_left_alone(tmp_path: pathlib.Path) -> None:
+    inner = repository(tmp_path / "inner", {"mark": "old"})
+    top = repository(tmp_path / "a b", {"app/mark": "old", "app/gone": ""})
+    git(top, "-c", "protocol.file.allow=always", "submodule", "add", inner, "app/inner")
+    commit(top, {".gitattributes": "app/gone export-ignore\n"})
+    git(top, "tag", "v1/0")
+    commit(top / "app/inner", {"mark": "new"})
+    git(top, "rm", "--quiet", "app/gone")
+    write(top, {"app/mark": "new", "app/untracked": ""})
+    before = snapshot(top)
+    # As a pre-commit hook has it.
+    env = {"GIT_INDEX_FILE": str(top / ".git/index")}
+    script = f'echo $(cat mark inner/mark ../../inner/mark "{top}/app/mark") *; >litter'
+    script = script.replace(">litter", "test -e untracked || : >litter")
+    for _ in range(2):
+        options = "--versus", "git:v1/0", "--no-stacks", "--", "sh", "-c", script
+        done = callcost("trace", *options, cwd=top / "app", env=env)
+        plain, _, old = done.stdout.splitlines()
+        assert (plain[:9], old[:9]) == ("newnewold", "oldoldold")
+        assert old.endswith(" gone inner mark")
+        assert "@v1-0" in done.stderr
+    assert snapshot(top) == before
+
+
+@pytest.mark.parametrize("install", ["editable", "copied"])
+def test_python_keeps_its_environment_and_imports_the_revision(
+    tmp_path: pathlib.Path, install: str
+) -> None:
+    text = 'import dependency\nfrom . import _version\nmark = "%s"\n'
+    files = {".gitignore": ".venv\n_version.py\n", "requirements.txt": "dependency==1"}
+    repository(tmp_path, {**files, "src/app/__init__.py": text % "old"})
+    package = {"app/__init__.py": text % "new", "app/_version.py": ""}
+    write(tmp_path / "src", package)
+    write(tmp_path, {"requirements.txt": "dependency==2"})
+    run("/usr/bin/python3", "-m", "venv", "--without-pip", tmp_path / ".venv")
+    (site,) = tmp_path.glob(".venv/lib/*/site-packages")
+    record = {
+        "app-1.dist-info/direct_url.json": json.dumps({"url": tmp_path.as_uri()}),
+        "app-1.dist-info/RECORD": "app/__init__.py,,\n",
+    }
+    editable = {"app.pth": f"{tmp_path}/src\n"}
+    write(site, editable if install == "editable" else {**package, **record})
+    write(site, {"dependency.py": ""})
+    options = "--setup", "import app", *MAIN, *ONCE
+    env = {"VIRTUAL_ENV": str(tmp_path / ".venv")}
+    call = SORTED.format("app.mark")
+    row = rows("eval", "python", call, *options, cwd=tmp_path, env=env)[
+        "eval/python@main/1"
+    ]
+    assert row["status"] == "ok", row["reason"]
+    assert {"same-dependencies", "same-generated-files"} <= set(warning_codes(row))
+
+
+def test_code_that_is_named_in_the_working_tree_is_not_compared(
+    tmp_path: pathlib.Path,
+) -> None:
+    repository(tmp_path, {"lib/app.py": QUIET})
+    write(tmp_path, {"lib/app.py": NOISY})
+    setup = f"import sys; sys.path.insert(0, '{tmp_path}/lib'); import app"
+    options = "--setup", setup, *MAIN, *PYTHON, "--no-time"
+    row = rows("eval", "python", "app.f()", *options, cwd=tmp_path)["eval/python@main/1"]
+    assert row["status"] == "skipped" and "the working tree's" in row["reason"]
+
+
+def test_a_workspace_of_node_links_to_the_revisions_packages(
+    tmp_path: pathlib.Path,
+) -> None:
+    own = "packages/own/index.js"
+    repository(tmp_path, {own: "exports.mark = 'old'", ".gitignore": "node_modules\n"})
+    other = "exports.mark = require('own').mark"
+    write(tmp_path, {own: "exports.mark = 'new'", "node_modules/other/index.js": other})
+    (tmp_path / "node_modules/own").symlink_to("../packages/own")
+    command = "node", "-p", "require('other').mark"
+    done = callcost("trace", *MAIN, "--no-stacks", "--", *command, cwd=tmp_path)
+    assert done.stdout.split() == ["new", "new", "old"]
+
+
+@pytest.mark.slow
+def test_a_dependency_that_was_never_downloaded_gives_way_to_the_trees(
+    tmp_path: pathlib.Path,
+) -> None:
+    module = "module example.org/%s\n\ngo 1.19\n"
+    write(
+        tmp_path / "dep",
+        {"go.mod": module % "dep", "dep.go": "package dep\nconst One = 1\n"},
+    )
+    needs = module % "app" + "require example.org/dep v1.0.0\n"
+    source = 'package app\nimport "example.org/dep"\nfunc F() int { return dep.One }\n'
+    top = repository(tmp_path / "app", {"go.mod": needs, "app.go": source})
+    write(top, {"go.mod": needs + "replace example.org/dep => ../dep\n"})
+    options = "--setup", 'import "example.org/app"', *MAIN, *ONCE
+    row = rows("eval", "go", "app.F()", *options, cwd=top)["eval/go@main/1"]
+    assert row["status"] == "ok", row["reason"]
+    assert "same-dependencies" in warning_codes(row)
+
+
+def test_each_missing_thing_has_its_remedy(tmp_path: pathlib.Path) -> None:
+    def refusal(folder: pathlib.Path, revision: str, **env: str) -> str:
+        options = "--versus", f"git:{revision}"
+        return callcost("pid/c", *options, cwd=folder, env=env, status=2).stderr
+
+    assert "not in a git repository; run callcost in a clone" in refusal(tmp_path, "main")
+    top = repository(tmp_path / "top", {"a": "1"})
+    commit(top, {"a": "2"})
+    assert "git was not found; install it" in refusal(top, "main", PATH="/none")
+    for name in "mian", "--help":
+        assert f"unknown revision '{name}'; `git branch --all`" in refusal(top, name)
+    git(tmp_path, "clone", "--quiet", top, "whole")
+    assert "did you mean git:origin/main?" in refusal(tmp_path / "whole", "main")
+    shallow = tmp_path / "shallow"
+    git(tmp_path, "clone", "--quiet", "--depth=1", top.as_uri(), shallow)
+    assert "git fetch --unshallow" in refusal(shallow, "HEAD~1")
+    _, remedy, rest, *_ = refusal(shallow, "main").split("`")
+    assert "git:FETCH_HEAD" in rest
+    git(shallow, *remedy.split()[1:])
+    callcost("pid/c", "--versus", "git:FETCH_HEAD", *ONCE, cwd=shallow)
