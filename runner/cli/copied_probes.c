@@ -39,12 +39,16 @@ char *project_of(const struct options *options, const struct probe *probe)
     return folder ? folder : realpath(".", NULL);
 }
 
+static void translate(const struct project_copy *copy, char **text)
+{
+    g_autofree char *given = *text;
+    *text = given ? project_copy_translate(copy, given) : NULL;
+}
+
 static void translate_words(const struct project_copy *copy, char **words)
 {
-    for (; words && *words; words++) {
-        g_autofree char *given = *words;
-        *words = project_copy_translate(copy, given);
-    }
+    for (; words && *words; words++)
+        translate(copy, words);
 }
 
 /* The folder may be one that the revision lacks. */
@@ -88,6 +92,8 @@ struct project_copy *copy_for_probes(const struct options *options, struct build
     if (copy &&
         !(options->build ? run_build(options, copy, error) : project_copy_borrow(copy, error)))
         g_clear_pointer(&copy, project_copy_free);
+    if (copy)
+        copy->is_built = options->build != NULL;
     message_progress_clear();
     return copy;
 }
@@ -109,6 +115,9 @@ void probe_move_to_copy(struct probe *probe, const struct options *options,
     probe->env = g_environ_setenv(probe->env, "PWD", probe->condition.folder, TRUE);
     if (!probe->run)
         probe->env = g_environ_setenv(probe->env, PROJECT_VARIABLE, probe->project, TRUE);
+    translate(copy, &probe->setup);
+    translate(copy, &probe->before);
+    translate(copy, &probe->call);
     translate_words(copy, probe->run);
     translate_words(copy, probe->handle);
 }
@@ -141,7 +150,8 @@ void warn_of_shared_files(struct result *row, const struct probe *probe,
         taken_pins ? g_strdup(taken_pins) : pins_ignored(copy, probe->project, language);
     if (pin) {
         g_autofree char *message = g_strdup_printf(
-            "the revision has another %s, but ran with the working tree's dependencies", pin);
+            "the revision has another %s, but ran with the working tree's dependencies%s", pin,
+            copy->is_built ? ", unless --build installed others" : "");
         warnings_add(row->warnings, "same-dependencies", message,
                      "to compare those too, get the revision's with --build");
     }

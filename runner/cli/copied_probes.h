@@ -13,7 +13,7 @@ char *project_of(const struct options *options, const struct probe *probe);
 struct project_copy *copy_for_probes(const struct options *options, struct build_cache *cache,
                                      const char *top, const char *commit, GError **error);
 
-/* Leads its folder, its variables and its words to the copy. */
+/* Leads its folder, its variables and its texts to the copy. */
 void probe_move_to_copy(struct probe *probe, const struct options *options,
                         const struct project_copy *copy);
 

@@ -70,9 +70,8 @@ static bool check_out(struct pairing *pairing, struct condition *condition, GErr
 
 struct pairing *pairing_new(const struct options *options, GError **error)
 {
-    if (*options->versus && (options->in_process || options->remote)) {
-        fail(error, EXIT_USAGE, "--versus starts workers of its own here, which %s doesn't",
-             options->remote ? "--remote" : "--in-process");
+    if (*options->versus && options->in_process) {
+        fail(error, EXIT_USAGE, "--versus starts workers of its own, which --in-process doesn't");
         return NULL;
     }
     GArray *conditions = conditions_parse(options->versus, error);
@@ -274,8 +273,14 @@ void pairing_control_calls(struct pairing *pairing, struct catalog *catalog,
 }
 
 /* What led it to the copy is callcost's business. */
-static void restore_variables(const struct twin *twin, struct result *row)
+static void restore_source(const struct twin *twin, struct result *row)
 {
+    g_free(row->call);
+    row->call = g_strdup(twin->plain->call);
+    g_free(row->before);
+    row->before = g_strdup(twin->plain->before);
+    g_free(row->setup_digest);
+    row->setup_digest = twin->plain->run ? NULL : probe_setup_digest(twin->plain);
     g_strfreev(twin->probe->env);
     twin->probe->env = g_strdupv(twin->plain->env);
     json_decref(row->env);
@@ -293,7 +298,7 @@ void pairing_conclude(struct pairing *pairing, struct report *report)
             warn_of_shared_files(row, twin->probe, twin->copy, twin->taken_pins);
         row->versus->is_new = row->status == STATUS_FAILED &&
                               !copy_has_probe(twin->copy, pairing->options, twin->plain);
-        restore_variables(twin, row);
+        restore_source(twin, row);
         revision_row_bring_home(row, twin->copy, twin->plain->project);
     }
     revision_rows_settle(report, pairing->why_no_control);

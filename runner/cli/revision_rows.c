@@ -46,6 +46,15 @@ static void bring_sites_home(const GPtrArray *sites, struct way_home *way)
     }
 }
 
+static void bring_steps_home(const GPtrArray *steps, const struct way_home *way)
+{
+    for (guint i = 0; steps && i < steps->len; i++) {
+        const GPtrArray *paths = ((const struct step *)steps->pdata[i])->paths;
+        for (guint k = 0; k < paths->len; k++)
+            name_tree((char **)&paths->pdata[k], way, false);
+    }
+}
+
 static void skip(struct result *row, char *reason)
 {
     row->status = STATUS_OK; /* or an earlier reason would stay */
@@ -61,6 +70,14 @@ void revision_row_bring_home(struct result *row, const struct project_copy *copy
     g_autofree char *folder = realpath(project ? project : ".", NULL);
     struct way_home way = {copy, folder ? folder : copy->top, row->command != NULL, NULL};
     name_tree(&row->reason, &way, false);
+    name_tree(&row->returned, &way, false);
+    for (guint i = 0; i < row->warnings->len; i++)
+        name_tree(&((struct warning *)row->warnings->pdata[i])->message, &way, false);
+    if (row->explain) {
+        name_tree(&row->explain->loop, &way, false);
+        bring_steps_home(row->explain->first_call, &way);
+        bring_steps_home(row->explain->later_call, &way);
+    }
     bring_sites_home(row->sites, &way);
     bring_sites_home(row->first_call_sites, &way);
     if (way.strayed_to)

@@ -58,7 +58,7 @@ struct part {
 
 static const struct part parts[] = {
     {"counts-not-compared", "System calls", "syscalls", has_counts, NULL,
-     "make both reports without --no-count, where tracing is allowed"},
+     "make both reports without --no-count or --remote, where tracing is allowed"},
     {"counts-not-compared", "Some system calls", "unattributed", is_attributed, has_counts,
      "make both reports where ptrace is allowed"},
     {"totals-not-compared", "Totals", "total", has_total, has_counts,

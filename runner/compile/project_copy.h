@@ -11,6 +11,7 @@ struct project_copy {
     char *notes;          /* a folder for what is callcost's own */
     GPtrArray *borrowed;  /* char *: by project_copy_borrow() */
     GHashTable *replaced; /* of pins: by pins_take_trees() */
+    bool is_built;        /* by the user's command */
     int lock;
 };
 

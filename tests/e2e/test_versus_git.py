@@ -137,15 +137,22 @@ def test_python_keeps_its_environment_and_imports_the_revision(
     assert {"same-dependencies", "same-generated-files"} <= set(warning_codes(row))
 
 
-def test_code_that_is_named_in_the_working_tree_is_not_compared(
+def test_a_path_into_the_working_tree_is_moved_or_noticed(
     tmp_path: pathlib.Path,
 ) -> None:
     repository(tmp_path, {"lib/app.py": QUIET})
     write(tmp_path, {"lib/app.py": NOISY})
-    setup = f"import sys; sys.path.insert(0, '{tmp_path}/lib'); import app"
-    options = "--setup", setup, *MAIN, *PYTHON, "--no-time"
-    row = rows("eval", "python", "app.f()", *options, cwd=tmp_path)["eval/python@main/1"]
-    assert row["status"] == "skipped" and "the working tree's" in row["reason"]
+
+    def old_row(folder: str) -> dict:
+        setup = f"sys.path.insert(0, {folder}); import app"
+        options = "--setup", setup, *MAIN, *PYTHON, "--no-time"
+        found = rows("eval", "python", "app.f()", *options, cwd=tmp_path)
+        assert found["eval/python/1"]["syscalls"]["by_name"] == {"getppid": 1}
+        return found["eval/python@main/1"]
+
+    assert old_row(f"'{tmp_path}/lib'")["syscalls"]["by_name"] == {}
+    pieced = old_row(f"'{tmp_path.parent}' + '/{tmp_path.name}/lib'")
+    assert pieced["status"] == "skipped" and "the working tree's" in pieced["reason"]
 
 
 def test_a_workspace_of_node_links_to_the_revisions_packages(
