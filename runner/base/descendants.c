@@ -2,6 +2,7 @@
 
 #ifdef CALLCOST_LINUX
 
+#include <errno.h>
 #include <glib.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -49,20 +50,33 @@ void descendants_adopt(void)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+/* Waits for anything, since a child can't end before its traced threads are reaped. */
+static void reap(GHashTable *children)
+{
+    while (g_hash_table_size(children) > 0) {
+        int status = 0;
+        pid_t reaped = waitpid(-1, &status, __WALL);
+        if (reaped < 0 && errno != EINTR)
+            return;
+        if (reaped > 0 && !WIFSTOPPED(status)) {
+            g_hash_table_remove(children, GINT_TO_POINTER(reaped));
+            g_hash_table_remove(inherited, GINT_TO_POINTER(reaped));
+        }
+    }
+}
+
 void descendants_kill(void)
 {
     /* Each generation is adopted when the one above it dies. */
     for (bool killed = true; killed;) {
-        killed = false;
         g_autoptr(GHashTable) children = list_children();
         GHashTableIter each;
         g_hash_table_iter_init(&each, children);
-        for (gpointer child; g_hash_table_iter_next(&each, &child, NULL);) {
+        for (gpointer child; g_hash_table_iter_next(&each, &child, NULL);)
             if (g_hash_table_contains(inherited, child) || kill(GPOINTER_TO_INT(child), SIGKILL))
-                continue;
-            waitpid(GPOINTER_TO_INT(child), NULL, 0);
-            killed = true;
-        }
+                g_hash_table_iter_remove(&each);
+        killed = g_hash_table_size(children) > 0;
+        reap(children);
     }
 }
 

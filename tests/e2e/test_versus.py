@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pathlib
+import subprocess
 
 import pytest
 import samples
@@ -86,6 +87,20 @@ def test_wrappers_that_fork_hide_the_worker_or_fail() -> None:
     assert missing["status"] == failing["status"] == "skipped"
     assert "can't start no-such-wrapper" in missing["reason"]
     assert "exited with status 1" in failing["reason"]
+
+
+@pytest.mark.parametrize("wrapper", ["timeout 100", "unshare -Urpf"])
+def test_a_wrappers_child_with_threads_is_counted_and_ended(wrapper: str) -> None:
+    setup = """#include <pthread.h>
+        static void *idle(void *unused) { pause(); return unused; }
+        void callcost_setup(void) { pthread_t t;
+            for (int i = 0; i < 30; i++) pthread_create(&t, NULL, idle, NULL); }"""
+    options = "--setup", setup, "--no-time", *versus(f"under:{wrapper}")
+    *_, twin = rows("eval", "c", "getppid()", *options, timeout=120).values()
+    if subprocess.run([*wrapper.split(), "true"]).returncode == 0:
+        assert own(twin) == {"getppid": 1}
+    else:  # no user namespaces
+        assert twin["status"] == "skipped"
 
 
 @pytest.mark.parametrize(
