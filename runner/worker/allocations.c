@@ -72,6 +72,7 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
 }
 
 static struct allocated of_calls, at_start;
+static bool has_stopped;
 
 static void start(void)
 {
@@ -82,14 +83,16 @@ static void stop(void)
 {
     of_calls.count += allocated.count - at_start.count;
     of_calls.bytes += allocated.bytes - at_start.bytes;
+    has_stopped = true;
 }
 
 void allocations_count(const struct slot *slot, uint64_t calls, struct line *reply)
 {
     of_calls = (struct allocated){0};
+    has_stopped = false;
     start();
     slot_run_between(slot, calls, (struct bracket){start, stop});
-    if (!slot->bracket)
+    if (!has_stopped) /* the probe has no `before` */
         stop();
     line_add(reply, "ok");
     line_add_number(reply, of_calls.count);
