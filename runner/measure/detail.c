@@ -12,6 +12,14 @@
 #define ACCOUNTING_NS (400 * NS_PER_MS)
 #define LONG_BATCH_NS (20 * NS_PER_MS)
 
+#define WITH_BEFORE "the call's share can't be told from that of `before`"
+#ifdef __aarch64__
+/* Each step clears the exclusive monitor, so such a loop never gets its store through. */
+#define TOO_LONG "the call is too long to step through, or has load- and store-exclusive atomics"
+#else
+#define TOO_LONG "the call is too long to step through"
+#endif
+
 enum { STEP_TRIES = 10, MOST_INSTRUCTIONS = 50000, FEWEST_ACCOUNTED_TICKS = 10 };
 
 struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting)
@@ -32,43 +40,54 @@ void detail_record(struct result *result, const char *name, double value, const 
         result_set_unknown(result, name, why_unknown);
 }
 
-static void split_cpu_time(struct result *result, double user_ticks, double system_ticks)
+static void split_cpu_time(const struct job *job, double user_ticks, double system_ticks)
 {
+    struct result *result = job->result;
     double ticks = user_ticks + system_ticks;
-    if (ticks >= FEWEST_ACCOUNTED_TICKS && !isnan(result->time->cpu_ns)) {
+    if (!job->probe->before && ticks >= FEWEST_ACCOUNTED_TICKS && !isnan(result->time->cpu_ns)) {
         result->detail->user_ns = result->time->cpu_ns * user_ticks / ticks;
         result->detail->sys_ns = result->time->cpu_ns * system_ticks / ticks;
         return;
     }
-    const char *why = isnan(ticks) ? "the kernel's account of the thread can't be read from /proc"
+    const char *why = job->probe->before ? WITH_BEFORE : isnan(ticks) ? "the kernel's account of the thread can't be read from /proc"
                                    : "the kernel accounted too little CPU time to split it";
     result_set_unknown(result, "user_ns", why);
     result_set_unknown(result, "sys_ns", why);
 }
 
-static void record_pmu(struct result *result, const char *part, double per_call, int open_errno,
-                       double *field)
+static const char *why_no_count(int open_errno)
 {
-    *field = per_call;
-    if (!isnan(per_call))
-        return;
-    result_set_unknown(result, part,
-                       open_errno == EACCES || open_errno == EPERM
-                           ? "the performance counters are closed to this user"
-                       : open_errno ? "this machine offers no performance counters (PMU)"
-                                    : "the performance counters were in other use");
+    if (open_errno == EACCES || open_errno == EPERM)
+        return "the performance counters are closed to this user";
+    return open_errno ? "this machine offers no performance counters (PMU)"
+                      : "the performance counters were in other use";
 }
+
+struct pmu_figure {
+    enum pmu_event event;
+    const char *name;
+    double *field;
+    int fd, open_errno;
+};
 
 static void run_long(struct worker *worker, struct job *job)
 {
     struct result *result = job->result;
+    struct detail *detail = result->detail;
     const struct channel *channel = worker->channel;
-    double batch_calls = CLAMP(round(LONG_BATCH_NS / result->time->median_ns), 1, 1 << 26);
+    double loop_ns = g_array_index(job->rounds, struct round, 0).loop_ns;
+    double batch_calls = CLAMP(round(LONG_BATCH_NS / loop_ns), 1, 1 << 26);
     double user[2] = {NAN, NAN};
     double system[2] = {NAN, NAN};
-    int cycles = counters_open(PMU_CYCLES, channel->thread);
-    int open_errno = cycles < 0 ? errno : 0;
-    int kernel = counters_open(PMU_KERNEL_INSTRUCTIONS, channel->thread);
+    struct pmu_figure figures[] = {
+        {PMU_CYCLES, "cycles", &detail->cycles, -1, 0},
+        {PMU_USER_CYCLES, "user_cycles", &detail->user_cycles, -1, 0},
+        {PMU_KERNEL_INSTRUCTIONS, "kernel_instructions", &detail->kernel_instructions, -1, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        figures[i].fd = counters_open(figures[i].event, channel->thread, result->cpu);
+        figures[i].open_errno = figures[i].fd < 0 ? errno : 0;
+    }
     thread_read_ticks(channel->pid, channel->thread, &user[0], &system[0]);
     double started_ns = clock_now_ns();
     double started_ticks = counters_read_ticks();
@@ -78,18 +97,19 @@ static void run_long(struct worker *worker, struct job *job)
            worker_time(worker, job, batch_calls, &batch))
         calls += batch_calls;
     double ticks_per_ns = (counters_read_ticks() - started_ticks) / (clock_now_ns() - started_ns);
-    double cycles_per_call = counters_close(cycles) / calls;
-    double kernel_per_call = counters_close(kernel) / calls;
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        double per_call = counters_close(figures[i].fd) / calls;
+        if (job_is_live(job))
+            detail_record(result, figures[i].name, job->probe->before ? NAN : per_call,
+                          isnan(per_call) ? why_no_count(figures[i].open_errno) : WITH_BEFORE,
+                          figures[i].field);
+    }
     if (!job_is_live(job))
         return;
     thread_read_ticks(channel->pid, channel->thread, &user[1], &system[1]);
-    split_cpu_time(result, user[1] - user[0], system[1] - system[0]);
-    result->detail->ticks = result->time->median_ns * ticks_per_ns;
-    if (isnan(ticks_per_ns))
-        result_set_unknown(result, "ticks", "this CPU has no counter that callcost reads");
-    record_pmu(result, "cycles", cycles_per_call, open_errno, &result->detail->cycles);
-    record_pmu(result, "kernel_instructions", kernel_per_call, open_errno,
-               &result->detail->kernel_instructions);
+    split_cpu_time(job, user[1] - user[0], system[1] - system[0]);
+    detail_record(result, "ticks", result->time->median_ns * ticks_per_ns,
+                  "this CPU has no counter that callcost reads", &detail->ticks);
 }
 
 struct stepper {
@@ -135,22 +155,25 @@ static double step_through(struct worker *worker, struct job *job, double calls)
 
 static void count_instructions(const struct run *run, struct job *job)
 {
-    if (run->observer != OBSERVER_PTRACE) {
-        result_set_unknown(job->result, "instructions", run->why_no_ptrace);
+    if (run->observer != OBSERVER_PTRACE || job->probe->before) {
+        result_set_unknown(job->result, "instructions",
+                           job->probe->before ? WITH_BEFORE : run->why_no_ptrace);
         return;
     }
-    struct worker *worker = worker_open_loaded(run->plan->open, run_launch(run, job, true), job);
-    if (worker && warm_up(worker, job)) {
-        double once = step_through(worker, job, 1);
-        double twice = isnan(once) ? NAN : step_through(worker, job, 2);
-        if (twice > once)
-            job->result->detail->instructions = twice - once;
-        else if (job_is_live(job))
-            result_set_unknown(job->result, "instructions",
-                               isnan(twice) ? "the call is too long to step through"
-                                            : "stepping found no steady number for a call");
-    }
+    struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
+    struct worker *worker = open_warm(run, stand_in, true);
+    double once = worker ? step_through(worker, stand_in, 1) : NAN;
+    double twice = isnan(once) ? NAN : step_through(worker, stand_in, 2);
+    g_autofree char *fault =
+        job_is_live(stand_in) ? NULL
+                              : g_strconcat("stepping failed: ", stand_in->result->reason, NULL);
+    detail_record(job->result, "instructions", twice > once ? twice - once : NAN,
+                  fault          ? fault
+                  : isnan(twice) ? TOO_LONG
+                                 : "stepping found no steady number for a call",
+                  &job->result->detail->instructions);
     worker_close(worker);
+    job_free(stand_in);
 }
 
 void measure_detail(struct run *run, struct job *job)
@@ -166,8 +189,8 @@ void measure_detail(struct run *run, struct job *job)
             run_long(worker, job);
         worker_close(worker);
     }
-    if (job_is_live(job))
-        count_instructions(run, job);
-    if (job_is_live(job))
-        measure_allocations(run, job);
+    if (!job_is_live(job))
+        return;
+    count_instructions(run, job);
+    measure_allocations(run, job);
 }

@@ -57,20 +57,76 @@ static bool measure_roaming(struct account *account, double per_call[ACCOUNT_FIG
     return true;
 }
 
-/* Returns NULL, or why the figures are unknown. */
-static char *measure_thread(struct run *run, const struct job *job,
+struct marked_calls {
+    const struct channel *channel;
+    struct markers markers;
+    struct thread_counts sum;
+};
+
+static bool on_event(void *data, const struct event *event)
+{
+    struct marked_calls *calls = data;
+    bool was_calling = calls->markers.phase == CALLING;
+    if (event->kind != EVENT_ENTRY || event->thread != calls->channel->thread)
+        return false;
+    markers_follow(&calls->markers, event);
+    if (was_calling != (calls->markers.phase == CALLING)) {
+        struct thread_counts now = counters_read_thread(event->process, event->thread);
+        int sign = was_calling ? 1 : -1;
+        calls->sum.faults += sign * now.faults;
+        calls->sum.switches += sign * (now.switches - event->stops);
+    }
+    return calls->markers.phase == CALLING;
+}
+
+static bool read_at_markers(struct account *account, double calls, double events[ACCOUNT_FIGURES])
+{
+    const struct channel *channel = account->worker->channel;
+    struct marked_calls marked = {.channel = channel, .markers.has_before = true};
+    struct counted counted;
+    observer_listen(channel->observer, on_event, &marked);
+    bool done = worker_count(account->worker, account->job, calls, NAN, &counted);
+    observer_listen(channel->observer, NULL, NULL);
+    if (done && marked.markers.calls != calls)
+        return worker_lose(account->worker, account->job, "the observer missed some calls' markers");
+    events[FAULTS] = marked.sum.faults;
+    events[SWITCHES] = marked.sum.switches;
+    return done;
+}
+
+/* In a worker of its own. Returns why a figure is unknown, if one is. */
+static char *measure_thread(struct run *run, const struct job *job, bool at_markers,
                             double per_call[ACCOUNT_FIGURES])
 {
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
-    struct account account = {read_around_batch, open_warm(run, stand_in, false), stand_in,
-                              run->plan->timeout, false};
+    struct account account = {.read = at_markers ? read_at_markers : read_around_batch,
+                              .worker = open_warm(run, stand_in, at_markers),
+                              .job = stand_in,
+                              .timeout = run->plan->timeout};
     if (!account.worker || !worker_touch_heap(account.worker, stand_in) ||
-        !passes_measure(&account, per_call) || !measure_roaming(&account, per_call))
+        !passes_measure(&account, per_call) || !(at_markers || measure_roaming(&account, per_call)))
         per_call[FAULTS] = per_call[SWITCHES] = NAN;
     char *why = g_strdup(job_is_live(stand_in) ? NO_ACCOUNT : stand_in->result->reason);
     worker_close(account.worker);
     job_free(stand_in);
     return why;
+}
+
+/* What the whole loop has none of, the call has none of. The rest takes a tracer to tell apart. */
+static void leave_out_before(struct run *run, const struct job *job,
+                             double per_call[ACCOUNT_FIGURES], char **why_unknown)
+{
+    double within[ACCOUNT_FIGURES] = {NAN, NAN};
+    if (run->observer == OBSERVER_NONE && !run->why_no_ptrace)
+        choose_observer(run);
+    g_free(*why_unknown);
+    *why_unknown = run->observer == OBSERVER_PTRACE
+                       ? measure_thread(run, job, true, within)
+                       : g_strconcat("the call's can't be told from those of `before`: ",
+                                     run->why_no_ptrace, NULL);
+    for (int i = 0; i < ACCOUNT_FIGURES; i++)
+        if (per_call[i] > 0 && !(within[i] > per_call[i]))
+            per_call[i] = within[i];
 }
 
 static void warn_of_faults(struct result *result, double faults)
@@ -90,7 +146,9 @@ void measure_faults(struct run *run, struct job *job)
     if (!job_is_live(job) || !(result->detail || job->may_fault))
         return;
     double per_call[ACCOUNT_FIGURES];
-    g_autofree char *why = measure_thread(run, job, per_call);
+    g_autofree char *why = measure_thread(run, job, false, per_call);
+    if (job->probe->before && (per_call[FAULTS] > 0 || per_call[SWITCHES] > 0))
+        leave_out_before(run, job, per_call, &why);
     if (per_call[FAULTS] >= MOST_CALLS_SHARE)
         warn_of_faults(result, per_call[FAULTS]);
     if (!result->detail)

@@ -70,6 +70,7 @@ const struct metric metrics[] = {
     DETAIL(switches, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
     DETAIL(allocations, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
     DETAIL(allocated_bytes, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
+    DETAIL(user_cycles, 0, TIME_DIGITS),
     {0},
 };
 

@@ -14,7 +14,17 @@ static void add_number(struct row *row, double value, struct figure figure)
     add_cell(row, isnan(value) ? TONE_FAINT : TONE_PLAIN, "%s", figure.text)->value = value;
 }
 
-static void add_detail_cells(struct row *row, const struct detail *detail, bool with_pmu)
+/* What the CPU's counters gave. Most kernels keep their own share from an ordinary user. */
+enum pmu_use { NO_PMU, PMU_IN_USER_MODE, WHOLE_PMU };
+
+static enum pmu_use pmu_use_of(const struct detail *detail)
+{
+    if (!isnan(detail->cycles) || !isnan(detail->kernel_instructions))
+        return WHOLE_PMU;
+    return isnan(detail->user_cycles) ? NO_PMU : PMU_IN_USER_MODE;
+}
+
+static void add_detail_cells(struct row *row, const struct detail *detail, enum pmu_use pmu)
 {
     double system_share = detail->sys_ns / (detail->user_ns + detail->sys_ns);
     double total = detail->instructions + detail->kernel_instructions;
@@ -23,7 +33,9 @@ static void add_detail_cells(struct row *row, const struct detail *detail, bool 
     add_number(row, detail->sys_ns, figure_ns(detail->sys_ns));
     add_number(row, system_share, figure_percent(system_share));
     add_number(row, detail->instructions, figure_whole(detail->instructions));
-    if (!with_pmu)
+    if (pmu == PMU_IN_USER_MODE)
+        add_number(row, detail->user_cycles, figure_ns(detail->user_cycles));
+    if (pmu != WHOLE_PMU)
         return;
     add_number(row, detail->kernel_instructions, figure_whole(detail->kernel_instructions));
     add_number(row, total, figure_whole(total));
@@ -73,32 +85,34 @@ void add_detail(struct article *article, const struct report *report)
                                          "total\ninstr.", "core\ncycles"};
     enum { TITLES_WITHOUT_PMU = 5 };
     bool any = false;
-    bool with_pmu = false;
+    enum pmu_use pmu = NO_PMU;
     for (guint i = 0; i < report->results->len; i++) {
         const struct detail *detail = ((const struct result *)report->results->pdata[i])->detail;
         any |= detail != NULL;
-        with_pmu |= detail && !(isnan(detail->cycles) && isnan(detail->kernel_instructions));
+        pmu = detail ? MAX(pmu, pmu_use_of(detail)) : pmu;
     }
     if (!any)
         return;
     add_heading(article, "Each call in detail");
     struct table *table = add_probe_table(article);
-    for (size_t i = 0; i < (with_pmu ? G_N_ELEMENTS(titles) : TITLES_WITHOUT_PMU); i++)
+    for (size_t i = 0; i < (pmu == WHOLE_PMU ? G_N_ELEMENTS(titles) : TITLES_WITHOUT_PMU); i++)
         add_column(table, COLUMN_RIGHT, "%s", titles[i]);
+    if (pmu == PMU_IN_USER_MODE)
+        add_column(table, COLUMN_RIGHT, "user\ncycles");
     const struct result *before = NULL;
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         if (!result->detail)
             continue;
         struct row *row = add_probe_row(article, table, result, before);
-        add_detail_cells(row, result->detail, with_pmu);
+        add_detail_cells(row, result->detail, pmu);
         if (row_cpu(report, result) != NO_CPU)
             add_remark(row, TONE_FAINT, "on CPU %d", result->cpu);
         before = result;
     }
     add_paragraph(article, TONE_FAINT, "The split into user and system time is a rough sample.");
     add_paragraph(article, TONE_FAINT, "Ticks are the CPU's own counter, not core cycles.%s",
-                  with_pmu ? ""
+                  pmu != NO_PMU ? ""
                            : " Without a PMU, cycles and the kernel's share of the instructions "
                              "are unknown.");
     add_memory(article, report);
