@@ -167,7 +167,7 @@ static bool is_consistent(const struct options *options, GError **error)
         !g_strv_contains((const char *[]){"auto", "always", "never", NULL}, options->color))
         return fail(error, EXIT_USAGE, "--color takes auto, always or never, not '%s'",
                     options->color);
-    if (options->no_count && options->no_time)
+    if (options->no_count && options->no_time && !options->detail)
         return fail(error, EXIT_USAGE, "--no-count with --no-time leaves nothing to measure");
     if (options->in_process && (options->no_time || options->no_vdso))
         return fail(error, EXIT_USAGE, "--in-process can't trace, which %s needs",

@@ -88,6 +88,7 @@ struct cache {
 /* Per call. */
 struct detail {
     double ticks, user_ns, sys_ns, instructions, cycles, kernel_instructions;
+    double user_cycles; /* the part of the cycles that an ordinary user may count */
     double faults, switches, allocations, allocated_bytes;
 };
 
