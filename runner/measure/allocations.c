@@ -41,9 +41,12 @@ void measure_allocations(struct run *run, struct job *job)
     struct probe probe = *job->probe;
     probe.program = &program;
     struct job *stand_in = job_stand_in(&probe, job->result->cpu, run->plan->env);
-    struct heap_account heap = {{read_heap, open_warm(run, stand_in, false), stand_in,
-                                 run->plan->timeout, program.is_native},
-                                NULL};
+    struct heap_account heap = {
+        .account = {.read = read_heap,
+                    .worker = open_warm(run, stand_in, false),
+                    .job = stand_in,
+                    .timeout = run->plan->timeout,
+                    .noise = program.is_native ? NO_NOISE : NOISE_AT_FIRST}};
     double per_call[ACCOUNT_FIGURES] = {NAN, NAN};
     bool done = heap.account.worker && passes_measure(&heap.account, per_call);
     /* Only now, since a call may load a library. The built-in probes are known to use malloc. */

@@ -49,8 +49,9 @@ static void split_cpu_time(const struct job *job, double user_ticks, double syst
         result->detail->sys_ns = result->time->cpu_ns * system_ticks / ticks;
         return;
     }
-    const char *why = job->probe->before ? WITH_BEFORE : isnan(ticks) ? "the kernel's account of the thread can't be read from /proc"
-                                   : "the kernel accounted too little CPU time to split it";
+    const char *why = job->probe->before ? WITH_BEFORE
+                      : isnan(ticks) ? "the kernel's account of the thread can't be read from /proc"
+                                     : "the kernel accounted too little CPU time to split it";
     result_set_unknown(result, "user_ns", why);
     result_set_unknown(result, "sys_ns", why);
 }
@@ -164,9 +165,9 @@ static void count_instructions(const struct run *run, struct job *job)
     struct worker *worker = open_warm(run, stand_in, true);
     double once = worker ? step_through(worker, stand_in, 1) : NAN;
     double twice = isnan(once) ? NAN : step_through(worker, stand_in, 2);
-    g_autofree char *fault =
-        job_is_live(stand_in) ? NULL
-                              : g_strconcat("stepping failed: ", stand_in->result->reason, NULL);
+    g_autofree char *fault = job_is_live(stand_in)
+                                 ? NULL
+                                 : g_strconcat("stepping failed: ", stand_in->result->reason, NULL);
     detail_record(job->result, "instructions", twice > once ? twice - once : NAN,
                   fault          ? fault
                   : isnan(twice) ? TOO_LONG

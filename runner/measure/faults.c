@@ -27,24 +27,36 @@ static struct thread_counts read_asleep(const struct channel *channel)
     return counters_read_thread(channel->pid, channel->thread);
 }
 
+struct thread_account {
+    struct account account;
+    bool makes_no_syscall; /* as counting saw; its runtime may */
+};
+
 /* Nothing watches the calls, so they sleep as they do when they are timed. */
 static bool read_around_batch(struct account *account, double calls, double events[ACCOUNT_FIGURES])
 {
-    const struct channel *channel = account->worker->channel;
+    struct worker *worker = account->worker;
+    const struct channel *channel = worker->channel;
     pid_t thread = channel->thread;
     struct thread_counts before = read_asleep(channel);
+    double all_before = worker->roams ? counters_read_switches_of_all(channel->pid) : NAN;
     struct batch batch;
-    if (!worker_time(account->worker, account->job, calls, &batch))
+    if (!worker_time(worker, account->job, calls, &batch))
         return false;
     struct thread_counts after = read_asleep(channel);
-    bool has_moved = channel->thread != thread;
-    events[FAULTS] = has_moved ? INFINITY : after.faults - before.faults;
-    events[SWITCHES] = has_moved ? INFINITY : after.switches - before.switches;
+    events[FAULTS] = worker->roams ? 0 : after.faults - before.faults;
+    events[SWITCHES] = after.switches - before.switches;
+    /* The calls may have been on any thread, and it takes a system call to move them on purpose. */
+    if (channel->thread != thread)
+        events[SWITCHES] = ((struct thread_account *)account)->makes_no_syscall
+                               ? 0
+                               : counters_read_switches_of_all(channel->pid) - all_before;
     return true;
 }
 
-/* A thread that its goroutine is locked to sleeps whenever that gives way to another, which no
- * thread of an ordinary program does. Where the calls then keep moving, it did have to sleep. */
+/* A goroutine that is locked to its thread has its faults there, but the thread sleeps whenever it
+ * gives way to another, which happens in no ordinary program. One that is free may move, and then
+ * has other threads' switches in its count. Both can only be too many. */
 static bool measure_roaming(struct account *account, double per_call[ACCOUNT_FIGURES])
 {
     double roaming[ACCOUNT_FIGURES];
@@ -88,7 +100,8 @@ static bool read_at_markers(struct account *account, double calls, double events
     bool done = worker_count(account->worker, account->job, calls, NAN, &counted);
     observer_listen(channel->observer, NULL, NULL);
     if (done && marked.markers.calls != calls)
-        return worker_lose(account->worker, account->job, "the observer missed some calls' markers");
+        return worker_lose(account->worker, account->job,
+                           "the observer missed some calls' markers");
     events[FAULTS] = marked.sum.faults;
     events[SWITCHES] = marked.sum.switches;
     return done;
@@ -99,15 +112,21 @@ static char *measure_thread(struct run *run, const struct job *job, bool at_mark
                             double per_call[ACCOUNT_FIGURES])
 {
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
-    struct account account = {.read = at_markers ? read_at_markers : read_around_batch,
-                              .worker = open_warm(run, stand_in, at_markers),
-                              .job = stand_in,
-                              .timeout = run->plan->timeout};
-    if (!account.worker || !worker_touch_heap(account.worker, stand_in) ||
-        !passes_measure(&account, per_call) || !(at_markers || measure_roaming(&account, per_call)))
+    const struct syscalls *counted = job->result->syscalls;
+    struct worker *worker = open_warm(run, stand_in, at_markers);
+    struct thread_account thread = {
+        .account = {.read = at_markers ? read_at_markers : read_around_batch,
+                    .worker = worker,
+                    .job = stand_in,
+                    .timeout = run->plan->timeout,
+                    .noise = NOISE_BY_TIME},
+        .makes_no_syscall = counted && counted->per_call == 0 && counted->unattributed.count == 0};
+    if (!worker || !worker_touch_heap(worker, stand_in) ||
+        !passes_measure(&thread.account, per_call) ||
+        !(at_markers || measure_roaming(&thread.account, per_call)))
         per_call[FAULTS] = per_call[SWITCHES] = NAN;
     char *why = g_strdup(job_is_live(stand_in) ? NO_ACCOUNT : stand_in->result->reason);
-    worker_close(account.worker);
+    worker_close(worker);
     job_free(stand_in);
     return why;
 }
@@ -120,10 +139,11 @@ static void leave_out_before(struct run *run, const struct job *job,
     if (run->observer == OBSERVER_NONE && !run->why_no_ptrace)
         choose_observer(run);
     g_free(*why_unknown);
-    *why_unknown = run->observer == OBSERVER_PTRACE
-                       ? measure_thread(run, job, true, within)
-                       : g_strconcat("the call's can't be told from those of `before`: ",
-                                     run->why_no_ptrace, NULL);
+    *why_unknown =
+        run->observer == OBSERVER_PTRACE
+            ? measure_thread(run, job, true, within)
+            : g_strconcat("the call's can't be told from those of `before`: ", run->why_no_ptrace,
+                          NULL);
     for (int i = 0; i < ACCOUNT_FIGURES; i++)
         if (per_call[i] > 0 && !(within[i] > per_call[i]))
             per_call[i] = within[i];
@@ -133,8 +153,9 @@ static void warn_of_faults(struct result *result, double faults)
 {
     double shown = faults < 10 ? round(10 * faults) / 10 : round(faults);
     g_autofree char *message = g_strdup_printf(
-        "a call takes %s page fault%s, which enter%s the kernel without a system call",
-        figure_count(shown, NAN).text, shown == 1 ? "" : "s", shown == 1 ? "s" : "");
+        "a call takes %s page fault%s%s, which enter%s the kernel without a system call",
+        figure_count(shown, NAN).text, shown == 1 ? "" : "s", faults == shown ? "" : " on average",
+        shown == 1 ? "s" : "");
     warnings_add(result->warnings, "page-faults", message,
                  "to avoid them, reuse memory that has been touched; the rule `faults == 0` gates "
                  "on them");

@@ -9,16 +9,17 @@
 
 #include <math.h>
 
-enum { CONTROLS = 7, MOST_PASSES = 5, LARGEST_GROWTH = 8 };
-enum { WANTED_CALLS = 1 << 13, MOST_CALLS = 1 << 24, EVENTS_FOR_A_RATE = 64 };
+enum { CONTROLS = 7, LEAST_PASSES = 3, MOST_PASSES = 6, LARGEST_GROWTH = 8 };
+enum { WANTED_CALLS = 1 << 13, MOST_CALLS = 1 << 28, MOST_NOISE = 64 };
 
 #define SHORTEST_PASS_NS (40 * NS_PER_MS)
 #define LONG_PASS_NS (400 * NS_PER_MS) /* which needs no more calls */
-#define BUDGET_NS (3 * NS_PER_SECOND)
+#define BUDGET_NS NS_PER_SECOND /* after which a figure in doubt gets only the least passes */
 
 struct pass {
     double calls, events[ACCOUNT_FIGURES];
-    double ns, grown_bytes; /* what it took, without waiting for a CPU */
+    double ns; /* without waiting for a CPU */
+    double grown_bytes, grown_in_all;
 };
 
 struct figure_so_far {
@@ -48,6 +49,7 @@ static bool make_pass(struct account *account, const struct figure_so_far *figur
     pass->ns = fmin(fmax(busy_ns, thread_process_ran_ns(channel->pid) - ran_ns),
                     clock_now_ns() - started_ns);
     pass->grown_bytes = fmax(worker_resident_bytes(account->worker) - bytes, 0);
+    pass->grown_in_all += pass->grown_bytes;
     for (int i = 0; i < ACCOUNT_FIGURES; i++)
         pass->events[i] -= fmin(figures[i].control, pass->events[i]);
     return true;
@@ -70,8 +72,6 @@ static bool take_controls(struct account *account, struct figure_so_far *figures
 
 static void add_pass(struct figure_so_far *figure, double calls, double events)
 {
-    if (isnan(events))
-        return;
     figure->calls += calls;
     figure->events += events;
     if (!(events / calls >= figure->least)) {
@@ -83,29 +83,36 @@ static void add_pass(struct figure_so_far *figure, double calls, double events)
 
 static double per_call_of(const struct figure_so_far *figure, bool is_exact)
 {
-    return !is_exact && count_is_whole(figure->least) ? figure->least
-                                                      : figure->events / figure->calls;
+    double mean = figure->events / figure->calls;
+    return !is_exact && !isnan(mean) && count_is_whole(figure->least) ? figure->least : mean;
 }
 
-static bool is_settled(const struct figure_so_far *figure, bool is_exact)
+/* Whether another pass could tell more. */
+static bool is_in_doubt(const struct figure_so_far *figure, bool is_exact)
 {
     double per_call = per_call_of(figure, is_exact);
-    return per_call == 0 || (count_is_whole(per_call) && figure->times_least > 1);
-}
-
-static bool is_long_enough(const struct pass *pass, double times)
-{
-    return times * pass->ns >=
-           (times * pass->calls < WANTED_CALLS ? LONG_PASS_NS : SHORTEST_PASS_NS);
+    return per_call > 0 && !(count_is_whole(per_call) && figure->times_least > 1);
 }
 
 /* Whether a pass that many times as large is within the limits. */
-static bool can_afford(const struct account *account, const struct pass *pass, double times,
-                       double grown_bytes)
+static bool can_afford(const struct account *account, const struct pass *pass, double times)
 {
-    return grown_bytes + times * pass->grown_bytes <= MOST_GROWTH_BYTES &&
+    return pass->grown_in_all + times * pass->grown_bytes <= MOST_GROWTH_BYTES &&
            times * pass->calls <= MOST_CALLS &&
            (times == 1 || 4 * times * pass->ns <= account->timeout * NS_PER_SECOND);
+}
+
+/* How many times as large the next pass has to be; 1 once they are long enough. The calls stay a
+ * power of two, as buffers are. They are as many as all before them, so that a list which keeps
+ * growing has to grow in every pass. */
+static double growth_after(const struct account *account, const struct pass *pass)
+{
+    double wanted = fmax(WANTED_CALLS, account->job->warming.calls);
+    double times = 1;
+    while (times < LARGEST_GROWTH && can_afford(account, pass, 2 * times) &&
+           times * pass->ns < (times * pass->calls < wanted ? LONG_PASS_NS : SHORTEST_PASS_NS))
+        times *= 2;
+    return times;
 }
 
 bool passes_measure(struct account *account, double per_call[ACCOUNT_FIGURES])
@@ -113,36 +120,32 @@ bool passes_measure(struct account *account, double per_call[ACCOUNT_FIGURES])
     struct figure_so_far figures[ACCOUNT_FIGURES];
     if (!take_controls(account, figures))
         return false;
+    bool is_exact = account->noise == NO_NOISE;
     struct pass pass = {.calls = 1};
-    double spent_ns = 0, grown_bytes = 0;
-    /* The calls stay a power of two, as buffers are. */
-    for (int passes = 0; passes < MOST_PASSES && (passes < 2 || spent_ns < BUDGET_NS);) {
+    double spent_ns = 0;
+    for (int passes = 0; passes < MOST_PASSES && (passes < LEAST_PASSES || spent_ns < BUDGET_NS);) {
         if (!make_pass(account, figures, &pass))
             return false;
         spent_ns += pass.ns;
-        grown_bytes += pass.grown_bytes;
-        double times = 1;
-        while (passes == 0 && times < LARGEST_GROWTH && !is_long_enough(&pass, times) &&
-               can_afford(account, &pass, 2 * times, grown_bytes))
-            times *= 2;
-        bool is_trial = times > 1;
-        bool is_open = is_trial, is_rare = false;
+        bool is_told = !isnan(fmin(pass.events[0], pass.events[1]));
+        double times = passes == 0 && is_told ? growth_after(account, &pass) : 1;
+        bool is_trial = times > 1, goes_on = is_trial, doubles = false;
         for (int i = 0; i < ACCOUNT_FIGURES; i++) {
-            if (!is_trial || account->is_exact)
+            if (!is_trial || is_exact)
                 add_pass(&figures[i], pass.calls, pass.events[i]);
-            bool is_in_doubt = !is_settled(&figures[i], account->is_exact) &&
-                               !(isnan(pass.events[i]) && isnan(figures[i].least));
-            is_open |= is_in_doubt;
-            is_rare |= is_in_doubt && pass.events[i] < EVENTS_FOR_A_RATE;
+            if (!is_trial && is_in_doubt(&figures[i], is_exact)) {
+                goes_on = true;
+                /* A longer pass would only be more sure to have an accident. */
+                bool may_be_noise = account->noise == NOISE_BY_TIME && pass.events[i] < MOST_NOISE;
+                doubles |= !may_be_noise && !count_is_whole(figures[i].least);
+            }
         }
-        if (!is_open || !can_afford(account, &pass, 1, grown_bytes))
+        if (!goes_on || !can_afford(account, &pass, 1))
             break;
         passes += !is_trial;
-        /* What was seen once in a pass is then sure to come again, even if it grows ever rarer. */
-        pass.calls *=
-            !is_trial && is_rare && can_afford(account, &pass, 2, grown_bytes) ? 2 : times;
+        pass.calls *= doubles && can_afford(account, &pass, 2) ? 2 : times;
     }
     for (int i = 0; i < ACCOUNT_FIGURES; i++)
-        per_call[i] = per_call_of(&figures[i], account->is_exact);
+        per_call[i] = per_call_of(&figures[i], is_exact);
     return true;
 }

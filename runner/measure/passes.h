@@ -12,10 +12,12 @@ struct account {
     struct worker *worker;
     struct job *job;
     double timeout;
-    bool is_exact; /* it holds nothing but what the calls did */
+    /* What it may hold beside the calls' own: nothing, a runtime's work that comes to an end, or
+     * also the accidents of a busy machine. */
+    enum { NO_NOISE, NOISE_AT_FIRST, NOISE_BY_TIME } noise;
 };
 
-/* A figure is NAN if no pass could tell it. Returns false when the job has failed. */
+/* A figure is NAN if a pass couldn't tell it. Returns false when the job has failed. */
 bool passes_measure(struct account *account, double per_call[ACCOUNT_FIGURES]);
 
 #endif

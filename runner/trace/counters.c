@@ -37,7 +37,8 @@ static char *read_pmu_file(const char *pmu, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
 }
 
-/* Where CPUs are of several kinds, each kind has a PMU that lists them. 0 if none lists this one. */
+/* Where CPUs are of several kinds, each kind has a PMU that lists them. 0 if none lists this one.
+ */
 static uint64_t pmu_type_of(int cpu)
 {
     g_autoptr(GDir) pmus = g_dir_open(PMUS, 0, NULL);
@@ -68,7 +69,8 @@ int counters_open(enum pmu_event event, pid_t thread, int cpu)
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_HARDWARE,
         .size = sizeof attributes,
-        .config = event == PMU_KERNEL_INSTRUCTIONS ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES,
+        .config = event == PMU_KERNEL_INSTRUCTIONS ? PERF_COUNT_HW_INSTRUCTIONS
+                                                   : PERF_COUNT_HW_CPU_CYCLES,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .exclude_user = event == PMU_KERNEL_INSTRUCTIONS,
         .exclude_kernel = event == PMU_USER_CYCLES,
@@ -124,4 +126,14 @@ struct thread_counts counters_read_thread(pid_t pid, pid_t thread)
         return (struct thread_counts){NAN, NAN};
     return (struct thread_counts){faults,
                                   switches ? g_ascii_strtod(switches + strlen(label), NULL) : NAN};
+}
+
+double counters_read_switches_of_all(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    double sum = threads ? 0 : NAN;
+    for (const char *id; threads && (id = g_dir_read_name(threads));)
+        sum += fmax(counters_read_thread(pid, (pid_t)g_ascii_strtoll(id, NULL, 10)).switches, 0);
+    return sum;
 }

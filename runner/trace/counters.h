@@ -9,7 +9,8 @@ double counters_read_ticks(void);
 
 enum pmu_event { PMU_CYCLES, PMU_USER_CYCLES, PMU_KERNEL_INSTRUCTIONS };
 
-/* Starts counting for a thread, which is pinned to that CPU unless it is below 0. Returns a descriptor, or -1 with errno set. */
+/* Starts counting for a thread, which is pinned to that CPU unless it is below 0. Returns a
+ * descriptor, or -1 with errno set. */
 int counters_open(enum pmu_event event, pid_t thread, int cpu);
 /* The count so far, or NAN if the counter wasn't on the CPU all the time. Accepts -1. */
 double counters_close(int fd);
@@ -22,5 +23,7 @@ struct thread_counts {
 
 /* With 0 for the thread, the faults are those of the whole process. */
 struct thread_counts counters_read_thread(pid_t pid, pid_t thread);
+/* The switches of all the threads that the process has now. */
+double counters_read_switches_of_all(pid_t pid);
 
 #endif

@@ -112,9 +112,10 @@ void add_detail(struct article *article, const struct report *report)
     }
     add_paragraph(article, TONE_FAINT, "The split into user and system time is a rough sample.");
     add_paragraph(article, TONE_FAINT, "Ticks are the CPU's own counter, not core cycles.%s",
-                  pmu != NO_PMU ? ""
-                           : " Without a PMU, cycles and the kernel's share of the instructions "
-                             "are unknown.");
+                  pmu != NO_PMU
+                      ? ""
+                      : " Without a PMU, cycles and the kernel's share of the instructions "
+                        "are unknown.");
     add_memory(article, report);
 }
 
