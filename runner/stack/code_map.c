@@ -125,6 +125,19 @@ static int holds_address(const void *address, const void *mapping)
     return wanted < range->start ? -1 : wanted >= range->end;
 }
 
+/* On aarch64 the code that a handler returns to has no rule, and is known by its instructions. */
+static bool returns_from_signal(const struct object *object, uint64_t address)
+{
+#ifdef __aarch64__
+    const uint32_t sigreturn[] = {0xd2801168, 0xd4000001}; /* mov x8, #139; svc #0 */
+    const void *code = object_bytes(object, address, sizeof sigreturn);
+    return code && memcmp(code, sigreturn, sizeof sigreturn) == 0;
+#else
+    (void)object, (void)address;
+    return false;
+#endif
+}
+
 static struct known_frame *learn(struct object *object, uint64_t address, bool is_innermost)
 {
     enum { BEFORE_SYSCALL = 2 };
@@ -134,7 +147,8 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     known->why_partial = debug_info_why_missing(object);
     if (!known->frame.function)
         pclntab_name_frame(object, &known->frame);
-    known->rule = cfi_rule_at(object->eh_frame, address);
+    known->rule = returns_from_signal(object, address + 1) ? (struct cfi_rule){.kind = CFI_SIGNAL}
+                                                           : cfi_rule_at(object->eh_frame, address);
     /* glibc ends clone's rules just before its system call, since they are wrong for the child. */
     if (known->rule.kind == CFI_NONE && is_innermost)
         known->rule = cfi_rule_at(object->eh_frame, address - BEFORE_SYSCALL);
