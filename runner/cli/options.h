@@ -49,8 +49,9 @@ struct options {
     uint64_t calls;  /* 0 to calibrate */
     char *cpu;
     bool no_count, no_time, no_vdso, in_process, detail, explain;
-    bool gated;    /* rules will read the counts */
-    bool narrowed; /* `check`, not the user, set no_count or no_time */
+    unsigned only_accounts; /* as in struct plan */
+    bool gated;             /* rules will read the counts */
+    bool narrowed;          /* `check`, not the user, set no_count or no_time */
 
     bool no_stacks;
     char **per;

@@ -111,17 +111,21 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
         return;
     }
     struct reading reading = metric_read(metric, finding->result);
+    bool is_accounted = metric->uses & METRIC_ACCOUNTS;
     finding->value = count.value;
     finding->names = reading.by_name;
-    finding->observed = g_strdup(
-        (reading.by_name ? figure_count(count.value, count.calls) : figure_plain(count.value))
-            .text);
+    finding->observed =
+        g_strdup((reading.by_name || is_accounted ? figure_count(count.value, count.calls)
+                                                  : figure_plain(count.value))
+                     .text);
     if (row_is_command(finding->result))
         finding->detail = reading.by_name && !rule->name ? counts_text(reading.by_name, 1) : NULL;
     else if (reading.varies)
         name_syscalls(finding, reading.by_name);
     else if (reading.by_name && reading.by_name->count)
         finding->detail = counts_text(reading.by_name, 1);
+    else if (is_accounted && count.value == 0 && count.calls > 0)
+        finding->detail = g_strdup_printf("none in %s calls", figure_whole(count.calls).text);
 
     count.most = count.value; /* what it might reach doesn't meet a rule that asks for more */
     struct count_change change = count_compare(count_exactly(rule->value), count);

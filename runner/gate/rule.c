@@ -190,6 +190,20 @@ bool rules_need_detail(const GPtrArray *rules)
     return false;
 }
 
+unsigned rules_need_only_accounts(const GPtrArray *rules)
+{
+    unsigned accounts = 0;
+    for (guint i = 0; i < rules->len; i++) {
+        const struct metric *metric = ((const struct rule *)rules->pdata[i])->metric;
+        if (!metric || !(metric->uses & METRIC_IS_DETAIL))
+            continue;
+        if (!(metric->uses & METRIC_ACCOUNTS))
+            return 0;
+        accounts |= metric->uses & METRIC_ACCOUNTS;
+    }
+    return accounts;
+}
+
 bool rules_read_counts(const GPtrArray *rules)
 {
     for (guint i = 0; i < rules->len; i++) {

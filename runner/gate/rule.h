@@ -40,6 +40,8 @@ bool rule_allows(const struct rule *rule, unsigned relations);
 
 /* Whether any of these rules reads what only --detail measures. */
 bool rules_need_detail(const GPtrArray *rules);
+/* Those of METRIC_ACCOUNTS that they read, if that is all that they read of the detail; or 0. */
+unsigned rules_need_only_accounts(const GPtrArray *rules);
 
 /* Whether any of them reads a count of system calls, or what follows from one. */
 bool rules_read_counts(const GPtrArray *rules);

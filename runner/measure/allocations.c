@@ -3,7 +3,7 @@
 
 #include "base/paths.h"
 #include "catalog/native.h"
-#include "measure/passes.h"
+#include "report/metric.h"
 #include "stack/allocators.h"
 
 #include <math.h>
@@ -45,18 +45,18 @@ void measure_allocations(struct run *run, struct job *job)
         .account = {.read = read_heap,
                     .worker = open_warm(run, stand_in, false),
                     .job = stand_in,
+                    .counted = job->result->syscalls,
                     .timeout = run->plan->timeout,
                     .noise = program.is_native ? NO_NOISE : NOISE_AT_FIRST}};
-    double per_call[ACCOUNT_FIGURES] = {NAN, NAN};
-    bool done = heap.account.worker && passes_measure(&heap.account, per_call);
+    const struct accounted unknown[ACCOUNT_FIGURES] = {{NAN, NAN}, {NAN, NAN}};
+    struct accounted found[ACCOUNT_FIGURES];
+    bool done = heap.account.worker && passes_measure(&heap.account, found);
     /* Only now, since a call may load a library. The built-in probes are known to use malloc. */
-    if (done && program.is_native && probe.users && !heap.why_unknown &&
-        (heap.why_unknown = allocators_why_missed(heap.account.worker->channel->pid)))
-        per_call[0] = per_call[1] = NAN;
-    const char *why = done ? heap.why_unknown : stand_in->result->reason;
-    struct result *result = job->result;
-    detail_record(result, "allocations", per_call[0], why, &result->detail->allocations);
-    detail_record(result, "allocated_bytes", per_call[1], why, &result->detail->allocated_bytes);
+    bool misses_some =
+        done && program.is_native && probe.users && !heap.why_unknown &&
+        (heap.why_unknown = allocators_why_missed(heap.account.worker->channel->pid));
+    detail_record_account(job->result, METRIC_OF_HEAP, done && !misses_some ? found : unknown,
+                          done ? heap.why_unknown : stand_in->result->reason);
     worker_close(heap.account.worker);
     g_free(heap.why_unknown);
     job_free(stand_in);

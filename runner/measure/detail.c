@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "count/markers.h"
+#include "report/metric.h"
 #include "trace/counters.h"
 
 #include <errno.h>
@@ -32,12 +33,30 @@ struct worker *open_warm(const struct run *run, struct job *stand_in, bool count
     return worker;
 }
 
-void detail_record(struct result *result, const char *name, double value, const char *why_unknown,
-                   double *field)
+void detail_record(struct result *result, const char *name, double value, const char *why_unknown)
 {
-    *field = value;
+    const struct metric *metric = metrics;
+    while (!g_str_equal(metric->name, name))
+        metric++;
+    *metric_in_detail(metric, result->detail) = value;
     if (isnan(value))
         result_set_unknown(result, name, why_unknown);
+}
+
+void detail_record_account(struct result *result, unsigned account, const struct accounted *found,
+                           const char *why_unknown)
+{
+    for (const struct metric *metric = metrics; metric->name; metric++) {
+        if (!(metric->uses & account))
+            continue;
+        detail_record(result, metric->name, found->per_call, why_unknown);
+        *metric_calls_in_detail(metric, result->detail) = found++->calls;
+    }
+}
+
+bool detail_wants(const struct plan *plan, unsigned account)
+{
+    return plan->detail && (!plan->only_accounts || plan->only_accounts & account);
 }
 
 static void split_cpu_time(const struct job *job, double user_ticks, double system_ticks)
@@ -67,23 +86,21 @@ static const char *why_no_count(int open_errno)
 struct pmu_figure {
     enum pmu_event event;
     const char *name;
-    double *field;
     int fd, open_errno;
 };
 
 static void run_long(struct worker *worker, struct job *job)
 {
     struct result *result = job->result;
-    struct detail *detail = result->detail;
     const struct channel *channel = worker->channel;
     double loop_ns = g_array_index(job->rounds, struct round, 0).loop_ns;
     double batch_calls = CLAMP(round(LONG_BATCH_NS / loop_ns), 1, 1 << 26);
     double user[2] = {NAN, NAN};
     double system[2] = {NAN, NAN};
     struct pmu_figure figures[] = {
-        {PMU_CYCLES, "cycles", &detail->cycles, -1, 0},
-        {PMU_USER_CYCLES, "user_cycles", &detail->user_cycles, -1, 0},
-        {PMU_KERNEL_INSTRUCTIONS, "kernel_instructions", &detail->kernel_instructions, -1, 0},
+        {PMU_CYCLES, "cycles", -1, 0},
+        {PMU_USER_CYCLES, "user_cycles", -1, 0},
+        {PMU_KERNEL_INSTRUCTIONS, "kernel_instructions", -1, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         figures[i].fd = counters_open(figures[i].event, channel->thread, result->cpu);
@@ -102,15 +119,14 @@ static void run_long(struct worker *worker, struct job *job)
         double per_call = counters_close(figures[i].fd) / calls;
         if (job_is_live(job))
             detail_record(result, figures[i].name, job->probe->before ? NAN : per_call,
-                          isnan(per_call) ? why_no_count(figures[i].open_errno) : WITH_BEFORE,
-                          figures[i].field);
+                          isnan(per_call) ? why_no_count(figures[i].open_errno) : WITH_BEFORE);
     }
     if (!job_is_live(job))
         return;
     thread_read_ticks(channel->pid, channel->thread, &user[1], &system[1]);
     split_cpu_time(job, user[1] - user[0], system[1] - system[0]);
     detail_record(result, "ticks", result->time->median_ns * ticks_per_ns,
-                  "this CPU has no counter that callcost reads", &detail->ticks);
+                  "this CPU has no counter that callcost reads");
 }
 
 struct stepper {
@@ -171,10 +187,22 @@ static void count_instructions(const struct run *run, struct job *job)
     detail_record(job->result, "instructions", twice > once ? twice - once : NAN,
                   fault          ? fault
                   : isnan(twice) ? TOO_LONG
-                                 : "stepping found no steady number for a call",
-                  &job->result->detail->instructions);
+                                 : "stepping found no steady number for a call");
     worker_close(worker);
     job_free(stand_in);
+}
+
+static void measure_cpu_use(struct run *run, struct job *job)
+{
+    if (job->result->time) {
+        struct worker *worker =
+            worker_open_loaded(run->plan->open, run_launch(run, job, false), job);
+        if (worker && warm_up(worker, job))
+            run_long(worker, job);
+        worker_close(worker);
+    }
+    if (job_is_live(job))
+        count_instructions(run, job);
 }
 
 void measure_detail(struct run *run, struct job *job)
@@ -183,15 +211,11 @@ void measure_detail(struct run *run, struct job *job)
         return;
     run_progress(run, "detailing", job);
     result_new_detail(job->result);
-    if (job->result->time) {
-        struct worker *worker =
-            worker_open_loaded(run->plan->open, run_launch(run, job, false), job);
-        if (worker && warm_up(worker, job))
-            run_long(worker, job);
-        worker_close(worker);
-    }
-    if (!job_is_live(job))
-        return;
-    count_instructions(run, job);
-    measure_allocations(run, job);
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_IS_DETAIL && !detail_wants(run->plan, metric->uses))
+            result_set_unknown(job->result, metric->name, NOT_NEEDED);
+    if (!run->plan->only_accounts)
+        measure_cpu_use(run, job);
+    if (job_is_live(job) && detail_wants(run->plan, METRIC_OF_HEAP))
+        measure_allocations(run, job);
 }

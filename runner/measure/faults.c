@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "count/markers.h"
-#include "measure/passes.h"
 #include "report/figure.h"
+#include "report/metric.h"
 #include "trace/counters.h"
 
 #include <math.h>
@@ -27,10 +27,13 @@ static struct thread_counts read_asleep(const struct channel *channel)
     return counters_read_thread(channel->pid, channel->thread);
 }
 
-struct thread_account {
-    struct account account;
-    bool makes_no_syscall; /* as counting saw; its runtime may */
-};
+static const struct accounted unknown = {NAN, NAN};
+
+/* Its runtime may still make some. */
+static bool makes_no_syscall(const struct syscalls *counted)
+{
+    return counted && counted->per_call == 0 && counted->unattributed.count == 0;
+}
 
 /* Nothing watches the calls, so they sleep as they do when they are timed. */
 static bool read_around_batch(struct account *account, double calls, double events[ACCOUNT_FIGURES])
@@ -46,9 +49,11 @@ static bool read_around_batch(struct account *account, double calls, double even
     struct thread_counts after = read_asleep(channel);
     events[FAULTS] = worker->roams ? 0 : after.faults - before.faults;
     events[SWITCHES] = after.switches - before.switches;
+    /* A thread that is preempted on its way to sleep may find the time over when it runs again. */
+    account->may_lack[SWITCHES] = after.preemptions - before.preemptions;
     /* The calls may have been on any thread, and it takes a system call to move them on purpose. */
     if (channel->thread != thread)
-        events[SWITCHES] = ((struct thread_account *)account)->makes_no_syscall
+        events[SWITCHES] = makes_no_syscall(account->counted)
                                ? 0
                                : counters_read_switches_of_all(channel->pid) - all_before;
     return true;
@@ -57,15 +62,16 @@ static bool read_around_batch(struct account *account, double calls, double even
 /* A goroutine that is locked to its thread has its faults there, but the thread sleeps whenever it
  * gives way to another, which happens in no ordinary program. One that is free may move, and then
  * has other threads' switches in its count. Both can only be too many. */
-static bool measure_roaming(struct account *account, double per_call[ACCOUNT_FIGURES])
+static bool measure_roaming(struct account *account, struct accounted found[ACCOUNT_FIGURES])
 {
-    double roaming[ACCOUNT_FIGURES];
-    if (!(per_call[SWITCHES] > 0) || !worker_roam(account->worker, account->job) ||
+    struct accounted roaming[ACCOUNT_FIGURES];
+    if (!(found[SWITCHES].per_call > 0) || !worker_roam(account->worker, account->job) ||
         !account->worker->roams)
         return job_is_live(account->job);
     if (!passes_measure(account, roaming))
         return false;
-    per_call[SWITCHES] = fmin(per_call[SWITCHES], roaming[SWITCHES]);
+    if (roaming[SWITCHES].per_call < found[SWITCHES].per_call)
+        found[SWITCHES] = roaming[SWITCHES];
     return true;
 }
 
@@ -109,22 +115,20 @@ static bool read_at_markers(struct account *account, double calls, double events
 
 /* In a worker of its own. Returns why a figure is unknown, if one is. */
 static char *measure_thread(struct run *run, const struct job *job, bool at_markers,
-                            double per_call[ACCOUNT_FIGURES])
+                            struct accounted found[ACCOUNT_FIGURES])
 {
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
-    const struct syscalls *counted = job->result->syscalls;
     struct worker *worker = open_warm(run, stand_in, at_markers);
-    struct thread_account thread = {
-        .account = {.read = at_markers ? read_at_markers : read_around_batch,
-                    .worker = worker,
-                    .job = stand_in,
-                    .timeout = run->plan->timeout,
-                    .noise = NOISE_BY_TIME},
-        .makes_no_syscall = counted && counted->per_call == 0 && counted->unattributed.count == 0};
-    if (!worker || !worker_touch_heap(worker, stand_in) ||
-        !passes_measure(&thread.account, per_call) ||
-        !(at_markers || measure_roaming(&thread.account, per_call)))
-        per_call[FAULTS] = per_call[SWITCHES] = NAN;
+    struct account account = {
+        .read = at_markers ? read_at_markers : read_around_batch,
+        .worker = worker,
+        .job = stand_in,
+        .timeout = run->plan->timeout,
+        .counted = job->result->syscalls,
+        .noise = job->probe->program->is_native && !at_markers ? NOISE_BY_ACCIDENT : NOISE_BY_TIME};
+    if (!worker || !worker_touch_heap(worker, stand_in) || !passes_measure(&account, found) ||
+        !(at_markers || measure_roaming(&account, found)))
+        found[FAULTS] = found[SWITCHES] = unknown;
     char *why = g_strdup(job_is_live(stand_in) ? NO_ACCOUNT : stand_in->result->reason);
     worker_close(worker);
     job_free(stand_in);
@@ -133,9 +137,9 @@ static char *measure_thread(struct run *run, const struct job *job, bool at_mark
 
 /* What the whole loop has none of, the call has none of. The rest takes a tracer to tell apart. */
 static void leave_out_before(struct run *run, const struct job *job,
-                             double per_call[ACCOUNT_FIGURES], char **why_unknown)
+                             struct accounted found[ACCOUNT_FIGURES], char **why_unknown)
 {
-    double within[ACCOUNT_FIGURES] = {NAN, NAN};
+    struct accounted within[ACCOUNT_FIGURES] = {unknown, unknown};
     if (run->observer == OBSERVER_NONE && !run->why_no_ptrace)
         choose_observer(run);
     g_free(*why_unknown);
@@ -145,8 +149,8 @@ static void leave_out_before(struct run *run, const struct job *job,
             : g_strconcat("the call's can't be told from those of `before`: ", run->why_no_ptrace,
                           NULL);
     for (int i = 0; i < ACCOUNT_FIGURES; i++)
-        if (per_call[i] > 0 && !(within[i] > per_call[i]))
-            per_call[i] = within[i];
+        if (found[i].per_call > 0 && !(within[i].per_call > found[i].per_call))
+            found[i] = within[i];
 }
 
 static void warn_of_faults(struct result *result, double faults)
@@ -164,18 +168,17 @@ static void warn_of_faults(struct result *result, double faults)
 void measure_faults(struct run *run, struct job *job)
 {
     struct result *result = job->result;
-    if (!job_is_live(job) || !(result->detail || job->may_fault))
+    bool is_wanted = result->detail && detail_wants(run->plan, METRIC_OF_THREAD);
+    if (!job_is_live(job) || !(is_wanted || job->may_fault))
         return;
-    double per_call[ACCOUNT_FIGURES];
-    g_autofree char *why = measure_thread(run, job, false, per_call);
-    if (job->probe->before && (per_call[FAULTS] > 0 || per_call[SWITCHES] > 0))
-        leave_out_before(run, job, per_call, &why);
-    if (per_call[FAULTS] >= MOST_CALLS_SHARE)
-        warn_of_faults(result, per_call[FAULTS]);
-    if (!result->detail)
-        return;
-    detail_record(result, "faults", per_call[FAULTS], why, &result->detail->faults);
-    detail_record(result, "switches", per_call[SWITCHES], why, &result->detail->switches);
+    struct accounted found[ACCOUNT_FIGURES];
+    g_autofree char *why = measure_thread(run, job, false, found);
+    if (job->probe->before && (found[FAULTS].per_call > 0 || found[SWITCHES].per_call > 0))
+        leave_out_before(run, job, found, &why);
+    if (found[FAULTS].per_call >= MOST_CALLS_SHARE)
+        warn_of_faults(result, found[FAULTS].per_call);
+    if (is_wanted)
+        detail_record_account(result, METRIC_OF_THREAD, found, why);
 }
 
 void glance_at_faults(struct worker *worker, struct job *job)

@@ -23,9 +23,10 @@ struct plan {
     double timeout;
     char *const *env;
     bool time, count, no_vdso, in_process, detail, explain;
-    bool remote;   /* the one worker is on another system, and `cpus` are its CPUs */
-    bool gated;    /* rules will read the counts */
-    bool narrowed; /* a half is left out because no rule reads it, and not on request */
+    unsigned only_accounts; /* those of METRIC_ACCOUNTS to which the detail is narrowed; or 0 */
+    bool remote;            /* the one worker is on another system, and `cpus` are its CPUs */
+    bool gated;             /* rules will read the counts */
+    bool narrowed;          /* a half is left out because no rule reads it, and not on request */
     const struct scale_plan *scale; /* or NULL */
     /* Optional. */
     void (*progress)(const char *doing, double seconds_left);

@@ -26,6 +26,7 @@ struct figure_so_far {
     double control; /* what a pass has without any call */
     double calls, events;
     double least, times_least; /* per call */
+    double times_seen, calls_since;
 };
 
 static double busy_clock_ns(const struct channel *channel)
@@ -50,8 +51,12 @@ static bool make_pass(struct account *account, const struct figure_so_far *figur
                     clock_now_ns() - started_ns);
     pass->grown_bytes = fmax(worker_resident_bytes(account->worker) - bytes, 0);
     pass->grown_in_all += pass->grown_bytes;
-    for (int i = 0; i < ACCOUNT_FIGURES; i++)
+    for (int i = 0; i < ACCOUNT_FIGURES; i++) {
         pass->events[i] -= fmin(figures[i].control, pass->events[i]);
+        double to_whole = round(pass->events[i] / pass->calls) * pass->calls - pass->events[i];
+        if (to_whole > 0 && to_whole <= account->may_lack[i])
+            pass->events[i] += to_whole;
+    }
     return true;
 }
 
@@ -74,6 +79,8 @@ static void add_pass(struct figure_so_far *figure, double calls, double events)
 {
     figure->calls += calls;
     figure->events += events;
+    figure->times_seen += events > 0;
+    figure->calls_since = events > 0 ? 0 : figure->calls_since + calls;
     if (!(events / calls >= figure->least)) {
         figure->least = events / calls;
         figure->times_least = 0;
@@ -81,16 +88,31 @@ static void add_pass(struct figure_so_far *figure, double calls, double events)
     figure->times_least += events / calls == figure->least;
 }
 
-static double per_call_of(const struct figure_so_far *figure, bool is_exact)
+static bool is_all_the_calls(const struct figure_so_far *figure, const struct account *account)
+{
+    bool recurs = figure->least == 0 && figure->times_seen > 1;
+    return account->noise == NO_NOISE || !count_is_whole(figure->least) ||
+           (account->noise == NOISE_BY_ACCIDENT && recurs);
+}
+
+static struct accounted conclude(const struct figure_so_far *figure, const struct account *account)
 {
     double mean = figure->events / figure->calls;
-    return !is_exact && !isnan(mean) && count_is_whole(figure->least) ? figure->least : mean;
+    if (isnan(mean))
+        return (struct accounted){NAN, NAN};
+    if (is_all_the_calls(figure, account))
+        return (struct accounted){mean, figure->calls};
+    return (struct accounted){figure->least, figure->least == 0 && figure->calls_since
+                                                 ? figure->calls_since
+                                                 : figure->calls};
 }
 
 /* Whether another pass could tell more. */
-static bool is_in_doubt(const struct figure_so_far *figure, bool is_exact)
+static bool is_in_doubt(const struct figure_so_far *figure, const struct account *account)
 {
-    double per_call = per_call_of(figure, is_exact);
+    double per_call = conclude(figure, account).per_call;
+    if (per_call == 0)
+        return account->noise == NOISE_BY_ACCIDENT && figure->times_seen > 0;
     return per_call > 0 && !(count_is_whole(per_call) && figure->times_least > 1);
 }
 
@@ -102,12 +124,22 @@ static bool can_afford(const struct account *account, const struct pass *pass, d
            (times == 1 || 4 * times * pass->ns <= account->timeout * NS_PER_SECOND);
 }
 
+/* Rare work that faults or sleeps mostly shows in a system call, which counting has seen. */
+static double longest_period(const struct syscalls *counted)
+{
+    double calls = 0;
+    for (size_t i = 0; counted && i < counted->by_name.count; i++)
+        calls = fmax(calls, 1 / counted->by_name.entries[i].amount);
+    return calls;
+}
+
 /* How many times as large the next pass has to be; 1 once they are long enough. The calls stay a
  * power of two, as buffers are. They are as many as all before them, so that a list which keeps
  * growing has to grow in every pass. */
 static double growth_after(const struct account *account, const struct pass *pass)
 {
-    double wanted = fmax(WANTED_CALLS, account->job->warming.calls);
+    double wanted =
+        fmax(fmax(WANTED_CALLS, account->job->warming.calls), 2 * longest_period(account->counted));
     double times = 1;
     while (times < LARGEST_GROWTH && can_afford(account, pass, 2 * times) &&
            times * pass->ns < (times * pass->calls < wanted ? LONG_PASS_NS : SHORTEST_PASS_NS))
@@ -115,7 +147,7 @@ static double growth_after(const struct account *account, const struct pass *pas
     return times;
 }
 
-bool passes_measure(struct account *account, double per_call[ACCOUNT_FIGURES])
+bool passes_measure(struct account *account, struct accounted found[ACCOUNT_FIGURES])
 {
     struct figure_so_far figures[ACCOUNT_FIGURES];
     if (!take_controls(account, figures))
@@ -133,19 +165,23 @@ bool passes_measure(struct account *account, double per_call[ACCOUNT_FIGURES])
         for (int i = 0; i < ACCOUNT_FIGURES; i++) {
             if (!is_trial || is_exact)
                 add_pass(&figures[i], pass.calls, pass.events[i]);
-            if (!is_trial && is_in_doubt(&figures[i], is_exact)) {
+            if (!is_trial && is_in_doubt(&figures[i], account)) {
                 goes_on = true;
                 /* A longer pass would only be more sure to have an accident. */
                 bool may_be_noise = account->noise == NOISE_BY_TIME && pass.events[i] < MOST_NOISE;
                 doubles |= !may_be_noise && !count_is_whole(figures[i].least);
             }
         }
-        if (!goes_on || !can_afford(account, &pass, 1))
-            break;
         passes += !is_trial;
-        pass.calls *= doubles && can_afford(account, &pass, 2) ? 2 : times;
+        bool is_spent = !can_afford(account, &pass, 1);
+        if (!goes_on || (is_spent && passes > 1))
+            break;
+        /* One pass can't tell a heap that grew once from one that keeps growing. */
+        pass.calls = is_spent                                   ? ceil(pass.calls / LARGEST_GROWTH)
+                     : doubles && can_afford(account, &pass, 2) ? 2 * pass.calls
+                                                                : times * pass.calls;
     }
     for (int i = 0; i < ACCOUNT_FIGURES; i++)
-        per_call[i] = per_call_of(&figures[i], is_exact);
+        found[i] = conclude(&figures[i], account);
     return true;
 }

@@ -3,6 +3,7 @@
 #define CALLCOST_MEASURE_STAGES_H
 
 #include "measure/measure.h"
+#include "measure/passes.h"
 #include "measure/worker.h"
 
 /* A call that keeps its memory is warmed, and then timed, only until it has taken this much. */
@@ -86,8 +87,12 @@ void measure_detail(struct run *run, struct job *job);
  * the row only a figure. */
 struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting);
 /* Sets a figure of the result's detail, or with NAN says why it is unknown. */
-void detail_record(struct result *result, const char *name, double value, const char *why_unknown,
-                   double *field);
+void detail_record(struct result *result, const char *name, double value, const char *why_unknown);
+/* Likewise the figures of one of METRIC_ACCOUNTS, in the order of the metrics. */
+void detail_record_account(struct result *result, unsigned account, const struct accounted *found,
+                           const char *why_unknown);
+/* Whether the detail is to have that account's figures. */
+bool detail_wants(const struct plan *plan, unsigned account);
 
 /* allocations.c: a part of the detail. */
 void measure_allocations(struct run *run, struct job *job);

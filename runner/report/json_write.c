@@ -165,6 +165,12 @@ static json_t *detail_json(struct detail *detail)
         if (metric->uses & METRIC_IS_DETAIL)
             put_member(object, metric->name,
                        number_json(*metric_in_detail(metric, detail), metric->digits));
+    json_t *calls = json_object();
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_ACCOUNTS)
+            put_member(calls, metric->name,
+                       number_json(*metric_calls_in_detail(metric, detail), COUNT_DIGITS));
+    put_member(object, "calls", calls);
     return object;
 }
 

@@ -48,6 +48,8 @@ static struct reading read_steady(const struct result *result)
 #name, #name, METRIC_IS_DETAIL | (uses), #name " were not counted, which takes --detail",  \
             NULL, offsetof(struct detail, name), digits                                            \
     }
+#define ACCOUNTED(name, account)                                                                   \
+    DETAIL(name, METRIC_HAS_RULES | METRIC_IS_COMPARED | (account), COUNT_DIGITS)
 
 const struct metric metrics[] = {
     COUNTED("syscalls", "syscalls_per_call", METRIC_HAS_RULES | METRIC_IS_GATED, NOT_COUNTED,
@@ -66,10 +68,10 @@ const struct metric metrics[] = {
     DETAIL(instructions, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
     DETAIL(cycles, 0, TIME_DIGITS),
     DETAIL(kernel_instructions, 0, TIME_DIGITS),
-    DETAIL(faults, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
-    DETAIL(switches, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
-    DETAIL(allocations, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
-    DETAIL(allocated_bytes, METRIC_HAS_RULES | METRIC_IS_COMPARED, COUNT_DIGITS),
+    ACCOUNTED(faults, METRIC_OF_THREAD),
+    ACCOUNTED(switches, METRIC_OF_THREAD),
+    ACCOUNTED(allocations, METRIC_OF_HEAP),
+    ACCOUNTED(allocated_bytes, METRIC_OF_HEAP),
     DETAIL(user_cycles, 0, TIME_DIGITS),
     {0},
 };
@@ -77,6 +79,11 @@ const struct metric metrics[] = {
 double *metric_in_detail(const struct metric *metric, struct detail *detail)
 {
     return (double *)(void *)((char *)detail + metric->offset);
+}
+
+double *metric_calls_in_detail(const struct metric *metric, struct detail *detail)
+{
+    return &((struct accounted *)metric_in_detail(metric, detail))->calls;
 }
 
 struct reading metric_read(const struct metric *metric, const struct result *result)
@@ -112,6 +119,8 @@ struct count metric_count_of(const struct metric *metric, const struct result *r
     const struct variations *varies =
         metric->uses & METRIC_IS_GATED ? metric_read(metric, result).varies : NULL;
     struct count count = {amount, syscalls && metric->read ? syscalls->calls : NAN, EVEN, amount};
+    if (metric->uses & METRIC_ACCOUNTS && result->detail)
+        count.calls = *metric_calls_in_detail(metric, result->detail);
     if (!varies || !syscalls)
         return count;
     struct varying by_warnings = varying_by_warnings(result, name, amount);

@@ -10,7 +10,14 @@ enum metric_use {
     METRIC_IS_COMPARED = 1 << 1,
     METRIC_IS_GATED = 1 << 2, /* a rise fails a comparison */
     METRIC_IS_DETAIL = 1 << 3,
+    /* The accounts that some of the detail comes from. Each can be read without the rest. */
+    METRIC_OF_THREAD = 1 << 4,
+    METRIC_OF_HEAP = 1 << 5,
+    METRIC_ACCOUNTS = METRIC_OF_THREAD | METRIC_OF_HEAP,
 };
+
+/* Why a figure of the detail is unknown where rules asked for others. */
+#define NOT_NEEDED "not measured (no rule needs it)"
 
 /* A figure with its parts. `by_name` and `varies` may be NULL. */
 struct reading {
@@ -36,6 +43,8 @@ extern const struct metric metrics[];
 
 struct reading metric_read(const struct metric *metric, const struct result *result);
 double *metric_in_detail(const struct metric *metric, struct detail *detail);
+/* Of a figure that comes from an account: the calls that it rests on. */
+double *metric_calls_in_detail(const struct metric *metric, struct detail *detail);
 
 /* With its uncertainty: the count of that system call, or with NULL of them all. */
 struct count metric_count(const struct metric *metric, const struct result *result,

@@ -204,6 +204,9 @@ struct detail *result_new_detail(struct result *result)
     for (const struct metric *metric = metrics; metric->name; metric++)
         if (metric->uses & METRIC_IS_DETAIL)
             *metric_in_detail(metric, result->detail) = NAN;
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_ACCOUNTS)
+            *metric_calls_in_detail(metric, result->detail) = NAN;
     return result->detail;
 }
 

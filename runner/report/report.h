@@ -85,11 +85,16 @@ struct cache {
     bool own_number;   /* a thread number of the library's own, not the kernel's */
 };
 
+/* From an account that the kernel or a runtime keeps. */
+struct accounted {
+    double per_call, calls;
+};
+
 /* Per call. */
 struct detail {
     double ticks, user_ns, sys_ns, instructions, cycles, kernel_instructions;
     double user_cycles; /* the part of the cycles that an ordinary user may count */
-    double faults, switches, allocations, allocated_bytes;
+    struct accounted faults, switches, allocations, allocated_bytes;
 };
 
 struct scale_point {

@@ -107,11 +107,16 @@ static char *read_account(pid_t pid, pid_t thread, const char *name)
     return thread_accounts_exist() && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
+static double number_after(const char *text, const char *label)
+{
+    const char *found = text ? strstr(text, label) : NULL;
+    return found ? g_ascii_strtod(found + strlen(label), NULL) : NAN;
+}
+
 struct thread_counts counters_read_thread(pid_t pid, pid_t thread)
 {
     /* As proc(5) numbers the fields. The second is a name in parentheses, and may hold anything. */
     enum { NAME = 2, MINFLT = 10, MAJFLT = 12 };
-    static const char label[] = "\nvoluntary_ctxt_switches:";
     g_autofree char *stat = read_account(pid, thread, "stat");
     g_autofree char *status = thread ? read_account(pid, thread, "status") : NULL;
     const char *name_end = stat ? strrchr(stat, ')') : NULL;
@@ -120,12 +125,11 @@ struct thread_counts counters_read_thread(pid_t pid, pid_t thread)
                         ? 0
                         : g_ascii_strtod(fields[MINFLT - NAME], NULL) +
                               g_ascii_strtod(fields[MAJFLT - NAME], NULL);
-    const char *switches = status ? strstr(status, label) : NULL;
     /* No thread gets far without a fault, so 0 is from a kernel that doesn't count them. */
     if (faults == 0)
-        return (struct thread_counts){NAN, NAN};
-    return (struct thread_counts){faults,
-                                  switches ? g_ascii_strtod(switches + strlen(label), NULL) : NAN};
+        return (struct thread_counts){NAN, NAN, NAN};
+    return (struct thread_counts){faults, number_after(status, "\nvoluntary_ctxt_switches:"),
+                                  number_after(status, "\nnonvoluntary_ctxt_switches:")};
 }
 
 double counters_read_switches_of_all(pid_t pid)

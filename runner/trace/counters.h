@@ -19,6 +19,7 @@ double counters_close(int fd);
 struct thread_counts {
     double faults;   /* minor and major */
     double switches; /* the voluntary ones: it went to sleep, or stopped for its tracer */
+    double preemptions;
 };
 
 /* With 0 for the thread, the faults are those of the whole process. */

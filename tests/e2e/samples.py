@@ -178,6 +178,18 @@ def eventful():
         absent("eval/c/4", "f(", "failed", "call:1:3: error: expected ')'\nf(\n  ^"),
     ]
     results[10]["ratio"] = ratio("eval/c/1", 0.002)
+    figures = {
+        "faults": 1 / 64,
+        "switches": 0,
+        "allocations": 3,
+        "allocated_bytes": 1144,
+    }
+    calls = dict.fromkeys(figures, 8192)
+    results[8]["detail"] = {"instructions": 21, **figures, "calls": calls}
+    results[9]["detail"] = {"instructions": 640, "faults": 2, "switches": 1}
+    results[9]["unknown"] = dict.fromkeys(
+        ["allocations", "allocated_bytes"], "libown.so has an allocator of its own"
+    )
     contention = warning("contention", "another task shared the CPU", "stop it")
     return made_up(results, "nightly", warnings=[contention], no_vdso=True)
 

@@ -5,6 +5,7 @@
 #include "render/text.h"
 #include "render/words.h"
 #include "report/figure.h"
+#include "report/metric.h"
 
 #include <math.h>
 
@@ -33,6 +34,14 @@ static void add_result(json_t *entries, const struct report *report, const struc
         g_autofree char *count_name = g_strconcat(name, " syscalls", NULL);
         g_autofree char *counts = syscalls_words(result->syscalls);
         add_entry(entries, report, count_name, "syscalls/call", result->syscalls->per_call, counts);
+    }
+    for (const struct metric *metric = metrics; metric->name; metric++) {
+        double value = metric_read(metric, result).value;
+        if (!(metric->uses & METRIC_ACCOUNTS) || isnan(value))
+            continue;
+        g_autofree char *series = g_strconcat(name, " ", metric->name, NULL);
+        g_autofree char *unit = g_strconcat(metric->name, "/call", NULL);
+        add_entry(entries, report, series, unit, value, result->call);
     }
     for (guint i = 0; result->scale && i < result->scale->len; i++) {
         /* Smaller has to be better, so a throughput goes in as its inverse. */

@@ -21,15 +21,30 @@ static void append_part(GString *name, const char *key, const char *value)
         g_string_append_uri_escaped(g_string_append(name, key), value, "@", FALSE);
 }
 
+/* The last two under the names that `go test -benchmem` gives them. */
+static void append_accounts(GString *out, const struct detail *detail)
+{
+    static const char *const units[] = {"faults", "switches", "B", "allocs"};
+    const struct accounted figures[] = {detail->faults, detail->switches, detail->allocated_bytes,
+                                        detail->allocations};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (!isnan(figures[i].per_call))
+            g_string_append_printf(out, " %s %s/op", figure_plain(figures[i].per_call).text,
+                                   units[i]);
+}
+
 /* A name ends in "-1" so that a variant such as "read-4096" isn't read as 4,096 CPUs. */
 static void append_sample(GString *out, const char *name, double calls, double ns,
-                          const struct syscalls *syscalls)
+                          const struct result *result)
 {
+    const struct syscalls *syscalls = result->syscalls;
     g_string_append_printf(out, "%s-1 %.0f", name, calls >= 1 ? fmin(calls, 1e15) : 1);
     if (isfinite(ns))
         g_string_append_printf(out, " %s ns/op", figure_plain(ns).text);
     if (syscalls)
         g_string_append_printf(out, " %s syscalls/op", figure_plain(syscalls->per_call).text);
+    if (result->detail)
+        append_accounts(out, result->detail);
     g_string_append_c(out, '\n');
 }
 
@@ -48,11 +63,13 @@ static void append_result(GString *out, const struct report *report, const struc
     const struct timing *time = result->time;
     for (guint i = 0; time && i < time->samples_ns->len; i++)
         append_sample(out, name->str, time->calls, g_array_index(time->samples_ns, double, i),
-                      result->syscalls);
+                      result);
     if (time && time->samples_ns->len == 0)
-        append_sample(out, name->str, time->calls, time->median_ns, result->syscalls);
-    if (!time && result->syscalls)
-        append_sample(out, name->str, result->syscalls->calls, NAN, result->syscalls);
+        append_sample(out, name->str, time->calls, time->median_ns, result);
+    bool has_accounts = result->detail && !isnan(fmin(result->detail->faults.per_call,
+                                                      result->detail->allocated_bytes.per_call));
+    if (!time && (result->syscalls || has_accounts))
+        append_sample(out, name->str, result->syscalls ? result->syscalls->calls : 1, NAN, result);
     for (guint i = 0; result->scale && i < result->scale->len; i++) {
         const struct scale_point *point = &g_array_index(result->scale, struct scale_point, i);
         g_string_append_printf(out, "%s/copies=%u-1 1 %s calls/s\n", name->str, point->copies,

@@ -3,6 +3,7 @@
 #include "render/render.h"
 #include "render/words.h"
 #include "report/json_values.h"
+#include "report/metric.h"
 
 #include <math.h>
 
@@ -19,6 +20,15 @@ static json_t *add_entry(json_t *entries, const char *name, const char *run_name
     return entry;
 }
 
+static void add_accounts(json_t *entry, const struct result *result)
+{
+    for (const struct metric *metric = metrics; metric->name; metric++) {
+        g_autofree char *counter = g_strconcat(metric->name, "_per_call", NULL);
+        if (metric->uses & METRIC_ACCOUNTS)
+            dump_set_known(entry, counter, metric_read(metric, result).value);
+    }
+}
+
 static void add_result(json_t *entries, const char *name, const struct result *result)
 {
     const GArray *samples = result->time->samples_ns;
@@ -31,6 +41,7 @@ static void add_result(json_t *entries, const char *name, const struct result *r
         dump_set_known(entry, "repetition_index", i);
         if (result->syscalls)
             dump_set_known(entry, "syscalls_per_call", result->syscalls->per_call);
+        add_accounts(entry, result);
     }
     g_autofree char *median_name = g_strconcat(name, "_median", NULL);
     json_t *entry = add_entry(entries, median_name, name, result->time->median_ns, count);

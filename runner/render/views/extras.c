@@ -3,6 +3,7 @@
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
+#include "report/metric.h"
 #include "report/rows.h"
 
 #include <math.h>
@@ -42,11 +43,17 @@ static void add_detail_cells(struct row *row, const struct detail *detail, enum 
     add_number(row, detail->cycles, figure_ns(detail->cycles));
 }
 
+static void add_accounted(struct row *row, struct accounted figure)
+{
+    add_number(row, figure.per_call,
+               figure.per_call >= 1000 ? figure_whole(figure.per_call)
+                                       : figure_count(figure.per_call, figure.calls));
+}
+
 static bool has_memory(const struct result *result)
 {
-    const struct detail *detail = result->detail;
-    return detail && (!isnan(detail->faults) || !isnan(detail->allocations) ||
-                      !isnan(detail->allocated_bytes) || result_why_unknown(result, "faults"));
+    return result->detail &&
+           (!isnan(result->detail->faults.per_call) || result_why_unknown(result, "faults"));
 }
 
 /* Reports from before these figures have none of them. */
@@ -68,27 +75,28 @@ static void add_memory(struct article *article, const struct report *report)
         }
         struct row *row = add_probe_row(article, table, result, before);
         const struct detail *detail = result->detail;
-        const double figures[] = {detail->faults, detail->switches, detail->allocations,
-                                  detail->allocated_bytes};
+        const struct accounted figures[] = {detail->faults, detail->switches, detail->allocations,
+                                            detail->allocated_bytes};
         for (size_t column = 0; column < G_N_ELEMENTS(figures); column++)
-            add_number(row, figures[column], figure_count(figures[column], NAN));
+            add_accounted(row, figures[column]);
         if (row_cpu(report, result) != NO_CPU)
             add_remark(row, TONE_FAINT, "on CPU %d", result->cpu);
         before = result;
     }
 }
 
-void add_detail(struct article *article, const struct report *report)
+static void add_cpu_use(struct article *article, const struct report *report)
 {
     static const char *const titles[] = {"ticks",         "user\nns",     "system\nns",
                                          "system\nshare", "user\ninstr.", "kernel\ninstr.",
                                          "total\ninstr.", "core\ncycles"};
     enum { TITLES_WITHOUT_PMU = 5 };
-    bool any = false;
+    bool any = false; /* a rule may have asked for memory alone */
     enum pmu_use pmu = NO_PMU;
     for (guint i = 0; i < report->results->len; i++) {
-        const struct detail *detail = ((const struct result *)report->results->pdata[i])->detail;
-        any |= detail != NULL;
+        const struct result *result = report->results->pdata[i];
+        const struct detail *detail = result->detail;
+        any |= detail && g_strcmp0(result_why_unknown(result, "instructions"), NOT_NEEDED) != 0;
         pmu = detail ? MAX(pmu, pmu_use_of(detail)) : pmu;
     }
     if (!any)
@@ -116,6 +124,11 @@ void add_detail(struct article *article, const struct report *report)
                       ? ""
                       : " Without a PMU, cycles and the kernel's share of the instructions "
                         "are unknown.");
+}
+
+void add_detail(struct article *article, const struct report *report)
+{
+    add_cpu_use(article, report);
     add_memory(article, report);
 }
 

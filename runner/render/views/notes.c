@@ -3,6 +3,7 @@
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/id.h"
+#include "report/metric.h"
 #include "report/rows.h"
 #include "report/topic.h"
 
@@ -192,6 +193,8 @@ static void add_unknowns(struct article *article, const struct report *report)
             const struct unknown *unknown = unknowns->pdata[j];
             if (result->command && g_str_equal(unknown->part, "time"))
                 continue; /* a command is timed only on request */
+            if (g_str_equal(unknown->why, NOT_NEEDED))
+                continue;
             add_part(gather(&remarks, result, "unknown", unknown->why, NULL),
                      part_words(unknown->part));
         }
