@@ -168,8 +168,11 @@ static void read_detail(const struct cursor *at, struct result *result)
     for (const struct metric *metric = metrics; detail && metric->name; metric++)
         if (metric->uses & METRIC_IS_DETAIL)
             *metric_in_detail(metric, detail) = cursor_number(MEMBER(at, metric->name), OPTIONAL);
-    const struct cursor *calls = detail ? MEMBER(at, "calls") : NULL;
-    for (const struct metric *metric = metrics; calls && is_object(calls) && metric->name; metric++)
+    if (!detail)
+        return;
+    detail->is_early = !MEMBER(at, "faults")->value;
+    const struct cursor *calls = MEMBER(at, "calls");
+    for (const struct metric *metric = metrics; is_object(calls) && metric->name; metric++)
         if (metric->uses & METRIC_ACCOUNTS)
             *metric_calls_in_detail(metric, detail) =
                 cursor_number(MEMBER(calls, metric->name), OPTIONAL);

@@ -49,7 +49,7 @@ static struct reading read_steady(const struct result *result)
             NULL, offsetof(struct detail, name), digits                                            \
     }
 #define ACCOUNTED(name, account)                                                                   \
-    DETAIL(name, METRIC_HAS_RULES | METRIC_IS_COMPARED | (account), COUNT_DIGITS)
+    DETAIL(name, METRIC_HAS_RULES | METRIC_IS_COMPARED | METRIC_IS_LATER | (account), COUNT_DIGITS)
 
 const struct metric metrics[] = {
     COUNTED("syscalls", "syscalls_per_call", METRIC_HAS_RULES | METRIC_IS_GATED, NOT_COUNTED,
@@ -72,7 +72,7 @@ const struct metric metrics[] = {
     ACCOUNTED(switches, METRIC_OF_THREAD),
     ACCOUNTED(allocations, METRIC_OF_HEAP),
     ACCOUNTED(allocated_bytes, METRIC_OF_HEAP),
-    DETAIL(user_cycles, 0, TIME_DIGITS),
+    DETAIL(user_cycles, METRIC_IS_LATER, TIME_DIGITS),
     {0},
 };
 

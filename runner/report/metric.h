@@ -14,6 +14,7 @@ enum metric_use {
     METRIC_OF_THREAD = 1 << 4,
     METRIC_OF_HEAP = 1 << 5,
     METRIC_ACCOUNTS = METRIC_OF_THREAD | METRIC_OF_HEAP,
+    METRIC_IS_LATER = 1 << 6, /* an early detail lacks it */
 };
 
 /* Why a figure of the detail is unknown where rules asked for others. */

@@ -200,7 +200,7 @@ struct cache *result_new_cache(struct result *result)
 struct detail *result_new_detail(struct result *result)
 {
     g_free(result->detail);
-    result->detail = g_new(struct detail, 1);
+    result->detail = g_new0(struct detail, 1);
     for (const struct metric *metric = metrics; metric->name; metric++)
         if (metric->uses & METRIC_IS_DETAIL)
             *metric_in_detail(metric, result->detail) = NAN;

@@ -95,6 +95,7 @@ struct detail {
     double ticks, user_ns, sys_ns, instructions, cycles, kernel_instructions;
     double user_cycles; /* the part of the cycles that an ordinary user may count */
     struct accounted faults, switches, allocations, allocated_bytes;
+    bool is_early; /* from a callcost that had none of the last five */
 };
 
 struct scale_point {

@@ -50,13 +50,6 @@ static void add_accounted(struct row *row, struct accounted figure)
                                        : figure_count(figure.per_call, figure.calls));
 }
 
-static bool has_memory(const struct result *result)
-{
-    return result->detail &&
-           (!isnan(result->detail->faults.per_call) || result_why_unknown(result, "faults"));
-}
-
-/* Reports from before these figures have none of them. */
 static void add_memory(struct article *article, const struct report *report)
 {
     static const char *const titles[] = {"page\nfaults", "context\nswitches", "allocations",
@@ -65,7 +58,7 @@ static void add_memory(struct article *article, const struct report *report)
     const struct result *before = NULL;
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
-        if (!has_memory(result))
+        if (!result->detail || result->detail->is_early)
             continue;
         if (!table) {
             add_heading(article, "Memory and sleep, for each call");
