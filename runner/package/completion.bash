@@ -49,6 +49,14 @@ _callcost_offer_value() {
     --format) read -ra choices < <(sed '1,/^Formats:/d; /^$/,$d' <<<"$help" | xargs) ;;
     --color) choices=(auto always never) ;;
     --cpu) choices=(kinds) ;;
+    --versus)
+        if [[ $value == git:* ]]; then
+            _callcost_offer < <(git for-each-ref --format="$2git:%(refname:short)" 2>/dev/null)
+        else
+            choices=(git: env: under: no-vdso seccomp ssbd stibp)
+            [[ " git: env: under:" != *" $value"* ]] || compopt -o nospace 2>/dev/null
+        fi
+        ;;
     -f | --file | --from | --dump | --library) _callcost_offer_files "$2" ;;
     -o | --output) _callcost_offer_files "$2${value%"${value#*:}"}" ;;
     --runtime)

@@ -7,7 +7,7 @@ import pytest
 from harness import BUILD, CALLCOST, ROOT, callcost, report
 from workshop import run
 
-COMMANDS = "run list eval ffi scale check compare report env vdso".split()
+COMMANDS = "run list eval ffi trace scale check compare report env vdso".split()
 
 
 def options_of(command):
@@ -51,7 +51,7 @@ def offers(line, cwd=None):
 def test_completion_of_commands_and_options():
     assert set(COMMANDS) <= set(offers(""))
     assert offers("comp") == ["compare"]
-    assert offers("--vers") == ["--version"]
+    assert offers("--vers") == ["--version", "--versus"]
     assert offers("pid --no-") == ["--no-count", "--no-time", "--no-vdso"]
     for command in COMMANDS:
         assert offers(f"{command} --") == sorted(options_of(command))
@@ -80,6 +80,14 @@ def test_help_and_completion_name_the_formats_that_a_command_takes(line):
 def test_completion_of_values():
     assert offers("env --format=js") == ["json"]
     assert offers("--rounds ") == []
+    assert offers("pid --versus s") == ["seccomp", "ssbd", "stibp"]
+
+
+def test_completion_of_revisions(tmp_path):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    run(*git, "init", "-b", "trunk", cwd=tmp_path)
+    run(*git, "commit", "--allow-empty", "-m", "Begin", cwd=tmp_path)
+    assert offers("check --versus git:tr", tmp_path) == ["trunk"]
 
 
 def test_completion_of_files_and_of_their_probes(tmp_path):
