@@ -16,8 +16,9 @@ function bold(text) {
     return "\\fB" roff(text) "\\fR"
 }
 
-# Returns an option's long name. Its description is kept once, for the section OPTIONS.
-function read_option(line,    value, name, spelling) {
+# Returns an option's long name. Each description is kept once, for the section OPTIONS, and one
+# that differs from the first names its command.
+function read_option(line, command,    value, name, spelling) {
     match(line, /--[a-z-]+/)
     name = substr(line, RSTART, RLENGTH)
     spelling = bold(substr(line, 3, RSTART + RLENGTH - 3))
@@ -27,9 +28,9 @@ function read_option(line,    value, name, spelling) {
         line = substr(line, RLENGTH + 1)
     }
     sub(/^ +/, "", line)
-    if (!(name in described))
-        options = options ".TP\n" spelling value "\n" roff(line) "\n"
-    described[name] = 1
+    if (!((name, line) in described))
+        options = options ".TP\n" (name in named ? command ": " : "") spelling value "\n" roff(line) "\n"
+    described[name, line] = named[name] = 1
     return name
 }
 
@@ -45,7 +46,7 @@ function read_command(name,    help, line, part, details, names, formats, exampl
         else if (part == "" && line != "")
             details = details roff(line) "\n"
         else if (part == "Options" && line != "")
-            names = names (names ? ",\n" : "") bold(read_option(line))
+            names = names (names ? ",\n" : "") bold(read_option(line, name))
         else if (part == "Formats" && sub(/^  /, "", line))
             formats = formats " " roff(line)
         else if (part == "Examples" && sub(/^  /, "", line))
