@@ -15,6 +15,8 @@ enum { HEAD = 26, LINE = 19, FOOT = 12, LOWEST_POWER = -3, HIGHEST_POWER = 12 };
 /* A call or a caption goes on in further lines. Only a whole program is cut, and its tooltip isn't.
  */
 enum { LABEL_WIDTH = 17, CALL_WIDTH = 36, FURTHER_LINE = 14, MOST_LINES = 12 };
+/* With more bars than this, columns without the calls keep the picture from growing tall. */
+enum { MOST_WIDE_BARS = 40 };
 
 static const unsigned char style[] = {
 #include "embedded/chart.css.inc"
@@ -119,6 +121,7 @@ struct chart chart_of(const struct view *view)
         chart_merge(&chart, view->merge);
     else
         chart_run(&chart, view->report, view->matrix);
+    chart.shows_calls = view->kind != VIEW_MERGE && chart.bars <= MOST_WIDE_BARS;
     return chart;
 }
 

@@ -22,6 +22,7 @@ struct chart {
     GPtrArray *panels; /* struct panel * */
     unsigned bars;
     bool timed;
+    bool shows_calls; /* where there is room for wide panels */
     int low, high; /* the scale's ends, as powers of ten */
 };
 

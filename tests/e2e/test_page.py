@@ -176,3 +176,15 @@ def test_no_note_is_cut_off(browser, tmp_path, name, width):
             (table) => table.parentElement.scrollWidth - table.parentElement.clientWidth)"""
     )
     assert set(hidden) == {0}
+
+
+@pytest.mark.parametrize("width, calls", [(1280, 7), (375, 0)])
+def test_the_chart_shows_the_calls_where_they_fit(browser, tmp_path, width, calls):
+    visit(browser, tmp_path, [wordy()], width=width)
+    texts = browser.execute_script(
+        """return Array.from(document.querySelectorAll(".chart text"))
+            .filter((text) => text.getBoundingClientRect().width > 0)
+            .map((text) => text.textContent)"""
+    )
+    assert texts.count("Ruby") == 1
+    assert sum(text.startswith("Files.readString") for text in texts) == calls

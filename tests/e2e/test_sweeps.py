@@ -90,6 +90,9 @@ def test_two_calls_are_compared_at_each_value():
         " they can't be told apart at n=64." in text
     )
     assert "interval" not in text
+    for row in second:
+        row["ratio"] = samples.ratio(row["ratio"]["to"], 3)
+    assert "faster than fill(n) at each of these n." in shown(first + second)
 
 
 def test_the_curve_has_a_point_for_each_value_and_keeps_text_as_text():

@@ -164,6 +164,20 @@ static void append_plots(GString *out, const struct report *report)
 }
 
 /* A picture for each panel, so that they flow into as many columns as the window has room for. */
+static void append_panels(GString *out, const struct chart *chart, const char *class,
+                          unsigned width)
+{
+    g_string_append_printf(out, "<div class=\"%s\">\n", class);
+    for (guint i = 0; i < chart->panels->len; i++) {
+        g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %u %u\">", width,
+                               panel_height(chart, chart->panels->pdata[i], width));
+        draw_panel(out, chart, chart->panels->pdata[i], width);
+        g_string_append(out, "</svg>\n");
+    }
+    g_string_append(out, "</div>");
+}
+
+/* Where there are wide panels too, the style shows those that fit the window. */
 static void append_chart(GString *out, const struct view *view)
 {
     struct chart chart = chart_of(view);
@@ -174,14 +188,9 @@ static void append_chart(GString *out, const struct view *view)
                                PANEL_NARROW, LEGEND_HEIGHT);
         draw_legend(out);
         append_plots(g_string_append(out, "</svg>\n"), view->kind == VIEW_MERGE ? NULL : view->report);
-        g_string_append(out, "<div class=\"panels\">\n");
-        for (guint i = 0; i < chart.panels->len; i++) {
-            g_string_append_printf(out, "<svg class=\"chart\" viewBox=\"0 0 %d %u\">", PANEL_NARROW,
-                                   panel_height(&chart, chart.panels->pdata[i], PANEL_NARROW));
-            draw_panel(out, &chart, chart.panels->pdata[i], PANEL_NARROW);
-            g_string_append(out, "</svg>\n");
-        }
-        g_string_append(out, "</div>");
+        if (chart.shows_calls)
+            append_panels(out, &chart, "wide", PANEL_WIDE);
+        append_panels(out, &chart, "panels", PANEL_NARROW);
     }
     chart_clear(&chart);
 }
@@ -193,18 +202,6 @@ static void append_flame(GString *out, const struct report *report, const struct
     struct flame *flame = flame_of(report, result);
     append_flame_section(out, flame);
     flame_free(flame);
-}
-
-static void append_calls_flames(GString *out, const struct view *view)
-{
-    const char *heading = "<h2>Where the system calls come from</h2>\n";
-    for (guint i = 0; view->kind & VIEW_REPORT && i < view->report->results->len; i++) {
-        const struct result *result = view->report->results->pdata[i];
-        if (!result->command && flame_holds(result)) {
-            append_flame(g_string_append(out, heading), view->report, result);
-            heading = "";
-        }
-    }
 }
 
 static bool has_flames(const struct view *view)
@@ -236,7 +233,6 @@ static void append_block(GString *out, const struct view *view, const struct blo
         break;
     case BLOCK_CHART:
         append_chart(out, block->chart);
-        append_calls_flames(out, view);
         break;
     case BLOCK_FLAME:
         append_flame(out, view->report, block->flame);

@@ -7,8 +7,6 @@
 #include "report/rows.h"
 
 enum { MARGIN = 20, WIDTH = PANEL_WIDE + 2 * MARGIN, TEXT_LINE = 17, CHARACTERS = 135 };
-/* With more bars than this, two columns without the calls keep the picture from growing tall. */
-enum { MOST_WIDE_BARS = 40 };
 
 static void open_group(GString *out, unsigned x, unsigned y)
 {
@@ -40,8 +38,9 @@ static unsigned draw_circumstances(GString *out, unsigned y, const struct report
     return y;
 }
 
-static unsigned draw_panels(GString *out, unsigned top, const struct chart *chart, bool wide)
+static unsigned draw_panels(GString *out, unsigned top, const struct chart *chart)
 {
+    bool wide = chart->shows_calls;
     unsigned width = wide ? PANEL_WIDE : PANEL_NARROW;
     unsigned left_to_draw = 0;
     for (guint i = 0; i < chart->panels->len; i++)
@@ -86,8 +85,7 @@ static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart,
     draw_text(out, PANEL_WIDE, 16, "class=\"faint\" text-anchor=\"end\"",
               chart->timed ? "time per call, on a logarithmic scale" : "nothing was timed", 60);
     g_string_append(out, "</g>\n");
-    return draw_panels(out, draw_plots(out, y + 6 + LEGEND_HEIGHT, report), chart,
-                       report && chart->bars <= MOST_WIDE_BARS);
+    return draw_panels(out, draw_plots(out, y + 6 + LEGEND_HEIGHT, report), chart);
 }
 
 /* Of commands, whose counts say more than their times. */

@@ -126,7 +126,9 @@ class FlameGraph {
     this.about = addElement(section, "p", { className: "about" });
     this.window = addElement(section, "div", { className: "window" });
     this.boxes = addElement(this.window, "div", { className: "boxes" });
-    addElement(section, "p", { className: "faint", textContent: HOW_TO });
+    if (!document.querySelector(".how-to")) {
+      addElement(section, "p", { className: "faint how-to", textContent: HOW_TO });
+    }
     this.root = this.plant();
     /** @type {Box[]} from the root to the box that fills the width */
     this.trail = [this.root];

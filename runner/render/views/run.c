@@ -1,5 +1,6 @@
 /* A run: which sections it has, and in what order. */
 #include "gate/check.h"
+#include "render/flame.h"
 #include "render/views/views.h"
 #include "report/id.h"
 
@@ -15,6 +16,19 @@ static bool is_worth_a_matrix(const struct report *report)
         runtimes |= other.runtime != first.runtime;
     }
     return topics && runtimes;
+}
+
+static void add_calls_flames(struct article *article, const struct report *report)
+{
+    guint shown = 0;
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        if (result->command || !flame_holds(result))
+            continue;
+        if (shown++ == 0)
+            add_heading(article, "Where the system calls come from");
+        add_flame(article, result);
+    }
 }
 
 static void build_page(struct article *article, const struct view *view)
@@ -41,6 +55,7 @@ static void build_page(struct article *article, const struct view *view)
     add_scale(article, report);
     add_explanations(article, report);
     add_notes(article, report);
+    add_calls_flames(article, report);
     add_heading(article, "Machine");
     add_machine_facts(article, report->machine, report->runtimes);
 }

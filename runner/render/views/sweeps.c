@@ -203,17 +203,29 @@ static enum lead lead_at(const struct result *rival)
     return !ratio_shows_difference(ratio) ? LEAD_NEITHER : ratio->median > 1 ? LEAD_BASE : LEAD_RIVAL;
 }
 
+static GString *values_with(const struct series *rival, enum lead lead)
+{
+    GString *values = g_string_new(NULL);
+    guint found = 0;
+    for (guint i = 0; i < rival->points->len; i++) {
+        const struct series_point *point = SERIES_POINT(rival, i);
+        if (lead_at(point->result) != lead)
+            continue;
+        append_item(values, ", ", "%s=%s", rival->param, figure_whole(point->value).text);
+        found++;
+    }
+    if (found == rival->points->len)
+        g_string_printf(values, "each of these %s", rival->param);
+    return values;
+}
+
 /* Where each of two calls is the faster one. The rival's ratios are to the base's rows. */
 static void add_race(struct article *article, const struct series *rival, const char *rival_name,
                      const char *base_name)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     for (enum lead lead = LEAD_BASE; lead < LEADS; lead++) {
-        g_autoptr(GString) values = g_string_new(NULL);
-        for (guint i = 0; i < rival->points->len; i++)
-            if (lead_at(SERIES_POINT(rival, i)->result) == lead)
-                append_item(values, ", ", "%s=%s", rival->param,
-                            figure_whole(SERIES_POINT(rival, i)->value).text);
+        g_autoptr(GString) values = values_with(rival, lead);
         if (values->len == 0)
             continue;
         if (lead == LEAD_BASE || lead == LEAD_RIVAL)
