@@ -175,7 +175,8 @@ static bool compile(struct attempt *attempt, const char *folder)
         g_autoptr(GPtrArray) diagnostics =
             diagnostics_read(&runtime->errors, sources, folder, output->str);
         if (!change_forms(&runtime->errors, diagnostics) &&
-            !units_silence_unused(runtime, attempt->units, output->str))
+            !units_silence_unused(runtime, attempt->units, output->str) &&
+            !units_add_missing(runtime, attempt->units, output->str))
             record_failure(attempt, diagnostics, error);
     }
     return built;
@@ -369,6 +370,21 @@ static bool enter_project(struct scope *scope, GError **error)
     return true;
 }
 
+/* What the shell has exported is overridden, but what was asked of these probes must not be. */
+static bool check_fixed_env(const struct build_task *task, char **own_env, GError **error)
+{
+    g_auto(GStrv) fixed = template_expand_list(task->scope, task->runtime->fixed_env);
+    for (char **assignment = fixed; *assignment; assignment++) {
+        g_auto(GStrv) parts = g_strsplit(*assignment, "=", 2);
+        const char *asked = g_environ_getenv(own_env, parts[0]);
+        asked = asked ? asked : g_environ_getenv(task->builder->options->env, parts[0]);
+        if (asked && *asked && !g_str_equal(asked, parts[1]))
+            return fail(error, EXIT_FAULT, "%s can't be changed: %s calls are built only for %s",
+                        parts[0], task->runtime->title, *assignment);
+    }
+    return true;
+}
+
 /* Of the probes, those that the runtime's templates have a place for. The others fail. */
 static GPtrArray *buildable(const struct runtime *runtime, const GPtrArray *probes)
 {
@@ -399,7 +415,8 @@ void build_probes(const struct builder *builder, const struct toolchain *toolcha
     };
     scope_set_variables(task.scope, first->env);
     g_autoptr(GError) error = NULL;
-    if (first->users && enter_project(task.scope, &error))
+    if (check_fixed_env(&task, first->env, &error) && first->users &&
+        enter_project(task.scope, &error))
         find_project_root(&task);
     for (guint i = 0; error && i < probes->len; i++)
         probe_give_up(probes->pdata[i], STATUS_FAILED, error->message);

@@ -276,6 +276,30 @@ bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const
     return changed;
 }
 
+bool units_add_missing(const struct runtime *runtime, GPtrArray *units, const char *output)
+{
+    if (!runtime->imports.missing || units->len != 1)
+        return false;
+    struct unit *unit = units->pdata[0];
+    bool changed = false;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool found = g_regex_match(runtime->imports.missing, output, 0, &match); found;
+         found = g_match_info_next(match, NULL)) {
+        g_autofree char *module = g_match_info_fetch(match, 1);
+        struct scope *scope = scope_new(NULL);
+        scope_set(scope, "module", module);
+        g_autofree char *line = template_expand(scope, runtime->imports.line, NULL);
+        scope_free(scope);
+        if (strstr(unit->imports, line))
+            continue;
+        /* On one line, so that a cached build's lines are known without these. */
+        g_autofree char *earlier = unit->imports;
+        unit->imports = g_strconcat(earlier, line, NULL);
+        changed = true;
+    }
+    return changed;
+}
+
 static GHashTable *definitions_of(const struct piece *piece)
 {
     return ((struct form *)piece->forms->pdata[piece->form])->define;

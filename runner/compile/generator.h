@@ -58,6 +58,9 @@ bool piece_next_form(struct piece *piece);
 /* Silences the imports that a compiler's output calls unused. False when there was none. */
 bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const char *output);
 
+/* Adds the imports that a compiler's output asks for. False when none of them is new. */
+bool units_add_missing(const struct runtime *runtime, GPtrArray *units, const char *output);
+
 /* Gives `scope` an inner scope for each unit, and those one for each loop, which is its subject. */
 void units_describe(const GPtrArray *units, struct scope *scope);
 

@@ -150,9 +150,12 @@ static bool read_modules(const struct node *map, GHashTable *modules, GError **e
 static bool read_imports(const struct node *map, struct imports *imports, GError **error)
 {
     const struct node *unused = node_get(map, "unused");
-    return node_check_keys(map, "imports", KEYS("modules", "line", "unless", "hoist", "unused"),
+    bool adds = node_get(map, "modules") || node_get(map, "missing");
+    return node_check_keys(map, "imports",
+                           KEYS("modules", "missing", "line", "unless", "hoist", "unused"),
                            error) &&
-           (!node_get(map, "modules") || require(map, KEYS("line"), error)) &&
+           (!adds || require(map, KEYS("line"), error)) &&
+           read_regex(map, "missing", &imports->missing, error) &&
            read_modules(map, imports->modules, error) &&
            node_get_text(map, "line", &imports->line, error) &&
            node_get_text(map, "unless", &imports->unless, error) &&
@@ -240,8 +243,8 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
     runtime->separate_setups = is_true(root, "separate_setups");
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
-                                "tool_env", "explain", "inert", "forms", "setup_forms", "imports",
-                                "before_forms", "dialect", "errors", "separate_setups",
+                                "fixed_env", "tool_env", "explain", "inert", "forms", "setup_forms",
+                                "imports", "before_forms", "dialect", "errors", "separate_setups",
                                 "runtime_code", "warmup_batches", "warmup_calls", "users",
                                 "project", RECIPE_KEYS,
                                 /* Older folders have these, which are not read. */
@@ -256,6 +259,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            node_get_text(root, "executable", &runtime->executable, error) &&
            node_get_texts(root, "needs", &runtime->needs, error) &&
            node_get_variables(root, "tool_env", &runtime->tool_env, error) &&
+           node_get_variables(root, "fixed_env", &runtime->fixed_env, error) &&
            node_get_text(root, "explain", &runtime->explain, error) &&
            read_dialect(root, &runtime->dialect, error) &&
            read_regex(root, "inert", &runtime->inert, error) &&
@@ -322,12 +326,18 @@ void runtime_free(struct runtime *runtime)
                      imports->unused_find, imports->unused_put, errors->setup_hint};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    GRegex *regexes[] = {runtime->inert,          imports->hoist,
-                         imports->unused,         errors->start,
-                         errors->noise,           errors->wrong_form,
-                         errors->no_value,        runtime->code.collector,
-                         runtime->code.scheduler, runtime->code.event_loop,
-                         runtime->code.finalizers};
+    GRegex *regexes[] = {runtime->inert,
+                         imports->hoist,
+                         imports->unused,
+                         errors->start,
+                         errors->noise,
+                         errors->wrong_form,
+                         errors->no_value,
+                         runtime->code.collector,
+                         runtime->code.scheduler,
+                         runtime->code.event_loop,
+                         runtime->code.finalizers,
+                         imports->missing};
     for (size_t i = 0; i < G_N_ELEMENTS(regexes); i++)
         free_regex(regexes[i]);
     for (int kind = 0; kind < RECIPE_KINDS; kind++)
@@ -335,6 +345,7 @@ void runtime_free(struct runtime *runtime)
     g_strfreev(runtime->find);
     g_strfreev(runtime->needs);
     g_strfreev(runtime->tool_env);
+    g_strfreev(runtime->fixed_env);
     g_ptr_array_unref(runtime->ask);
     g_ptr_array_unref(runtime->forms);
     g_ptr_array_unref(runtime->setup_forms);

@@ -35,7 +35,7 @@ struct recipe {
 struct imports {
     GHashTable *modules; /* from the name that code uses to the module */
     char *line, *unless;
-    GRegex *hoist, *unused;
+    GRegex *hoist, *missing, *unused;
     char *unused_find, *unused_put;
 };
 
@@ -49,7 +49,7 @@ enum dialect { DIALECT_NONE, DIALECT_C, DIALECT_CPP };
 
 struct runtime {
     char *folder, *title, *install;
-    char **find, **needs, **tool_env;
+    char **find, **needs, **tool_env, **fixed_env;
     GPtrArray *ask; /* struct tool_run * */
     char *version, *executable;
 
