@@ -213,8 +213,6 @@ def test_a_faulty_call_costs_only_its_own_row(language):
         ("c", "int a;\nint b = nosuch;", "setup:2:9"),
         ("rust", "\nuse nosuch::Thing;", "setup:2:5"),
         ("go", 'import "os"\nvar a = nosuch', "setup:2:9"),
-        ("rust", "let v = 1;", "fn callcost_setup()"),
-        ("go", "v := 1", "func init()"),
         ("go", 'func init() { panic("on 7") }', "panic: on 7"),
         ("python", "import nosuch", "ModuleNotFoundError: No module named 'nosuch'"),
         ("node", "require('nosuch')", "Cannot find module 'nosuch'"),

@@ -10,26 +10,28 @@ tool_env:
   GOCACHE: $store
   GOOS: ""
   GOARCH: ""
+fixed_env: {GOOS: $system, GOARCH: $architecture}
 ask:
-  - run: [$found, env, GOVERSION, GOROOT, GOFLAGS, GOAMD64, GOARM64, GOEXPERIMENT, CGO_ENABLED]
+  - run:
+      [$found, env, GOVERSION, GOROOT, GOOS, GOARCH, GOFLAGS, GOAMD64, GOARM64, GOEXPERIMENT,
+       CGO_ENABLED]
     in: /
-    match: 'go(?<release>(?<language>\d+\.\d+)[\d.]*).*\n(?<home>/.*)\n(?<settings>(?s:.*))'
+    match: >-
+      (?x) go(?<release>(?<language>\d+\.\d+)[\d.]*).*\n (?<home>/.*)\n
+      (?<system>.*)\n (?<architecture>.*)\n (?<settings>(?s:.*))
 version: go$release
 executable: $home/bin/go
 
 imports:
+  # For the built-in probes. arrange.go finds those of the user's calls.
   line: import "$module"
-  modules: [
-    bufio, bytes, context, crypto/rand, crypto/sha256, encoding/base64, encoding/hex, encoding/json,
-    errors, fmt, io, log, log/slog, math, net, os, os/exec, os/signal, os/user, path, path/filepath,
-    reflect, regexp, runtime, sort, strconv, strings, sync, sync/atomic, syscall, time, unsafe,
-  ]
-  # The setup has imported or declared something of this name.
-  unless: >-
-    (?x) \bimport \s* (\([^)]*)? (\b$name \s+ " | (?<!_\ ) "([^"\n]*/)?$name(/v\d+)?")
-    | \b(var|const|type|func) \s+ $name\b
+  modules: [bufio, crypto/rand, fmt, os, runtime, syscall, time]
   # With the comment before it, which for cgo is code.
-  hoist: '(?:/\*(?s:(?!\*/).)*\*/\s*|//.*\n)*\bimport\s*(?:\([^)]*\)|[\w.]*\s*"[^"]*")[ \t]*;?'
+  hoist: >-
+    (?x) (?: /\*(?s:(?!\*/).)*\*/\s* | //.*\n )*
+    \bimport\s* (?: \([^)]*\) | [\w.]*\s*"[^"]*" ) [ \t]*;?
+    | (?: //.* | /\*(?s:.*?)\*/ | "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])++' | `[^`]*` )
+    (*SKIP)(*FAIL)
   unused:
     error: '(?|imported and not used: ("[^"]+")|("[^"]+") imported (?:as \w+ )?and not used)'
     # The last of them, since a package that is imported twice is used only once.
@@ -44,62 +46,106 @@ inert: >-
 forms:
   - define:
       body: "callcost_worker.Keep(\n${call|bare},\n        )"
-      value: "func() []interface{} { return callcost_worker.Values(\n${call|bare},\n)}"
+      value: "$function {\n$before\nreturn callcost_worker.Values(\n${call|bare},\n)}"
   # The switch is for a `break`, and the function for what ends with the call.
   - unless: '\b(return|defer)\b'
     define: {body: "switch { default:\n$call\n        }", value: nil}
   - define:
-      body: "func() (callcost_result interface{}) {\n$call\n        return }()"
+      body: "$function {\n$call\n        return }()"
       value: nil
+# In a function, so that what it defers runs after each call.
+before_forms:
+  - define:
+      has_before: "true"
+      turn: |-
+        $function {
+                defer callcost_worker.GuardBefore(&callcost_result)
+        $before
+                callcost_worker.Start()
+                $body
+                callcost_worker.Stop()
+                return callcost_worker.Reached{} }()
 errors:
   start: '^\S.*:\d+(:\d+)?: |^go: '
   noise: '^# |too many errors'
-  wrong_form: "syntax error|missing ',' in argument list"
+  # The latter two are cgo's.
+  wrong_form: "syntax error|missing ',' in argument list|: expected "
   no_value: used as value
-  setup_hint: "A setup stands at file scope: declare with `var`, and run code in func init()."
 
 define:
   module: callcost
   package: $module/callcost_build
+  param: "var $name int = $value\n"
+  function: func() (callcost_result interface{})
+  has_before: "false"
+  turn: $body
   loop: |
-    func callcost_loop$number(callcost_calls uint64) {
+    callcost_loop$number := func(callcost_calls uint64) {
         for ; callcost_calls > 0; callcost_calls-- {
-            $body
+            $turn
         }
     }
-  answer_function: "var callcost_value$number func() []interface{} = $value\n"
-  entry: "{Run: callcost_loop$number, Value: callcost_value$number},\n"
+  entry: |
+    callcost_worker.Loop{Run: callcost_loop$number, HasBefore: $has_before, Value: $value},
+  added: $imports
+  local_setup: ""
   unit_import: "import unit$unit \"$package/unit$unit\"\n"
-  unit_entry: "unit$unit.Callcost_loops, "
+  unit_entry: "unit$unit.Callcost_unit, "
 files:
   callcost_build/worker/worker.go: ${worker.go|file}
+  callcost_build/worker/allocations.go: ${allocations.go|file}
+  callcost_build/worker/failure.go: ${failure.go|file}
   callcost_build/unit$unit/callcost_unit$unit.go: |
     package unit
     import callcost_worker "$package/worker"
-    $imports
+    $added
     $hoisted
+    $params
+    //callcost_setup
     $setup
+    //callcost_end
+    func Callcost_unit(callcost_ready func(...callcost_worker.Loop)) (callcost_result interface{}) {
+    defer callcost_worker.GuardSetup(&callcost_result)
+    //callcost_setup
+    $local_setup
+    //callcost_end
     ${loop|each}
-    ${answer_function|each}
-    var Callcost_loops = []callcost_worker.Loop{
-    ${entry|each}}
+    callcost_ready(
+    ${entry|each})
+    return callcost_worker.Reached{}
+    }
   callcost_build/main.go: |
     package main
     import "$package/worker"
     ${unit_import|each}
-    func main() { worker.Serve(${unit_entry|each}) }
+    func main() { worker.Main(${unit_entry|each}) }
   go.mod: "module callcost\ngo $language\n"
-explain: "$imports\n$hoisted\n$setup\n$loop"
+explain: "$added\n$hoisted\n$params\n$setup\n$loop"
 build:
-  - run:
+  - &build
+    run:
       [$executable, build, -mod=mod, -buildvcs=false, -ldflags=-compressdwarf=false,
        -o, worker, ./callcost_build]
     in: $build
+
+# A user's setup is written twice, and arrange.go leaves each part of it where it belongs.
+users:
+  define: {added: "", local_setup: $setup}
+  prepare:
+    - &build_arrange
+      run:
+        [$executable, build, -mod=mod, -modfile=, -o, $store/arrange,
+         $folder/arrange.go, $folder/arrange_imports.go, $folder/arrange_setup.go]
+      in: /
+  build:
+    - &arrange {run: [$store/arrange, $home, $build/callcost_build/unit0/callcost_unit0.go]}
+    - *build
 
 # The overlay puts the generated packages into the module, without writing a file there.
 project:
   marker: go.mod
   prepare:
+    - *build_arrange
     - run: [$executable, mod, edit, -json]
       in: $root
       match: '"Module": \{\s*"Path": "(?<module>[^"]+)"'
@@ -108,11 +154,14 @@ project:
       {"Replace": {
       ${unit_overlay|each}
       "callcost_build/worker/worker.go": "${build|json}/callcost_build/worker/worker.go",
+      "callcost_build/worker/allocations.go": "${build|json}/callcost_build/worker/allocations.go",
+      "callcost_build/worker/failure.go": "${build|json}/callcost_build/worker/failure.go",
       "callcost_build/main.go": "${build|json}/callcost_build/main.go"}}
   define:
     unit_file: callcost_build/unit$unit/callcost_unit$unit.go
     unit_overlay: '"$unit_file": "${build|json}/$unit_file",'
   build:
+    - *arrange
     - run:
         [$executable, build, -overlay, $build/overlay.json, -buildvcs=false,
          -ldflags=-compressdwarf=false, -o, $build/worker, ./callcost_build]

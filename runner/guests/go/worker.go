@@ -24,23 +24,31 @@ const (
 
 // Loop is one generated call. Value is nil for statements.
 type Loop struct {
-	Run   func(calls uint64)
-	Value func() []interface{}
+	Run       func(calls uint64)
+	Value     func() interface{} // the result of Values
+	HasBefore bool               // Run calls Start and Stop around each call
 }
 
-type probe struct {
-	run   func(calls uint64)
-	value func() []interface{}
-}
+// Unit runs a setup, and gives its loops to a function.
+type Unit func(func(...Loop)) interface{}
 
 var (
 	begin   = []byte("begin\n")
 	ok      = []byte("ok\n")
+	resume  = []byte("resume\n")
+	pause   = []byte("pause\n")
 	escaper = strings.NewReplacer("\\", `\\`, "\t", `\t`, "\n", `\n`)
 )
 
+// Start and Stop stand around each call that has a `before`. The current command says what they do.
+var Start, Stop func()
+
 // Until `roam`, the main goroutine stays on the main thread, for which it is locked this early.
-func init() { runtime.LockOSThread() }
+func init() {
+	runtime.LockOSThread()
+	syscall.CloseOnExec(commands)
+	syscall.CloseOnExec(replies)
+}
 
 // Keep makes the compiler produce a call's results.
 func Keep(values ...interface{}) { runtime.KeepAlive(values) }
@@ -77,16 +85,25 @@ func number(field string) uint64 {
 	return value
 }
 
-func (p probe) time(calls uint64) {
+func (l Loop) time(calls uint64) {
+	var inside time.Duration
+	if l.HasBefore {
+		origin := time.Now()
+		Start = func() { inside -= time.Since(origin) }
+		Stop = func() { inside += time.Since(origin) }
+	}
 	firstThread, processCPU := syscall.Gettid(), cpuTime(processCPUClock)
 	cpu := cpuTime(threadCPUClock)
 	start := time.Now()
-	p.run(calls)
+	l.Run(calls)
 	wall := int64(time.Since(start))
 	cpu = cpuTime(threadCPUClock) - cpu
 	thread := syscall.Gettid()
 	if thread != firstThread {
 		cpu = cpuTime(processCPUClock) - processCPU
+	}
+	if l.HasBefore {
+		send("inside", strconv.FormatInt(int64(inside), 10))
 	}
 	send("ok", strconv.FormatInt(wall, 10), strconv.FormatInt(cpu, 10), strconv.Itoa(thread))
 }
@@ -110,56 +127,77 @@ func roam() {
 	send("ok")
 }
 
-func (p probe) count(calls uint64) {
+func (l Loop) count(calls uint64) {
+	Start = func() { write(resume) }
+	Stop = func() { write(pause) }
 	write(begin)
-	p.run(calls)
+	l.Run(calls)
 	write(ok)
 }
 
 // The answer is the first result, unless the last one is an error.
-func (p probe) answer() {
-	if p.value == nil {
+func (l Loop) answer() {
+	if l.Value == nil {
 		send("skip", "statements have no value")
 		return
 	}
-	values := p.value()
+	values, _ := l.Value().([]interface{})
+	if values == nil {
+		send("skip", "`before` returned without the call")
+		return
+	}
 	if err, failed := values[len(values)-1].(error); failed {
 		values[0] = err
 	}
 	send("ok", fmt.Sprint(values[0]))
 }
 
-func obey(fields []string, units [][]Loop, probes map[string]probe) {
+func obey(fields []string, units [][]Loop, slots map[string]Loop) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			send("error", fmt.Sprintf("panic: %v (%T)", cause, cause))
+			send("error", string(failureOf(cause)))
 		}
 	}()
 	switch fields[0] {
 	case "load":
 		loops := units[number(fields[2])]
-		probes[fields[1]] = probe{loops[number(fields[3])].Run, loops[number(fields[4])].Value}
+		loop := loops[number(fields[3])]
+		loop.Value = loops[number(fields[4])].Value
+		slots[fields[1]] = loop
 		send("ok")
 	case "time":
-		probes[fields[1]].time(number(fields[2]))
+		slots[fields[1]].time(number(fields[2]))
 	case "count":
-		probes[fields[1]].count(number(fields[2]))
+		slots[fields[1]].count(number(fields[2]))
+	case "allocations":
+		slots[fields[1]].allocations(number(fields[2]))
 	case "roam":
 		roam()
 	case "answer":
-		probes[fields[1]].answer()
+		slots[fields[1]].answer()
 	default:
 		send("skip", "Go's worker has no command "+fields[0])
 	}
 }
 
-// Serve obeys the runner until its commands end.
-func Serve(units ...[]Loop) {
-	syscall.CloseOnExec(commands)
-	syscall.CloseOnExec(replies)
-	probes := map[string]probe{}
+func serve(handle func(fields []string)) {
 	send("hello", "1", "0")
 	for lines := bufio.NewScanner(os.NewFile(commands, "commands")); lines.Scan(); {
-		obey(strings.Split(lines.Text(), "\t"), units, probes)
+		handle(strings.Split(lines.Text(), "\t"))
+	}
+	os.Exit(0)
+}
+
+// Main runs the setups, and obeys the runner until its commands end. It does so from within the
+// last setup, which is a user's only one, so that what that has deferred stays open for the calls.
+func Main(units ...Unit) {
+	var ready [][]Loop
+	for _, unit := range units {
+		unit(func(loops ...Loop) {
+			if ready = append(ready, loops); len(ready) == len(units) {
+				slots := map[string]Loop{}
+				serve(func(fields []string) { obey(fields, ready, slots) })
+			}
+		})
 	}
 }

@@ -17,59 +17,126 @@ version: rustc $release
 executable: $home/bin/rustc
 
 imports:
-  hoist: '#!\[[^\]]*\]'
+  # A type or trait of the standard library, where the compiler knows only one of that name. Not a
+  # module, whose name may be that of one of the project's crates.
+  missing: |
+    (?x) ^help: .* (?: import | `use` ) .*\n \ +\|\n (?&alias)*+
+    [\d\ ]+ [+|] \ use\ (std::[\w:]*::[A-Z]\w*); \n \ +\|\n (?&alias)*+
+    (?! .*(?: \ use\ std | other\ candidate ) )
+    (?(DEFINE) (?<alias> [\d\ ]+ [+|] \ use\ (?: core | alloc | crate )::.*\n \ +\|\n ) )
+  line: "pub use $module; pub use $module as _; "
+  hoist: '#!\[[^\]]*\]|#\[macro_use\b[^\]]*\]\s*extern\s+crate\b[^;]*;'
 inert: >-
   (?x) (?<comment> //.* | /\*(?s:.*?)\*/ )
   | \bb?r(?<marks>\#*)"(?s:.*?)"\k<marks> | "(?:\\(?s:.)|[^"\\])*+"
   | '(?:\\.[^'\n]*|[^'\\])'
+setup_forms:
+  # The compiler finds a bracket without a partner only in a file that has nothing else.
+  - unless: &balanced |
+      (?x) \A (?<text> (?: (?&comment) | //.*
+        | \b[bc]?r(?<marks>\#*)"(?s:.*?)"\k<marks> | "(?:\\(?s:.)|[^"\\])*+"
+        | '(?:\\.[^'\n]*|[^'\\]|[\x80-\xff]++)' | \w++ | [^][(){}]
+        | \( (?&text) \) | \[ (?&text) \] | \{ (?&text) \} )*+ ) \z
+      (?(DEFINE) (?<comment> /\* (?: (?&comment) | (?!\*/)(?s:.) )*+ \*/ ) )
+    define: {items: $include_broken, statements: "", broken_setup: $setup}
+  # At file scope, where `crate::` and `super::` reach its items; or in a function, with statements.
+  - define: {items: $setup, statements: ""}
+  - unless: 'Ok\(\(\)\)\z'
+    define: {}
+  # As the body of a `main` ends.
+  - unless: '(?<!Ok\(\(\)\))\z'
+    define: {statements: "$setup\nas $outcome"}
+  # As a `main` without a result returns.
+  - unless: '\A(?!(?s:.*)\breturn\s*([;,}]|\z))'
+    define: {outcome: ()}
 # An expression, or statements; and both again for a call that has the operator `?`.
 forms:
   - unless: &tries '\?'
-    define: {value: "(|| unsafe {\n${call|bare}\n        })()"}
+    define: {closure: "once(|| {\n${call|bare}\n        })"}
   - unless: *tries
-    define: {value: "(|| unsafe {\n$call\n        ;})()"}
+    define: {closure: "once(|| {\n$call\n        ;})"}
   - unless: &never_tries '\A[^?]*\z'
-    define: {value: "callcost_support::attempt(|| Ok(unsafe {\n${call|bare}\n        }))"}
+    define: {closure: "attempt(|| Ok({\n${call|bare}\n        }))"}
   - unless: *never_tries
-    define: {value: "callcost_support::attempt(|| Ok(unsafe {\n$call\n        ;}))"}
+    define: {closure: "attempt(|| Ok({\n$call\n        ;}))"}
+  - unless: *never_tries
+    define: {closure: "once(|| Some({\n$call\n        }))"}
   # A call that ends in `Ok(…)` is its own result.
   - unless: *never_tries
-    define: {value: "callcost_support::attempt(|| unsafe {\n$call\n        })"}
+    define: {closure: "attempt(|| {\n$call\n        })"}
+before_forms:
+  - unless: *balanced
+    define: {prepare: $include_broken, broken_before: $before}
+  # The compiler must forget what the call captures, or it would make the call ahead of the clock.
+  - define:
+      prepare: "\n$before\n        ;"
+      start: "\n        callcost_support::start(&mut callcost_call);"
+      stop: "\n        callcost_support::stop();"
 errors:
   start: '^error'
-  wrong_form: 'expected `;`|expected one of .*`;`|mismatched types|type annotations needed'
-  setup_hint: >-
-    A setup stands at file scope: keep state in a `static`, and run code in fn callcost_setup().
+  wrong_form: |
+    (?x) expected\ `;` | expected\ one\ of\ .*`;` | mismatched\ types | type\ annotations\ needed
+    | operator\ can\ only\ be\ used | `return;`
+    # a setup that doesn't parse, as a statement at file scope
+    | \Aerror:(?!.*delimiter)(?s:.*)\ setup:\d
   noise: '^error: (aborting|could not compile)|^warning|^For more information|^Some errors|^\{'
 
 define:
+  param: "let $name: usize = $value;\n"
+  include_broken: 'include!("callcost_broken$unit.rs");'
+  broken_setup: ""
+  broken_before: ""
+  broken_loop: $broken_before
+  items: ""
+  statements: $setup
+  outcome: callcost_support::Outcome<()>
+  prepare: ""
+  start: ""
+  stop: ""
   loop: |
-    fn callcost_loop$number(mut callcost_calls: u64, callcost_answer: Option<&mut String>) {
-        let mut callcost_last = None;
-        while callcost_calls > 0 {
-            let callcost_value = $value;
-            callcost_support::keep(&callcost_value);
-            callcost_calls -= 1;
-            if callcost_calls == 0 {
-                callcost_last = Some(callcost_value);
-                break;
-            }
-        }
-        callcost_show!(callcost_last, callcost_answer);
-    }
-  entry: "(\"eval/rust/$number\\0\", callcost_loop$number, callcost_loop$answer),\n"
+    callcost_support::apart(callcost_order, &mut |mut callcost_calls, callcost_answer| {
+        let mut callcost_kind = callcost_support::no_kind();
+        if callcost_calls > 0 { return loop {$prepare
+            let mut callcost_call = callcost_support::$closure;$start
+            {
+                let callcost_value = callcost_call();
+                callcost_support::keep(&callcost_value);
+                callcost_calls -= 1;
+                if callcost_calls == 0 {
+                    callcost_kind = callcost_show!(callcost_value, callcost_answer);
+                }
+            }$stop
+            if callcost_calls == 0 { break callcost_support::FINISHED }
+        }}
+        callcost_look!(callcost_kind, callcost_answer)
+    })
+  arm: "$number => $loop,\n"
+  entry: "(\"eval/rust/$number\\0\", $number, $answer),\n"
 files:
   callcost_unit$unit.rs: |
     #![allow(warnings, unconditional_panic)]
     $hoisted
     #[macro_use] mod callcost_support;
-    use callcost_support::prelude::*;
-    $setup
-    ${loop|each}
+    mod callcost_failure;
+    mod callcost_found { $imports }
+    use {callcost_found::*, callcost_support::prelude::*};
+    $items
+    async fn callcost_unit(callcost_offer: callcost_support::Offer) -> $outcome {
+    unsafe {
+    callcost_support::first_time(|| callcost_setup());
+    $params
+    $statements
+    ;
+    callcost_offer.stay(&mut |callcost_number, callcost_order| match callcost_number {
+    ${arm|each}
+    _ => callcost_support::FINISHED }).await
+    }}
     callcost_export! {
     ${entry|each}}
+  callcost_broken$unit.rs: $broken_setup${broken_loop|each}
   callcost_support.rs: ${support.rs|file}
-explain: "$setup\n$loop"
+  callcost_failure.rs: ${failure.rs|file}
+explain: "$params\n$setup\n$loop"
 build:
   - run:
       [$executable, --edition=2021, --crate-type=cdylib, --color=never, -Copt-level=3,

@@ -1,15 +1,18 @@
 //! What a generated library needs around its loops: common names, and the probe ABI.
 
+use crate::callcost_failure::{fail, guard, note_places_of_panics, reply, Failure};
+use std::cell::Cell;
 use std::error::Error;
 use std::ffi::c_void;
 use std::fmt::Debug;
-use std::fs::File;
-use std::future::Future;
-use std::io::Write;
+use std::future::{self, Future};
+use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::os::raw::c_char;
-use std::os::unix::io::FromRawFd;
-use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::{Arc, Once};
+use std::task::{Context, Poll, Wake, Waker};
 
 /// Imported with `*`, so that whatever a setup imports or defines takes their place.
 pub mod prelude {
@@ -34,10 +37,145 @@ pub fn keep<T>(value: &T) {
     unsafe { std::arch::asm!("/* {0} */", in(reg) value, options(nostack, preserves_flags)) }
 }
 
-/// Gives a call that uses `?` an error type to return.
+/// Lets a call consume what it captures, and return what it borrows.
 #[inline(always)]
-pub fn attempt<T>(call: impl FnOnce() -> Result<T, Box<dyn Error>>) -> Result<T, Box<dyn Error>> {
-    call()
+pub fn once<T, Call: FnOnce() -> T>(call: Call) -> Call {
+    call
+}
+
+/// Also gives a call that uses `?` an error type to return.
+#[inline(always)]
+pub fn attempt<T, Call: FnOnce() -> Result<T, Box<dyn Error>>>(call: Call) -> Call {
+    call
+}
+
+pub fn first_time(work: impl FnOnce()) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(work)
+}
+
+#[repr(C)]
+pub struct Bracket {
+    start: Option<extern "C" fn()>,
+    stop: Option<extern "C" fn()>,
+}
+
+/// The worker fills it in before any call.
+#[no_mangle]
+#[allow(non_upper_case_globals)]
+pub static mut callcost_bracket: Bracket = Bracket {
+    start: None,
+    stop: None,
+};
+
+#[inline(always)]
+pub fn start<Call>(call: &mut Call) {
+    unsafe {
+        std::arch::asm!("/* {0} */", in(reg) call, options(nostack, preserves_flags));
+        callcost_bracket.start.unwrap_unchecked()()
+    }
+}
+
+#[inline(always)]
+pub fn stop() {
+    unsafe { callcost_bracket.stop.unwrap_unchecked()() }
+}
+
+/// A user's `return` or `break` lacks this value, so it can't end a loop early in silence.
+pub struct Finished;
+pub type Outcome<T = Finished> = Result<T, Failure>;
+pub const FINISHED: Outcome = Ok(Finished);
+
+/// How many calls to make, and where to show the last one's value.
+pub type Order<'a> = (u64, Option<&'a mut String>);
+
+/// Makes each loop a function of its own, aligned like any other, that knows no value of the setup.
+#[inline(never)]
+pub fn apart(order: Order, run: &mut impl FnMut(u64, Option<&mut String>) -> Outcome) -> Outcome {
+    run(order.0, order.1)
+}
+
+/// A unit's loops, by number. They borrow its setup's variables.
+type Loops<'a> = &'a mut (dyn FnMut(usize, Order) -> Outcome + 'a);
+
+/// A setup's variables may borrow from each other, so they can't be moved out of its function. That
+/// is therefore a future, which hands out its loops through this and then stays pending for good.
+pub struct Offer(&'static Cell<*mut c_void>);
+
+impl Offer {
+    pub async fn stay<T>(self, mut loops: Loops<'_>) -> T {
+        self.0.set(&mut loops as *mut Loops as *mut c_void);
+        future::pending().await
+    }
+}
+
+/// What a setup may return.
+pub trait Ending {
+    fn outcome(self) -> Outcome<()>;
+}
+
+impl Ending for () {
+    fn outcome(self) -> Outcome<()> {
+        Ok(())
+    }
+}
+
+impl Ending for Outcome<()> {
+    fn outcome(self) -> Outcome<()> {
+        self
+    }
+}
+
+struct NeverWoken;
+
+impl Wake for NeverWoken {
+    fn wake(self: Arc<Self>) {}
+}
+
+fn run_setup<Unit: Future<Output = impl Ending>>(unit: fn(Offer) -> Unit) -> *mut c_void {
+    let loops = Box::leak(Box::new(Cell::new(ptr::null_mut())));
+    let mut setup = ManuallyDrop::new(Box::pin(unit(Offer(loops))));
+    let waker = Waker::from(Arc::new(NeverWoken));
+    let mut context = Context::from_waker(&waker);
+    guard(|| {
+        if let Poll::Ready(ending) = setup.as_mut().poll(&mut context) {
+            let what = "the setup returned before its end";
+            let _ = ending.outcome().map_err(|failure| failure.report(what));
+            fail(what)
+        }
+    });
+    if loops.get().is_null() {
+        fail("the setup awaits a future; pass it to your executor's block_on")
+    }
+    loops.get()
+}
+
+/// The calls of a unit share one run of its setup, but each further thread of `scale` gets its own.
+pub fn set_up<Unit: Future<Output = impl Ending>>(
+    unit: fn(Offer) -> Unit,
+    number: usize,
+    is_loaded: &AtomicBool,
+) -> *mut c_void {
+    static FIRST: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+    if is_loaded.swap(true, Ordering::Relaxed) {
+        return run_setup(unit);
+    }
+    if FIRST.load(Ordering::Relaxed).is_null() {
+        FIRST.store(run_setup(unit), Ordering::Relaxed);
+    }
+    let loops = FIRST.load(Ordering::Relaxed);
+    run(loops, number, (0, Some(&mut String::new())));
+    loops
+}
+
+/// `loops` is a result of `set_up`.
+pub fn run(loops: *mut c_void, number: usize, order: Order) {
+    let loops = unsafe { &mut *(loops as *mut Loops) };
+    guard(|| {
+        if let Err(failure) = loops(number, order) {
+            failure.report("`before` returned without the call")
+        }
+    })
 }
 
 /// Method lookup takes `ShowDebug` where the value allows it, and `ShowNothing` otherwise.
@@ -63,45 +201,59 @@ impl<T> ShowNothing for &Shown<'_, T> {}
 
 /// Method lookup tries these three in order. The first also takes a call that has no type, such as
 /// `panic!()`, which would otherwise pass for a future.
-pub struct Kind<'a, T>(pub &'a Option<T>);
+pub struct Kind<T>(PhantomData<T>);
+
+pub fn no_kind<T>() -> Kind<T> {
+    Kind(PhantomData)
+}
+
+pub fn kind_of<T>(_: &T) -> Kind<T> {
+    no_kind()
+}
 
 pub trait OfUnit {
     fn callcost_warn(&self) {}
 }
 
-impl OfUnit for &&Kind<'_, ()> {}
+impl OfUnit for &&Kind<()> {}
 
 pub trait OfFuture {
     fn callcost_warn(&self) {
-        // Descriptor 4 takes the worker's replies, and stays open.
-        let mut replies = ManuallyDrop::new(unsafe { File::from_raw_fd(4) });
-        let _ = replies.write_all(
-            b"warn\tunawaited\t\
+        let _ = reply(
+            "warn\tunawaited\t\
             the call returns a future that is never awaited, so only making it is measured\t\
             pass it to your executor's block_on\n",
         );
     }
 }
 
-impl<T: Future> OfFuture for &Kind<'_, T> {}
+impl<T: Future> OfFuture for &Kind<T> {}
 
 pub trait OfOther {
     fn callcost_warn(&self) {}
 }
 
-impl<T> OfOther for Kind<'_, T> {}
+impl<T> OfOther for Kind<T> {}
 
-/// Asked for an answer, a loop shows its last value. After no call, it looks at the value's type.
+/// Asked for an answer, a loop shows its last value.
 macro_rules! callcost_show {
-    ($last:ident, $answer:ident) => {
-        match ($answer, &$last) {
-            (Some(callcost_text), Some(callcost_value)) => {
-                *callcost_text = (&callcost_support::Shown(callcost_value)).callcost_text()
-            }
-            (Some(_), None) => (&&&callcost_support::Kind(&$last)).callcost_warn(),
-            (None, _) => {}
+    ($value:ident, $answer:ident) => {{
+        if let Some(&mut ref mut callcost_text) = $answer {
+            *callcost_text = (&callcost_support::Shown(&$value)).callcost_text()
         }
-    };
+        callcost_support::kind_of(&$value)
+    }};
+}
+
+/// Asked for the answer of no call, it looks at the value's type. A path of its own leads there,
+/// since a type in use after the loop would hold each value's borrows through the next call.
+macro_rules! callcost_look {
+    ($kind:ident, $answer:ident) => {{
+        if $answer.is_some() {
+            (&&&$kind).callcost_warn()
+        }
+        callcost_support::FINISHED
+    }};
 }
 
 #[repr(C)]
@@ -124,8 +276,7 @@ pub struct Table {
 }
 
 pub fn table(probes: Vec<Probe>) -> *const Table {
-    // `guard` says what a panic was; its place in the generated file would only confuse.
-    panic::set_hook(Box::new(|_| {}));
+    note_places_of_panics();
     Box::leak(Box::new(Table {
         abi_version: 1,
         probe_size: std::mem::size_of::<Probe>() as u32,
@@ -135,20 +286,9 @@ pub fn table(probes: Vec<Probe>) -> *const Table {
     }))
 }
 
-/// A panic can't cross into the worker, so it ends it, with the message on standard error.
-#[inline(always)]
-pub fn guard(work: impl FnOnce()) {
-    if let Err(cause) = panic::catch_unwind(AssertUnwindSafe(work)) {
-        let owned = cause.downcast_ref::<String>().map(String::as_str);
-        let message = owned.or_else(|| cause.downcast_ref::<&str>().copied());
-        eprintln!("panic: {}", message.unwrap_or("(no message)"));
-        std::process::exit(101);
-    }
-}
-
-pub fn answer(answering_loop: fn(u64, Option<&mut String>), start: *mut u8, size: usize) {
+pub fn answer(loops: *mut c_void, number: usize, start: *mut u8, size: usize) {
     let mut text = String::new();
-    guard(|| answering_loop(1, Some(&mut text)));
+    run(loops, number, (1, Some(&mut text)));
     let length = text.len().min(size - 1);
     // The worker passes a buffer of `size` bytes.
     unsafe {
@@ -158,33 +298,28 @@ pub fn answer(answering_loop: fn(u64, Option<&mut String>), start: *mut u8, size
 }
 
 macro_rules! callcost_export {
-    ($(($id:expr, $run:ident, $answer:ident),)*) => {
-        fn callcost_set_up_once() {
-            static ONCE: ::std::sync::Once = ::std::sync::Once::new();
-            ONCE.call_once(|| callcost_support::guard(|| unsafe { callcost_setup() }));
-        }
-
+    ($(($id:expr, $run:expr, $answer:expr),)*) => {
         #[no_mangle]
         pub extern "C" fn callcost_probes() -> *const callcost_support::Table {
+            use ::std::{ffi::c_void, os::raw::c_char, sync::atomic::AtomicBool};
             callcost_support::table(vec![$({
-                extern "C" fn setup(
-                    _: *mut *mut ::std::ffi::c_void,
-                ) -> *const ::std::os::raw::c_char {
-                    static LOOK: ::std::sync::Once = ::std::sync::Once::new();
-                    callcost_set_up_once();
-                    LOOK.call_once(|| $run(0, Some(&mut ::std::string::String::new())));
+                extern "C" fn setup(callcost_state: *mut *mut c_void) -> *const c_char {
+                    static IS_LOADED: AtomicBool = AtomicBool::new(false);
+                    unsafe {
+                        *callcost_state = callcost_support::set_up(callcost_unit, $run, &IS_LOADED)
+                    };
                     ::std::ptr::null()
                 }
-                extern "C" fn run(_: *mut ::std::ffi::c_void, callcost_calls: u64) -> u64 {
-                    callcost_support::guard(|| $run(callcost_calls, None));
+                extern "C" fn run(callcost_state: *mut c_void, callcost_calls: u64) -> u64 {
+                    callcost_support::run(callcost_state, $run, (callcost_calls, None));
                     0
                 }
                 extern "C" fn answer(
-                    _: *mut ::std::ffi::c_void,
+                    callcost_state: *mut c_void,
                     callcost_start: *mut u8,
                     callcost_size: usize,
                 ) {
-                    callcost_support::answer($answer, callcost_start, callcost_size)
+                    callcost_support::answer(callcost_state, $answer, callcost_start, callcost_size)
                 }
                 callcost_support::Probe {
                     id: $id.as_ptr(),

@@ -1,0 +1,256 @@
+//go:build ignore
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"regexp"
+)
+
+// A unit holds the user's setup twice: at package level, and in a function. Each declaration and
+// statement is left in the copy where it belongs, and blanked in the other.
+var copyOfSetup = regexp.MustCompile(`(?ms)^//callcost_setup\n(.*?)^//callcost_end$`)
+
+// Makes a file of a part.
+const header = "package p;"
+
+// A part is a declaration with the comments before it, or a statement, at a setup's top level.
+type part struct {
+	start, end     int
+	tokens         []token.Token // outside all brackets
+	declares, uses []string
+	users          []*part
+	function       *ast.FuncDecl
+	hasValue       bool // it is a `var` with an initial value
+	isLocal        bool
+}
+
+func (p *part) begins(tokens ...token.Token) bool {
+	for i, wanted := range tokens {
+		if i >= len(p.tokens) || p.tokens[i] != wanted {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *part) isStatement() bool {
+	isMethod := p.begins(token.FUNC, token.LPAREN, token.IDENT, token.LPAREN)
+	return !(isMethod || p.begins(token.FUNC, token.IDENT) || p.begins(token.VAR) ||
+		p.begins(token.CONST) || p.begins(token.TYPE) || p.begins(token.PACKAGE))
+}
+
+func (p *part) isPlainFunction() bool {
+	return p.function != nil && p.function.Recv == nil && p.function.Type.TypeParams == nil &&
+		p.function.Name.Name != "init"
+}
+
+// A lexeme is a token, with the places of the brackets that are open before it.
+type lexeme struct {
+	kind   token.Token
+	offset int
+	open   []int
+}
+
+func (l lexeme) closes() bool {
+	return l.kind == token.RPAREN || l.kind == token.RBRACK || l.kind == token.RBRACE
+}
+
+// Ends with the token EOF.
+func scan(text []byte, visit func(lexeme)) {
+	var tokens scanner.Scanner
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	tokens.Init(file, text, nil, 0)
+	for l := (lexeme{}); l.kind != token.EOF; {
+		place, kind, _ := tokens.Scan()
+		l.kind, l.offset = kind, file.Offset(place)
+		visit(l)
+		if kind == token.LPAREN || kind == token.LBRACK || kind == token.LBRACE {
+			l.open = append(l.open, l.offset)
+		} else if l.closes() && len(l.open) > 0 {
+			l.open = l.open[:len(l.open)-1]
+		}
+	}
+}
+
+// A bracket without a partner or an unfinished end, and its place; or "".
+func looseEnd(text []byte) (problem string, offset int) {
+	last := lexeme{kind: token.SEMICOLON}
+	scan(text, func(l lexeme) {
+		switch {
+		case problem != "":
+		case l.closes() && len(l.open) == 0:
+			problem, offset = "unmatched "+l.kind.String(), l.offset
+		case l.kind == token.EOF && len(l.open) > 0:
+			problem, offset = "unmatched "+string(text[l.open[0]]), l.open[0]
+		case l.kind == token.EOF && last.kind != token.SEMICOLON:
+			problem, offset = "nothing follows "+last.kind.String(), last.offset
+		}
+		last = l
+	})
+	return problem, offset
+}
+
+func split(setup []byte) (parts []*part) {
+	current, inHeader := &part{}, false
+	scan(setup, func(l lexeme) {
+		if len(l.open) > 0 {
+			return
+		}
+		if l.kind != token.EOF && (l.kind != token.SEMICOLON || inHeader) {
+			current.tokens = append(current.tokens, l.kind)
+			// The semicolons of `if a; b {` end no statement.
+			inHeader = l.kind == token.IF || l.kind == token.FOR || l.kind == token.SWITCH ||
+				inHeader && l.kind != token.LBRACE
+			return
+		}
+		current.end = l.offset
+		if current.end < len(setup) && setup[current.end] == ';' {
+			current.end++
+		}
+		if len(current.tokens) > 0 {
+			parts = append(parts, current)
+		}
+		current = &part{start: current.end}
+	})
+	return parts
+}
+
+func (p *part) findNames(setup []byte) {
+	text := string(setup[p.start:p.end])
+	if p.isStatement() {
+		text = "func _() {" + text + "\n}"
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), "", header+text, 0)
+	if err != nil || len(file.Decls) == 0 {
+		return
+	}
+	for _, name := range file.Unresolved {
+		p.uses = append(p.uses, name.Name)
+	}
+	function, _ := file.Decls[0].(*ast.FuncDecl)
+	if p.isStatement() {
+		for _, name := range variablesOf(function.Body.List[0]) {
+			p.declares = append(p.declares, name.Name)
+		}
+		return
+	}
+	p.function = function
+	for name := range file.Scope.Objects {
+		p.declares = append(p.declares, name)
+	}
+	if group, _ := file.Decls[0].(*ast.GenDecl); group != nil && group.Tok == token.VAR {
+		for _, spec := range group.Specs {
+			p.hasValue = p.hasValue || spec.(*ast.ValueSpec).Values != nil
+		}
+	}
+}
+
+func findUsers(parts []*part) {
+	owner := map[string]*part{}
+	for _, p := range parts {
+		for _, name := range p.declares {
+			if name != "_" && (owner[name] == nil || !p.isStatement()) {
+				owner[name] = p
+			}
+		}
+	}
+	for _, p := range parts {
+		for _, name := range p.uses {
+			if used := owner[name]; used != nil && used != p {
+				used.users = append(used.users, p)
+			}
+		}
+	}
+}
+
+func (p *part) fitsInFunction() bool { return p.function == nil || p.isPlainFunction() }
+
+// In a function, a name is known only below its declaration.
+func (p *part) canMoveWithUsers() bool {
+	for _, user := range p.users {
+		if user.start < p.start || !user.isLocal && !user.canMoveWithUsers() {
+			return false
+		}
+	}
+	return p.fitsInFunction() && !p.begins(token.TYPE)
+}
+
+func (p *part) makeLocal() {
+	if !p.isLocal && p.fitsInFunction() {
+		p.isLocal = true
+		for _, user := range p.users {
+			if user.start > p.start {
+				user.makeLocal()
+			}
+		}
+	}
+}
+
+// A declaration stands at package level unless it needs a local variable, or is a variable whose
+// value may depend on the statements above it.
+func place(parts []*part) {
+	findUsers(parts)
+	for _, p := range parts {
+		if p.isStatement() {
+			p.makeLocal()
+		}
+	}
+	afterStatement := false
+	for _, p := range parts {
+		afterStatement = afterStatement || p.isStatement()
+		if afterStatement && p.hasValue && p.canMoveWithUsers() {
+			p.makeLocal()
+		}
+	}
+}
+
+// A function that uses the setup's local variables becomes one of them. One that is declared ahead
+// can call itself, and is never inlined.
+func asClosure(p *part, setup []byte, offset int) edit {
+	shift := p.start - len(header) - 1
+	name := p.function.Name
+	start, end := shift+int(p.function.Pos()), shift+int(name.End())
+	signature := setup[end : shift+int(p.function.Type.End())]
+	isDeclaredAhead := bytes.Contains(setup[p.start:start], []byte("//go:noinline"))
+	blank(setup[p.start:start])
+	for _, used := range mentions(p.function) {
+		isDeclaredAhead = isDeclaredAhead || used != name && used.Obj == name.Obj
+	}
+	if isDeclaredAhead {
+		return edit{offset + start, offset + end,
+			fmt.Sprintf("var %s func%s; %[1]s = func", name.Name, signature)}
+	}
+	return edit{offset + start, offset + end, name.Name + " := func"}
+}
+
+func arrangeSetup(source []byte) []byte {
+	copies := copyOfSetup.FindAllSubmatchIndex(source, -1)
+	if len(copies) != 2 {
+		return source
+	}
+	outer, inner := source[copies[0][2]:copies[0][3]], source[copies[1][2]:copies[1][3]]
+	parts := split(outer)
+	for _, p := range parts {
+		p.findNames(outer)
+	}
+	place(parts)
+	var edits []edit
+	for _, p := range parts {
+		if p.isLocal && p.function != nil {
+			edits = append(edits, asClosure(p, inner, copies[1][2]))
+		}
+		if p.isLocal || p.begins(token.PACKAGE) {
+			blank(outer[p.start:p.end])
+		}
+		if !p.isLocal {
+			blank(inner[p.start:p.end])
+		}
+	}
+	return apply(source, edits)
+}
