@@ -33,14 +33,17 @@ pid_t wrapped_process(pid_t root, const char *program)
 pid_t wrapped_thread(pid_t pid, pid_t own_id)
 {
     g_auto(GStrv) threads = sysfile_names("/proc/%d/task", pid);
+    pid_t found = 0;
     for (char **thread = threads; thread && *thread; thread++) {
         g_autofree char *status = sysfile_text("/proc/%d/task/%s/status", pid, *thread);
         g_autofree char *ids = sysfile_field(status, "NSpid"); /* the innermost is the last */
         const char *innermost = ids ? strrchr(ids, '\t') : NULL;
         if (id_in(innermost ? innermost : *thread) == own_id)
             return id_in(*thread);
+        if (id_in(*thread) == own_id) /* as it reads in a /proc that was not mounted anew */
+            found = own_id;
     }
-    return 0;
+    return found;
 }
 
 bool wrapped_lacks_variable(pid_t pid, const char *assignment)

@@ -27,7 +27,8 @@ char *runtime_title(const char *runtime)
     if (strcspn(runtime, "@") == strlen("cpp") && g_str_has_prefix(runtime, "cpp"))
         return g_strconcat("C++", runtime + strlen("cpp"), NULL);
     char *title = g_strdup(runtime);
-    if (!g_str_has_prefix(runtime, "musl") && !g_str_equal(runtime, "ffi"))
+    if (!g_str_has_prefix(runtime, "musl") && !g_str_equal(runtime, "ffi") &&
+        !g_str_has_prefix(runtime, "ffi@"))
         title[0] = g_ascii_toupper(title[0]);
     return title;
 }

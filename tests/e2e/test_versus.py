@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import pathlib
 import subprocess
 
@@ -58,6 +59,9 @@ def test_rows_are_paired_and_the_saved_report_says_the_same(
     assert "syscalls.clock_gettime: 0 → 1" in shown
     assert shown.count("95% interval") == 2
     assert callcost("report", saved).stdout == shown
+    table = callcost("report", saved, "--format", "csv").stdout
+    _, twin, _ = csv.DictReader(table.splitlines())
+    assert (twin["ratio_to"], float(twin["ratio"])) == ("clock/c", pytest.approx(paired["median"], 1e-3))
 
 
 def test_only_the_twin_has_its_condition() -> None:

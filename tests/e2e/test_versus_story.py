@@ -75,6 +75,11 @@ STORIES = {
         'new java.io.File("conf/app.yml").exists();',
     ),
 }
+STORIES["cpp"] = dataclasses.replace(
+    STORIES["c"],
+    probe={"setup": '#include "src/config.hpp"', "call": "load()"},
+    file="src/config.hpp",
+)
 QUICK = "python", "c"
 
 

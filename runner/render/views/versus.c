@@ -77,6 +77,12 @@ static char *factor_words(double factor)
                       : g_strdup_printf("%s times as long", figure_ratio(factor).text);
 }
 
+static bool has_few_rounds(const struct contrast *contrast)
+{
+    const struct timing *time = contrast->row->time;
+    return time && time->samples_ns->len < 6;
+}
+
 static void add_time(struct article *article, const struct contrast *contrast, const char *probe,
                      const char *setting)
 {
@@ -85,10 +91,10 @@ static void add_time(struct article *article, const struct contrast *contrast, c
     if (!contrast->row->time || !contrast->plain->time)
         return;
     if (!isfinite(time->low) || !isfinite(time->high)) {
-        add_paragraph(article, TONE_PLAIN, "The time of %s can't be compared with that %s: %s.",
-                      probe, setting,
-                      contrast->row->time->samples_ns->len < 6 ? "that takes 6 rounds or more"
-                                                               : "one had not settled");
+        if (!has_few_rounds(contrast))
+            add_paragraph(article, TONE_PLAIN,
+                          "The time of %s can't be compared with that %s: one had not settled.",
+                          probe, setting);
         return;
     }
     g_autofree char *interval =
@@ -149,8 +155,10 @@ static void add_gaps(struct article *article, const struct report *report,
 static void add_sameness(struct article *article, const GPtrArray *contrasts)
 {
     g_autoptr(GPtrArray) conditions = g_ptr_array_new();
+    bool has_unknown = false;
     for (guint i = 0; i < contrasts->len; i++) {
         const struct contrast *contrast = contrasts->pdata[i];
+        has_unknown |= !contrast->row->syscalls || !contrast->plain->syscalls;
         char *condition = contrast->row->versus->condition;
         if (contrast->changes->len > 0)
             return;
@@ -161,7 +169,8 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
     }
     g_autofree char *names = some_names(conditions);
     if (conditions->len > 0)
-        add_paragraph(article, TONE_PLAIN, "No count differs versus %s.", names);
+        add_paragraph(article, TONE_PLAIN, "No count %sdiffers versus %s.",
+ has_unknown ? "that is known " : "", names);
 }
 
 static void add_each(struct article *article, const struct report *report,
@@ -184,4 +193,9 @@ void add_versus(struct article *article, const struct report *report)
     add_each(article, report, contrasts, add_changes);
     add_gaps(article, report, contrasts);
     add_each(article, report, contrasts, add_time);
+    bool are_few = false;
+    for (guint i = 0; i < contrasts->len; i++)
+        are_few |= has_few_rounds(contrasts->pdata[i]);
+    if (are_few)
+        add_paragraph(article, TONE_PLAIN, "Times are compared only from 6 rounds on.");
 }
