@@ -67,6 +67,7 @@ static struct options narrowed(const struct options *options, const GPtrArray *r
         enum field field = ((const struct rule *)rules->pdata[i])->field;
         times |= field == FIELD_RATIO || field == FIELD_NS;
     }
+    narrow.only_accounts = options->detail ? 0 : rules_need_only_accounts(rules);
     narrow.detail |= rules_need_detail(rules);
     narrow.no_time |= !times && !options->no_count;
     narrow.no_count |= !counts && !options->no_time;

@@ -156,6 +156,7 @@ static struct report *measure_probes(const struct options *options, struct catal
         .no_vdso = options->no_vdso,
         .in_process = options->in_process,
         .detail = options->detail,
+        .only_accounts = options->only_accounts,
         .explain = options->explain,
         .gated = options->gated,
         .narrowed = options->narrowed,
@@ -240,6 +241,7 @@ enum exit_status session_run_copies(const struct options *options, struct catalo
     if (!rules || !output_check(options, VIEW_RUN, error))
         return EXIT_USAGE;
     struct options wanted = *options;
+    wanted.only_accounts = options->detail ? 0 : rules_need_only_accounts(rules);
     wanted.detail |= rules_need_detail(rules);
     wanted.gated = rules_read_counts(rules);
     struct report *report = measure_probes(&wanted, catalog, probes, scale, error);
