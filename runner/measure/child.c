@@ -326,8 +326,8 @@ static bool blame_condition(const struct child *child, GError **error)
     const struct condition *condition = child->launch.condition;
     if (error && *error && (condition->wrapper || condition->protection != UNPROTECTED)) {
         (*error)->code = EXIT_DONE;
-        g_prefix_error(error, "no %sworker starts under it: ",
- child->launch.counting ? "traced " : "");
+        g_prefix_error(error,
+                       "no %sworker starts under it: ", child->launch.counting ? "traced " : "");
     }
     return false;
 }

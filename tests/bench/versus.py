@@ -23,7 +23,7 @@ PROJECTS = {
     "python": (
         "work.py",
         "def work():\n    x = 1\n    for i in range(STEPS):\n"
-        "        x = (x * 5 + i) & 15\n    return x\n",
+        "        x = (x * 3 + i) & 7\n    return x\n",
         "from work import work",
     ),
 }
@@ -35,7 +35,15 @@ def versus(folder: pathlib.Path) -> None:
     for runtime in chosen_runtimes(PROJECTS):
         name, text, setup = PROJECTS[runtime]
         project = folder / runtime
-        git = "git", "-C", project, "-c", "user.name=b", "-c", "user.email=b@example.org"
+        git = (
+            "git",
+            "-C",
+            project,
+            "-c",
+            "user.name=b",
+            "-c",
+            "user.email=b@example.org",
+        )
         run("git", "init", project)
         for tag, steps in ("less", 200), ("same", 210):
             (project / name).write_text(text.replace("STEPS", str(steps)))
@@ -44,6 +52,7 @@ def versus(folder: pathlib.Path) -> None:
             run(*git, "branch", tag)
         options = "--setup", setup, "--env", f"CALLCOST_PROJECT={project}", "--no-count"
         options += "--versus", "git:same", "--versus", "git:less"
+        options += "--runtime", "python=/usr/bin/python3"  # a shim is slow to start
         done = [callcost("eval", runtime, "work()", *options) for _ in range(runs)]
         same, less = (
             [each.rows[f"eval/{runtime}@{tag}/1"]["versus"] for each in done]

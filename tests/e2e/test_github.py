@@ -92,14 +92,18 @@ def pull_request(tmp_path):
     """A job's clone, with the one commit that adds a system call."""
     rules = """probes: {log/c: {setup: '#include "log.h"', call: log_it()}}"""
     header = "#include <unistd.h>\nstatic void log_it(void) {\n%s\n}\n"
-    origin = repository(tmp_path / "origin", {"callcost.yml": rules, "log.h": header % ""})
+    origin = repository(
+        tmp_path / "origin", {"callcost.yml": rules, "log.h": header % ""}
+    )
     commit(origin, {"log.h": header % "getppid();"})
     git(tmp_path, "clone", "--quiet", "--depth=1", origin.as_uri(), "job")
     return tmp_path / "job", git(origin, "rev-parse", "main")
 
 
 @pytest.mark.parametrize("by_name", [True, False])
-def test_the_base_is_fetched_and_the_summary_leads_with_the_change(pull_request, by_name):
+def test_the_base_is_fetched_and_the_summary_leads_with_the_change(
+    pull_request, by_name
+):
     job, sha = pull_request
     done = run_action(job, base="main" if by_name else sha)
     assert done.returncode == 1, done.stderr

@@ -8,7 +8,16 @@ import subprocess
 
 import pytest
 import samples
-from harness import FIXTURES, ONCE, by_id, callcost, compile_c, report, rows, warning_codes
+from harness import (
+    FIXTURES,
+    ONCE,
+    by_id,
+    callcost,
+    compile_c,
+    report,
+    rows,
+    warning_codes,
+)
 
 # The call makes one system call more wherever the worker's own account has that text.
 IF_SEEN = """
@@ -61,7 +70,10 @@ def test_rows_are_paired_and_the_saved_report_says_the_same(
     assert callcost("report", saved).stdout == shown
     table = callcost("report", saved, "--format", "csv").stdout
     _, twin, _ = csv.DictReader(table.splitlines())
-    assert (twin["ratio_to"], float(twin["ratio"])) == ("clock/c", pytest.approx(paired["median"], 1e-3))
+    assert (twin["ratio_to"], float(twin["ratio"])) == (
+        "clock/c",
+        pytest.approx(paired["median"], 1e-3),
+    )
 
 
 def test_only_the_twin_has_its_condition() -> None:
@@ -145,9 +157,16 @@ def test_a_mitigation_is_real_or_has_its_reason() -> None:
         assert stibp["reason"] or "partial-condition" in warning_codes(stibp)
 
 
-def test_without_ptrace_only_the_twin_without_a_vdso_is_skipped(tmp_path: pathlib.Path) -> None:
+def test_without_ptrace_only_the_twin_without_a_vdso_is_skipped(
+    tmp_path: pathlib.Path,
+) -> None:
     source = (FIXTURES / "sandbox.c").read_text()
-    prefix = compile_c(source, tmp_path / "sandbox", "-lseccomp"), "errno", "ptrace", "--"
+    prefix = (
+        compile_c(source, tmp_path / "sandbox", "-lseccomp"),
+        "errno",
+        "ptrace",
+        "--",
+    )
     plain, twin = rows("clock/c", *versus("no-vdso"), *ONCE, prefix=prefix).values()
     assert (plain["status"], twin["status"]) == ("ok", "skipped")
     assert "the vDSO can't be hidden" in twin["reason"]
@@ -161,7 +180,9 @@ def test_rules_hold_the_plain_row_alone() -> None:
 
 def test_ffi_and_a_tagged_toolchain() -> None:
     found = rows("ffi", "libc.so.6", "int getppid(void)", *versus("seccomp"), *ONCE)
-    assert [r["versus"]["to"] for r in found.values() if "versus" in r] == ["eval/ffi/1"]
+    assert [r["versus"]["to"] for r in found.values() if "versus" in r] == [
+        "eval/ffi/1"
+    ]
     tagged = "--runtime", "python@seccomp=/usr/bin/python3"
     found = rows("pid/python", *tagged, *versus("seccomp"), *ONCE)
     assert [(id, row["status"]) for id, row in found.items()] == [
@@ -183,7 +204,12 @@ def test_a_command_takes_a_variable_and_no_filter() -> None:
 @pytest.mark.parametrize(
     "condition, ratio, status, words",
     [
-        ("git:main", (0.8, 0.78, 0.82), 1, "takes 25% longer than at main, 20.0 ns more"),
+        (
+            "git:main",
+            (0.8, 0.78, 0.82),
+            1,
+            "takes 25% longer than at main, 20.0 ns more",
+        ),
         ("git:main", (0.85, 0.8, 0.95), 0, "95% interval: 1.05 .. 1.25 times"),
         ("git:main", (1.25, 1.2, 1.3), 0, "takes 20% less time than at main"),
         ("git:main", (1, 0.7, 1.3), 0, "can't be told from that at main"),

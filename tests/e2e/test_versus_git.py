@@ -19,7 +19,9 @@ SORTED = 'assert {0} == ("old" if "/past-" in os.getcwd() else "new"), {0}'
 
 
 def probes(**given: dict[str, object]) -> str:
-    return yaml.safe_dump({"probes": {k.replace("_", "/"): v for k, v in given.items()}})
+    return yaml.safe_dump(
+        {"probes": {k.replace("_", "/"): v for k, v in given.items()}}
+    )
 
 
 def outcomes(done: dict) -> dict[str, tuple[str, str | None]]:
@@ -192,7 +194,9 @@ def test_each_missing_thing_has_its_remedy(tmp_path: pathlib.Path) -> None:
         options = "--versus", f"git:{revision}"
         return callcost("pid/c", *options, cwd=folder, env=env, status=2).stderr
 
-    assert "not in a git repository; run callcost in a clone" in refusal(tmp_path, "main")
+    assert "not in a git repository; run callcost in a clone" in refusal(
+        tmp_path, "main"
+    )
     top = repository(tmp_path / "top", {"a": "1"})
     commit(top, {"a": "2"})
     assert "git was not found; install it" in refusal(top, "main", PATH="/none")

@@ -135,10 +135,11 @@ static void put_result(GString *out, const char *label, const struct report *rep
             put_text(out, texts[j]);
         put_cpu(out, result->cpu);
         const struct versus *versus = result->versus;
-        put_times(out, result->time,
-                  versus && !isnan(versus->median)
-                      ? &(struct ratio){versus->to, NO_CPU, versus->median, versus->low, versus->high}
-                      : result->ratio);
+        put_times(
+            out, result->time,
+            versus && !isnan(versus->median)
+                ? &(struct ratio){versus->to, NO_CPU, versus->median, versus->low, versus->high}
+                : result->ratio);
         put_verdicts(out, report, result);
         put_extras(out, result,
                    points ? &g_array_index(result->scale, struct scale_point, i) : NULL);

@@ -170,7 +170,7 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
     g_autofree char *names = some_names(conditions);
     if (conditions->len > 0)
         add_paragraph(article, TONE_PLAIN, "No count %sdiffers versus %s.",
- has_unknown ? "that is known " : "", names);
+                      has_unknown ? "that is known " : "", names);
 }
 
 static void add_each(struct article *article, const struct report *report,

@@ -25,7 +25,7 @@ def moved(path: str) -> str:
     real = os.path.realpath(path)
     if not is_within(real, TREE) or is_within(real, COPY) or "/site-packages" in real:
         return path
-    for prefix in map(os.path.realpath, (sys.prefix, sys.base_prefix)):
+    for prefix in os.path.realpath(sys.prefix), os.path.realpath(sys.base_prefix):
         if is_within(real, prefix) and not is_within(TREE, prefix):
             return path
     return COPY + real[len(TREE) :]
