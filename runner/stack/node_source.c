@@ -4,12 +4,13 @@
 
 #include "stack/author.h"
 #include "stack/language.h"
+#include "stack/node_map.h"
 
 #include <string.h>
 
 enum { SCRIPT_SOURCE = 8, SCRIPT_NAME = 16, SCRIPT_FIRST_LINE = 24, SCRIPT_NUMBER = 64 };
 enum { SHARED_DATA = 8, INTERPRETER_BYTECODE = 8, DEBUG_INFO_SCRIPT = 24, SCOPE_VARIABLES = 24 };
-enum { MOST_SCRIPT_BYTES = 8 << 20 };
+enum { MOST_SCRIPT_BYTES = 8 << 20, MOST_MAP_CHARACTERS = 32 << 20, LINES_AFTER_MAP = 4 };
 
 struct script {
     struct v8_identity identity; /* first, since it is the key */
@@ -17,6 +18,7 @@ struct script {
     enum author author;
     int32_t first_line;
     GArray *line_ends; /* the positions of the line breaks; NULL if the source can't be read */
+    GArray *map;       /* NULL unless a loader has rewritten the file */
 };
 
 struct v8_scripts {
@@ -92,6 +94,40 @@ static GArray *find_line_ends(struct v8_heap *heap, uint64_t source)
     return length < 0 ? NULL : g_steal_pointer(&ends);
 }
 
+static uint32_t line_start(const GArray *line_ends, guint index)
+{
+    return index ? g_array_index(line_ends, uint32_t, index - 1) + 1 : 0;
+}
+
+static char *ascii_at(struct v8_heap *heap, uint64_t source, uint32_t start, uint32_t length)
+{
+    g_autofree gunichar2 *units = g_new(gunichar2, length);
+    if (!v8_string_copy(heap, source, start, length, units))
+        return NULL;
+    char *text = g_malloc0(length + 1);
+    for (uint32_t i = 0; i < length; i++)
+        text[i] = (char)MIN(units[i], 0x7f);
+    return text;
+}
+
+static GArray *find_map(struct v8_heap *heap, uint64_t source, const struct script *script)
+{
+    const GArray *ends = script->line_ends;
+    uint32_t end = (uint32_t)v8_string_length(heap, source);
+    for (guint back = 0; ends && back <= MIN(ends->len, LINES_AFTER_MAP); back++) {
+        uint32_t start = line_start(ends, ends->len - back), length = end - start;
+        end = start - 1;
+        if (length < sizeof SOURCE_MAP_COMMENT || length > MOST_MAP_CHARACTERS)
+            continue;
+        g_autofree char *head = ascii_at(heap, source, start, strlen(SOURCE_MAP_COMMENT));
+        if (g_strcmp0(head, SOURCE_MAP_COMMENT) == 0) {
+            g_autofree char *comment = ascii_at(heap, source, start, length);
+            return comment ? source_map_read(comment, script->file) : NULL;
+        }
+    }
+    return NULL;
+}
+
 /* An ES module is named by its URL. What `eval` runs has no name. */
 static char *file_of(struct v8_heap *heap, uint64_t script)
 {
@@ -128,7 +164,14 @@ static void free_script(void *data)
     g_free(script->file);
     if (script->line_ends)
         g_array_unref(script->line_ends);
+    if (script->map)
+        g_array_unref(script->map);
     g_free(script);
+}
+
+static size_t bytes_of(GArray *array)
+{
+    return array ? (size_t)array->len * g_array_get_element_size(array) : 0;
 }
 
 struct v8_scripts *v8_scripts_new(void)
@@ -161,14 +204,15 @@ static const struct script *script_of(struct v8_heap *heap, struct v8_scripts *s
     script = g_new(struct script, 1);
     *script = (struct script){identity, file, author_of(file),
                               v8_integer(v8_field(heap, identity.script, SCRIPT_FIRST_LINE)),
-                              file ? find_line_ends(heap, source) : NULL};
+                              file ? find_line_ends(heap, source) : NULL, NULL};
+    script->map = find_map(heap, source, script);
     if (heap->is_moving) {
         free_script(script);
         return NULL;
     }
     g_hash_table_add(scripts->known, script);
     scripts->bytes += sizeof *script + (file ? strlen(file) : 0) +
-                      (script->line_ends ? script->line_ends->len * sizeof(uint32_t) : 0);
+                      bytes_of(script->line_ends) + bytes_of(script->map);
     return script;
 }
 
@@ -184,7 +228,9 @@ static unsigned line_at(const struct script *script, int64_t position)
         else
             high = middle;
     }
-    return (unsigned)MAX((int64_t)script->first_line + low + 1, 0);
+    unsigned line = (unsigned)MAX((int64_t)script->first_line + low + 1, 0);
+    unsigned column = (unsigned)position - line_start(script->line_ends, low);
+    return script->map ? source_map_line(script->map, line, column) : line;
 }
 
 const struct frame *v8_frame_at(struct v8_heap *heap, struct v8_scripts *scripts,
