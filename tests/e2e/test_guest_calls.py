@@ -176,7 +176,7 @@ FAULTS = {
         ["let a = 1; a++", "console.log(1) // comment", "await fs.promises.stat('/')"],
         {
             "1;\nlet let": "call:2: SyntaxError",
-            "foo(": "after: foo(",
+            "foo(": "call:1: SyntaxError: Unexpected end of input\nfoo(",
             "null.x": "TypeError: Cannot read",
             "Promise.reject(new RangeError('late'))": "RangeError: late",
             "process.exit(4)": "exited with status 4",

@@ -12,10 +12,18 @@ const BEGIN = Buffer.from('begin\n');
 const OK = Buffer.from('ok\n');
 const UNFINISHED = Buffer.from('ok\tunfinished\n');
 const DONE = Buffer.from('done\n');
+const RESUME = Buffer.from('resume\n');
+const PAUSE = Buffer.from('pause\n');
 const UNAWAITED = [
   'unawaited',
   'the call leaves a promise or a callback pending, so only starting its work is measured',
   'put `await` before the call, or before a promise that its callback settles',
+];
+const BEFORE_PENDING = [
+  'before-pending',
+  "`before` leaves work in the event loop, which passes for the call's if it runs while the call " +
+    'awaits',
+  'unless that is meant, have `before` await that work',
 ];
 
 // Bound now, since a setup may replace them.
@@ -27,21 +35,90 @@ const { getActiveResourcesInfo } = /** @type {any} */ (process);
 
 /**
  * @typedef {(calls: number) => [unknown] | Promise<[unknown]>} Loop
+ * @typedef {(number: string) => Promise<Loop>} Unit
  * @typedef {object} Probe
  * @property {Loop} loop
  * @property {Loop} answeringLoop
+ * @property {boolean} hasBefore
+ * @property {boolean} awaits the call itself does
  * @property {number} counted how many times it was, with any calls
- * @property {boolean} [unawaited]
- * @property {boolean} [warned]
+ * @property {Map<string[], boolean>} warnings and whether each has been sent
  * @property {string} [lateError] thrown by something that the call left running
  */
 
-/** @type {Map<string, Loop[]>} */
+/** @type {Map<string, Unit>} */
 const units = new Map();
 /** @type {Map<string, Probe>} */
 const probes = new Map();
 /** @type {Probe | undefined} */
 let latest;
+
+/**
+ * A loop calls start() and stop() around each call that has a `before`, or else around them all.
+ * @typedef {{start: () => void, stop: () => void}} Watch
+ */
+
+/** @type {Watch} */
+const unwatched = { start() {}, stop() {} };
+/** @type {Watch} */
+const markers = {
+  start() {
+    writeSync(REPLIES, RESUME);
+  },
+  stop() {
+    writeSync(REPLIES, PAUSE);
+  },
+};
+let startedNs = 0n;
+let insideNs = 0n;
+/** @type {Watch} */
+const stopwatch = {
+  start() {
+    startedNs = hrtime.bigint();
+  },
+  stop() {
+    insideNs += hrtime.bigint() - startedNs;
+  },
+};
+let watch = unwatched;
+let stops = 0;
+let isInCall = false;
+
+function start() {
+  isInCall = true;
+  watch.start();
+}
+
+function stop() {
+  watch.stop();
+  stops++;
+  isInCall = false;
+}
+
+/** Once V8 has seen several watches, a change of watch no longer undoes a loop's compilation. */
+function showWatches() {
+  for (let i = 0; i < 100; i++) {
+    watch = i % 2 ? unwatched : stopwatch;
+    start();
+    stop();
+  }
+}
+
+/** @param {Watch} next */
+function watchWith(next) {
+  watch = next;
+  insideNs = 0n;
+  stops = 0;
+  isInCall = false;
+}
+
+/**
+ * @param {Probe} probe
+ * @param {number} calls
+ */
+function expectCalls(probe, calls) {
+  if (probe.hasBefore && stops !== calls) throw '`before` left the loop, so the call was not made';
+}
 
 /** @param {unknown[]} fields */
 function send(...fields) {
@@ -71,7 +148,49 @@ function* commands() {
 function asText(value) {
   const isPlain = value instanceof Error || typeof value !== 'object';
   const text = isPlain ? String(value) : require('util').inspect(value);
-  return text.split('\nRequire stack:')[0].slice(0, MOST_TEXT);
+  return text.split('\nRequire stack:')[0].replace(/\/<callcost_unit\d+\.js>/, '')
+    .slice(0, MOST_TEXT);
+}
+
+/**
+ * The innermost place in a unit, which the runner turns into the user's line.
+ * @param {unknown} error
+ */
+function placeOf(error) {
+  const place = error instanceof Error && /<(callcost_unit\d+\.js)>:(\d+)/.exec(`${error.stack}`);
+  return place ? `${place[1]}:${place[2]}: ` : '';
+}
+
+/**
+ * V8 keeps only the innermost frames, and more of them would make every error of a call dearer. So
+ * one whose stack was cut short of the unit is thrown once more.
+ * @param {unknown} error
+ * @param {() => unknown} again
+ */
+async function trace(error, again) {
+  const limit = Error.stackTraceLimit;
+  const isCut = error instanceof Error && `${error.stack}`.split('\n    at ').length > limit;
+  if (placeOf(error) || !isCut) return placeOf(error);
+  Error.stackTraceLimit = Infinity;
+  try {
+    await again();
+  } catch (second) {
+    if (asText(second) === asText(error)) return placeOf(second);
+  } finally {
+    Error.stackTraceLimit = limit;
+  }
+  return '';
+}
+
+/**
+ * @param {Probe} probe
+ * @param {unknown} error from its loop
+ */
+async function describe(probe, error) {
+  const isOfBefore = probe.hasBefore && !isInCall && typeof error !== 'string';
+  watchWith(unwatched);
+  const place = await trace(error, () => probe.loop(1));
+  return (place || (isOfBefore ? 'before: ' : '')) + asText(error);
 }
 
 /**
@@ -104,15 +223,31 @@ const cpuClock = threadClock();
  * It keeps its own name, by which the runner knows its frames.
  * @param {string} file
  * @param {string} project
- * @returns {Promise<Loop[]>}
+ * @returns {Promise<Unit>}
  */
-function loadUnit(file, project) {
+async function loadUnit(file, project) {
   const name = `${project}/<${basename(file)}>`;
   const unit = /** @type {any} */ (new Module(name));
   unit.filename = name;
   unit.paths = /** @type {any} */ (Module)._nodeModulePaths(project);
-  unit._compile(readFileSync(file, 'utf8'), name);
-  return unit.exports();
+  const source = readFileSync(file, 'utf8');
+  unit._compile(source, name);
+  const asModule = source.includes('callcost_module.') ? require('./module.cjs')(name) : {};
+  /** @param {() => Promise<Loop>} step */
+  const take = async (step) => {
+    asModule.line = 0;
+    try {
+      return await step();
+    } catch (error) {
+      const { line } = asModule;
+      throw (line ? `${basename(file)}:${line}: ` : await trace(error, step)) + asText(error);
+    }
+  };
+  /** @type {(() => Promise<Loop>)[]} each imports what its call does */
+  const makers = [];
+  await take(() => unit.exports(makers, start, stop, asModule));
+  if (makers.length === 0) throw 'the setup returns, so the call was not made';
+  return (number) => take(makers[Number(number)]);
 }
 
 /** Lets callbacks and promises that the calls left behind run, so that they don't pile up. */
@@ -147,8 +282,18 @@ async function finishWork(before, mostMs) {
 /** @param {Probe} probe */
 function reportFindings(probe) {
   if (probe.lateError) throw probe.lateError;
-  if (probe.unawaited && !probe.warned) send('warn', ...UNAWAITED);
-  probe.warned = probe.unawaited;
+  probe.warnings.forEach((isSent, warning) => {
+    if (!isSent) send('warn', ...warning);
+    probe.warnings.set(warning, true);
+  });
+}
+
+/**
+ * @param {Probe} probe
+ * @param {string[]} warning
+ */
+function note(probe, warning) {
+  if (!probe.warnings.has(warning)) probe.warnings.set(warning, false);
 }
 
 /**
@@ -156,40 +301,56 @@ function reportFindings(probe) {
  * @param {any} value
  */
 function lookAt(probe, value) {
-  if (value && typeof value.then === 'function') probe.unawaited = true;
+  if (value && typeof value.then === 'function') note(probe, UNAWAITED);
 }
 
 /**
- * Notes work that calls start and can't have waited for, until the function that it returns is
- * called. This slows promises down for good, so it is only for a worker whose times don't count.
+ * Adds to a watch: notes work that the call starts and can't have waited for, or that its `before`
+ * leaves to it. This slows promises down for good, so it is only for a worker whose times don't
+ * count.
  * @param {Probe} probe
- * @param {number} before
- * @returns {(awaits: boolean) => void}
+ * @param {Watch} inner
+ * @returns {Watch}
  */
-function watchPromises(probe, before) {
+function watchingForWork(probe, inner) {
+  const { promiseHooks } = /** @type {any} */ (require('v8'));
+  let inHand = pending();
   let promises = 0;
-  const stop = /** @type {any} */ (require('v8')).promiseHooks.onInit(() => promises++);
-  return (awaits) => {
-    stop();
-    if (!awaits && (promises > 0 || pending() > before)) probe.unawaited = true;
+  let unhook = () => {};
+  return {
+    start() {
+      if (probe.awaits && pending() > inHand) note(probe, BEFORE_PENDING);
+      inHand = pending();
+      unhook = promiseHooks.onInit(() => promises++);
+      inner.start();
+    },
+    stop() {
+      inner.stop();
+      unhook();
+      if (!probe.awaits && (promises > 0 || pending() > inHand)) note(probe, UNAWAITED);
+      inHand = pending();
+    },
   };
 }
 
 /** @type {Record<string, (probe: Probe, ...numbers: number[]) => Promise<void>>} */
 const actions = {
   async time(probe, calls) {
+    watchWith(probe.hasBefore ? stopwatch : unwatched);
     // Reading this clock is slow, so what one reading costs is taken off.
     cpuClock();
     const cpuBefore = cpuClock();
     const cpuStart = cpuClock();
-    const start = hrtime.bigint();
+    const wallStart = hrtime.bigint();
     let result = probe.loop(calls);
     if (!Array.isArray(result)) result = await result;
-    const wall = hrtime.bigint() - start;
+    const wall = hrtime.bigint() - wallStart;
     const cpu = cpuClock() - cpuStart - (cpuStart - cpuBefore);
+    expectCalls(probe, calls);
     lookAt(probe, result[0]);
     await settle();
     reportFindings(probe);
+    if (probe.hasBefore) send('inside', insideNs);
     send('ok', wall, Math.max(cpu, 0));
   },
 
@@ -198,11 +359,12 @@ const actions = {
     const before = pending();
     // Not the first call, which may load modules that make promises of their own.
     const isWatched = calls > 0 && ++probe.counted === 2 && followMs !== undefined;
-    const stopWatching = isWatched ? watchPromises(probe, before) : undefined;
+    const counting = probe.hasBefore ? markers : unwatched;
+    watchWith(isWatched ? watchingForWork(probe, counting) : counting);
     writeSync(REPLIES, BEGIN);
     let result = probe.loop(calls);
-    if (stopWatching) stopWatching(!Array.isArray(result));
     if (!Array.isArray(result)) result = await result;
+    expectCalls(probe, calls);
     writeSync(REPLIES, followMs === undefined ? OK : DONE);
     lookAt(probe, result[0]);
     const finished = await finishWork(before, followMs || 0);
@@ -217,7 +379,18 @@ const actions = {
     writeSync(REPLIES, OK);
   },
 
+  async allocations(probe, calls) {
+    const heap = require('./heap.cjs');
+    if (!heap) return send('skip', 'Node reports its collections only from 18.15 on');
+    watchWith(heap);
+    const bytes = await heap.bytesOf(probe.loop, calls);
+    await settle();
+    if (bytes === 0) send('ok', 0, 0);
+    else send('ok', '-', bytes, 'V8 counts bytes, not objects');
+  },
+
   async answer(probe) {
+    watchWith(unwatched);
     send('ok', asText((await probe.answeringLoop(1))[0]));
   },
 };
@@ -226,10 +399,17 @@ const actions = {
 async function obey([command, slot, ...rest]) {
   latest = probes.get(slot);
   if (command === 'load') {
-    const [file, number, answer, project] = rest;
-    const loops = units.get(file) || (await loadUnit(file, project));
-    units.set(file, loops);
-    latest = { loop: loops[Number(number)], answeringLoop: loops[Number(answer)], counted: 0 };
+    const [file, number, answer, hasBefore, kind, project] = rest;
+    const loopOf = units.get(file) || (await loadUnit(file, project));
+    units.set(file, loopOf);
+    latest = {
+      loop: await loopOf(number),
+      answeringLoop: await loopOf(answer),
+      hasBefore: hasBefore === 'true',
+      awaits: kind.startsWith('async'),
+      counted: 0,
+      warnings: new Map(),
+    };
     probes.set(slot, latest);
     send('ok');
   } else if (latest && Object.keys(actions).includes(command)) {
@@ -241,19 +421,20 @@ async function obey([command, slot, ...rest]) {
 
 async function main() {
   process.on('uncaughtException', (error) => {
-    if (latest && !latest.lateError) latest.lateError = asText(error);
+    if (latest && !latest.lateError) latest.lateError = placeOf(error) + asText(error);
   });
   // The event loop runs dry only when nothing can settle what is being awaited.
   process.on('beforeExit', () => {
     send('error', 'the awaited promise can never settle');
     exit(1);
   });
+  showWatches();
   send('hello', 1, 0);
   for (const fields of commands()) {
     try {
       await obey(fields);
     } catch (error) {
-      send('error', asText(error));
+      send('error', latest ? await describe(latest, error) : placeOf(error) + asText(error));
     }
   }
   exit(0);

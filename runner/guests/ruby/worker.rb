@@ -9,38 +9,107 @@ module CallcostWorker
   TURNS = 20
   ESCAPES = { '\\' => '\\\\', "\t" => '\\t', "\n" => '\\n' }.freeze
 
+  # A loop calls a watch's start and stop around each call that has a `before`.
+  class Watch
+    attr_reader :stops
+
+    def initialize
+      @stops = 0
+    end
+
+    def start; end
+
+    def stop
+      @stops += 1
+    end
+  end
+
+  # Tells the observer what to count.
+  class Markers < Watch
+    def start
+      REPLIES.syswrite("resume\n")
+    end
+
+    def stop
+      REPLIES.syswrite("pause\n")
+      super
+    end
+  end
+
+  # Sums the time between start and stop.
+  class Stopwatch < Watch
+    attr_reader :inside
+
+    def initialize
+      super
+      @inside = 0
+    end
+
+    def start
+      @started = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
+    end
+
+    def stop
+      @inside += Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond) - @started
+      super
+    end
+  end
+
   # One loaded call.
   class Probe
-    def initialize(loop, answering_loop)
+    def initialize(loop, answering_loop, has_before)
       @loop = loop
       @answering_loop = answering_loop
+      @has_before = has_before
+    end
+
+    def run(calls, watch)
+      due = watch.stops + calls
+      @loop.call(calls, watch)
+      raise '`before` left the loop, so the call was not made' if @has_before && watch.stops < due
+    end
+
+    # Without a `before`, the watch starts and stops once for all the calls.
+    def run_watched(calls, watch)
+      watch.start unless @has_before
+      run(calls, watch)
+      watch.stop unless @has_before
     end
 
     def time(calls)
       calls = Integer(calls)
+      watch = Stopwatch.new
       cpu = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
       wall = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
-      @loop.call(calls)
+      run(calls, watch)
       wall = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond) - wall
       cpu = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond) - cpu
+      CallcostWorker.reply('inside', watch.inside) if @has_before
       CallcostWorker.reply('ok', wall, cpu)
     end
 
     def count(calls)
       calls = Integer(calls)
+      watch = Markers.new
       REPLIES.syswrite("begin\n")
-      @loop.call(calls)
+      run(calls, watch)
       REPLIES.syswrite("ok\n")
     end
 
+    def allocations(calls)
+      require_relative 'heap'
+      @heap ||= Heap.new(self)
+      CallcostWorker.reply('ok', *@heap.allocations(Integer(calls)))
+    end
+
     def answer
-      CallcostWorker.reply('ok', @answering_loop.call(1))
+      CallcostWorker.reply('ok', @answering_loop.call(1, Watch.new))
     end
 
     def fork
       reading, writing = IO.pipe
       child = Process.fork do
-        writing.write(@answering_loop.call(1).to_s)
+        writing.write(@answering_loop.call(1, Watch.new).to_s)
         exit!(0)
       ensure
         exit!(1)
@@ -55,6 +124,7 @@ module CallcostWorker
   end
 
   @units = {}
+  @files = {}
   @probes = {}
 
   def self.reply(*fields)
@@ -72,9 +142,27 @@ module CallcostWorker
     RubyVM::InstructionSequence.compile(source, name, name).eval
   end
 
-  def self.load_probe(path, number, answer, project)
+  def self.warn_of_constants(loop)
+    code = RubyVM::InstructionSequence.disasm(loop).b
+    return if !code.match?(/^\W*\d+ setconstant /) || code.match?(/^\W*\d+ defined +constant/)
+
+    reply('warn', 'constant',
+          'a constant is assigned again and again, and Ruby prints a warning each time',
+          'assign it in the setup, or use a variable')
+  end
+
+  def self.load_probe(path, number, answer, has_before, project)
     loops = @units[path] ||= load_unit(path, project)
-    Probe.new(loops[Integer(number)], loops[Integer(answer)])
+    raise 'the setup ends the file, so the call was not made' unless loops in [Proc, *]
+
+    warn_of_constants(loops[Integer(number)])
+    Probe.new(loops[Integer(number)], loops[Integer(answer)], has_before == 'true')
+  end
+
+  # With its innermost place in a unit, which the runner turns into the user's line.
+  def self.describe(error, file)
+    line = error.backtrace&.join("\n")&.slice(%r{/\(callcost\):(\d+)}, 1)
+    "#{"#{file}:#{line}: " if line}#{error.class}: #{error.message.split("\n\n").first}"
   end
 
   # Shows where the collector's and the scheduler's code is: the heap grows by some pages and
@@ -94,15 +182,16 @@ module CallcostWorker
   def self.obey(command, slot = nil, *arguments)
     case command
     when 'load'
+      @files[slot] = File.basename(arguments.first)
       @probes[slot] = load_probe(*arguments)
       reply('ok')
     when 'rehearse' then rehearse
-    when 'time', 'count', 'answer', 'fork' then @probes[slot].public_send(command,
-                                                                          *arguments)
+    when 'time', 'count', 'allocations', 'answer', 'fork'
+      @probes[slot].public_send(command, *arguments)
     else reply('skip', "Ruby's worker has no command #{command}")
     end
   rescue Exception => e # rubocop:disable Lint/RescueException -- `exit` too costs only its own probe
-    reply('error', "#{e.class}: #{e.message.split("\n\n").first}")
+    reply('error', describe(e, @files[slot]))
   end
 
   def self.serve

@@ -1,0 +1,142 @@
+# frozen_string_literal: true
+
+module CallcostWorker
+  # Sums what GC.stat counts between start and stop. It allocates nothing itself.
+  class Account < Watch
+    SLOT_SIZES =
+      if GC.respond_to?(:stat_heap)
+        GC.stat_heap.values.map { |heap| heap[:slot_size] if heap.key?(:total_allocated_objects) }
+      else
+        [GC::INTERNAL_CONSTANTS[:RVALUE_SIZE]]
+      end
+
+    attr_reader :objects, :bytes, :collections
+    attr_writer :stress
+
+    def initialize
+      super
+      clear
+    end
+
+    def clear
+      @objects = @bytes = @collections = 0
+      @stress = false
+    end
+
+    def start
+      @collections -= GC.count
+      @objects -= GC.stat(:total_allocated_objects)
+      @bytes -= slot_bytes
+      @malloced = GC.stat(:malloc_increase_bytes)
+      GC.stress = @stress
+    end
+
+    def stop
+      GC.stress = false
+      @bytes += [GC.stat(:malloc_increase_bytes) - @malloced, 0].max + slot_bytes
+      @objects += GC.stat(:total_allocated_objects)
+      @collections += GC.count
+      super
+    end
+
+    def knows_slots?
+      SLOT_SIZES.all?
+    end
+
+    private
+
+    def slot_bytes
+      return 0 unless knows_slots?
+      return GC.stat(:total_allocated_objects) * SLOT_SIZES[0] if SLOT_SIZES.size == 1
+
+      bytes = 0
+      SLOT_SIZES.size.times do |heap|
+        bytes += GC.stat_heap(heap, :total_allocated_objects) * SLOT_SIZES[heap]
+      end
+      bytes
+    end
+  end
+
+  # What a probe's calls allocate. A collection resets the count of malloc's bytes, so the
+  # collector runs only between calls.
+  class Heap
+    MOST_GARBAGE_BYTES = 32 << 20
+    # Ruby collects at least once for so much, so more of these might not fit into memory.
+    MOST_COLLECTIONS_PER_CALL = 16
+    MINOR_AT_EACH_ALLOCATION = 1 # of GC.stress
+
+    def initialize(probe)
+      @probe = probe
+      @account = Account.new
+      # This also fills the caches of method calls, which are objects.
+      @probe.run_watched(1, @account)
+      @may_pause = @account.collections <= MOST_COLLECTIONS_PER_CALL
+    end
+
+    # The reply's fields.
+    def allocations(calls)
+      @account.clear
+      was_disabled = @may_pause && GC.disable
+      in_growing_parts(calls) { |part| run_and_collect(part) }
+      GC.enable unless was_disabled
+      objects = @account.objects
+      bytes = @account.bytes
+      reason = why_no_bytes(calls)
+      reason ? [objects, '-', reason] : [objects, bytes]
+    end
+
+    private
+
+    # The parts double for as long as the block is true.
+    def in_growing_parts(calls)
+      part = 1
+      while calls.positive?
+        part = [part, calls].min
+        calls -= part
+        part *= 2 if yield part
+      end
+    end
+
+    def garbage_bytes
+      GC.stat(:malloc_increase_bytes) +
+        GC.stat(:heap_live_slots) * Account::SLOT_SIZES.compact.fetch(0, 40)
+    end
+
+    # Says whether a larger part would fit.
+    def run_and_collect(calls)
+      @kept ||= garbage_bytes
+      before = garbage_bytes
+      @probe.run_watched(calls, @account)
+      after = garbage_bytes
+      if after - @kept > MOST_GARBAGE_BYTES
+        GC.start(full_mark: false)
+        @kept = garbage_bytes
+      end
+      after - before < MOST_GARBAGE_BYTES / 2
+    end
+
+    def why_no_bytes(calls)
+      if @account.collections.positive?
+        'the collector runs within the call, and Ruby then forgets its bytes'
+      elsif !@account.knows_slots? && @account.objects.positive?
+        "Ruby #{RUBY_VERSION} doesn't count its objects by size"
+      elsif @account.bytes.zero? && mallocs?(calls)
+        'the call frees its memory at once, and Ruby counts only what is left'
+      end
+    end
+
+    # Under stress any allocation sets off a collection, also one that leaves no other trace.
+    def mallocs?(calls)
+      @account.stress = MINOR_AT_EACH_ALLOCATION
+      in_growing_parts(calls) do |part|
+        @probe.run_watched(part, @account)
+        return true if @account.collections.positive?
+
+        part < 64
+      end
+      false
+    ensure
+      GC.stress = false
+    end
+  end
+end
