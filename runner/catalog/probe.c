@@ -124,6 +124,12 @@ static const char *without_class(const char *function, const char *file)
     return is_member ? intern(function + length + 1) : function;
 }
 
+unsigned text_place_line(const struct text_place *place, unsigned line)
+{
+    return place->first <= line && line <= place->end ? MIN(line, place->last) - place->first + 1
+                                                      : 0;
+}
+
 /* Returns false for a line of the generated file that is not the user's. */
 static bool translate_generated(const GArray *places, struct source_line *line)
 {
@@ -137,10 +143,10 @@ static bool translate_generated(const GArray *places, struct source_line *line)
         if (!g_str_equal(place->file, name) && !g_str_equal(name, NAME_IN_PROJECT))
             continue;
         is_generated = true;
-        if (place->first <= line->line && line->line <= place->last) {
+        if (text_place_line(place, line->line)) {
             line->file = place->text;
             line->author = AUTHOR_USER;
-            line->line -= place->first - 1;
+            line->line = text_place_line(place, line->line);
             line->function =
                 g_str_equal(place->text, "setup") ? without_class(line->function, name) : NULL;
             return true;

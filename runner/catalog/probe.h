@@ -35,7 +35,11 @@ struct text_place {
     const char *file; /* the last part of its path; interned */
     const char *text; /* "call", "before" or "setup" */
     unsigned first, last;
+    unsigned end; /* the lines up to here count as its last: its destructors run there */
 };
+
+/* The line within the user's text, from 1; 0 for one that is not in the place. */
+unsigned text_place_line(const struct text_place *place, unsigned line);
 
 struct probe {
     char *id, *call;

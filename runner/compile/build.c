@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "compile/build_key.h"
 #include "compile/diagnostics.h"
+#include "compile/imports.h"
 #include "compile/launch.h"
 
 #include <errno.h>
@@ -151,8 +152,7 @@ static void record_failure(struct attempt *attempt, const GPtrArray *diagnostics
     bool in_setup = first && g_strcmp0(first->text_of, "setup") == 0;
     bool in_call = first && first->text_of && !in_setup;
     const char *cause = *summary ? summary : error->message;
-    const char *hint = in_setup ? attempt->task->runtime->errors.setup_hint : NULL;
-    attempt->problem = g_strjoin("\n", late ? TOO_LONG : cause, hint, NULL);
+    attempt->problem = g_strdup(late ? TOO_LONG : cause);
     attempt->task->suspect = in_call ? ((const struct loop *)first->piece)->probe : NULL;
     attempt->hopeless = late || !*summary || (in_setup && attempt->units->len == 1);
 }
@@ -176,7 +176,8 @@ static bool compile(struct attempt *attempt, const char *folder)
             diagnostics_read(&runtime->errors, sources, folder, output->str);
         if (!change_forms(&runtime->errors, diagnostics) &&
             !units_silence_unused(runtime, attempt->units, output->str) &&
-            !units_add_missing(runtime, attempt->units, output->str))
+            !units_add_missing(runtime, attempt->units, output->str) &&
+            !units_add_fallback(runtime, attempt->units, output->str))
             record_failure(attempt, diagnostics, error);
     }
     return built;

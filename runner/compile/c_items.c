@@ -24,7 +24,7 @@ bool names_variable(const struct items *items, const struct token *token)
 
 bool item_is_expression(const struct item *item)
 {
-    return item->kind == ITEM_STATEMENT &&
+    return (item->kind == ITEM_STATEMENT || item->may_be_expression) &&
            !token_is(item->first, STATEMENT_WORDS " throw try catch { ; . , ) =") &&
            !(token_is(item->first + 1, "(") && token_is(item->first[1].next, "{"));
 }
@@ -266,6 +266,12 @@ static void read_declaration(struct items *items, struct item *item, const struc
     item->end = item->end ? item->end : end_of_definition(items, item->first);
 }
 
+static bool is_initialized(const struct item *item)
+{
+    return item->declarators->len > 0 &&
+           token_is(g_array_index(item->declarators, struct declarator, 0).value, "= {");
+}
+
 static struct item read_item(struct items *items, const struct token *first)
 {
     struct item item = {.kind = ITEM_DEFINITION,
@@ -287,6 +293,7 @@ static struct item read_item(struct items *items, const struct token *first)
             read_declaration(items, &item, after);
         else
             item.end = end_of_untyped(items, first, after);
+        item.may_be_expression = !sure && after->kind != TOKEN_WORD && !is_initialized(&item);
     }
     if (!item.end) {
         item.kind = ITEM_STATEMENT;

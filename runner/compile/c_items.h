@@ -22,6 +22,8 @@ struct item {
     enum item_kind kind;
     const struct token *first, *end;
     GArray *declarators; /* struct declarator, of its variables */
+    /* Such as `M_PI * r` or `ALIGN(size)`, whose first name only the compiler knows. */
+    bool may_be_expression;
 };
 
 struct items {
@@ -39,7 +41,7 @@ void items_free(struct items *items);
 bool is_plain_name(const struct token *token);
 bool names_variable(const struct items *items, const struct token *token);
 
-/* Whether a statement is an expression, and so may have a value. */
+/* Whether it may be an expression, and so have a value. */
 bool item_is_expression(const struct item *item);
 
 #endif

@@ -4,7 +4,10 @@
 
 #include "compile/c_items.h"
 
-/* The token after a lambda that starts here and captures something; else NULL. */
+/* The token after a lambda that starts here; else NULL. */
+const struct token *lambda_end(const struct token *at);
+
+/* The same, for one that captures something. */
 const struct token *capturing_lambda_end(const struct token *at);
 
 /* Declares a local reference to each of the `variables` that such a lambda among the tokens names.

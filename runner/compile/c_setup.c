@@ -19,6 +19,9 @@ struct writer {
 
 static G_GNUC_PRINTF(2, 3) void put(struct writer *writer, const char *format, ...)
 {
+    /* Clang quotes the lines that it reads, so those hold either the user's text or ours. */
+    if (writer->follows)
+        g_string_append_printf(writer->out, "\n#line %u\n", writer->follows[-1].line);
     va_list arguments;
     va_start(arguments, format);
     g_string_append_vprintf(writer->out, format, arguments);
@@ -42,6 +45,9 @@ static void copy(struct writer *writer, const struct token *first, const struct 
     for (const struct token *token = first; token < end; token++) {
         move_to(writer, token);
         g_string_append_len(writer->out, token->start, token->length);
+        /* A conditional may have skipped the last #line. */
+        if (token->kind == TOKEN_DIRECTIVE)
+            put(writer, "\n");
     }
 }
 
@@ -252,9 +258,14 @@ static bool lacks_length(const struct declarator *declarator)
     return token_is(declarator->name + 1, "[") && token_is(declarator->name + 2, "]");
 }
 
-/* Any name may stand for something that C can't work out at file scope. */
-static bool is_set_later(const struct declarator *declarator)
+/* Any name may stand for something that C can't work out at file scope. But a step sets only one
+ * thread's variable, and a static table may be too large for its stack. */
+static bool is_set_later(const struct item *item, const struct declarator *declarator)
 {
+    for (const struct token *at = item->first; at < declarator->name; at = at->next)
+        if (token_is(at, "_Thread_local thread_local __thread") ||
+            (token_is(at, "static") && token_is(declarator->name + 1, "[")))
+            return false;
     bool has_name = false;
     for (const struct token *at = declarator->value; at < declarator->end; at++)
         has_name |= is_plain_name(at) && !token_is(at, "NULL true false");
@@ -284,10 +295,18 @@ static void write_late_variable(struct writer *writer, const struct declarator *
     copy_type(writer, at, one->value, left_out);
     put(writer, ";");
     begin_step(writer);
-    put(writer, "__typeof__(%s) callcost_first", token_text(one->name));
+    put(writer,
+        lacks_length(one) ? "__typeof__(*%s) callcost_first[]" : "__typeof__(%s) callcost_first",
+        token_text(one->name));
     copy_code(writer, one->value, one->end);
     put(writer, "; CALLCOST_SET(%s, callcost_first)", token_text(one->name));
     end_step(writer);
+}
+
+void c_setup_claim_name(GString *out, const char *name)
+{
+    g_string_append_printf(out, "#ifdef CALLCOST_HIDES_%s\n#undef %s\n", name, name);
+    g_string_append_printf(out, "#define %s CALLCOST_HIDES_%s\n#endif\n", name, name);
 }
 
 /* Each gets a declaration of its own. */
@@ -295,11 +314,13 @@ static void write_c_variables(struct writer *writer, const struct item *item)
 {
     const struct declarator *all = &g_array_index(item->declarators, struct declarator, 0);
     for (const struct declarator *one = all; one < all + item->declarators->len; one++) {
+        put(writer, "\n");
+        c_setup_claim_name(writer->out, token_text(one->name));
         if (has_variable_length(writer, one)) {
             write_variable_array(writer, item, one);
             continue;
         }
-        bool is_late = is_set_later(one);
+        bool is_late = is_set_later(item, one);
         const struct token *left_out =
             is_late ? own_const(one->first, one->name, own_const(item->first, all->first, NULL))
                     : NULL;

@@ -9,4 +9,7 @@
 /* `params` has struct param, or is NULL. #line keeps each token at its own line and column. */
 char *c_setup_arrange(const struct items *setup, const GArray *params);
 
+/* Directives after which a name in C is the variable's, where it was a library's function's. */
+void c_setup_claim_name(GString *out, const char *name);
+
 #endif

@@ -15,6 +15,7 @@ static void diagnostic_free(void *data)
 {
     struct diagnostic *diagnostic = data;
     g_string_free(diagnostic->text, TRUE);
+    g_free(diagnostic->place);
     g_free(diagnostic);
 }
 
@@ -51,6 +52,7 @@ static gboolean rewrite_place(const GMatchInfo *match, GString *out, void *data)
     unsigned line = (unsigned)strtoul(digits, NULL, 10);
     reader->source = source_named(reader->sources, file);
     const struct span *span = span_at(reader->source, line);
+    size_t start = out->len;
     if (span && span->name)
         g_string_append_printf(out, "%s:%u%s", span->name, line - span->first + 1, column);
     else if (reader->source)
@@ -60,6 +62,7 @@ static gboolean rewrite_place(const GMatchInfo *match, GString *out, void *data)
     if (span && !reader->current->piece) {
         reader->current->piece = span->piece;
         reader->current->text_of = span->name;
+        reader->current->place = span->name ? g_strdup(out->str + start) : NULL;
     }
     return FALSE;
 }
@@ -108,13 +111,20 @@ GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArr
         start = NULL;
     struct reader reader = {.sources = sources};
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    const char *context = NULL;
     for (char **line = lines; *line; line++) {
-        if (start && patterns->noise && g_regex_match(patterns->noise, *line, 0, NULL)) {
+        if (start && patterns->context && g_regex_match(patterns->context, *line, 0, NULL)) {
+            context = *line;
+            reader.current = NULL;
+        } else if (start && patterns->noise && g_regex_match(patterns->noise, *line, 0, NULL)) {
+            context = NULL;
             reader.current = NULL;
         } else if (start ? g_regex_match(start, *line, 0, NULL) : line == lines) {
             reader.current = g_new0(struct diagnostic, 1);
             reader.current->text = g_string_new("");
             g_ptr_array_add(diagnostics, reader.current);
+            if (context)
+                add_line(&reader, place, g_steal_pointer(&context));
         }
         if (reader.current && **line)
             add_line(&reader, place, *line);
@@ -135,7 +145,11 @@ static void append_diagnostic(GString *out, const struct diagnostic *diagnostic)
 {
     const char *text = diagnostic->text->str;
     if (!diagnostic->piece || diagnostic->text_of) {
+        size_t start = out->len;
         append_shortened(out, text);
+        /* A long way through a library's templates may come before the user's place. */
+        if (diagnostic->place && !strstr(out->str + start, diagnostic->place))
+            g_string_append_printf(out, "%s: required from here\n", diagnostic->place);
         return;
     }
     const char *last_line = strrchr(diagnostic->piece->text, '\n');

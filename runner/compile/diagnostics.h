@@ -8,6 +8,7 @@ struct diagnostic {
     GString *text;       /* places read call:LINE, before:LINE or setup:LINE */
     struct piece *piece; /* what its first place is in, or NULL */
     const char *text_of; /* the name of the user's text that the place is in, or NULL */
+    char *place;         /* that place in the user's text, or NULL */
 };
 
 /* An array of struct diagnostic *: the errors in the output of a build made in `folder`. Output in

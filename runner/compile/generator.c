@@ -1,24 +1,25 @@
 #include "compile/generator.h"
 
 #include "compile/c_family.h"
+#include "compile/imports.h"
 
 #include <string.h>
-
-static bool matches(const GRegex *regex, const char *text)
-{
-    return regex && g_regex_match(regex, text, 0, NULL);
-}
 
 static bool choose_form(struct piece *piece, guint from)
 {
     for (guint i = from; i < piece->forms->len; i++) {
         const struct form *form = piece->forms->pdata[i];
-        if (!matches(form->unless, piece->code)) {
+        if (!form->unless || !g_regex_match(form->unless, piece->code, 0, NULL)) {
             piece->form = i;
             return true;
         }
     }
     return false;
+}
+
+void piece_first_form(struct piece *piece)
+{
+    choose_form(piece, 0);
 }
 
 bool piece_next_form(struct piece *piece)
@@ -58,7 +59,7 @@ static struct piece piece_new(const char *text, const GPtrArray *forms, const GR
 {
     struct piece piece = {.text = g_strchomp(g_strdup(text ? text : "")), .forms = forms};
     piece.code = code_of(piece.text, inert);
-    choose_form(&piece, 0);
+    piece_first_form(&piece);
     return piece;
 }
 
@@ -94,86 +95,6 @@ static void add_loop(struct unit *unit, const struct runtime *runtime, const cha
     if (probe && probe->before)
         loop->before = piece_new(probe->before, runtime->before_forms, runtime->inert);
     g_ptr_array_add(unit->loops, loop);
-}
-
-static GRegex *regex_from_template(const struct scope *scope, const char *template)
-{
-    g_autofree char *pattern = template ? template_expand(scope, template, NULL) : NULL;
-    return pattern ? g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL) : NULL;
-}
-
-static bool is_name_character(char character)
-{
-    return g_ascii_isalnum(character) || character == '_';
-}
-
-/* As in `name.member`, `name::member` or `name(`. One that is more than a word, such as `std::sort`
- * or `.to_json`, needs nothing after it. */
-static bool mentions(const char *text, const char *name)
-{
-    size_t length = strlen(name);
-    bool is_word = length == strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-    for (const char *at = strstr(text, name); at; at = strstr(at + 1, name)) {
-        const char *after = at + length;
-        bool starts = at == text || *name == '.' || (!is_name_character(at[-1]) && at[-1] != '.');
-        bool ends = is_word ? *after == '.' || *after == '(' || g_str_has_prefix(after, "::")
-                            : !is_name_character(after[-1]) || !is_name_character(*after);
-        if (starts && ends)
-            return true;
-    }
-    return false;
-}
-
-static bool unit_mentions(const struct unit *unit, const char *name)
-{
-    bool found = mentions(unit->setup.text, name);
-    for (guint i = 0; i < unit->loops->len && !found; i++) {
-        const struct loop *loop = unit->loops->pdata[i];
-        found = mentions(loop->call.text, name) ||
-                (loop->before.text && mentions(loop->before.text, name));
-    }
-    return found;
-}
-
-static void add_imports(struct unit *unit, const struct imports *imports)
-{
-    GString *lines = g_string_new("");
-    g_autoptr(GList) names =
-        g_list_sort(g_hash_table_get_keys(imports->modules), (GCompareFunc)strcmp);
-    for (GList *name = names; name; name = name->next) {
-        if (!unit_mentions(unit, name->data))
-            continue;
-        struct scope *scope = scope_new(NULL);
-        scope_set(scope, "name", name->data);
-        scope_set(scope, "module", g_hash_table_lookup(imports->modules, name->data));
-        g_autoptr(GRegex) taken = regex_from_template(scope, imports->unless);
-        g_autofree char *line = template_expand(scope, imports->line, NULL);
-        if (!matches(taken, unit->setup.text))
-            g_string_append_printf(lines, "%s%s", lines->len ? "\n" : "", line);
-        scope_free(scope);
-    }
-    unit->imports = g_string_free(lines, FALSE);
-}
-
-/* Both halves keep the user's lines and columns, which a compiler's messages then have too. */
-static void hoist_imports(struct unit *unit, const GRegex *hoist)
-{
-    char *setup = unit->setup.text;
-    g_autofree char *original = g_strdup(setup);
-    unit->hoisted = g_strcanon(g_strdup(setup), "\n", ' ');
-    g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = hoist && g_regex_match(hoist, original, 0, &match); found;
-         found = g_match_info_next(match, NULL)) {
-        int start = 0;
-        int end = 0;
-        g_match_info_fetch_pos(match, 0, &start, &end);
-        for (int i = start; i < end; i++) {
-            setup[i] = unit->hoisted[i];
-            unit->hoisted[i] = original[i];
-        }
-    }
-    g_strchomp(unit->hoisted);
-    g_strchomp(setup);
 }
 
 static bool same_params(const GArray *a, const GArray *b)
@@ -218,10 +139,8 @@ GPtrArray *units_new(const struct runtime *runtime, const GPtrArray *probes)
         if (probe->answer)
             add_loop(unit, runtime, probe->answer, NULL);
     }
-    for (guint i = 0; i < units->len; i++) {
-        add_imports(units->pdata[i], &runtime->imports);
-        hoist_imports(units->pdata[i], runtime->imports.hoist);
-    }
+    for (guint i = 0; i < units->len; i++)
+        unit_find_imports(units->pdata[i], &runtime->imports);
     return units;
 }
 
@@ -239,65 +158,6 @@ GPtrArray *units_pieces(const GPtrArray *units)
         }
     }
     return pieces;
-}
-
-static bool replace(char **text, const GRegex *regex, const char *replacement)
-{
-    char *replaced =
-        regex ? g_regex_replace_literal(regex, *text, -1, 0, replacement, 0, NULL) : NULL;
-    if (!replaced)
-        return false;
-    bool changed = !g_str_equal(replaced, *text);
-    g_free(*text);
-    *text = replaced;
-    return changed;
-}
-
-bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const char *output)
-{
-    const struct imports *imports = &runtime->imports;
-    /* With several units, one's unused import may be one that another needs. */
-    if (!imports->unused || units->len != 1)
-        return false;
-    struct unit *unit = units->pdata[0];
-    bool changed = false;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = g_regex_match(imports->unused, output, 0, &match); found;
-         found = g_match_info_next(match, NULL)) {
-        g_autofree char *module = g_match_info_fetch(match, 1);
-        struct scope *scope = scope_new(NULL);
-        scope_set(scope, "module", module);
-        g_autoptr(GRegex) find = regex_from_template(scope, imports->unused_find);
-        g_autofree char *put = template_expand(scope, imports->unused_put, NULL);
-        changed |= replace(&unit->hoisted, find, put);
-        changed |= replace(&unit->imports, find, put);
-        scope_free(scope);
-    }
-    return changed;
-}
-
-bool units_add_missing(const struct runtime *runtime, GPtrArray *units, const char *output)
-{
-    if (!runtime->imports.missing || units->len != 1)
-        return false;
-    struct unit *unit = units->pdata[0];
-    bool changed = false;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = g_regex_match(runtime->imports.missing, output, 0, &match); found;
-         found = g_match_info_next(match, NULL)) {
-        g_autofree char *module = g_match_info_fetch(match, 1);
-        struct scope *scope = scope_new(NULL);
-        scope_set(scope, "module", module);
-        g_autofree char *line = template_expand(scope, runtime->imports.line, NULL);
-        scope_free(scope);
-        if (strstr(unit->imports, line))
-            continue;
-        /* On one line, so that a cached build's lines are known without these. */
-        g_autofree char *earlier = unit->imports;
-        unit->imports = g_strconcat(earlier, line, NULL);
-        changed = true;
-    }
-    return changed;
 }
 
 static GHashTable *definitions_of(const struct piece *piece)

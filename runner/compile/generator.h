@@ -52,14 +52,9 @@ GPtrArray *units_new(const struct runtime *runtime, const GPtrArray *probes);
 /* Every piece of the units, in order. */
 GPtrArray *units_pieces(const GPtrArray *units);
 
+void piece_first_form(struct piece *piece);
 /* Moves on to the next form that suits the text. False when there is none. */
 bool piece_next_form(struct piece *piece);
-
-/* Silences the imports that a compiler's output calls unused. False when there was none. */
-bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const char *output);
-
-/* Adds the imports that a compiler's output asks for. False when none of them is new. */
-bool units_add_missing(const struct runtime *runtime, GPtrArray *units, const char *output);
 
 /* Gives `scope` an inner scope for each unit, and those one for each loop, which is its subject. */
 void units_describe(const GPtrArray *units, struct scope *scope);

@@ -64,7 +64,19 @@ static char *explain(const struct runtime *runtime, const struct scope *scope)
     return g_string_free(shown, FALSE);
 }
 
-static GArray *places_of(const GPtrArray *sources, const void *setup, const void *call)
+/* Of the generated lines around a call. */
+static unsigned end_of_loop(const struct source *source, const struct span *call)
+{
+    for (guint i = 0; i < source->spans->len; i++) {
+        const struct span *span = &g_array_index(source->spans, struct span, i);
+        if (span->piece == call->piece && span->first <= call->first && span->last > call->last)
+            return span->last;
+    }
+    return call->last;
+}
+
+static GArray *places_of(const struct runtime *runtime, const GPtrArray *sources, const void *setup,
+                         const void *call)
 {
     GArray *places = g_array_new(FALSE, FALSE, sizeof(struct text_place));
     for (guint i = 0; i < sources->len; i++) {
@@ -74,7 +86,9 @@ static GArray *places_of(const GPtrArray *sources, const void *setup, const void
             if (!span->name || (span->piece != setup && span->piece != call))
                 continue;
             g_autofree char *file = g_path_get_basename(source->name);
-            struct text_place place = {intern(file), intern(span->name), span->first, span->last};
+            bool has_end = runtime->dialect && g_str_equal(span->name, "call");
+            struct text_place place = {intern(file), intern(span->name), span->first, span->last,
+                                       has_end ? end_of_loop(source, span) : span->last};
             g_array_append_val(places, place);
         }
     }
@@ -99,7 +113,7 @@ void launch_assign(const struct runtime *runtime, const struct recipe *recipe,
             g_free(probe->loop);
             probe->loop = explain(runtime, of_loop);
             g_clear_pointer(&probe->places, g_array_unref);
-            probe->places = places_of(sources, of_unit->subject, of_loop->subject);
+            probe->places = places_of(runtime, sources, of_unit->subject, of_loop->subject);
             g_free(probe->project);
             probe->project = template_expand(scope, recipe->marker ? "$root" : "$project", NULL);
         }

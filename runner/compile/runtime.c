@@ -150,10 +150,12 @@ static bool read_modules(const struct node *map, GHashTable *modules, GError **e
 static bool read_imports(const struct node *map, struct imports *imports, GError **error)
 {
     const struct node *unused = node_get(map, "unused");
+    const struct node *fallback = node_get(map, "fallback");
     bool adds = node_get(map, "modules") || node_get(map, "missing");
-    return node_check_keys(map, "imports",
-                           KEYS("modules", "missing", "line", "unless", "hoist", "unused"),
-                           error) &&
+    return node_check_keys(
+               map, "imports",
+               KEYS("modules", "missing", "line", "unless", "hoist", "unused", "fallback"),
+               error) &&
            (!adds || require(map, KEYS("line"), error)) &&
            read_regex(map, "missing", &imports->missing, error) &&
            read_modules(map, imports->modules, error) &&
@@ -164,18 +166,25 @@ static bool read_imports(const struct node *map, struct imports *imports, GError
            (!unused || require(unused, KEYS("error", "find", "put"), error)) &&
            read_regex(unused, "error", &imports->unused, error) &&
            node_get_text(unused, "find", &imports->unused_find, error) &&
-           node_get_text(unused, "put", &imports->unused_put, error);
+           node_get_text(unused, "put", &imports->unused_put, error) &&
+           node_check_keys(fallback, "fallback", KEYS("error", "put"), error) &&
+           (!fallback || require(fallback, KEYS("error", "put"), error)) &&
+           read_regex(fallback, "error", &imports->fallback, error) &&
+           node_get_text(fallback, "put", &imports->fallback_put, error);
 }
 
 static bool read_errors(const struct node *map, struct error_patterns *errors, GError **error)
 {
     return node_check_keys(map, "errors",
-                           KEYS("start", "noise", "wrong_form", "no_value", "setup_hint"), error) &&
+                           KEYS("start", "noise", "context", "wrong_form", "no_value",
+                                /* Older folders have this, which is not read. */
+                                "setup_hint"),
+                           error) &&
            read_regex(map, "start", &errors->start, error) &&
            read_regex(map, "noise", &errors->noise, error) &&
+           read_regex(map, "context", &errors->context, error) &&
            read_regex(map, "wrong_form", &errors->wrong_form, error) &&
-           read_regex(map, "no_value", &errors->no_value, error) &&
-           node_get_text(map, "setup_hint", &errors->setup_hint, error);
+           read_regex(map, "no_value", &errors->no_value, error);
 }
 
 static bool read_recipe(const struct node *map, struct recipe *recipe, GError **error)
@@ -321,9 +330,10 @@ void runtime_free(struct runtime *runtime)
         return;
     struct imports *imports = &runtime->imports;
     struct error_patterns *errors = &runtime->errors;
-    char *texts[] = {runtime->folder,      runtime->title,      runtime->install,  runtime->version,
-                     runtime->executable,  runtime->explain,    imports->line,     imports->unless,
-                     imports->unused_find, imports->unused_put, errors->setup_hint};
+    char *texts[] = {runtime->folder,     runtime->title,       runtime->install,
+                     runtime->version,    runtime->executable,  runtime->explain,
+                     imports->line,       imports->unless,      imports->unused_find,
+                     imports->unused_put, imports->fallback_put};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     GRegex *regexes[] = {runtime->inert,
@@ -337,7 +347,9 @@ void runtime_free(struct runtime *runtime)
                          runtime->code.scheduler,
                          runtime->code.event_loop,
                          runtime->code.finalizers,
-                         imports->missing};
+                         imports->missing,
+                         imports->fallback,
+                         errors->context};
     for (size_t i = 0; i < G_N_ELEMENTS(regexes); i++)
         free_regex(regexes[i]);
     for (int kind = 0; kind < RECIPE_KINDS; kind++)

@@ -1,4 +1,4 @@
-/* What a folder under guests/ says of its runtime. docs/runtimes.md explains each key. Text is a
+/* What a folder under guests/ says of its runtime. docs/porting.md explains each key. Text is a
  * template, every list ends with NULL, and whatever the files leave out is NULL. */
 #ifndef CALLCOST_COMPILE_RUNTIME_H
 #define CALLCOST_COMPILE_RUNTIME_H
@@ -35,13 +35,12 @@ struct recipe {
 struct imports {
     GHashTable *modules; /* from the name that code uses to the module */
     char *line, *unless;
-    GRegex *hoist, *missing, *unused;
-    char *unused_find, *unused_put;
+    GRegex *hoist, *missing, *unused, *fallback;
+    char *unused_find, *unused_put, *fallback_put;
 };
 
 struct error_patterns {
-    GRegex *start, *noise, *wrong_form, *no_value;
-    char *setup_hint; /* follows an error in the setup */
+    GRegex *start, *noise, *context, *wrong_form, *no_value;
 };
 
 /* The languages whose text callcost reads itself, since they have no script that could. */

@@ -1,4 +1,4 @@
-/* The templates of a runtime.yml: text with $name or ${name|filter} in it. docs/runtimes.md lists
+/* The templates of a runtime.yml: text with $name or ${name|filter} in it. docs/porting.md lists
  * the names and filters. A name in capitals is an environment variable; an unknown one stays. */
 #ifndef CALLCOST_COMPILE_TEMPLATE_H
 #define CALLCOST_COMPILE_TEMPLATE_H

@@ -87,7 +87,8 @@ void worker_begin(struct worker *worker, const struct job *job, const char *comm
 bool worker_lose(struct worker *worker, struct job *job, const char *reason)
 {
     worker->lost = true;
-    give_up(job, STATUS_FAILED, reason);
+    g_autofree char *placed = thrown_in_users_text(job->probe, reason);
+    give_up(job, STATUS_FAILED, placed);
     return false;
 }
 

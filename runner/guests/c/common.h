@@ -1,4 +1,7 @@
 /* What comes before a setup in both C and C++: the common headers, and parts of the loops. */
+#ifndef CALLCOST_COMMON_H
+#define CALLCOST_COMMON_H
+
 #include <callcost/probe.h>
 
 #include <ctype.h>
@@ -72,10 +75,19 @@ static inline void callcost_stop(const int *started)
     callcost_bracket.stop();
 }
 
+static inline void callcost_check_before(const bool *ended)
+{
+    if (!*ended)
+        callcost_fail("`before` returned, which would skip the call");
+}
+
+#define CALLCOST_BEGIN_BEFORE                                                                      \
+    __attribute__((cleanup(callcost_check_before))) bool callcost_before_ended = false
+
 /* Up to the end of the block, however it is left, but not the clean-up of earlier variables. */
 #define CALLCOST_TIME_THE_REST                                                                     \
-    __attribute__((cleanup(callcost_stop))) const int callcost_started =                           \
-        (callcost_bracket.start(), 0)
+    __attribute__((cleanup(callcost_stop), unused)) const int callcost_started =                   \
+        (callcost_before_ended = true, callcost_bracket.start(), 0)
 
 #define CALLCOST_EXPORT(rows)                                                                      \
     const struct callcost_table *callcost_probes(void)                                             \
@@ -83,3 +95,5 @@ static inline void callcost_stop(const int *started)
         static const struct callcost_table callcost_all = CALLCOST_TABLE(rows, NULL);              \
         return &callcost_all;                                                                      \
     }
+
+#endif

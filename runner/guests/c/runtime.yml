@@ -15,6 +15,9 @@ dialect: c
 setup_forms:
   - define:
       placed: |-
+        #if $unbalanced
+        #include "callcost_arranged$unit.h"
+        #endif
         #pragma GCC diagnostic push
         #pragma GCC diagnostic error "-Wimplicit-int"
         $setup
@@ -22,11 +25,24 @@ setup_forms:
         #pragma GCC diagnostic pop
   - define: {placed: '#include "callcost_arranged$unit.h"'}
 imports:
-  # A local variable may have the name of a library's function, so at file scope it gets another.
+  # A local variable may have the name of a library's function. At file scope, each gets another.
   unused:
     error: "'(\\w+)' (?:redeclared )?as different kind of symbol"
-    find: '\A(?=\z|#define )(?!(?s:.*)\b${module|regex}\b)'
-    put: "#define $module callcost_own_$module\n"
+    find: '\A(?!(?s:.*)CALLCOST_HIDES_${module|regex}\b)'
+    put: |
+      #define CALLCOST_HIDES_$module $module
+      #ifdef __clang__
+      #if __has_builtin($module)
+      #undef CALLCOST_HIDES_$module
+      #define CALLCOST_HIDES_$module callcost_own_$module
+      #endif
+      #endif
+      #define $module(...) callcost_library_$module(__VA_ARGS__)
+      #pragma redefine_extname callcost_library_$module $module
+      #pragma redefine_extname $module callcost_own_$module
+  fallback:
+    error: "implicit declaration|undeclared|unknown type|storage size|(incomplete|undefined) type"
+    put: '#include "callcost_library.h"'
 # An expression; statements; and a function, for `return;` or for `return VALUE;`.
 forms:
   - unless: &returns '\breturn\b'
@@ -53,7 +69,7 @@ forms:
       body: |-
         for (; callcost_calls > 0; callcost_calls--) do {
         $call
-                ;
+                ;$keep_call
                 CALLCOST_KEEP(callcost_answer);
             } while (0);
   - unless: '\breturn\b(?!\s*(;|\z))'
@@ -81,8 +97,9 @@ forms:
 before_forms:
   - define:
       function: |
-        $once_type callcost_call$number(void *callcost_answer)
+        $once_type callcost_call$number(__attribute__((unused)) void *callcost_answer)
         {
+            CALLCOST_BEGIN_BEFORE;
         $before
             ;$keep_before
             CALLCOST_TIME_THE_REST;
@@ -105,7 +122,7 @@ errors:
 define:
   param: "long $name = $value;\n"
   function: ""
-  once: "\n$call\n        ;"
+  once: "\n$call\n        ;$keep_call"
   once_type: static inline void
   once_end: ""
   loop: |
@@ -121,11 +138,12 @@ define:
     {"eval/c/$number", "", callcost_run$number, callcost_prepare, callcost_answer$number, NULL},
 files:
   callcost_unit$unit.c: |
-    #include "callcost_support.h"
     $imports
-    $params
+    #include "callcost_support.h"
+    $claim_params$params
     $placed
     CALLCOST_PREPARE(callcost_prepare)
+    __attribute__((used)) static void callcost_keep_setup(void) {$keep_setup}
     ${loop|each}
     ${answer_function|each}
     static const struct callcost_probe callcost_rows[] = {
@@ -134,6 +152,7 @@ files:
   callcost_setup$unit.txt: "$setup\n"
   callcost_arranged$unit.h: "#line 1 \"${build|json}/callcost_setup$unit.txt\"$arranged"
   callcost_support.h: ${support.h|file}
+  callcost_library.h: ${library.h|file}
   callcost_common.h: ${common.h|file}
 explain: "$params\n$setup\n$loop"
 build:

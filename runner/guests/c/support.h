@@ -36,7 +36,9 @@ static inline void *callcost_allocate(size_t size)
     return memory;
 }
 
-#define CALLCOST_SET(variable, value) __builtin_memcpy((void *)&variable, &value, sizeof variable)
+#define CALLCOST_SET(variable, value)                                                              \
+    _Static_assert(sizeof variable == sizeof value, "write out the length of " #variable);         \
+    __builtin_memcpy((void *)&variable, (const void *)&value, sizeof variable)
 #define CALLCOST_LASTING(...)                                                                      \
     (*(__typeof__(__VA_ARGS__) *)__builtin_memcpy(callcost_allocate(sizeof __VA_ARGS__),           \
                                                   &__VA_ARGS__, sizeof __VA_ARGS__))
@@ -64,7 +66,8 @@ static inline void *callcost_allocate(size_t size)
     {                                                                                              \
         uint64_t (*volatile callcost_opaque)(void *, uint64_t) = loop;                             \
         if (callcost_opaque(callcost_state, callcost_calls) != CALLCOST_FINISHED)                  \
-            callcost_fail("a macro returned from the measuring loop; put the call into a function"); \
+            callcost_fail(                                                                         \
+                "a macro returned from the measuring loop; put the call into a function");         \
         return 0;                                                                                  \
     }
 
