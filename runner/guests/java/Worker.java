@@ -13,6 +13,7 @@ import java.lang.management.ThreadMXBean;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
@@ -43,8 +44,26 @@ public final class Worker {
     private static final long NANOSECONDS_PER_MS = 1_000_000;
     private static final byte[] BEGIN = "begin\n".getBytes(StandardCharsets.UTF_8);
     private static final byte[] OK = "ok\n".getBytes(StandardCharsets.UTF_8);
+    private static final byte[] RESUME = "resume\n".getBytes(StandardCharsets.UTF_8);
+    private static final byte[] PAUSE = "pause\n".getBytes(StandardCharsets.UTF_8);
+
+    /** What is done around each call that has a `before`. */
+    private enum Bracket { NOTHING, CLOCK, MARKERS, HEAP }
+
+    /** A loop's last value, where that is primitive: a box would pass for the call's allocation. */
+    private static final class Primitive {
+        private boolean isWhole;
+        private long whole;
+        private double real;
+
+        @Override
+        public String toString() {
+            return isWhole ? String.valueOf(whole) : String.valueOf(real);
+        }
+    }
 
     private static final class Probe {
+        private boolean hasBefore;
         private Loop loop;
         private Loop answeringLoop;
         private boolean unawaited;
@@ -55,7 +74,12 @@ public final class Worker {
         }
     }
 
-    private final FileOutputStream replies;
+    private static final Primitive LAST = new Primitive();
+    private static FileOutputStream replies;
+    private static com.sun.management.ThreadMXBean heap;
+    private static Bracket bracket = Bracket.NOTHING;
+    private static long inside; // the brackets' nanoseconds or bytes
+
     private final Map<String, Loop[]> units = new HashMap<>();
     private final Map<String, Probe> probes = new HashMap<>();
     private ThreadMXBean threads;
@@ -63,9 +87,7 @@ public final class Worker {
     private long compiledMs; // within the timed loops, and so not for the worker's own code
     volatile byte[] filler;
 
-    private Worker(FileOutputStream replies) {
-        this.replies = replies;
-    }
+    private Worker() {}
 
     // The JIT is told to treat these as a use of their argument that costs nothing.
     public static void keep(boolean value) {}
@@ -75,6 +97,49 @@ public final class Worker {
     public static void keep(double value) {}
 
     public static void keep(Object value) {}
+
+    public static Object result(long value) {
+        keep(value);
+        LAST.isWhole = true;
+        LAST.whole = value;
+        return LAST;
+    }
+
+    public static Object result(double value) {
+        keep(value);
+        LAST.isWhole = false;
+        LAST.real = value;
+        return LAST;
+    }
+
+    public static Object result(Object value) {
+        return value;
+    }
+
+    public static void resume() throws IOException {
+        if (bracket == Bracket.CLOCK) {
+            inside -= System.nanoTime();
+        } else if (bracket == Bracket.MARKERS) {
+            replies.write(RESUME);
+        } else if (bracket == Bracket.HEAP) {
+            inside -= heap.getCurrentThreadAllocatedBytes();
+        }
+    }
+
+    public static void pause() throws IOException {
+        if (bracket == Bracket.CLOCK) {
+            inside += System.nanoTime();
+        } else if (bracket == Bracket.MARKERS) {
+            replies.write(PAUSE);
+        } else if (bracket == Bracket.HEAP) {
+            inside += heap.getCurrentThreadAllocatedBytes();
+        }
+    }
+
+    private static void useBracket(Bracket kind) {
+        bracket = kind;
+        inside = 0;
+    }
 
     private void send(Object... fields) throws IOException {
         StringBuilder line = new StringBuilder();
@@ -88,7 +153,8 @@ public final class Worker {
         replies.write(line.toString().getBytes(StandardCharsets.UTF_8));
     }
 
-    private void load(String slot, String name, int number, int answer) throws Throwable {
+    private void load(String slot, String name, int number, int answer, boolean hasBefore)
+        throws Throwable {
         if (!units.containsKey(name)) {
             Unit unit = (Unit) Class.forName(name).getConstructor().newInstance();
             units.put(name, unit.callcost_loops());
@@ -96,6 +162,7 @@ public final class Worker {
         Probe probe = new Probe();
         probe.loop = units.get(name)[number];
         probe.answeringLoop = units.get(name)[answer];
+        probe.hasBefore = hasBefore;
         probes.put(slot, probe);
         send("ok");
     }
@@ -115,6 +182,7 @@ public final class Worker {
             threads = ManagementFactory.getThreadMXBean();
             compiler = ManagementFactory.getCompilationMXBean();
         }
+        useBracket(Bracket.CLOCK);
         compiledMs -= compilerMs();
         long cpu = threads.getCurrentThreadCpuTime();
         long wall = System.nanoTime();
@@ -124,15 +192,35 @@ public final class Worker {
         compiledMs += compilerMs();
         probe.lookAt(value);
         warn(probe);
+        if (probe.hasBefore) {
+            send("inside", inside);
+        }
         send("ok", wall, cpu);
     }
 
     private void count(Probe probe, long calls) throws Throwable {
         warn(probe);
+        useBracket(Bracket.MARKERS);
         replies.write(BEGIN);
         Object value = probe.loop.callcost_run(calls);
         replies.write(OK);
         probe.lookAt(value);
+    }
+
+    private void allocations(Probe probe, long calls) throws Throwable {
+        if (!(ManagementFactory.getThreadMXBean() instanceof com.sun.management.ThreadMXBean bean)
+            || !bean.isThreadAllocatedMemorySupported() || !bean.isThreadAllocatedMemoryEnabled()) {
+            send("skip", "this JVM keeps no account of a thread's allocations");
+            return;
+        }
+        heap = bean;
+        useBracket(Bracket.HEAP);
+        long before = heap.getCurrentThreadAllocatedBytes();
+        if (calls > 0) { // the JIT would throw away a loop that it has never seen end at once
+            probe.loop.callcost_run(calls);
+        }
+        long bytes = probe.hasBefore ? inside : heap.getCurrentThreadAllocatedBytes() - before;
+        send("ok", bytes == 0 ? "0" : "-", bytes, "the JVM counts allocated bytes, not objects");
     }
 
     private long compilerMs() {
@@ -162,13 +250,16 @@ public final class Worker {
         switch (fields[0]) {
             case "load":
                 load(fields[1], fields[2], Integer.parseInt(fields[3]),
-                    Integer.parseInt(fields[4]));
+                    Integer.parseInt(fields[4]), Boolean.parseBoolean(fields[5]));
                 break;
             case "time":
                 time(probes.get(fields[1]), Long.parseLong(fields[2]));
                 break;
             case "count":
                 count(probes.get(fields[1]), Long.parseLong(fields[2]));
+                break;
+            case "allocations":
+                allocations(probes.get(fields[1]), Long.parseLong(fields[2]));
                 break;
             case "compiled":
                 send("ok", compiledMs * NANOSECONDS_PER_MS);
@@ -178,6 +269,7 @@ public final class Worker {
                 send("ok");
                 break;
             case "answer":
+                useBracket(Bracket.NOTHING);
                 send("ok", probes.get(fields[1]).answeringLoop.callcost_run(1));
                 break;
             default:
@@ -192,18 +284,30 @@ public final class Worker {
         return wraps && error.getCause() != null ? unwrapped(error.getCause()) : error;
     }
 
+    /** Starts with the innermost place in a generated file, for the runner to translate. */
+    private static String describe(Throwable error) {
+        for (StackTraceElement frame : error.getStackTrace()) {
+            if (String.valueOf(frame.getFileName()).startsWith("callcost_unit")) {
+                return String.format(
+                    Locale.ROOT, "%s:%d: %s", frame.getFileName(), frame.getLineNumber(), error);
+            }
+        }
+        return error.toString();
+    }
+
     public static void main(String[] arguments) throws IOException {
         try (BufferedReader commands = new BufferedReader(
                 new InputStreamReader(new FileInputStream("/dev/fd/3"), StandardCharsets.UTF_8));
-            FileOutputStream replies = new FileOutputStream("/dev/fd/4", true)) {
-            Worker worker = new Worker(replies);
+            FileOutputStream pipe = new FileOutputStream("/dev/fd/4", true)) {
+            replies = pipe;
+            Worker worker = new Worker();
             // The JVM runs main() on a thread of its own.
             worker.send("hello", 1, new File("/proc/thread-self").getCanonicalFile().getName());
             for (String line = commands.readLine(); line != null; line = commands.readLine()) {
                 try {
                     worker.obey(line.split("\t"));
                 } catch (Throwable error) {
-                    worker.send("error", unwrapped(error));
+                    worker.send("error", describe(unwrapped(error)));
                 }
             }
         }
