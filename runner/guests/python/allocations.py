@@ -45,7 +45,10 @@ class Account:
         traces = _tracemalloc._get_traces()
         self.use(self.usual)
         self.size += size
-        self.count += sum(trace[2][0][0] not in self.own_files for trace in traces)
+        for (
+            trace
+        ) in traces:  # a generator would need a cell, which is made before all this
+            self.count += trace[2][0][0] not in self.own_files
         return 0
 
     def take(self, run: Callable[[int], object], calls: int) -> tuple[int, int]:

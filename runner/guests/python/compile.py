@@ -7,9 +7,28 @@ import marshal
 import os
 import symtable
 import sys
+from collections.abc import Iterable
+from importlib.machinery import PathFinder
 
 LOOP = "callcost_loop"
 BODY_INDENT = " " * 8
+
+
+def without_prompts(source: str) -> str:
+    """Takes `>>>` and `...` off the lines of an example, and not off those of a string."""
+    lines = source.split("\n")
+    while ">>>" in source:
+        try:
+            ast.parse("\n".join(lines))
+            break
+        except SyntaxError as error:
+            number = min(error.lineno or 1, len(lines)) - 1
+        if not lines[number].lstrip().startswith(">>>"):
+            break
+        while (prompt := lines[number].lstrip()[:4]).strip() in (">>>", "..."):
+            lines[number] = lines[number].replace(prompt, "", 1)
+            number += 1
+    return "\n".join(lines)
 
 
 def restore_strings(source: str) -> str:
@@ -43,6 +62,62 @@ def assigned_in(table: symtable.SymbolTable) -> set[str]:
     }
 
 
+def unbound_names(table: symtable.SymbolTable, bound: set[str]) -> set[str]:
+    names = {s.get_name() for s in table.get_symbols() if s.is_global()} - bound
+    return names.union(*(unbound_names(child, bound) for child in table.get_children()))
+
+
+def module_in(dotted: str) -> str:
+    """The longest start of a name such as `xml.dom.minidom.parse` that is a module."""
+    module, *rest = dotted.split(".")
+    spec = PathFinder.find_spec(module)
+    for part in rest:
+        folders = spec and spec.submodule_search_locations
+        spec = PathFinder.find_spec(part, folders) if folders else None
+        module += f".{part}" if spec else ""
+    return module
+
+
+def import_missing(tree: ast.Module, names: symtable.SymbolTable) -> None:
+    """Imports the standard modules whose members are used, if nothing else has their name."""
+    bound = {s.get_name() for s in names.get_symbols() if s.is_local()}
+    missing = unbound_names(names, bound)
+    missing &= getattr(sys, "stdlib_module_names", set())
+    uses = (
+        (n for n in ast.walk(tree) if isinstance(n, ast.Attribute)) if missing else ()
+    )
+    modules = {
+        module_in(dotted): use
+        for use in uses
+        if (dotted := ast.unparse(use)).partition(".")[0] in missing
+    }
+    # The first statement of a unit's own comes after any from __future__.
+    start = [getattr(node, "module", "") for node in tree.body].index("itertools")
+    for module, use in modules.items():
+        line = ast.copy_location(ast.Import([ast.alias(module)]), use)
+        tree.body.insert(start, ast.fix_missing_locations(line))
+
+
+def names_in(nodes: Iterable[ast.AST], use: type) -> set[str]:
+    found = (node for top in nodes for node in ast.walk(top))
+    return {n.id for n in found if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
+
+
+def run_needed_main(tree: ast.Module) -> None:
+    """A setup is a module, but a script's main part runs if only that makes a call's variable."""
+    loops = loops_of(tree)
+    for main in tree.body:
+        if (
+            isinstance(main, ast.If)
+            and ast.unparse(main.test) == "__name__ == '__main__'"
+        ):
+            others = [n for n in tree.body if n is not main and not hasattr(n, "name")]
+            elsewhere = names_in([*others, *main.orelse, *loops], ast.Store)
+            if names_in(main.body, ast.Store) & names_in(loops, ast.Load) - elsewhere:
+                test = ast.parse("'callcost_is_main' in globals()", mode="eval").body
+                main.test = ast.increment_lineno(test, main.lineno - 1)
+
+
 def share_variables(tree: ast.Module, names: symtable.SymbolTable) -> None:
     """Lets a call assign to the setup's variables, as in `n += 1`.
 
@@ -53,7 +128,9 @@ def share_variables(tree: ast.Module, names: symtable.SymbolTable) -> None:
     for loop in loops_of(tree):
         main = loop.name.replace("_call", "")
         of_before = assigned_in(tables[main]) if main + "_call" in tables else set()
-        shared = (of_setup | of_before).intersection(tables[loop.name].get_identifiers())
+        shared = (of_setup | of_before).intersection(
+            tables[loop.name].get_identifiers()
+        )
         if shared:
             DropAnnotations().generic_visit(loop)
             loop.body.insert(0, ast.copy_location(ast.Global(sorted(shared)), loop))
@@ -87,9 +164,12 @@ def compile_unit(path: str) -> bool:
     with open(path, encoding="utf-8") as file:
         source = file.read()
     try:
-        restored = restore_strings(source)
+        restored = restore_strings(without_prompts(source))
         tree = ast.parse(restored, name)
-        share_variables(tree, symtable.symtable(restored, name, "exec"))
+        names = symtable.symtable(restored, name, "exec")
+        import_missing(tree, names)
+        run_needed_main(tree)
+        share_variables(tree, names)
         code = compile(tree, f"<{name}>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
         refuse_jumps(tree, name)
     except SyntaxError as error:

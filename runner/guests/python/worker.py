@@ -171,16 +171,36 @@ def load_account() -> Any:
     return names["Account"](__file__)
 
 
+def read_code(path: str) -> Any:
+    with open(path, "rb") as file:
+        return marshal.loads(file.read())
+
+
+class UnitImporter:
+    """Lets a process that multiprocessing starts afresh import the setup, as it would a script."""
+
+    def find_spec(self, name: str, *_: object) -> Any:
+        if not name.startswith("callcost_unit"):
+            return None
+        return __import__("importlib.machinery").machinery.ModuleSpec(name, self)
+
+    def create_module(self, _: object) -> None:
+        pass
+
+    def exec_module(self, module: Any) -> None:
+        exec(read_code(sys.argv[0]), vars(module))
+
+
 def load_unit(path: str, project: str) -> dict[str, Any]:
     if project:
+        sys.argv[0] = path
         watch_for_dropped_coroutines()
         if project not in sys.path:
             sys.path.insert(0, project)
     module = type(sys)(f"callcost_unit{len(units)}")
-    with open(path, "rb") as file:
-        code = marshal.loads(file.read())
     sys.modules[module.__name__] = module
-    awaiting_setup = eval(code, vars(module))
+    vars(module)["callcost_is_main"] = True
+    awaiting_setup = eval(read_code(path), vars(module))
     if awaiting_setup:
         finish(awaiting_setup)
     return vars(module)
@@ -248,7 +268,9 @@ class Probe:
             times[3] = cpu_clock()
 
         if self.has_before:
-            inside = self.run_with_before(int(calls), (start, stop), wall_clock, wall_clock)
+            inside = self.run_with_before(
+                int(calls), (start, stop), wall_clock, wall_clock
+            )
             send("inside", inside)
         else:
             self.look_at(run(self.loop, int(calls), start, stop))
@@ -272,7 +294,9 @@ class Probe:
         before = tasks()
         markers = marker(b"begin\n"), marker(last)
         if self.has_before:
-            self.run_with_before(int(calls), markers, marker(b"resume\n"), marker(b"pause\n"))
+            self.run_with_before(
+                int(calls), markers, marker(b"resume\n"), marker(b"pause\n")
+            )
         else:
             self.look_at(run(self.loop, int(calls), *markers, self.keep, self.kept))
         self.was_called |= int(calls) > 0
@@ -361,3 +385,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+elif __name__ == "__mp_main__":
+    sys.meta_path.append(UnitImporter())
