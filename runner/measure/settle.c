@@ -10,7 +10,9 @@
 enum { LEAST_CALLS = 48 };
 
 #define BUDGET_NS (4 * NS_PER_SECOND)
-/* On top of that. It is wall time, so it has room for a busy machine. */
+/* The part of it that a call gets which could not be warmed up in all of it. */
+#define HOPELESS_NS (BUDGET_NS / 4)
+/* On top of the budget. It is wall time, so it has room for a busy machine. */
 #define COMPILING_BUDGET_NS (30 * NS_PER_SECOND)
 /* A slower call runs loops of its own, and is warm before its runtime's number of calls. */
 #define SLOW_CALL_NS (50 * NS_PER_US)
@@ -63,11 +65,27 @@ static bool heap_is_growing(const struct worker *worker, struct job *job, double
            bytes * measure_new_byte_ns() > SLIGHT_SHARE * stretch_ns;
 }
 
-static bool has_had_enough(const struct program *program, const struct warming *so_far)
+static bool has_had_enough(const struct job *job, const struct warming *so_far)
 {
+    const struct program *program = job->probe->program;
     double calls = MAX(program->warmup_calls, LEAST_CALLS);
-    return so_far->least_ns * so_far->calls >= calls * SLOW_CALL_NS ||
+    /* Without a JIT only the caches are to be warmed, and a long `before` cools them every time. */
+    double warmed_ns = job->probe->before && program->warmup_calls == 0
+                           ? so_far->usual_ns
+                           : so_far->least_ns * so_far->calls;
+    return warmed_ns >= calls * SLOW_CALL_NS ||
            (so_far->calls >= calls && so_far->batches >= program->warmup_batches);
+}
+
+/* Whether `before` is so slow that the whole budget would leave the call cold too. */
+static bool is_hopeless(const struct job *job, const struct round *stretch)
+{
+    struct warming at_end = job->warming;
+    if (!job->probe->before || calling_ns(&at_end) < HOPELESS_NS)
+        return false;
+    at_end.calls += (BUDGET_NS - calling_ns(&at_end)) / stretch->loop_low_ns;
+    at_end.batches = job->probe->program->warmup_batches;
+    return !has_had_enough(job, &at_end);
 }
 
 /* A flat stretch may be a JIT's lower tier, so none is judged before the runtime has had its number
@@ -81,7 +99,7 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
     if (!worker_compiled_ns(worker, job, &compiled_ns))
         return false;
     for (;;) {
-        bool had_enough = has_had_enough(job->probe->program, so_far);
+        bool had_enough = has_had_enough(job, so_far);
         double stretch_ns =
             CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), shortest_stretch_ns(job), longest_ns);
         double compiled_before_ns = compiled_ns;
@@ -104,7 +122,7 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
             return true;
         }
         if ((had_enough && !is_changing) || calling_ns(so_far) >= BUDGET_NS ||
-            so_far->compiling_ns >= COMPILING_BUDGET_NS) {
+            so_far->compiling_ns >= COMPILING_BUDGET_NS || is_hopeless(job, stretch)) {
             so_far->ran_out = is_changing || !had_enough;
             return true;
         }

@@ -64,10 +64,16 @@ void verdict_on_failures(struct result *result)
 
 void verdict_unsettled(struct result *result)
 {
-    warnings_add(
-        result->warnings, "unsettled",
-        "its time was still falling, or its code still being compiled, when timing began",
-        "read the time as an upper bound, or have the setup make the call many times first");
+    if (result->before && *result->before)
+        warnings_add(result->warnings, "unsettled",
+                     "it had not been called often enough to be warm when timing began",
+                     "read the time as an upper bound, or make `before` faster, since warm-up has "
+                     "to wait for it");
+    else
+        warnings_add(
+            result->warnings, "unsettled",
+            "its time was still falling, or its code still being compiled, when timing began",
+            "read the time as an upper bound, or have the setup make the call many times first");
 }
 
 void verdict_timed_alone(struct result *result, const char *fault)

@@ -15,6 +15,8 @@ struct fake {
     struct schedule schedule;
     double compiled_ns;
     char reply[64];
+    char inside[64]; /* the line ahead of it */
+    bool inside_is_due;
     double resident_bytes;
     bool dead, has_port;
 };
@@ -32,6 +34,22 @@ static const struct script *script_named(const char *id)
     while (strcmp(script->id, id) != 0)
         script++;
     return script;
+}
+
+static bool has_before(const struct script *script)
+{
+    return script->before_ns + script->before_asleep_ns > 0;
+}
+
+/* Those of the competitor's turns that come within the calls. The last was `since_ns` of our CPU
+ * time before the batch's end. */
+static double turns_inside(double turns, double since_ns, double call_ns, double before_ns)
+{
+    double inside = 0;
+    for (unsigned turn = 0; turn < turns; turn++)
+        inside +=
+            fmod(since_ns + turn * machine->competitor_slice_ns, call_ns + before_ns) < call_ns;
+    return inside;
 }
 
 static void run_batch(struct fake *fake, size_t slot, double calls)
@@ -54,11 +72,19 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     double asleep_ns = calls * script->asleep_ns + is_first * script->first_ns +
                        (script->slow_is_sleep ? slow_ns : 0);
 
+    double inside_ns = cpu_ns + asleep_ns;
+    double call_ns = cpu_ns / fmax(calls, 1);
+    cpu_ns += calls * script->before_ns;
+    asleep_ns += calls * script->before_asleep_ns;
+
     double slice_ns = machine->competitor_slice_ns;
     since_competitor_ns += cpu_ns;
     double turns = slice_ns ? floor(since_competitor_ns / slice_ns) : 0;
     since_competitor_ns -= turns * slice_ns;
     double wall_ns = cpu_ns + asleep_ns + turns * slice_ns;
+    inside_ns += slice_ns * turns_inside(turns, since_competitor_ns, call_ns, script->before_ns);
+    g_snprintf(fake->inside, sizeof fake->inside, "inside\t%.0f", inside_ns);
+    fake->inside_is_due = has_before(script);
 
     double seen_cpu_ns = cpu_ns;
     if (machine->ticking_cpu_clock)
@@ -99,8 +125,10 @@ static void take_command(struct channel *channel, const struct line *line)
 static char *give_reply(struct channel *channel, GError **error)
 {
     struct fake *fake = (struct fake *)channel;
+    char *line = fake->inside_is_due ? fake->inside : fake->reply;
+    fake->inside_is_due = false;
     if (!fake->dead)
-        return fake->reply;
+        return line;
     fail(error, EXIT_FAULT, "the worker died");
     return NULL;
 }
@@ -165,6 +193,7 @@ struct report *fake_measure(struct fake_machine *fake_machine, const struct scri
         probe->handle = g_strsplit(scripts->id, " ", 1);
         probe->reference = g_strdup(scripts->reference);
         probe->users = scripts->users;
+        probe->before = has_before(scripts) ? g_strdup("prepare()") : NULL;
         g_ptr_array_add(probes, probe);
     }
     g_autoptr(GArray) no_cpus = g_array_new(FALSE, FALSE, sizeof(int));

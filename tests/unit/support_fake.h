@@ -15,8 +15,9 @@ struct script {
     bool slow_is_sleep;
     unsigned dies_in_worker; /* the number of the worker that it kills, counted from 1 */
     double growing_calls; /* so many at the start each touch a new page, and cost 3 times as much */
-    double first_ns, first_bytes; /* that the first call takes on top */
-    bool takes_port;              /* its setup fails while another process has run it */
+    double first_ns, first_bytes;       /* that the first call takes on top */
+    bool takes_port;                    /* its setup fails while another process has run it */
+    double before_ns, before_asleep_ns; /* with either, it has a `before` that takes so long */
     const char *reference;
     bool users;
 };
