@@ -6,6 +6,7 @@
 #include "catalog/config.h"
 #include "cli/message.h"
 #include "compile/pins.h"
+#include "compile/repository.h"
 #include "render/views/views.h"
 
 #include <math.h>
@@ -142,6 +143,42 @@ bool copy_has_probe(const struct project_copy *copy, const struct options *optio
     return has;
 }
 
+static gboolean holds(const void *folder, const void *name)
+{
+    return paths_below(name, folder) != NULL;
+}
+
+GPtrArray *ignored_files_of(const struct result *row, const char *top)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) ignored = repository_ignored(top, NULL);
+    for (guint i = 0; ignored && row->sites && i < row->sites->len; i++) {
+        const GPtrArray *paths = ((const struct site *)row->sites->pdata[i])->paths;
+        for (guint k = 0; k < paths->len; k++) {
+            g_autofree char *path = realpath(paths->pdata[k], NULL);
+            const char *rest = path ? paths_below(path, top) : NULL;
+            struct stat info;
+            if (rest && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+                !(info.st_mode & S_IXUSR) &&
+                g_ptr_array_find_with_equal_func(ignored, rest + 1, holds, NULL) &&
+                !g_ptr_array_find_with_equal_func(names, rest + 1, g_str_equal, NULL))
+                g_ptr_array_add(names, g_strdup(rest + 1));
+        }
+    }
+    return names;
+}
+
+void warn_of_ignored_files(struct result *row, const GPtrArray *files)
+{
+    if (files->len == 0)
+        return;
+    g_autofree char *names = some_names(files);
+    g_autofree char *message =
+        g_strdup_printf("the copy has the working tree's %s, which git ignores", names);
+    warnings_add(row->warnings, "same-ignored-files", message,
+                 "to compare what is generated, make it with --build");
+}
+
 void warn_of_shared_files(struct result *row, const struct probe *probe,
                           const struct project_copy *copy, const char *taken_pins)
 {
@@ -155,11 +192,6 @@ void warn_of_shared_files(struct result *row, const struct probe *probe,
         warnings_add(row->warnings, "same-dependencies", message,
                      "to compare those too, get the revision's with --build");
     }
-    if (copy->borrowed->len > 0 && (!language || g_str_equal(language, "python"))) {
-        g_autofree char *names = some_names(copy->borrowed);
-        g_autofree char *message =
-            g_strdup_printf("the copy has the working tree's %s, which git ignores", names);
-        warnings_add(row->warnings, "same-generated-files", message,
-                     "to compare what is generated, make it with --build");
-    }
+    if (!language || g_str_equal(language, "python"))
+        warn_of_ignored_files(row, copy->borrowed);
 }

@@ -21,6 +21,13 @@ void probe_move_to_copy(struct probe *probe, const struct options *options,
 bool copy_has_probe(const struct project_copy *copy, const struct options *options,
                     const struct probe *plain);
 
+/* The files (char *, from the top) that a row was seen to use and git ignores. Programs are left
+ * out, since they are most likely the project itself. */
+GPtrArray *ignored_files_of(const struct result *row, const char *top);
+
+/* Says that the row's copy has these from the working tree. */
+void warn_of_ignored_files(struct result *row, const GPtrArray *files);
+
 /* Says on a moved probe's row what it had from the working tree in place of the revision's.
  * `taken_pins` is of pins_take_trees(), if its build needed that. */
 void warn_of_shared_files(struct result *row, const struct probe *probe,

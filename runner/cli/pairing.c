@@ -191,6 +191,56 @@ void pairing_prepare(struct pairing *pairing, struct catalog *catalog, GPtrArray
         catalog_prepare(catalog, again, runtimes);
 }
 
+/* The rows of both on one CPU, the second paired with the first. */
+static struct report *measure_pair(struct plan plan, const struct probe *first,
+                                   const struct probe *second, int cpu)
+{
+    g_autoptr(GPtrArray) both = g_ptr_array_new();
+    g_ptr_array_add(both, (void *)first);
+    g_ptr_array_add(both, (void *)second);
+    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int));
+    if (cpu != NO_CPU)
+        g_array_append_val(cpus, cpu);
+    plan.cpus = cpus;
+    struct report *aside = report_new();
+    measure_all(&plan, both, aside);
+    return aside;
+}
+
+/* The twin of a call that went otherwise at a revision, or NULL. */
+static struct twin *differing_call(const struct pairing *pairing, const struct contrast *contrast)
+{
+    struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
+    bool differs = contrast->row->status == STATUS_FAILED || contrast->changes->len > 0;
+    return differs && twin->copy && !twin->plain->run && contrast->plain->status == STATUS_OK
+               ? twin
+               : NULL;
+}
+
+/* Without a file such as .env, which git ignores, a call would take another way in the copy. */
+static void lend_files(struct pairing *pairing, const struct plan *plan, struct report *report)
+{
+    g_autoptr(GPtrArray) contrasts = contrasts_of(report);
+    for (guint i = 0; i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        const struct twin *twin = differing_call(pairing, contrast);
+        if (!twin || twin->probe->status != STATUS_OK)
+            continue;
+        g_autoptr(GPtrArray) files = ignored_files_of(contrast->plain, pairing->top);
+        for (guint k = files->len; k-- > 0;)
+            if (!project_copy_lend(twin->copy, files->pdata[k]))
+                g_ptr_array_remove_index(files, k);
+        guint place = 0;
+        if (files->len == 0 || !g_ptr_array_find(report->results, contrast->row, &place))
+            continue;
+        struct report *aside = measure_pair(*plan, twin->plain, twin->probe, contrast->row->cpu);
+        report->results->pdata[place] = aside->results->pdata[1];
+        aside->results->pdata[1] = (void *)contrast->row;
+        warn_of_ignored_files(report->results->pdata[place], files);
+        report_free(aside);
+    }
+}
+
 static GPtrArray *controls_for_calls(struct pairing *pairing, const struct report *report)
 {
     GPtrArray *controls = g_ptr_array_new();
@@ -198,14 +248,17 @@ static GPtrArray *controls_for_calls(struct pairing *pairing, const struct repor
     g_autoptr(GPtrArray) contrasts = contrasts_of(report);
     for (guint i = 0; i < contrasts->len; i++) {
         const struct contrast *contrast = contrasts->pdata[i];
-        const struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
-        bool differs = contrast->row->status == STATUS_FAILED || contrast->changes->len > 0;
-        if (!twin->copy || twin->plain->run || contrast->plain->status != STATUS_OK || !differs ||
-            !g_hash_table_add(seen, (void *)twin->plain))
+        const struct twin *twin = differing_call(pairing, contrast);
+        if (!twin || !g_hash_table_add(seen, (void *)twin->plain))
             continue;
         struct probe *control = add_control(pairing, twin->plain);
-        if (control)
-            g_ptr_array_add(controls, control);
+        if (!control)
+            continue;
+        g_ptr_array_add(controls, control);
+        g_autoptr(GPtrArray) files = ignored_files_of(contrast->plain, pairing->top);
+        for (guint k = 0; k < files->len; k++)
+            project_copy_lend(g_hash_table_lookup(pairing->copies, pairing->control.tag),
+                              files->pdata[k]);
     }
     return controls;
 }
@@ -223,17 +276,10 @@ static void time_copies(struct pairing *pairing, const struct plan *plan, struct
         struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
         g_free(twin->probe->reference);
         twin->probe->reference = g_strdup(control->probe->id);
-        g_autoptr(GPtrArray) both = g_ptr_array_new();
-        g_ptr_array_add(both, control->probe);
-        g_ptr_array_add(both, twin->probe);
-        g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int));
-        if (contrast->row->cpu != NO_CPU)
-            g_array_append_val(cpus, contrast->row->cpu);
         struct plan timing = *plan;
-        timing.cpus = cpus;
         timing.count = timing.detail = timing.explain = false;
-        struct report *aside = report_new();
-        measure_all(&timing, both, aside);
+        struct report *aside =
+            measure_pair(timing, control->probe, twin->probe, contrast->row->cpu);
         const struct versus *paired = ((struct result *)aside->results->pdata[1])->versus;
         versus_take_ratio(
             contrast->row->versus,
@@ -245,6 +291,7 @@ static void time_copies(struct pairing *pairing, const struct plan *plan, struct
 void pairing_control_calls(struct pairing *pairing, struct catalog *catalog,
                            const struct plan *plan, struct report *report)
 {
+    lend_files(pairing, plan, report);
     g_autoptr(GPtrArray) controls = controls_for_calls(pairing, report);
     if (controls->len == 0)
         return;

@@ -82,6 +82,7 @@ static void judge_counts(const struct gate *gate)
         return;
     char *rule = g_strdup_printf("counts <= %s", contrast->row->versus->condition);
     char *gap = gap_in(contrast, "syscalls");
+    gap = gap ? gap : contrast_blind_spot(contrast);
     if (contrast->row->versus->is_new) {
         add(gate, OUTCOME_PASSED, rule, g_strdup("new"),
             g_strdup_printf("%s can't run it", contrast->revision));
@@ -90,7 +91,7 @@ static void judge_counts(const struct gate *gate)
         add(gate, OUTCOME_UNKNOWN, rule, NULL, gap);
     } else {
         add(gate, OUTCOME_PASSED, rule, g_strdup(contrast->changes->len ? "no rise" : "the same"),
-            NULL);
+            contrast_is_of_copies(contrast) ? g_strdup("from one copy to the other") : NULL);
     }
 }
 

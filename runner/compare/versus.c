@@ -115,3 +115,19 @@ bool contrast_is_of_copies(const struct contrast *contrast)
     g_autoptr(GPtrArray) by_place = versus_changes(contrast->plain, contrast->after);
     return by_place->len > 0;
 }
+
+char *contrast_blind_spot(const struct contrast *contrast)
+{
+    if (contrast->plain->command || !contrast_is_of_copies(contrast))
+        return NULL;
+    g_autoptr(GPtrArray) changes = versus_changes(contrast->after, contrast->plain);
+    for (guint i = 0; i < changes->len; i++) {
+        const struct change *change = changes->pdata[i];
+        if (change->fails)
+            return g_strdup_printf(
+                "%s is %s in the working tree but %s in a copy of it, and what the copy leaves out "
+                "can't be compared; if it lacks a file that git ignores, make that with --build",
+                change->field, change->after, change->before);
+    }
+    return NULL;
+}

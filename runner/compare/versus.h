@@ -24,6 +24,10 @@ GPtrArray *contrasts_of(const struct report *report);
 /* Whether it is from one copy to the other, and the place alone changed a count. */
 bool contrast_is_of_copies(const struct contrast *contrast);
 
+/* Of a call: a count that is higher in the working tree than in its copy, so that the comparison
+ * misses a part of what the call does; or NULL. The caller frees it. */
+char *contrast_blind_spot(const struct contrast *contrast);
+
 /* struct change *: those of counts and verdicts, each said once and by its most exact name. */
 GPtrArray *versus_changes(const struct result *before, const struct result *after);
 

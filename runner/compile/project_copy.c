@@ -150,6 +150,15 @@ bool project_copy_borrow(struct project_copy *copy, GError **error)
     return names != NULL;
 }
 
+bool project_copy_lend(struct project_copy *copy, const char *name)
+{
+    g_autofree char *path = g_build_filename(copy->root, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && make_parent(copy, name) &&
+        mirror(copy->top, copy->root, name, NULL))
+        g_hash_table_add(copy->replaced, g_strdup(name));
+    return g_hash_table_contains(copy->replaced, name);
+}
+
 /* The first of the repository's places that no other copy has. A place is used again for any
  * commit, so that a compiler's cache of it stays good for the files that are the same. */
 static bool take_place(struct project_copy *copy, struct build_cache *cache, const char *kind,

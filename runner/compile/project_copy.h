@@ -10,7 +10,7 @@ struct project_copy {
     char *root;           /* what stands for that in the copy */
     char *notes;          /* a folder for what is callcost's own */
     GPtrArray *borrowed;  /* char *: by project_copy_borrow() */
-    GHashTable *replaced; /* of pins: by pins_take_trees() */
+    GHashTable *replaced; /* names: by pins_take_trees() and project_copy_lend() */
     bool is_built;        /* by the user's command */
     int lock;
 };
@@ -24,6 +24,10 @@ void project_copy_free(void *copy);
 /* Adds the Python modules that git ignores among the tracked ones. An editable install writes such
  * files, as with the package's version, and nothing imports without them. */
 bool project_copy_borrow(struct project_copy *copy, GError **error);
+
+/* Adds a file of the working tree, named from the top, unless the copy has its own. Returns whether
+ * the copy has the working tree's. */
+bool project_copy_lend(struct project_copy *copy, const char *name);
 
 /* Whether an absolute path is of the working tree's own files, and of no installed dependency. */
 bool project_copy_replaces(const struct project_copy *copy, const char *path);

@@ -72,18 +72,31 @@ def test_a_built_command_and_its_saved_verdict(tmp_path: pathlib.Path) -> None:
     assert "--build failed" in failed.stderr and "none.c" in failed.stderr
 
 
-def test_what_only_the_place_changes_is_no_change(tmp_path: pathlib.Path) -> None:
-    repository(tmp_path, {".gitignore": "local.conf\n"})
-    write(tmp_path, {"local.conf": ""})
-    call = 'if (access("local.conf", F_OK) == 0) getppid();'
-    saved = tmp_path / "report.json"
-    options = *MAIN, "--rounds", 2, "-o", saved
-    shown = callcost("eval", "c", call, *options, cwd=tmp_path).stdout
-    found = rows("report", saved)
-    counts = [found[f"eval/c{tag}/1"]["syscalls"] for tag in ("", "@copy", "@main")]
-    assert [count["per_call"] for count in counts] == [2, 1, 1]
-    assert found["eval/c@main/1"]["versus"]["median"] > 0
-    assert "No count differs versus git:main" in shown
+def test_the_place_neither_makes_a_change_nor_hides_one(tmp_path: pathlib.Path) -> None:
+    repository(tmp_path, {".gitignore": "*.conf\n", "f.h": "#define f()\n"})
+    write(tmp_path, {"a.conf": "", "b.conf": "", "f.h": "#define f() getppid()\n"})
+    early = 'static int on; void callcost_setup(void) { on = !access("%s", F_OK); }'
+    rules = probes(
+        away_c={"setup": early % ".git", "call": "if (!on) getuid();"},
+        lent_c={
+            "setup": '#include "f.h"',
+            "call": 'if (!access("a.conf", 0)) { f(); }',
+        },
+        blind_c={"setup": early % "b.conf", "call": "if (on) getppid();"},
+    )
+    options = *MAIN, "--max-slowdown", 1000, "--rounds", 1
+    done = report("check", "-", *options, input=rules, cwd=tmp_path, status=3)
+    counts = [f for f in done["check"]["findings"] if "slowdown" not in f["rule"]]
+    assert {f["id"]: (f["outcome"], f["rule"].split()[0]) for f in counts} == {
+        "away/c": ("passed", "counts"),
+        "lent/c": ("failed", "syscalls.getppid"),
+        "blind/c": ("unknown", "counts"),
+    }
+    found = by_id(done)
+    assert found["away/c@copy"]["syscalls"]["by_name"] == {"getuid": 1}
+    assert found["away/c@main"]["versus"]["median"] > 0
+    assert "same-ignored-files" in warning_codes(found["lent/c@main"])
+    assert "lent/c@copy" not in found
 
 
 def test_the_copy_is_the_revision_and_git_is_left_alone(tmp_path: pathlib.Path) -> None:
@@ -136,7 +149,7 @@ def test_python_keeps_its_environment_and_imports_the_revision(
         "eval/python@main/1"
     ]
     assert row["status"] == "ok", row["reason"]
-    assert {"same-dependencies", "same-generated-files"} <= set(warning_codes(row))
+    assert {"same-dependencies", "same-ignored-files"} <= set(warning_codes(row))
 
 
 def test_a_path_into_the_working_tree_is_moved_or_noticed(

@@ -47,6 +47,9 @@ static void add_changes(struct article *article, const struct contrast *contrast
     g_autoptr(GString) lines = g_string_new(NULL);
     guint count = contrast->changes->len, shown = 0;
     bool rose = false;
+    g_autofree char *blind_spot = contrast_blind_spot(contrast);
+    if (blind_spot)
+        add_paragraph(article, TONE_WARNING, "%s: %s.", probe, blind_spot);
     if (count == 0)
         return;
     for (int fails = 1; fails >= 0; fails--) {
@@ -158,7 +161,8 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
     bool has_unknown = false;
     for (guint i = 0; i < contrasts->len; i++) {
         const struct contrast *contrast = contrasts->pdata[i];
-        has_unknown |= !contrast->row->syscalls || !contrast->plain->syscalls;
+        g_autofree char *blind_spot = contrast_blind_spot(contrast);
+        has_unknown |= blind_spot || !contrast->row->syscalls || !contrast->plain->syscalls;
         char *condition = contrast->row->versus->condition;
         if (contrast->changes->len > 0)
             return;
