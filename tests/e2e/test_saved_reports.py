@@ -164,6 +164,8 @@ def tidy_counts(result):
 def made_up_report(chance):
     data = made_up(SCHEMA, chance)
     del data["check"]
+    if not data["settings"]["remote"]:
+        del data["settings"]["remote"]
     for number, result in enumerate(data["results"]):
         result["id"] = f"{chance.choice(['pid', 'x'])}/{number}{result['id']}"
         result["reason"] = result["reason"] or "a reason"
