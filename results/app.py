@@ -12,5 +12,6 @@ def handle(request: int) -> None:
         print(f"{os.getpid()}: request {request}")
 
 
-for number in range(3000):
-    handle(number)
+if __name__ == "__main__":
+    for number in range(3000):
+        handle(number)
