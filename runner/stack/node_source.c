@@ -202,17 +202,20 @@ static const struct script *script_of(struct v8_heap *heap, struct v8_scripts *s
     char *file = file_of(heap, identity.script);
     uint64_t source = v8_field(heap, identity.script, SCRIPT_SOURCE);
     script = g_new(struct script, 1);
-    *script = (struct script){identity, file, author_of(file),
+    *script = (struct script){identity,
+                              file,
+                              author_of(file),
                               v8_integer(v8_field(heap, identity.script, SCRIPT_FIRST_LINE)),
-                              file ? find_line_ends(heap, source) : NULL, NULL};
+                              file ? find_line_ends(heap, source) : NULL,
+                              NULL};
     script->map = find_map(heap, source, script);
     if (heap->is_moving) {
         free_script(script);
         return NULL;
     }
     g_hash_table_add(scripts->known, script);
-    scripts->bytes += sizeof *script + (file ? strlen(file) : 0) +
-                      bytes_of(script->line_ends) + bytes_of(script->map);
+    scripts->bytes += sizeof *script + (file ? strlen(file) : 0) + bytes_of(script->line_ends) +
+                      bytes_of(script->map);
     return script;
 }
 

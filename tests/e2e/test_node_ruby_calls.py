@@ -25,9 +25,9 @@ def toolchain(language, variable):
     return ["--runtime", f"{language}={os.environ[variable]}"] if variable else []
 
 
-def write(folder, language, probes, **more):
+def write(folder, language, probes):
     named = {f"{name}/{language}": probe for name, probe in probes.items()}
-    (folder / "callcost.yml").write_text(json.dumps({"probes": named, **more}))
+    (folder / "callcost.yml").write_text(json.dumps({"probes": named}))
     return "-f", "callcost.yml"
 
 
@@ -90,7 +90,11 @@ def test_before_is_not_timed(language):
 
 
 SWEEPS = {
-    "node": ("const twice = 2 * n", "let i = twice + n", "while (i--) process.getuid()"),
+    "node": (
+        "const twice = 2 * n",
+        "let i = twice + n",
+        "while (i--) process.getuid()",
+    ),
     "ruby": ("twice = 2 * n", "i = twice + n", "i.times { Process.uid }"),
 }
 
@@ -129,7 +133,11 @@ FAULTS = {
         ("before", "1;\nawait fs.promises.stat('nosuch')", "before:2: Error: ENOENT"),
         ("setup", "1;\nnull.x", "setup:2: TypeError"),
         ("call", "1;\nrequire('./deep.cjs')(30)", "call:2: Error: deep"),
-        ("setup", "1;\nimport x from 'nosuch'", "setup:2: Error [ERR_MODULE_NOT_FOUND]"),
+        (
+            "setup",
+            "1;\nimport x from 'nosuch'",
+            "setup:2: Error [ERR_MODULE_NOT_FOUND]",
+        ),
         ("call", "1;\nimport { no } from 'fs'", "call:2: SyntaxError: the module 'fs'"),
         ("before", "throw { code: 7 }", "before: { code: 7 }"),
         ("before", "break", "`before` left the loop"),
@@ -156,7 +164,9 @@ FAULTS = {
 def test_an_error_is_at_the_users_own_line(tmp_path, language, variable):
     (tmp_path / "deep.cjs").write_text(f"module.exports = {DEEP}")
     faults = FAULTS[language]
-    probes = {f"f{i}": {"call": "1", key: text} for i, (key, text, _) in enumerate(faults)}
+    probes = {
+        f"f{i}": {"call": "1", key: text} for i, (key, text, _) in enumerate(faults)
+    }
     # Ruby would take this for a regular expression, if it didn't know the variable.
     probes["sound"] = {"before": "n = 4", "call": "n /2"}
     found = run(tmp_path, language, variable, probes, *ONCE, status=3)
@@ -184,21 +194,17 @@ SIZES = {
     },
 }
 SETUPS = {"node": "let n = 0, kept", "ruby": "n = 0; text = 'x'"}
-
-
-def accounts(folder, language, variable, probes):
-    arguments = write(folder, language, probes, expect={"*": "allocated_bytes >= 0"})
-    options = *toolchain(language, variable), *ONCE
-    found = rows("check", *arguments, *options, cwd=folder, status=None)
-    return {name.split("/")[0]: row for name, row in found.items()}
+OF_HEAP = *ONCE, "--expect", "allocated_bytes >= 0"
 
 
 @versions(SLOW)
 def test_allocations_have_their_known_sizes(tmp_path, language, variable):
     sizes = SIZES[language]
-    probes = {name: {"setup": SETUPS[language], "call": sizes[name][0]} for name in sizes}
+    probes = {
+        name: {"setup": SETUPS[language], "call": sizes[name][0]} for name in sizes
+    }
     probes["before"]["before"] = ARRAY[language]
-    found = accounts(tmp_path, language, variable, probes)
+    found = run(tmp_path, language, variable, probes, *OF_HEAP)
     for name, (_, objects, least, most) in sizes.items():
         row = found[name]
         assert row["detail"]["allocations"] == objects, name
@@ -213,7 +219,7 @@ def test_bytes_that_ruby_forgets_are_unknown(tmp_path):
         "collects": {"call": "GC.start(full_mark: false); Object.new"},
         "frees": {"setup": "a, b = [], []", "call": "a.fill(0, 0, 1000); a.replace(b)"},
     }
-    found = accounts(tmp_path, "ruby", None, probes)
+    found = run(tmp_path, "ruby", None, probes, *OF_HEAP, status=None)
     for name, objects, why in ("collects", 1, "collector"), ("frees", 0, "frees its"):
         detail = found[name]["detail"]
         assert (detail["allocations"], detail["allocated_bytes"]) == (objects, None)

@@ -106,7 +106,8 @@ function withoutModuleSyntax(source) {
 
 /** @param {string} source */
 function withoutShebangs(source) {
-  return source.replace(/^#!/gm, (mark, at) => (keywordMayFollow(source.slice(0, at)) ? '//' : mark));
+  return source.replace(/^#!/gm, (mark, at) => (
+    keywordMayFollow(source.slice(0, at)) ? '//' : mark));
 }
 
 /** @param {string} typed */
@@ -159,4 +160,5 @@ function compile(file) {
 }
 
 const files = process.argv.slice(2).sort();
-process.exitCode = files.every((file) => (file.endsWith('.txt') ? checkApart : compile)(file)) ? 0 : 1;
+const areSound = files.every((file) => (file.endsWith('.txt') ? checkApart(file) : compile(file)));
+process.exitCode = areSound ? 0 : 1;

@@ -33,7 +33,8 @@ function exportsOf(namespace, specifier) {
   // Newer Nodes find the other names of such a module, but still not its default.
   const { default: whole } = namespace;
   const isOwn = /^[./]/.test(specifier);
-  const exported = hasLoader() && isOwn && whole?.__esModule && 'default' in whole ? whole : namespace;
+  const isWrapped = hasLoader() && isOwn && whole?.__esModule && 'default' in whole;
+  const exported = isWrapped ? whole : namespace;
   return new Proxy({}, {
     get(_, name) {
       if (name in exported) return exported[name];

@@ -4,10 +4,10 @@
 const { openSync, readFileSync, readSync, writeSync } = require('fs');
 const Module = require('module');
 const { basename } = require('path');
+const { asText, placeOf, trace } = require('./errors.cjs');
 
 const COMMANDS = 3;
 const REPLIES = 4;
-const MOST_TEXT = 2000;
 const BEGIN = Buffer.from('begin\n');
 const OK = Buffer.from('ok\n');
 const UNFINISHED = Buffer.from('ok\tunfinished\n');
@@ -144,44 +144,6 @@ function* commands() {
   }
 }
 
-/** @param {unknown} value */
-function asText(value) {
-  const isPlain = value instanceof Error || typeof value !== 'object';
-  const text = isPlain ? String(value) : require('util').inspect(value);
-  return text.split('\nRequire stack:')[0].replace(/\/<callcost_unit\d+\.js>/, '')
-    .slice(0, MOST_TEXT);
-}
-
-/**
- * The innermost place in a unit, which the runner turns into the user's line.
- * @param {unknown} error
- */
-function placeOf(error) {
-  const place = error instanceof Error && /<(callcost_unit\d+\.js)>:(\d+)/.exec(`${error.stack}`);
-  return place ? `${place[1]}:${place[2]}: ` : '';
-}
-
-/**
- * V8 keeps only the innermost frames, and more of them would make every error of a call dearer. So
- * one whose stack was cut short of the unit is thrown once more.
- * @param {unknown} error
- * @param {() => unknown} again
- */
-async function trace(error, again) {
-  const limit = Error.stackTraceLimit;
-  const isCut = error instanceof Error && `${error.stack}`.split('\n    at ').length > limit;
-  if (placeOf(error) || !isCut) return placeOf(error);
-  Error.stackTraceLimit = Infinity;
-  try {
-    await again();
-  } catch (second) {
-    if (asText(second) === asText(error)) return placeOf(second);
-  } finally {
-    Error.stackTraceLimit = limit;
-  }
-  return '';
-}
-
 /**
  * @param {Probe} probe
  * @param {unknown} error from its loop
@@ -232,7 +194,8 @@ async function loadUnit(file, project) {
   unit.paths = /** @type {any} */ (Module)._nodeModulePaths(project);
   const source = readFileSync(file, 'utf8');
   unit._compile(source, name);
-  const asModule = source.includes('callcost_module.') ? require('./module.cjs')(name) : {};
+  const asModule = source.includes('callcost_module.') ? require('./module.cjs')(name) :
+    { line: 0 };
   /** @param {() => Promise<Loop>} step */
   const take = async (step) => {
     asModule.line = 0;

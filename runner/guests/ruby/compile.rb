@@ -16,15 +16,18 @@ def flaw_by_prism(source)
   Flaw.new(place.start_line, place.start_character_column, "syntax error, #{error.message}")
 end
 
+def flaw_by_message(heading, excerpt = '', caret = '', *)
+  line, message = heading.match(/\A:(\d+): (.*)/)&.captures
+  column = caret.index('^') unless excerpt.start_with?('...')
+  Flaw.new(line.to_i, column, message || heading)
+end
+
 def flaw_in(source)
   RubyVM::InstructionSequence.compile(source, '')
   nil
 rescue SyntaxError => e
-  heading, excerpt, caret = e.message.scrub.lines(chomp: true)
-  line, message = heading.match(/\A:(\d+): (.*)/)&.captures
-  column = caret&.index('^') unless excerpt&.start_with?('...')
-  by_prism = flaw_by_prism(source) if heading.match?(/syntax errors? found\z/)
-  by_prism || Flaw.new(line.to_i, column, message || heading)
+  by_prism = flaw_by_prism(source) if e.message.b.match?(/\A.*syntax errors? found$/)
+  by_prism || flaw_by_message(*e.message.scrub.lines(chomp: true))
 end
 
 def refuse(path, source, flaw, first_line = 1)
