@@ -63,6 +63,7 @@ end
 
 def check_texts(path, listing)
   params, setup, *of_loops = texts_in(listing)
+  check_text(path, '', params)
   check_text(path, params.source, setup)
   ahead = params.source + setup.source
   of_loops.each_slice(2) do |before, call|
