@@ -105,6 +105,7 @@ static bool is_type_macro(const struct items *items, const struct token *at)
         return false;
     const struct token *after = at[1].next;
     return after->kind == TOKEN_WORD && after->line == after[-1].line &&
+           !names_variable(items, after) &&
            !token_is(after, TYPE_WORDS " " QUALIFIERS " " CLASS_KEYS " noexcept");
 }
 
@@ -145,6 +146,15 @@ static bool starts_declarator(const struct token *at)
            (token_is(at, "(") && token_is(at + 1, "* &") && token_is(at->next, "( ["));
 }
 
+static bool is_defined_later(const struct token *name)
+{
+    for (const struct token *at = name + 1; at->kind; at = at->next)
+        if (token_is(at + 1, "(") && token_is(at[1].next, "{ noexcept") &&
+            token_text(at) == token_text(name))
+            return true;
+    return false;
+}
+
 /* Whether the bracket after a name in C++ is a function's, and not a variable's arguments. */
 static bool holds_parameters(const struct items *items, const struct token *bracket)
 {
@@ -157,7 +167,10 @@ static bool holds_parameters(const struct items *items, const struct token *brac
     const struct token *after = skip_specifiers(items, first, &sure);
     while (token_is(after, "* & &&") && token_is(after + 1, "* , )"))
         after++, sure = true;
-    return sure ? !token_is(after, "( {") : after->kind == TOKEN_WORD;
+    if (sure || !token_is(after, ", )"))
+        return sure ? !token_is(after, "( {") : after->kind == TOKEN_WORD;
+    /* A name alone may be a type or a value, but few write `int count(LIMIT);`. */
+    return token_is(bracket - 2, TYPE_WORDS) || is_defined_later(bracket - 1);
 }
 
 /* False where it declares no new variable. */
@@ -231,7 +244,7 @@ static bool is_defining_macro(const struct items *items, const struct token *at)
     const struct token *argument = at + 2;
     while (argument->kind == TOKEN_WORD || token_is(argument, ", *"))
         argument++;
-    return argument > at + 2 && token_is(argument, ")");
+    return argument > at + 2 && token_is(argument, ")") && !names_variable(items, argument + 1);
 }
 
 /* Of what starts like a call, but is none. NULL for a statement. */
@@ -242,9 +255,11 @@ static const struct token *end_of_untyped(const struct items *items, const struc
         return token_is(bracket - 1, "operator") ? end_of_definition(items, first) : NULL;
     const struct token *after = bracket->next;
     bool is_member = bracket > first + 1;
+    /* A macro with a block that uses the variables is a loop, such as `FOR_EACH(item, list)`. */
+    bool is_loop =
+        !is_member && (mentions_variable(items, bracket) || mentions_variable(items, after));
     if (token_is(after, "{ : noexcept") || (is_member && token_is(after + 1, "default")))
-        return is_member || !mentions_variable(items, bracket) ? end_of_definition(items, first)
-                                                               : NULL;
+        return is_loop ? NULL : end_of_definition(items, first);
     return is_defining_macro(items, first) ? after + token_is(after, ";") : NULL;
 }
 

@@ -58,27 +58,50 @@ static void replace(struct writer *writer, const struct token *token, const char
     g_string_append_printf(writer->out, "%-*s", (int)token->length, text);
 }
 
-static const struct param *param_at(const struct writer *writer, const struct token *token)
+static bool is_param(const struct writer *writer, const struct token *token)
 {
-    for (guint i = 0; writer->params && is_plain_name(token) && i < writer->params->len; i++)
+    for (guint i = 0; writer->params && i < writer->params->len; i++)
         if (token_is(token, g_array_index(writer->params, struct param, i).name))
-            return &g_array_index(writer->params, struct param, i);
-    return NULL;
+            return true;
+    return false;
 }
 
-/* A type needs its sizes as constants, so there a parameter is its number. */
+static void define_params(struct writer *writer, bool defined)
+{
+    for (guint i = 0; writer->params && i < writer->params->len; i++) {
+        const struct param *param = &g_array_index(writer->params, struct param, i);
+        put(writer, "\n#pragma %s_macro(\"%s\")\n", defined ? "push" : "pop", param->name);
+        if (defined)
+            put(writer, "#undef %s\n#define %s %uL\n", param->name, param->name, param->value);
+    }
+}
+
+/* Of an array's length or of templates' arguments that start here; else NULL. */
+static const struct token *end_of_sizes(const struct token *at, const struct token *end)
+{
+    if (!token_is(at, "<"))
+        return token_is(at, "[") ? MIN(at->next, end) : NULL;
+    while (end > at && !token_is(end - 1, ">"))
+        end--;
+    return end > at ? end : NULL;
+}
+
+/* A type needs its sizes as constants, so there a parameter is its number, also within a macro. */
 static void copy_type(struct writer *writer, const struct token *first, const struct token *end,
                       const struct token *left_out)
 {
-    int depth = 0;
-    for (const struct token *token = first; token < end; token++) {
-        depth += token_is(token, "[ <") - token_is(token, "] >");
-        const struct param *param = depth > 0 ? param_at(writer, token) : NULL;
-        g_autofree char *number = param ? g_strdup_printf("%uL", param->value) : NULL;
-        if (number || token == left_out || token_is(token, "register"))
-            replace(writer, token, number ? number : "");
-        else
+    for (const struct token *token = first; token < end;) {
+        const struct token *after_sizes = end_of_sizes(token, end);
+        if (after_sizes) {
+            define_params(writer, true);
+            copy(writer, token, after_sizes);
+            define_params(writer, false);
+        } else if (token == left_out || token_is(token, "register")) {
+            replace(writer, token, "");
+        } else {
             copy(writer, token, token + 1);
+        }
+        token = after_sizes ? after_sizes : token + 1;
     }
 }
 
@@ -201,7 +224,7 @@ static bool has_variable_length(const struct writer *writer, const struct declar
             if (token_is(at, "sizeof offsetof _Alignof alignof"))
                 at = at[1].next - 1;
             else if (names_variable(writer->setup, at)
-                         ? !param_at(writer, at)
+                         ? !is_param(writer, at)
                          : g_ascii_islower(*at->start) && token_is(at + 1, "("))
                 return true;
     return false;

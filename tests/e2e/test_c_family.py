@@ -40,7 +40,8 @@ static void put(int to) {
 }
 if (fd < 0)
     abort();
-char block[n];
+#define LENGTH (2 * n >> 1)
+char block[LENGTH];
 """
 
 
@@ -91,6 +92,11 @@ C_SETUPS = {
         "#define PACKED __attribute__((packed))\nstruct s { char a; int b; } PACKED;\n"
         "#if 0\nint gone = nosuch();\n#else\nstruct s v; v.b = 2;\n#endif",
         "v.b == 2 && sizeof v == 5",
+    ),
+    "loop": (
+        "#define EACH(i, k) for (int i = 0; i < (k); i++)\nenum { N = 3 }; int a[N];\n"
+        "EACH(i, N) { a[i] = i; }\nEACH(i, N) a[i]++;",
+        "a[2] == 3",
     ),
     "function": (
         "int a = getpid(), b; void callcost_setup(void) { b += a; } return 0;",
@@ -153,8 +159,8 @@ def test_a_fault_in_c_has_its_line(tmp_path: pathlib.Path) -> None:
 
 
 CPP_SETUP = """\
-int look(const char *);
-int early = look("a");
+int look(size_t);
+int early = look(1);
 int k = 1;
 auto copied = [=] { return k; };
 k = 2;
@@ -171,7 +177,7 @@ void callcost_setup() { early++; }
 LIBRARY = """\
 #include <cstdlib>
 static int *table = new int(std::atoi("4"));
-int look(const char *) { return *table; }
+int look(size_t) { return *table; }
 """
 
 
