@@ -105,15 +105,6 @@ def test_what_before_hands_to_threads_and_children_is_not_in_the_total(tmp_path)
         }
 
 
-def test_late_work_that_may_be_befores_makes_the_total_unknown():
-    setup = "def later(): time.sleep(0.004); os.getppid()"
-    before = "threading.Thread(target=later).start()"
-    row, _ = evaluate("python", "os.getuid()", setup, "--before", before)
-    assert own(row) == {"getuid": 1}
-    assert row["syscalls"]["total"] is None
-    assert "may be that of `before`" in row["unknown"]["total"]
-
-
 def test_before_runs_once_ahead_of_each_timed_call(tmp_path):
     setup = 'int fd = open("log", O_WRONLY | O_CREAT | O_APPEND, 0600);'
     command = ["eval", "c", 'write(fd, "c", 1)', "--before", 'write(fd, "b", 1);']

@@ -79,6 +79,7 @@ REFUSED = {
     "call": ({"call": "1 + x"}, "call:1: error: cannot find symbol\n1 + x\n    ^"),
     "return": ({"before": "int a;\nreturn null;"}, "before:2: error: `before` can't"),
     "var": ({"setup": "int a; a = 1;\nvar b = nosuch;"}, "setup:2: error: cannot find"),
+    "brace": ({"before": "int a;\nif (true) {"}, "before:2: error: '{' is never"),
     "open": ({"setup": "int a;\nvoid f() {\n"}, "setup:2: error: '{' is never closed"),
 }
 

@@ -316,6 +316,46 @@ TEST(a_tick_of_the_setups_explains_only_its_own_name)
     window_free(before);
 }
 
+/* In each turn the pool works once for `before`, and once for whomever `employer` says. */
+static const struct result *counted_with_before(enum employer employer)
+{
+    start(true);
+    recording.ledger.has_before = true;
+    EACH_WINDOW () {
+        for (int i = 0; i < calls; i++) {
+            ledger_employ(&recording.ledger, FOR_BEFORE, 0);
+            make(CALLER, "openat", &in_call, 1);
+            make(POOL, "fsync", &in_task, 1);
+            mark("resume\n");
+            ledger_employ(&recording.ledger, employer, 0);
+            make(CALLER, "unlink", &in_call, 1);
+            make(POOL, "statx", &in_task, 1);
+            mark("pause\n");
+            make(CALLER, "close", &in_call, 1);
+        }
+        mark("ok\n");
+    }
+    return concluded();
+}
+
+TEST(nothing_that_before_does_or_hands_on_is_booked)
+{
+    const struct syscalls *counts = counted_with_before(FOR_CALL)->syscalls;
+    assert_near(tally_get(&counts->by_name, "unlink"), 1, 0);
+    assert_near(counts->per_call, 1, 0);
+    assert_near(tally_get(&counts->total.by_name, "statx"), 1, 0);
+    assert_near(counts->total.per_call, 2, 0);
+    assert_near(tally_total(&counts->background), 1, 0);
+}
+
+TEST(work_that_may_be_befores_leaves_only_the_total_unknown)
+{
+    const struct result *result = counted_with_before(FOR_EITHER);
+    assert_near(result->syscalls->per_call, 1, 0);
+    assert_true(isnan(result->syscalls->total.per_call));
+    assert_contains(result_why_unknown(result, "total"), "may be that of `before`");
+}
+
 #define RECORDED(test) cmocka_unit_test_teardown(test, finish)
 
 int main(void)
@@ -334,6 +374,8 @@ int main(void)
         RECORDED(without_stacks_only_what_every_call_does_is_known),
         RECORDED(without_stacks_a_rare_system_call_alone_is_unknown_and_not_none),
         RECORDED(a_rare_site_of_the_calls_keeps_its_stack_before_the_runtimes),
+        RECORDED(nothing_that_before_does_or_hands_on_is_booked),
+        RECORDED(work_that_may_be_befores_leaves_only_the_total_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

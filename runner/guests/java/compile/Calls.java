@@ -18,6 +18,9 @@ import java.util.TreeMap;
 
 /** Finishes the methods that make one call each. */
 final class Calls extends TreeScanner<Void, Void> {
+    private static final String HEAD = "callcost_call() throws Throwable {";
+    private static final String RESUME = "callcost.Worker.resume();";
+
     private final Map<Integer, String> insertions = new TreeMap<>();
     private final Trees trees;
     private final CompilationUnitTree tree;
@@ -31,8 +34,12 @@ final class Calls extends TreeScanner<Void, Void> {
     }
 
     static String finish(String unit) throws IOException, Refusal {
-        if (!unit.contains("callcost_call(")) {
+        if (!unit.contains(HEAD)) {
             return unit;
+        }
+        // javac would blame the call for a bracket that `before` leaves open.
+        for (int end = unit.indexOf(RESUME); end >= 0; end = unit.indexOf(RESUME, end + 1)) {
+            Outline.of(unit, unit.lastIndexOf(HEAD, end) + HEAD.length(), end);
         }
         Calls calls = new Calls(Javac.taskFor(unit));
         calls.scan(calls.tree, null);

@@ -6,10 +6,7 @@ import com.sun.source.tree.Tree;
 import com.sun.source.util.JavacTask;
 import com.sun.source.util.Trees;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,9 +31,6 @@ final class Setup {
     private static final String MEMBERS = "//callcost:members\n";
     private static final String LOCALS = "//callcost:locals\n";
     private static final String END = "\n//callcost:end";
-    private static final Pattern INERT = Pattern.compile("""
-        (?xs) (?<comment> //[^\\n]*+ | /\\*.*?\\*/ ) | "{3} (?: [^"\\\\] | \\\\. | "(?!"") )*+ "{3}
-        | " (?: [^"\\\\\\n] | \\\\. )*+ " | ' (?: [^'\\\\\\n] | \\\\. )++ '""");
 
     // These are for the outline.
     private static final Pattern ITEM =
@@ -47,9 +41,9 @@ final class Setup {
                | (?<member> public | protected | private | static | native | volatile | transient
                           | (?:non-)?sealed ) \\b \\s*+ )*+
         (?: (?: class | @?interface | enum ) \\b | record \\s+ \\w+ \\s* [<(] | \\{
-          | (?: < [\\w\\s.,?&<>\\[\\]]* > \\s* )?
+          | (?: < [\\w\\s.,?&@$<>\\[\\]]* > \\s* )?
             (?! (?: else | do | new | throw | return | assert | break | continue ) \\b )
-            (?: (?<var> var ) \\b | [\\w.$]++ (?: \\s* < [\\w\\s.,?&<>\\[\\]]* > )?
+            (?: (?<var> var ) \\b | [\\w.$]++ (?: \\s* < [\\w\\s.,?&@$<>\\[\\]]* > )?
               (?: \\s*\\[\\s*] )*+ )
             \\s*+ (?<name> [\\w$]++ ) \\s*+ (?: (?<method> \\( ) | [=;,\\[] | $ ) )""",
         Pattern.UNICODE_CHARACTER_CLASS);
@@ -60,7 +54,7 @@ final class Setup {
     private enum Kind { STATEMENT, VAR, EITHER, MEMBER }
 
     /** `type` is where its `var` stands. */
-    private record Item(Kind kind, int start, int end, int type, String name, boolean isInner) {}
+    private record Item(Kind kind, int start, int end, int type, String name, boolean isInner) { }
 
     private final String unit;
     private final int start;
@@ -71,7 +65,7 @@ final class Setup {
         this.unit = unit;
         start = unit.indexOf(MEMBERS) + MEMBERS.length();
         text = unit.substring(start, unit.indexOf(END, start));
-        String outline = outline();
+        String outline = Outline.of(unit, start, start + text.length());
         for (Matcher item = ITEM.matcher(outline); item.find();) {
             Matcher head = DECLARATION.matcher(outline).region(item.start(), item.end());
             boolean declares = head.lookingAt()
@@ -88,33 +82,6 @@ final class Setup {
                 declares ? head.group("name") : null,
                 declares && head.group().matches("(?s)(?!.*\\bstatic\\b).*\\bclass")));
         }
-    }
-
-    /** The text without its comments, and without what its literals and brackets hold. */
-    private String outline() throws Refusal {
-        char[] outline = text.toCharArray();
-        for (Matcher inert = INERT.matcher(text); inert.find();) {
-            Arrays.fill(outline, inert.start(), inert.end(),
-                inert.group("comment") == null ? '"' : ' ');
-        }
-        Deque<Integer> open = new ArrayDeque<>();
-        for (int at = 0; at < outline.length; at++) {
-            int closes = ")]}".indexOf(outline[at]);
-            if (closes >= 0 && open.isEmpty()) {
-                throw new Refusal(unit, start + at, "'" + outline[at] + "' closes nothing");
-            } else if (closes >= 0 && outline[open.peek()] != "([{".charAt(closes)) {
-                break;
-            } else if (closes >= 0) {
-                Arrays.fill(outline, open.pop() + 1, at, ' ');
-            } else if ("([{".indexOf(outline[at]) >= 0) {
-                open.push(at);
-            }
-        }
-        if (!open.isEmpty()) {
-            int at = open.peek();
-            throw new Refusal(unit, start + at, "'" + outline[at] + "' is never closed");
-        }
-        return new String(outline);
     }
 
     private static String blank(String text) {
