@@ -47,6 +47,15 @@ def warning_codes(report_or_row):
     return [warning["code"] for warning in report_or_row["warnings"]]
 
 
+def assert_timed_but_not_counted(results):
+    assert results
+    for row in results:
+        assert row["status"] == "ok", row
+        assert row["time"]["median_ns"] > 0
+        assert (row["path"], row["syscalls"], row["vdso"]) == ("unknown", None, None)
+        assert row["unknown"]["syscalls"]
+
+
 def compile_c(source, output, *flags):
     """Compiles C source text; a name that ends in .so makes a shared library."""
     shared = ["-shared", "-fPIC"] if str(output).endswith(".so") else []
