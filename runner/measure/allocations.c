@@ -9,6 +9,8 @@
 #include <math.h>
 #include <unistd.h>
 
+enum { COUNT, BYTES };
+
 struct heap_account {
     struct account account;
     char *why_unknown;
@@ -51,6 +53,9 @@ void measure_allocations(struct run *run, struct job *job)
     const struct accounted unknown[ACCOUNT_FIGURES] = {{NAN, NAN}, {NAN, NAN}};
     struct accounted found[ACCOUNT_FIGURES];
     bool done = heap.account.worker && passes_measure(&heap.account, found);
+    /* A runtime that counts only bytes may have had some of its own in one pass. */
+    if (done && isnan(found[COUNT].per_call) && found[BYTES].per_call == 0)
+        found[COUNT] = found[BYTES];
     /* Only now, since a call may load a library. The built-in probes are known to use malloc. */
     bool misses_some =
         done && program.is_native && probe.users && !heap.why_unknown &&

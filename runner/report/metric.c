@@ -157,6 +157,8 @@ const char *metric_why_unknown(const struct metric *metric, const struct result 
     const char *why = result_why_unknown(result, metric->name);
     if (why || (metric->read && result->syscalls))
         return why ? why : metric->lacking;
+    if (!metric->read && result->command)
+        return "only a call has this figure, and not a whole command";
     why = result_why_unknown(result, metric->read ? "syscalls" : "detail");
     return why ? why : metric->read ? NOT_COUNTED : metric->lacking;
 }
