@@ -78,7 +78,7 @@ keep() {
 }
 keep probes callcost pid/c pid/rust clock/c clock/rust tid/c/asm mix/c putc/c --no-time
 keep versus callcost pid/c --versus ssbd --versus seccomp --no-time
-keep app callcost trace -- /app/app
+callcost trace -o app.json -- /app/app 2>app.err
 strace -f -c -U name,calls -o strace /app/app
 keep ticks callcost ffi /app/calls.so 'void start_ticking(void)' --no-time --explain
 keep memory callcost ffi /app/calls.so 'void use_memory(void)' --no-time \\
