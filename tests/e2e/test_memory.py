@@ -248,6 +248,24 @@ def test_check_takes_what_its_rules_need_and_no_more(tmp_path):
     assert "--detail" in lacking["check"]["findings"][0]["detail"]
 
 
+def test_a_rule_shows_only_its_own_columns():
+    table = callcost("pid/c", *ONCE, *OF_HEAP).stdout
+    assert "allocated" in table
+    assert not any(word in table for word in ("faults", "instr", "?"))
+
+
+def test_a_whole_command_has_none_of_them():
+    done = callcost("trace", "--expect", "faults == 0", "--", "true", status=3)
+    assert "only a call has this figure" in done.stderr
+
+
+def test_a_call_that_dies_there_costs_only_those_figures():
+    call = "if (++n > 500) abort();"
+    found = rows("eval", "c", call, "--setup", "int n;", *ONCE, *OF_THREAD, status=3)
+    row = found["eval/c/1"]
+    assert row["status"] == "ok" and "SIGABRT" in row["unknown"]["faults"]
+
+
 def test_detail_has_all_four_and_shows_them():
     call = "touch(3); void *volatile p = malloc(1234); free(p);"
     options = "--setup", TOUCH, "--detail", "--no-time", "--no-count"

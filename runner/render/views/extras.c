@@ -50,12 +50,20 @@ static void add_accounted(struct row *row, struct accounted figure)
                                        : figure_count(figure.per_call, figure.calls));
 }
 
+/* A rule brings only the figures that it needs. */
+static bool was_asked_for(const struct result *result, const char *name)
+{
+    return result->detail && g_strcmp0(result_why_unknown(result, name), NOT_NEEDED) != 0;
+}
+
 static void add_memory(struct article *article, const struct report *report)
 {
     static const char *const titles[] = {"page\nfaults", "context\nswitches", "allocations",
                                          "allocated\nbytes"};
+    enum { OF_THREAD = 2 };
     struct table *table = NULL;
     const struct result *before = NULL;
+    size_t first = 0, end = 0;
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         if (!result->detail || result->detail->is_early)
@@ -63,14 +71,16 @@ static void add_memory(struct article *article, const struct report *report)
         if (!table) {
             add_heading(article, "Memory and sleep, for each call");
             table = add_probe_table(article);
-            for (size_t column = 0; column < G_N_ELEMENTS(titles); column++)
+            first = was_asked_for(result, "faults") ? 0 : OF_THREAD;
+            end = was_asked_for(result, "allocations") ? G_N_ELEMENTS(titles) : OF_THREAD;
+            for (size_t column = first; column < end; column++)
                 add_column(table, COLUMN_RIGHT, "%s", titles[column]);
         }
         struct row *row = add_probe_row(article, table, result, before);
         const struct detail *detail = result->detail;
         const struct accounted figures[] = {detail->faults, detail->switches, detail->allocations,
                                             detail->allocated_bytes};
-        for (size_t column = 0; column < G_N_ELEMENTS(figures); column++)
+        for (size_t column = first; column < end; column++)
             add_accounted(row, figures[column]);
         if (row_cpu(report, result) != NO_CPU)
             add_remark(row, TONE_FAINT, "on CPU %d", result->cpu);
@@ -84,12 +94,12 @@ static void add_cpu_use(struct article *article, const struct report *report)
                                          "system\nshare", "user\ninstr.", "kernel\ninstr.",
                                          "total\ninstr.", "core\ncycles"};
     enum { TITLES_WITHOUT_PMU = 5 };
-    bool any = false; /* a rule may have asked for memory alone */
+    bool any = false;
     enum pmu_use pmu = NO_PMU;
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         const struct detail *detail = result->detail;
-        any |= detail && g_strcmp0(result_why_unknown(result, "instructions"), NOT_NEEDED) != 0;
+        any |= was_asked_for(result, "instructions");
         pmu = detail ? MAX(pmu, pmu_use_of(detail)) : pmu;
     }
     if (!any)
