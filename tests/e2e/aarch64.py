@@ -52,7 +52,11 @@ def system():
 
 def copy_needed(file, to):
     """Copies the shared libraries that a file needs, and those that they need."""
-    folders = [CROSS_LIBC / "lib", *library_folders(libraries()), *library_folders(system())]
+    folders = [
+        CROSS_LIBC / "lib",
+        *library_folders(libraries()),
+        *library_folders(system()),
+    ]
     for name in re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", file)):
         if not (to / name).exists():
             found = next(f / name for f in folders if (f / name).exists())
@@ -66,7 +70,11 @@ def make_root(folder, built):
         shutil.copy(system() / tool, root / "bin")
     (root / "lib").mkdir()
     own = root / "callcost/lib/callcost"
-    for file in (root / "bin/strace", root / "callcost/bin/callcost", *own.glob("*.so")):
+    for file in (
+        root / "bin/strace",
+        root / "callcost/bin/callcost",
+        *own.glob("*.so"),
+    ):
         copy_needed(file, root / "lib")
     return root
 

@@ -28,7 +28,13 @@ class TestWithoutItsKernel:
     @pytest.fixture(scope="class")
     def qemu(self):
         folders = ":".join(map(str, aarch64.library_folders(aarch64.libraries())))
-        return ["qemu-aarch64", "-L", str(aarch64.CROSS_LIBC), "-E", f"LD_LIBRARY_PATH={folders}"]
+        return [
+            "qemu-aarch64",
+            "-L",
+            str(aarch64.CROSS_LIBC),
+            "-E",
+            f"LD_LIBRARY_PATH={folders}",
+        ]
 
     def test_the_default_report_in_process(self, program, qemu):
         found = report("--in-process", program=program, prefix=qemu)
@@ -101,7 +107,13 @@ class TestOnItsKernel:
         root = aarch64.make_root(tmp_path_factory.mktemp("root"), program.parent)
         (root / "app").mkdir()
         cc = "aarch64-linux-gnu-gcc", "-g", "-O2"
-        run(*cc, "-mbranch-protection=standard", SOURCES / "app.c", "-o", root / "app/app")
+        run(
+            *cc,
+            "-mbranch-protection=standard",
+            SOURCES / "app.c",
+            "-o",
+            root / "app/app",
+        )
         shared = "-shared", "-fPIC", "-mno-outline-atomics"
         run(*cc, *shared, SOURCES / "calls.c", "-o", root / "app/calls.so")
         return aarch64.boot(root, SCRIPT, tmp_path_factory.mktemp("guest"))
@@ -145,7 +157,14 @@ class TestOnItsKernel:
         [
             ("inlined", {"inlined": "plant-inlined", "main": "    inlined();"}),
             ("leaf", {"leaf": "svc #0", "main": "    leaf();"}),
-            ("nested", {"inner": "plant-nested", "outer": "    inner();", "main": "    outer();"}),
+            (
+                "nested",
+                {
+                    "inner": "plant-nested",
+                    "outer": "    inner();",
+                    "main": "    outer();",
+                },
+            ),
             ("callback", {"compare": "plant-callback", "main": "qsort("}),
             ("handler", {"in_handler": "plant-handler"}),
             ("child", {"main": "plant-child"}),
@@ -161,7 +180,9 @@ class TestOnItsKernel:
         row = self.rows(guest, "app")["trace/command"]
         (site,) = [site for site in row["sites"] if f"plant-{place}" in site["paths"]]
         users = [frame for frame in site["stack"] if frame.get("author") == "user"]
-        assert [(f["function"], f["file"].split("/")[-1], f["line"]) for f in users] == expected
+        assert [
+            (f["function"], f["file"].split("/")[-1], f["line"]) for f in users
+        ] == expected
 
     def test_a_timers_handler_is_not_the_call(self, guest):
         counts = self.rows(guest, "ticks")["eval/ffi/1"]["syscalls"]

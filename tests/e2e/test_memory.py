@@ -70,7 +70,11 @@ RUNTIMES = {
         "plant(PAGES, 0);",
         "Atomics.wait(cell, 0, 0, 2);",
     ),
-    "java": ('{ Plant.load("LIBRARY"); }', "Plant.plant(PAGES, 0);", "Thread.sleep(2);"),
+    "java": (
+        '{ Plant.load("LIBRARY"); }',
+        "Plant.plant(PAGES, 0);",
+        "Thread.sleep(2);",
+    ),
     "ruby": (
         "require 'fiddle'; int = Fiddle::TYPE_INT;"
         "plant = Fiddle::Function.new(Fiddle.dlopen('LIBRARY')['plant'], [int, int], int)",
@@ -154,9 +158,14 @@ def test_the_watch_is_as_long_as_the_rarest_system_call_needs():
 
 
 def test_other_threads_are_left_out():
-    setup = TOUCH + """
-        void *work(void *none) { for (;;) { touch(4); usleep(100); void *volatile p = malloc(9); free(p); } }
+    setup = (
+        TOUCH
+        + """
+        void *work(void *none) {
+            for (;;) { touch(4); usleep(100); void *volatile p = malloc(9); free(p); }
+        }
         void callcost_setup(void) { pthread_t thread; pthread_create(&thread, 0, work, 0); }"""
+    )
     _, found = details("eval", "c", "getppid()", "--setup", setup, *OF_THREAD, *OF_HEAP)
     assert (of_thread(found), of_heap(found)) == ((0, 0), (0, 0))
 
@@ -165,7 +174,10 @@ C_ALLOCATIONS = {
     "p = malloc(100); free(p);": (1, 100),
     "p = calloc(3, 50); p = realloc(p, 4000); free(p);": (2, 4150),
     "p = reallocarray(p, 4, 6);": (1, 24),
-    "p = aligned_alloc(64, 128); free(p); posix_memalign((void **)&p, 64, 10); free(p);": (2, 138),
+    "p = aligned_alloc(64, 128); free(p); posix_memalign((void **)&p, 64, 10); free(p);": (
+        2,
+        138,
+    ),
     "p = strdup(text); free(p);": (1, 6),  # within the C library
     "p = malloc(too_much);": (0, 0),
 }
@@ -228,10 +240,15 @@ def test_a_worker_that_cannot_count_allocations_says_so(probe):
 def test_check_takes_what_its_rules_need_and_no_more(tmp_path):
     probes = {
         "clean/c": {"call": "getppid()"},
-        "dirty/c": {"setup": TOUCH, "call": "touch(2); void *volatile p = malloc(5); free(p);"},
+        "dirty/c": {
+            "setup": TOUCH,
+            "call": "touch(2); void *volatile p = malloc(5); free(p);",
+        },
     }
     rules = dict.fromkeys(probes, ["faults == 0", "allocations == 0"])
-    (tmp_path / "callcost.yml").write_text(json.dumps({"probes": probes, "expect": rules}))
+    (tmp_path / "callcost.yml").write_text(
+        json.dumps({"probes": probes, "expect": rules})
+    )
     found = report("check", "-o", "saved.json", cwd=tmp_path, status=1)
     findings = found["check"]["findings"]
     assert outcomes(found) == ["passed", "passed", "failed", "failed"]
@@ -271,10 +288,14 @@ def test_detail_has_all_four_and_shows_them():
     options = "--setup", TOUCH, "--detail", "--no-time", "--no-count"
     table = callcost("eval", "c", call, *options).stdout
     memory = table[table.index("Memory and sleep") :]
-    assert ["3", "0", "1", "1,234"] in [line.split()[-4:] for line in memory.splitlines()]
+    assert ["3", "0", "1", "1,234"] in [
+        line.split()[-4:] for line in memory.splitlines()
+    ]
 
 
-@pytest.mark.parametrize("how", [pytest.param(["--no-time"], marks=SLOW), ["--no-count", "--rounds", 1]])
+@pytest.mark.parametrize(
+    "how", [pytest.param(["--no-time"], marks=SLOW), ["--no-count", "--rounds", 1]]
+)
 def test_a_row_that_faults_on_most_calls_says_so_unasked(how):
     calls = "touch(256)", "if (++n % 8 == 0) touch(1);"
     found = rows("eval", "c", *calls, "--setup", TOUCH + "int n;", *how)

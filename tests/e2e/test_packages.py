@@ -103,6 +103,12 @@ def test_every_runtime_works(prefix, tmp_path):
     assert {id: row["path"] for id, row in found.items()} == dict.fromkeys(ids, "user")
 
 
+def test_the_worker_that_counts_allocations_is_there(prefix):
+    call = "ffi", "libc.so.6", "char *strdup(const char *)", "abc", "--no-time"
+    rule = "--expect", "allocated_bytes == 4"
+    callcost(*call, *rule, program=prefix / "bin/callcost")
+
+
 def test_the_rust_probes_were_built_by_debians_rust(shelf):
     version = run("rustc", "--version", env=DEBIAN_ONLY).split()[1]
     found = report("pid/rust", "--no-time", program=shelf / "deb/bin/callcost")

@@ -76,7 +76,10 @@ def qemu_for(machine, image, initramfs, boot_options):
 def qemu(initramfs, boot_options, *more):
     """The command that boots it. `more` has to give it a serial port for its console."""
     machine = "qemu-system-x86_64 -cpu Nehalem"
-    return [*qemu_for(machine, kernel(), initramfs, f"console=ttyS0 {boot_options}"), *more]
+    return [
+        *qemu_for(machine, kernel(), initramfs, f"console=ttyS0 {boot_options}"),
+        *more,
+    ]
 
 
 def boot(initramfs, boot_options, folder):
