@@ -130,7 +130,7 @@ FAULTS = {
         ("setup", "1;\nconst a = [1,", "setup:2: SyntaxError: Unexpected end of input"),
         ("call", "1;\nnosuch", "call:2: ReferenceError"),
         ("before", "1;\nnull.x", "before:2: TypeError"),
-        ("before", "1;\nawait fs.promises.stat('nosuch')", "before:2: Error: ENOENT"),
+        ("before", "1;\nawait events.once(null, 'x')", "before:2: TypeError"),
         ("setup", "1;\nnull.x", "setup:2: TypeError"),
         ("call", "1;\nrequire('./deep.cjs')(30)", "call:2: Error: deep"),
         (
@@ -160,7 +160,7 @@ FAULTS = {
 }
 
 
-@versions()
+@versions(SLOW)
 def test_an_error_is_at_the_users_own_line(tmp_path, language, variable):
     (tmp_path / "deep.cjs").write_text(f"module.exports = {DEEP}")
     faults = FAULTS[language]
