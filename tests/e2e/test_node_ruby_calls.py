@@ -189,6 +189,7 @@ SIZES = {
     "ruby": {
         "none": ("n += 1", 0, 0, 0),
         "objects": ("[Object.new, Object.new]", 3, 3 * 32, 3 * 40),
+        "array": ("Array.new(100)", 1, 800, 864),
         "string": ("text * 10_000", 1, 10_000, 10_100),
         "before": ("a.fill(2)", 0, 0, 0),
     },
@@ -218,9 +219,15 @@ def test_bytes_that_ruby_forgets_are_unknown(tmp_path):
     probes = {
         "collects": {"call": "GC.start(full_mark: false); Object.new"},
         "frees": {"setup": "a, b = [], []", "call": "a.fill(0, 0, 1000); a.replace(b)"},
+        "clears": {"setup": "text = 'x'", "call": "(text * 10_000).clear"},
     }
     found = run(tmp_path, "ruby", None, probes, *OF_HEAP, status=None)
-    for name, objects, why in ("collects", 1, "collector"), ("frees", 0, "frees its"):
+    expected = {
+        "collects": (1, "collector"),
+        "frees": (0, "frees"),
+        "clears": (1, "frees"),
+    }
+    for name, (objects, why) in expected.items():
         detail = found[name]["detail"]
         assert (detail["allocations"], detail["allocated_bytes"]) == (objects, None)
         assert why in found[name]["unknown"]["allocated_bytes"]

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module CallcostWorker
-  # Sums what GC.stat counts between start and stop. It allocates nothing itself.
+  # Sums what GC.stat counts between start and stop. It allocates nothing in between.
   class Account < Watch
     SLOT_SIZES =
       if GC.respond_to?(:stat_heap)
@@ -10,7 +10,10 @@ module CallcostWorker
         [GC::INTERNAL_CONSTANTS[:RVALUE_SIZE]]
       end
 
-    attr_reader :objects, :bytes, :collections
+    HAS_TRANSIENT_HEAP = RUBY_VERSION < '3.3'
+    TRANSIENT_HEAP_WORDS = 4 << 20
+
+    attr_reader :objects, :slots_bytes, :malloc_bytes, :collections
     attr_writer :stress
 
     def initialize
@@ -19,21 +22,23 @@ module CallcostWorker
     end
 
     def clear
-      @objects = @bytes = @collections = 0
+      @objects = @slots_bytes = @malloc_bytes = @collections = 0
       @stress = false
     end
 
     def start
+      fill_transient_heap if HAS_TRANSIENT_HEAP && !@stress
       @collections -= GC.count
       @objects -= GC.stat(:total_allocated_objects)
-      @bytes -= slot_bytes
+      @slots_bytes -= slots_bytes_so_far
       @malloced = GC.stat(:malloc_increase_bytes)
       GC.stress = @stress
     end
 
     def stop
       GC.stress = false
-      @bytes += [GC.stat(:malloc_increase_bytes) - @malloced, 0].max + slot_bytes
+      @malloc_bytes += [GC.stat(:malloc_increase_bytes) - @malloced, 0].max
+      @slots_bytes += slots_bytes_so_far
       @objects += GC.stat(:total_allocated_objects)
       @collections += GC.count
       super
@@ -45,7 +50,19 @@ module CallcostWorker
 
     private
 
-    def slot_bytes
+    # Small arrays and hashes go there, uncounted, for as long as it has room.
+    def fill_transient_heap
+      [200, 4].each do |words|
+        malloced = GC.stat(:malloc_increase_bytes)
+        (TRANSIENT_HEAP_WORDS / 100).times do
+          Array.new(words)
+          break if GC.stat(:malloc_increase_bytes) != malloced
+        end
+        break if RUBY_VERSION >= '3.2' # whose shortest arrays are within their slots
+      end
+    end
+
+    def slots_bytes_so_far
       return 0 unless knows_slots?
       return GC.stat(:total_allocated_objects) * SLOT_SIZES[0] if SLOT_SIZES.size == 1
 
@@ -63,6 +80,7 @@ module CallcostWorker
     MOST_GARBAGE_BYTES = 32 << 20
     # Ruby collects at least once for so much, so more of these might not fit into memory.
     MOST_COLLECTIONS_PER_CALL = 16
+    MOST_STRESSED_OBJECTS = 256
     MINOR_AT_EACH_ALLOCATION = 1 # of GC.stress
 
     def initialize(probe)
@@ -80,7 +98,7 @@ module CallcostWorker
       in_growing_parts(calls) { |part| run_and_collect(part) }
       GC.enable unless was_disabled
       objects = @account.objects
-      bytes = @account.bytes
+      bytes = @account.slots_bytes + @account.malloc_bytes
       reason = why_no_bytes(calls)
       reason ? [objects, '-', reason] : [objects, bytes]
     end
@@ -120,17 +138,21 @@ module CallcostWorker
         'the collector runs within the call, and Ruby then forgets its bytes'
       elsif !@account.knows_slots? && @account.objects.positive?
         "Ruby #{RUBY_VERSION} doesn't count its objects by size"
-      elsif @account.bytes.zero? && mallocs?(calls)
+      elsif @account.malloc_bytes.zero? && mallocs?(calls)
         'the call frees its memory at once, and Ruby counts only what is left'
       end
     end
 
     # Under stress any allocation sets off a collection, also one that leaves no other trace.
     def mallocs?(calls)
+      objects = @account.objects
+      # Each object costs a collection too.
+      calls = objects <= MOST_STRESSED_OBJECTS * calls ? 1 : 0 if objects.positive?
+      @account.clear
       @account.stress = MINOR_AT_EACH_ALLOCATION
       in_growing_parts(calls) do |part|
         @probe.run_watched(part, @account)
-        return true if @account.collections.positive?
+        return true if @account.collections > @account.objects
 
         part < 64
       end
