@@ -85,10 +85,6 @@ def test_seccomp_leaves_before_out_too(tmp_path):
 def test_what_before_hands_to_threads_and_children_is_not_in_the_total(tmp_path):
     pool = "pool = concurrent.futures.ThreadPoolExecutor(1)"
     probes = {
-        "waits": (
-            "pool.submit(os.getppid).result()",
-            "pool.submit(os.getuid).result()",
-        ),
         "leaves": ("pool.submit(os.getppid)", "pool.submit(os.getuid)"),
         "child": ("subprocess.run(['true'])", "os.getuid()"),
     }

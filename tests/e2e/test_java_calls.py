@@ -118,9 +118,10 @@ def test_allocated_bytes_are_of_known_sizes_and_leave_before_out(java, tmp_path)
         },
         "array": {"before": "var x = new byte[1000];", "call": "x.clone()"},
     }
-    found = run(java, tmp_path, probes, "--detail", *THRICE)
-    assert {
-        name: (row["detail"]["allocations"], row["detail"]["allocated_bytes"])
-        for name, row in found.items()
-    } == {"value": (0, 0), "returned": (0, 0), "array": (None, 1016)}
+    expected = {"value": (0, 0), "returned": (0, 0), "array": (None, 1016)}
+    names = ["array"] if java == NEWEST else list(probes)  # each takes seconds
+    found = run(java, tmp_path, probes, *names, "--detail", *THRICE)
+    for name in names:
+        detail = found[name]["detail"]
+        assert (detail["allocations"], detail["allocated_bytes"]) == expected[name]
     assert "not objects" in found["array"]["unknown"]["allocations"]
