@@ -118,6 +118,20 @@ static char *refusal_of(const struct items *setup)
                  : NULL;
 }
 
+/* A preprocessor's condition: whether the setup has a statement such as `init();` or `n = 1;`.
+ * At file scope, C takes those for declarations, with no more than a warning. */
+static void append_misread(GString *out, const struct items *setup)
+{
+    for (guint i = 0; i < setup->all->len; i++) {
+        const struct item *item = &g_array_index(setup->all, struct item, i);
+        const struct token *name = item->first, *after = name->next;
+        if (item->kind == ITEM_STATEMENT && name->kind == TOKEN_WORD &&
+            (token_is(after, "=") || (token_is(after, "(") && token_is(after->next, ";"))) &&
+            !token_is(name, "asm __asm __asm__ _Static_assert"))
+            g_string_append_printf(out, " || !defined %s", token_text(name));
+    }
+}
+
 void c_family_describe(const struct unit *unit, struct scope *scope)
 {
     g_autoptr(GHashTable) params = g_hash_table_new(NULL, NULL);
@@ -136,6 +150,9 @@ void c_family_describe(const struct unit *unit, struct scope *scope)
     g_autofree char *refusal = refusal_of(setup);
     g_autofree char *arranged = refusal ? NULL : c_setup_arrange(setup, unit->params);
     scope_set_number(scope, "unbalanced", refusal != NULL);
+    g_autoptr(GString) misread = g_string_new("0");
+    append_misread(misread, setup);
+    scope_set(scope, "misread", misread->str);
     scope_set(scope, "arranged", refusal ? refusal : arranged);
     for (guint i = 0; i < unit->loops->len; i++)
         describe_loop(unit->loops->pdata[i], setup, scope->inner->pdata[i]);

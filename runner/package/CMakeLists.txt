@@ -35,7 +35,7 @@ string(TOLOWER callcost-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_P
 set(CPACK_PACKAGE_CONTACT "The callcost project")
 set(CPACK_PACKAGE_VENDOR "The callcost project")
 set(CPACK_PACKAGE_DESCRIPTION
-  "callcost times small calls in C, Rust, Go, Python, Node, Java and Ruby, and
+  "callcost times small calls in C, C++, Rust, Go, Python, Node, Java and Ruby, and
 shows beside each time the system calls that the call was seen to make.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS

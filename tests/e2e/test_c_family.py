@@ -137,6 +137,19 @@ def test_no_value_is_known_to_the_compiler_or_dropped(language: str) -> None:
     assert found == [{"getuid": 1}] * len(calls)
 
 
+def test_a_statement_runs_though_warnings_are_off(tmp_path: pathlib.Path) -> None:
+    setups = {
+        "own": "int n; int init(void) { return n = 2; }\ninit();",
+        "library": "int n = 1;\nn = 2;\nsched_yield();",
+        "macro": "#define counter(name) int name = 2\ncounter(n);",
+        "assembly": 'int n = 2;\n__asm__(".text");',
+    }
+    call = "for (int i = 0; i < n; i++) getppid();"
+    probes = {f"{name}/c": {"setup": text, "call": call} for name, text in setups.items()}
+    results = run(tmp_path, probes, *COUNT, "--env", "CFLAGS=-w")
+    assert counts(results) == dict.fromkeys(setups, {"getppid": 2})
+
+
 def assert_reasons(results: Rows, expected: dict[str, str]) -> None:
     reasons = {name: str(row["reason"]) for name, row in results.items()}
     assert {n: reasons[n] for n in expected if expected[n] not in reasons[n]} == {}

@@ -11,7 +11,8 @@ inert: >-
   (?x) (?<comment> //.* | /\*(?s:.*?)\*/ )
   | "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])++'
 dialect: c
-# As it stands, where all of it suits file scope. There, `x = 1;` would pass for a declaration.
+# As it stands, where all of it suits file scope. There, `x = 1;` would pass for a declaration,
+# and -w silences the complaint.
 setup_forms:
   - define:
       placed: |-
@@ -23,6 +24,9 @@ setup_forms:
         $setup
         ;
         #pragma GCC diagnostic pop
+        #if $misread
+        #include "callcost_arranged$unit.h"
+        #endif
   - define: {placed: '#include "callcost_arranged$unit.h"'}
 imports:
   # A local variable may have the name of a library's function. At file scope, each gets another.
