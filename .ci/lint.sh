@@ -89,7 +89,8 @@ lint_javascript() {
 lint_java() {
     check checkstyle -c .checkstyle.xml "$@"
     if select_files '^runner/' "$@"; then
-        check javac -Xlint:all -Werror -d "$build/lint/java" "${selected[@]}"
+        check javac -Xlint:all -Werror -sourcepath runner/guests/java/compile \
+            -d "$build/lint/java" "${selected[@]}"
     fi
 }
 
