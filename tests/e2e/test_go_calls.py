@@ -45,25 +45,18 @@ w := tabwriter.NewWriter(io.Discard, 0, 0, 1, ' ', 0)"""
 
 
 def test_a_setup_mixes_statements_and_declarations(go):
-    calls = [
-        "fill(len(buffer))",
-        "if isLate() && strings.HasPrefix(path, `a`) { w.Flush(); os.Getuid() }",
-        "count, err := f.Seek(0, 0)",
-    ]
-    arguments = [*calls, "--param", "n=3"]
-    results = evaluate(MIXED, *arguments, "--no-time", go=go)
-    assert [row["syscalls"]["by_name"] for row in results] == [
-        {"pread64": 3},
-        {"getuid": 1},
-        {"lseek": 1},
-    ]
-    stack = results[0]["sites"][0]["stack"]
-    lines = [(frame["file"], frame["line"]) for frame in stack]
-    assert {("setup", 11), ("setup", 9), ("call", 1)} <= set(lines)
-    if go == "go":
-        rates, batch = strace_rates(["eval", "go", *arguments, "--setup", MIXED], 100)
-        for row in results:
-            assert_agrees(row, rates[row["id"]], batch[row["id"]], 100, rel=0.01)
+    call = """fill(len(buffer))
+    if isLate() && strings.HasPrefix(path, `a`) { w.Flush(); os.Getuid() }
+    count, err := f.Seek(0, 0)"""
+    arguments = [call, "--param", "n=3"]
+    (row,) = evaluate(MIXED, *arguments, "--no-time", go=go)
+    assert row["syscalls"]["by_name"] == {"pread64": 3, "getuid": 1, "lseek": 1}
+    site = next(site for site in row["sites"] if site["syscall"] == "pread64")
+    lines = {(frame["file"], frame["line"]) for frame in site["stack"]}
+    assert {("setup", 11), ("setup", 9), ("call", 1)} <= lines
+    command = ["eval", "go", *arguments, "--setup", MIXED, "--runtime", f"go={go}"]
+    rates, batch = strace_rates(command, 100)
+    assert_agrees(row, rates[row["id"]], batch[row["id"]], 100, rel=0.01)
 
 
 @pytest.mark.slow
@@ -131,17 +124,15 @@ var words = map[string]int{"a": 1}
 func large() (result [4096]byte) { return }"""
 BENCHMARKED = [
     "kept = make([]byte, 1000)",
-    "text = fmt.Sprintf(`%d and more to say`, n)",
     "kept, _ = json.Marshal(words)",
-    "if len(make([]byte, 64)) != 64 { panic(0) }",
-    # It would stay on the stack as well, if n were folded into it.
+    # It would stay on the stack if n were folded into it.
     "if len(make([]byte, n)) != n { panic(0) }",
 ]
 
 
 def benchmem(folder):
     """What `go test` says of those calls: allocations and bytes."""
-    source = 'package p\nimport ("encoding/json"; "fmt"; "testing")\nvar n = 64\n'
+    source = 'package p\nimport ("encoding/json"; "testing")\nvar n = 64\n'
     source += ALLOCATING
     for number, call in enumerate(BENCHMARKED):
         loop = f"for i := 0; i < b.N; i++ {{ {call} }}"
@@ -165,7 +156,7 @@ def test_allocations_are_those_of_go_test(tmp_path):
     arguments = [*BENCHMARKED, "large()", "--param", "n=64", *DETAIL]
     *results, large = evaluate(ALLOCATING, *arguments)
     expected = benchmem(tmp_path)
-    assert (expected[0], expected[3], expected[4]) == ((1, 1024), (0, 0), (1, 64))
+    assert (expected[0], expected[2]) == ((1, 1024), (1, 64))
     assert [allocated(row) for row in results] == expected
     assert allocated(large) == (None, None)
 

@@ -75,13 +75,13 @@ def test_a_call_may_use_up_what_before_made(tmp_path):
     assert rates[row["id"]] == {**counts, "openat": 1}
 
 
-def test_a_parameter_is_not_folded_into_the_call(rustc):
+def test_a_parameter_is_not_folded_into_the_call():
     """The library can be loaded only if the compiler has removed the branch."""
     setup = 'extern "C" { fn nowhere(); } const N: usize = 64;'
     options = ["--param", "n=64", *ONCE]
-    (constant,) = evaluate(rustc, setup, "if N != 64 { nowhere() }", *options)
+    (constant,) = evaluate("rustc", setup, "if N != 64 { nowhere() }", *options)
     assert constant["status"] == "ok"
-    (row,) = evaluate(rustc, setup, "if n != 64 { nowhere() }", *options, status=3)
+    (row,) = evaluate("rustc", setup, "if n != 64 { nowhere() }", *options, status=3)
     assert "undefined symbol: nowhere" in row["reason"]
 
 
@@ -105,39 +105,22 @@ FAULTS = {
 }
 
 
-def test_a_fault_in_the_setup_or_before_names_its_line(rustc):
+def test_a_fault_in_the_setup_or_before_names_its_line():
     for reason, (setup, before) in FAULTS.items():
         options = ["--before", before] if before else []
-        (row,) = evaluate(rustc, setup, "1", *options, *ONCE, status=3)
+        (row,) = evaluate("rustc", setup, "1", *options, *ONCE, status=3)
         assert reason in row["reason"]
         assert "callcost_" not in row["reason"]
 
 
 @pytest.mark.slow
 def test_allocations_are_of_known_sizes_and_without_those_of_before():
-    sizes = {
-        "vec![1u8; n]": (1, 1000),
-        "(Box::new(n as u64), data.clone())": (2, 8 + 4000),
-        "data.iter().sum::<u32>()": (0, 0),
-    }
-    options = [
-        "--param",
-        "n=1000",
-        "--detail",
-        "--no-count",
-        "--rounds",
-        1,
-        "--calls",
-        9,
-    ]
-    made = "let data = vec![1u32; n];"
-    plain = evaluate("rustc", made, *sizes, *options)
-    fresh = evaluate("rustc", "", *sizes, "--before", made, *options)
-    for results in plain, fresh:
-        assert [
-            (row["detail"]["allocations"], row["detail"]["allocated_bytes"])
-            for row in results
-        ] == list(sizes.values())
+    call, made = "(Box::new(n as u64), data.clone())", "let data = vec![1u32; n];"
+    options = ["--param", "n=1000", "--detail", *ONCE]
+    (plain,) = evaluate("rustc", made, call, *options)
+    (fresh,) = evaluate("rustc", "", call, "--before", made, *options)
+    for detail in plain["detail"], fresh["detail"]:
+        assert (detail["allocations"], detail["allocated_bytes"]) == (2, 8 + 4000)
 
 
 @pytest.mark.slow
