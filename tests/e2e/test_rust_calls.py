@@ -86,7 +86,7 @@ def test_a_parameter_is_not_folded_into_the_call():
 
 
 def test_a_panic_names_its_line(rustc):
-    setup = "let none: Vec<u8> = vec![];\nlet first = || none[0];"
+    setup = "let none: Vec<u8> = vec![];\nlet first = || none[0];\nOk(()) // done"
     calls = "1;\nnone[0]", "first()"
     direct, nested = evaluate(rustc, setup, *calls, *ONCE, status=3)
     assert direct["reason"].startswith("call:2: panic: index out of bounds")

@@ -41,10 +41,10 @@ setup_forms:
     define: {items: $include_broken, statements: "", broken_setup: $setup}
   # At file scope, where `crate::` and `super::` reach its items; or in a function, with statements.
   - define: {items: $setup, statements: ""}
-  - unless: 'Ok\(\(\)\)\z'
+  - unless: 'Ok\(\(\)\)(\s*//.*)*+\z'
     define: {}
   # As the body of a `main` ends.
-  - unless: '(?<!Ok\(\(\)\))\z'
+  - unless: '\A(?!(?s:.*)Ok\(\(\)\)(\s*//.*)*+\z)'
     define: {statements: "$setup\nas $outcome"}
   # As a `main` without a result returns.
   - unless: '\A(?!(?s:.*)\breturn\s*([;,}]|\z))'
