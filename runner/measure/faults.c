@@ -158,7 +158,7 @@ static void warn_of_faults(struct result *result, double faults)
     double shown = faults < 10 ? round(10 * faults) / 10 : round(faults);
     g_autofree char *message = g_strdup_printf(
         "a call takes %s page fault%s%s, which enter%s the kernel without a system call",
-        figure_count(shown, NAN).text, shown == 1 ? "" : "s", faults == shown ? "" : " on average",
+        (shown < 10 ? figure_count(shown, NAN) : figure_whole(shown)).text, shown == 1 ? "" : "s", faults == shown ? "" : " on average",
         shown == 1 ? "s" : "");
     warnings_add(result->warnings, "page-faults", message,
                  "to avoid them, reuse memory that has been touched; the rule `faults == 0` gates "

@@ -88,11 +88,12 @@ static void add_pass(struct figure_so_far *figure, double calls, double events)
     figure->times_least += events / calls == figure->least;
 }
 
+/* None is said only of a watch that ends without any. */
 static bool is_all_the_calls(const struct figure_so_far *figure, const struct account *account)
 {
-    bool recurs = figure->least == 0 && figure->times_seen > 1;
+    bool recurs = account->noise == NOISE_BY_ACCIDENT && figure->times_seen > 1;
     return account->noise == NO_NOISE || !count_is_whole(figure->least) ||
-           (account->noise == NOISE_BY_ACCIDENT && recurs);
+           (figure->least == 0 && (recurs || figure->calls_since == 0));
 }
 
 static struct accounted conclude(const struct figure_so_far *figure, const struct account *account)
@@ -102,9 +103,8 @@ static struct accounted conclude(const struct figure_so_far *figure, const struc
         return (struct accounted){NAN, NAN};
     if (is_all_the_calls(figure, account))
         return (struct accounted){mean, figure->calls};
-    return (struct accounted){figure->least, figure->least == 0 && figure->calls_since
-                                                 ? figure->calls_since
-                                                 : figure->calls};
+    return (struct accounted){figure->least,
+                              figure->least == 0 ? figure->calls_since : figure->calls};
 }
 
 /* Whether another pass could tell more. */
@@ -114,6 +114,14 @@ static bool is_in_doubt(const struct figure_so_far *figure, const struct account
     if (per_call == 0)
         return account->noise == NOISE_BY_ACCIDENT && figure->times_seen > 0;
     return per_call > 0 && !(count_is_whole(per_call) && figure->times_least > 1);
+}
+
+/* While passes go on for the other figure, a runtime's few events don't unsettle this one. */
+static bool has_no_use_for(const struct figure_so_far *figure, const struct account *account,
+                           double events)
+{
+    bool has_runtime = account->noise == NOISE_AT_FIRST || account->noise == NOISE_BY_TIME;
+    return has_runtime && conclude(figure, account).per_call == 0 && events < MOST_NOISE;
 }
 
 /* Whether a pass that many times as large is within the limits. */
@@ -163,7 +171,7 @@ bool passes_measure(struct account *account, struct accounted found[ACCOUNT_FIGU
         double times = passes == 0 && is_told ? growth_after(account, &pass) : 1;
         bool is_trial = times > 1, goes_on = is_trial, doubles = false;
         for (int i = 0; i < ACCOUNT_FIGURES; i++) {
-            if (!is_trial || is_exact)
+            if (is_trial ? is_exact : !has_no_use_for(&figures[i], account, pass.events[i]))
                 add_pass(&figures[i], pass.calls, pass.events[i]);
             if (!is_trial && is_in_doubt(&figures[i], account)) {
                 goes_on = true;
@@ -172,14 +180,10 @@ bool passes_measure(struct account *account, struct accounted found[ACCOUNT_FIGU
                 doubles |= !may_be_noise && !count_is_whole(figures[i].least);
             }
         }
-        passes += !is_trial;
-        bool is_spent = !can_afford(account, &pass, 1);
-        if (!goes_on || (is_spent && passes > 1))
+        if (!goes_on || !can_afford(account, &pass, 1))
             break;
-        /* One pass can't tell a heap that grew once from one that keeps growing. */
-        pass.calls = is_spent                                   ? ceil(pass.calls / LARGEST_GROWTH)
-                     : doubles && can_afford(account, &pass, 2) ? 2 * pass.calls
-                                                                : times * pass.calls;
+        passes += !is_trial;
+        pass.calls *= doubles && can_afford(account, &pass, 2) ? 2 : times;
     }
     for (int i = 0; i < ACCOUNT_FIGURES; i++)
         found[i] = conclude(&figures[i], account);
