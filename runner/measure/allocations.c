@@ -52,6 +52,8 @@ void measure_allocations(struct run *run, struct job *job)
                     .noise = program.is_native ? NO_NOISE : NOISE_AT_FIRST}};
     const struct accounted unknown[ACCOUNT_FIGURES] = {{NAN, NAN}, {NAN, NAN}};
     struct accounted found[ACCOUNT_FIGURES];
+    const GPtrArray *warnings = stand_in->result->warnings;
+    guint of_warm_up = warnings->len;
     bool done = heap.account.worker && passes_measure(&heap.account, found);
     /* A runtime that counts only bytes may have had some of its own in one pass. */
     if (done && isnan(found[COUNT].per_call) && found[BYTES].per_call == 0)
@@ -62,6 +64,11 @@ void measure_allocations(struct run *run, struct job *job)
         (heap.why_unknown = allocators_why_missed(heap.account.worker->channel->pid));
     detail_record_account(job->result, METRIC_OF_HEAP, done && !misses_some ? found : unknown,
                           done ? heap.why_unknown : stand_in->result->reason);
+    for (guint i = of_warm_up; done && i < warnings->len; i++) {
+        const struct warning *warning = warnings->pdata[i];
+        if (!warnings_find(job->result->warnings, warning->code))
+            warnings_add(job->result->warnings, warning->code, warning->message, warning->remedy);
+    }
     worker_close(heap.account.worker);
     g_free(heap.why_unknown);
     job_free(stand_in);

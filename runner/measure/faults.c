@@ -70,37 +70,54 @@ static bool measure_roaming(struct account *account, struct accounted found[ACCO
         return job_is_live(account->job);
     if (!passes_measure(account, roaming))
         return false;
+    /* A traced scheduler is slow enough to miss some short sleeps, so it settles only the rest. */
+    if (account->read != read_around_batch && !isnan(roaming[SWITCHES].per_call))
+        roaming[SWITCHES].per_call =
+            fmax(roaming[SWITCHES].per_call, floor(found[SWITCHES].per_call));
     if (roaming[SWITCHES].per_call < found[SWITCHES].per_call)
         found[SWITCHES] = roaming[SWITCHES];
     return true;
 }
 
 struct marked_calls {
-    const struct channel *channel;
+    const struct worker *worker;
     struct markers markers;
-    struct thread_counts sum;
+    pid_t thread; /* that began the latest call */
+    struct thread_counts at_start, sum;
+    double moved; /* calls that ended on another thread */
 };
 
 static bool on_event(void *data, const struct event *event)
 {
     struct marked_calls *calls = data;
+    const struct channel *channel = calls->worker->channel;
+    bool may_be_calling =
+        calls->worker->roams ? event->process == channel->pid : event->thread == channel->thread;
     bool was_calling = calls->markers.phase == CALLING;
-    if (event->kind != EVENT_ENTRY || event->thread != calls->channel->thread)
+    if (event->kind != EVENT_ENTRY || !may_be_calling)
         return false;
     markers_follow(&calls->markers, event);
-    if (was_calling != (calls->markers.phase == CALLING)) {
-        struct thread_counts now = counters_read_thread(event->process, event->thread);
-        int sign = was_calling ? 1 : -1;
-        calls->sum.faults += sign * now.faults;
-        calls->sum.switches += sign * (now.switches - event->stops);
+    bool is_calling = calls->markers.phase == CALLING;
+    if (was_calling == is_calling)
+        return is_calling;
+    struct thread_counts now = counters_read_thread(event->process, event->thread);
+    now.switches -= event->stops;
+    if (is_calling) {
+        calls->thread = event->thread;
+        calls->at_start = now;
+    } else if (event->thread == calls->thread) {
+        calls->sum.faults += now.faults - calls->at_start.faults;
+        calls->sum.switches += now.switches - calls->at_start.switches;
+    } else {
+        calls->moved++;
     }
-    return calls->markers.phase == CALLING;
+    return is_calling;
 }
 
 static bool read_at_markers(struct account *account, double calls, double events[ACCOUNT_FIGURES])
 {
     const struct channel *channel = account->worker->channel;
-    struct marked_calls marked = {.channel = channel, .markers.has_before = true};
+    struct marked_calls marked = {.worker = account->worker, .markers.has_before = true};
     struct counted counted;
     observer_listen(channel->observer, on_event, &marked);
     bool done = worker_count(account->worker, account->job, calls, NAN, &counted);
@@ -108,8 +125,10 @@ static bool read_at_markers(struct account *account, double calls, double events
     if (done && marked.markers.calls != calls)
         return worker_lose(account->worker, account->job,
                            "the observer missed some calls' markers");
-    events[FAULTS] = marked.sum.faults;
-    events[SWITCHES] = marked.sum.switches;
+    events[FAULTS] = account->worker->roams ? 0 : marked.sum.faults;
+    /* The calls that stayed on their thread stand for all; NAN if there are none. */
+    events[SWITCHES] = marked.moved ? marked.sum.switches * calls / (calls - marked.moved)
+                                    : marked.sum.switches;
     return done;
 }
 
@@ -127,7 +146,7 @@ static char *measure_thread(struct run *run, const struct job *job, bool at_mark
         .counted = job->result->syscalls,
         .noise = job->probe->program->is_native && !at_markers ? NOISE_BY_ACCIDENT : NOISE_BY_TIME};
     if (!worker || !worker_touch_heap(worker, stand_in) || !passes_measure(&account, found) ||
-        !(at_markers || measure_roaming(&account, found)))
+        !measure_roaming(&account, found))
         found[FAULTS] = found[SWITCHES] = unknown;
     char *why = g_strdup(job_is_live(stand_in) ? NO_ACCOUNT : stand_in->result->reason);
     worker_close(worker);
