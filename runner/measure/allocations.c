@@ -64,7 +64,8 @@ void measure_allocations(struct run *run, struct job *job)
         (heap.why_unknown = allocators_why_missed(heap.account.worker->channel->pid));
     detail_record_account(job->result, METRIC_OF_HEAP, done && !misses_some ? found : unknown,
                           done ? heap.why_unknown : stand_in->result->reason);
-    for (guint i = of_warm_up; done && i < warnings->len; i++) {
+    /* A worker's warnings here are about the bytes that it found. */
+    for (guint i = of_warm_up; done && found[BYTES].per_call > 0 && i < warnings->len; i++) {
         const struct warning *warning = warnings->pdata[i];
         if (!warnings_find(job->result->warnings, warning->code))
             warnings_add(job->result->warnings, warning->code, warning->message, warning->remedy);

@@ -127,8 +127,8 @@ static bool read_at_markers(struct account *account, double calls, double events
                            "the observer missed some calls' markers");
     events[FAULTS] = account->worker->roams ? 0 : marked.sum.faults;
     /* The calls that stayed on their thread stand for all; NAN if there are none. */
-    events[SWITCHES] = marked.moved ? marked.sum.switches * calls / (calls - marked.moved)
-                                    : marked.sum.switches;
+    events[SWITCHES] =
+        marked.moved ? marked.sum.switches * calls / (calls - marked.moved) : marked.sum.switches;
     return done;
 }
 
@@ -177,8 +177,8 @@ static void warn_of_faults(struct result *result, double faults)
     double shown = faults < 10 ? round(10 * faults) / 10 : round(faults);
     g_autofree char *message = g_strdup_printf(
         "a call takes %s page fault%s%s, which enter%s the kernel without a system call",
-        (shown < 10 ? figure_count(shown, NAN) : figure_whole(shown)).text, shown == 1 ? "" : "s", faults == shown ? "" : " on average",
-        shown == 1 ? "s" : "");
+        (shown < 10 ? figure_count(shown, NAN) : figure_whole(shown)).text, shown == 1 ? "" : "s",
+        faults == shown ? "" : " on average", shown == 1 ? "s" : "");
     warnings_add(result->warnings, "page-faults", message,
                  "to avoid them, reuse memory that has been touched; the rule `faults == 0` gates "
                  "on them");

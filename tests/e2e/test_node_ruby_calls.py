@@ -210,6 +210,9 @@ def test_allocations_have_their_known_sizes(tmp_path, language, variable):
         row = found[name]
         assert row["detail"]["allocations"] == objects, name
         assert least <= row["detail"]["allocated_bytes"] <= most, name
+        if name in ("none", "string"):
+            is_net = language == "ruby" and name == "string"
+            assert ("net-bytes" in warning_codes(row)) == is_net
         if objects is None:
             assert row["unknown"]["allocations"] == "V8 counts bytes, not objects"
 

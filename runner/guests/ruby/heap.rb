@@ -100,10 +100,17 @@ module CallcostWorker
       objects = @account.objects
       bytes = @account.slots_bytes + @account.malloc_bytes
       reason = why_no_bytes(calls)
+      warn_of_net_bytes if !reason && @account.malloc_bytes.positive?
       reason ? [objects, '-', reason] : [objects, bytes]
     end
 
     private
+
+    def warn_of_net_bytes
+      CallcostWorker.reply('warn', 'net-bytes',
+                           'allocated_bytes is a lower bound: Ruby takes off what the call frees',
+                           'gate on `allocations` too, which is exact')
+    end
 
     # The parts double for as long as the block is true.
     def in_growing_parts(calls)
