@@ -100,6 +100,10 @@ static bool read_condition(struct condition *condition, const char *text, GError
     }
     g_autofree char *without_value = g_strndup(text, strcspn(text, "="));
     g_autofree char *question = suggest_question(without_value, words);
+    if (!*question && *text && !strpbrk(text, "=: ")) {
+        g_free(question);
+        question = g_strdup_printf("; for a revision, write git:%.80s", text);
+    }
     return fail(error, EXIT_USAGE,
                 "--versus: unknown condition '%.80s' (there are git:REV, env:NAME=VALUE, no-vdso, "
                 "seccomp, ssbd, stibp and under:COMMAND)%s",

@@ -93,21 +93,31 @@ static struct report *measure(const struct options *options, const struct config
     return report;
 }
 
-static bool has_conditions(const struct report *report)
+/* Of a saved report, or with NULL of the command line: whether one starts like that. */
+static bool has_condition(const struct options *options, const struct report *saved,
+                          const char *start)
 {
-    for (guint i = 0; i < report->results->len; i++)
-        if (((const struct result *)report->results->pdata[i])->versus)
+    for (guint i = 0; saved && i < saved->results->len; i++) {
+        const struct versus *versus = ((const struct result *)saved->results->pdata[i])->versus;
+        if (versus && g_str_has_prefix(versus->condition, start))
+            return true;
+    }
+    for (char **condition = options->versus; !saved && *condition; condition++)
+        if (g_str_has_prefix(*condition, start))
             return true;
     return false;
 }
 
-/* `compares` is whether there are conditions. */
-static bool has_work(const struct options *options, const struct config *config, bool compares,
-                     GError **error)
+static bool has_work(const struct options *options, const struct config *config,
+                     const struct report *saved, GError **error)
 {
-    if (config->expectations->len == 0 && !(compares && config->probes->len > 0))
-        return fail(error, EXIT_USAGE, "%s: there are no rules under `expect`, so nothing to check",
-                    textfile_name(config->path));
+    bool compares = has_condition(options, saved, "");
+    bool gates = has_condition(options, saved, "git:") || !isnan(options->max_slowdown);
+    if (config->expectations->len == 0 && !(compares && gates && config->probes->len > 0))
+        return fail(error, EXIT_USAGE,
+                    "%s: there are no rules under `expect`, so nothing to check%s",
+                    textfile_name(config->path),
+                    compares && !gates ? "; to gate a condition's time, add --max-slowdown" : "");
     return compares || isnan(options->max_slowdown) ||
            fail(
                error, EXIT_USAGE,
@@ -118,14 +128,14 @@ static enum exit_status judge(const struct options *options, const struct config
                               GError **error)
 {
     g_autoptr(GPtrArray) rules = parse_rules(config, error);
-    if (!rules || (!options->from && !has_work(options, config, *options->versus, error)))
+    if (!rules || (!options->from && !has_work(options, config, NULL, error)))
         return EXIT_USAGE;
     enum exit_status status = EXIT_DONE;
     struct report *report = options->from ? report_load(options->from, error)
                                           : measure(options, config, rules, &status, error);
     if (report && options->from)
         outdated_add_missing(report, config);
-    if (!report || (options->from && !has_work(options, config, has_conditions(report), error)) ||
+    if (!report || (options->from && !has_work(options, config, report, error)) ||
         !expect_known_names(rules, report, error) || !check_can_judge(report, rules, error)) {
         report_free(report);
         return EXIT_USAGE;

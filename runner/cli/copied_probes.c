@@ -5,16 +5,19 @@
 #include "base/process.h"
 #include "catalog/config.h"
 #include "cli/message.h"
+#include "compare/versus.h"
 #include "compile/pins.h"
 #include "compile/repository.h"
 #include "render/views/views.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define PROJECT_VARIABLE "CALLCOST_PROJECT"
+#define NOTE_VARIABLE "CALLCOST_STALE_NOTE" /* for guests/python/revision */
 
 enum { BUILD_SECONDS = 3600, QUOTED_BYTES = 2000 };
 
@@ -99,6 +102,22 @@ struct project_copy *copy_for_probes(const struct options *options, struct build
     return copy;
 }
 
+static void ask_for_note(struct probe *probe, const struct project_copy *copy)
+{
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, probe->id, -1);
+    g_autofree char *note = g_strdup_printf("%s/stale-%.16s", copy->notes, digest);
+    remove(note); /* an earlier run's */
+    probe->env = g_environ_setenv(probe->env, NOTE_VARIABLE, note, TRUE);
+}
+
+char *probe_stale_source(const struct probe *probe)
+{
+    const char *note = g_environ_getenv(probe->env, NOTE_VARIABLE);
+    g_autofree char *name = NULL;
+    return note && g_file_get_contents(note, &name, NULL, NULL) ? g_utf8_make_valid(name, -1)
+                                                                : NULL;
+}
+
 void probe_move_to_copy(struct probe *probe, const struct options *options,
                         const struct project_copy *copy)
 {
@@ -114,8 +133,10 @@ void probe_move_to_copy(struct probe *probe, const struct options *options,
     probe->condition.folder = folder_in_copy(copy, here);
     probe->project = g_strdup(folder_in_copy(copy, project));
     probe->env = g_environ_setenv(probe->env, "PWD", probe->condition.folder, TRUE);
-    if (!probe->run)
+    if (!probe->run) {
         probe->env = g_environ_setenv(probe->env, PROJECT_VARIABLE, probe->project, TRUE);
+        ask_for_note(probe, copy);
+    }
     translate(copy, &probe->setup);
     translate(copy, &probe->before);
     translate(copy, &probe->call);
@@ -123,11 +144,14 @@ void probe_move_to_copy(struct probe *probe, const struct options *options,
     translate_words(copy, probe->handle);
 }
 
-static gboolean has_same_text(const void *one, const void *other)
+static gboolean is_same_probe(const void *one, const void *other)
 {
     const struct probe *a = one, *b = other;
-    return a->parts.language == b->parts.language && g_strcmp0(a->call, b->call) == 0 &&
-           g_strcmp0(a->setup, b->setup) == 0 && g_strcmp0(a->before, b->before) == 0;
+    bool has_same_name = g_strcmp0(a->parts.topic, b->parts.topic) == 0 &&
+                         g_strcmp0(a->parts.variant, b->parts.variant) == 0;
+    bool has_same_text = g_strcmp0(a->call, b->call) == 0 && g_strcmp0(a->setup, b->setup) == 0 &&
+                         g_strcmp0(a->before, b->before) == 0;
+    return a->parts.language == b->parts.language && (has_same_name || has_same_text);
 }
 
 bool copy_has_probe(const struct project_copy *copy, const struct options *options,
@@ -138,9 +162,45 @@ bool copy_has_probe(const struct project_copy *copy, const struct options *optio
     g_autofree char *path = name ? g_strconcat(copy->root, name, NULL) : NULL;
     struct config *config = path ? config_load(path, NULL) : NULL;
     bool has =
-        config && g_ptr_array_find_with_equal_func(config->probes, plain, has_same_text, NULL);
+        config && g_ptr_array_find_with_equal_func(config->probes, plain, is_same_probe, NULL);
     config_free(config);
     return has;
+}
+
+/* The folder that it starts in doesn't count, since runtimes look at that anyway. */
+static bool is_of_copy(const char *name, const struct probe *probe, const struct project_copy *copy)
+{
+    g_autofree char *path = name ? g_canonicalize_filename(name, probe->condition.folder) : NULL;
+    g_autofree char *real = path ? realpath(path, NULL) : NULL;
+    g_autofree char *root = realpath(copy->root, NULL);
+    return real && root && paths_below(real, root) && !paths_below(probe->condition.folder, path);
+}
+
+static bool may_use_copy(const struct site *site, const struct probe *probe,
+                         const struct project_copy *copy)
+{
+    bool may = site->path_count > site->paths->len;
+    for (guint i = 0; !may && i < site->paths->len; i++)
+        may = is_of_copy(site->paths->pdata[i], probe, copy);
+    for (guint i = 0; !may && i < site->stack->len; i++)
+        may = is_of_copy(g_array_index(site->stack, struct source_line, i).file, probe, copy);
+    return may;
+}
+
+void warn_of_unused_copy(struct result *row, const struct probe *probe,
+                         const struct project_copy *copy)
+{
+    if (!probe->run || !row->sites || row->command->part_of)
+        return;
+    for (char **word = probe->run; *word; word++)
+        if ((word > probe->run || strchr(*word, '/')) && is_of_copy(*word, probe, copy))
+            return;
+    for (guint i = 0; i < row->sites->len; i++)
+        if (may_use_copy(row->sites->pdata[i], probe, copy))
+            return;
+    warnings_add(row->warnings, VERSUS_UNUSED_COPY,
+                 "it used no file of the revision, so both rows ran the same program",
+                 "name the program by a path within the project, and make it with --build");
 }
 
 static gboolean holds(const void *folder, const void *name)

@@ -17,13 +17,21 @@ struct project_copy *copy_for_probes(const struct options *options, struct build
 void probe_move_to_copy(struct probe *probe, const struct options *options,
                         const struct project_copy *copy);
 
-/* Whether the copy's own file of probes has one with the same text. */
+/* Of a moved call that has run: a source of the working tree that was edited after the install
+ * which the plain row imports; or NULL. The caller frees it. */
+char *probe_stale_source(const struct probe *probe);
+
+/* Whether the copy's own file of probes has one with the same name or the same text. */
 bool copy_has_probe(const struct project_copy *copy, const struct options *options,
                     const struct probe *plain);
 
 /* The files (char *, from the top) that a row was seen to use and git ignores. Programs are left
  * out, since they are most likely the project itself. */
 GPtrArray *ignored_files_of(const struct result *row, const char *top);
+
+/* Says so if a moved command is seen to have used no file of its copy. */
+void warn_of_unused_copy(struct result *row, const struct probe *probe,
+                         const struct project_copy *copy);
 
 /* Says that the row's copy has these from the working tree. */
 void warn_of_ignored_files(struct result *row, const GPtrArray *files);

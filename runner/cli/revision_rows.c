@@ -7,9 +7,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* One name in every copy, or the work of what leads Python there would seem to be new in each. */
+#define HOOKS_FOLDER "callcost/revision"
+
 struct way_home {
     const struct project_copy *copy;
     const char *project;
+    const char *hooks;       /* the copy's folder of callcost's own code */
     bool paths_are_relative; /* to the project, as a command's are */
     const char *strayed_to;  /* a file of the working tree that it ran; or NULL */
 };
@@ -20,6 +24,7 @@ static void name_tree(char **text, const struct way_home *way, bool is_relative)
         return;
     GString *named = g_string_new(*text);
     g_string_replace(named, way->copy->root, way->copy->top, 0);
+    g_string_replace(named, way->hooks, HOOKS_FOLDER, 0);
     const char *rest = is_relative ? paths_below(named->str, way->project) : NULL;
     if (rest && *rest)
         g_string_erase(named, 0, rest + 1 - named->str);
@@ -37,6 +42,8 @@ static void bring_sites_home(const GPtrArray *sites, struct way_home *way)
             struct source_line *frame = &g_array_index(site->stack, struct source_line, k);
             if (!frame->file)
                 continue;
+            if (paths_below(frame->file, way->hooks))
+                frame->author = AUTHOR_RUNTIME;
             if (frame->author == AUTHOR_USER && project_copy_replaces(way->copy, frame->file))
                 way->strayed_to = frame->file;
             g_autofree char *file = g_strdup(frame->file);
@@ -68,7 +75,8 @@ void revision_row_bring_home(struct result *row, const struct project_copy *copy
                              const char *project)
 {
     g_autofree char *folder = realpath(project ? project : ".", NULL);
-    struct way_home way = {copy, folder ? folder : copy->top, row->command != NULL, NULL};
+    g_autofree char *hooks = g_build_filename(copy->notes, "revision", NULL);
+    struct way_home way = {copy, folder ? folder : copy->top, hooks, row->command != NULL, NULL};
     name_tree(&row->reason, &way, false);
     name_tree(&row->returned, &way, false);
     for (guint i = 0; i < row->warnings->len; i++)
@@ -86,6 +94,13 @@ void revision_row_bring_home(struct result *row, const struct project_copy *copy
                                   way.strayed_to));
 }
 
+void revision_row_skip_stale(struct result *row, const char *source)
+{
+    skip(row, g_strdup_printf("the plain row runs an install that is older than the working "
+                              "tree's %s; install it again, or with `pip install -e`",
+                              source));
+}
+
 static void settle_failure(const struct contrast *contrast, const char *why_no_copy)
 {
     struct result *row = (struct result *)contrast->row;
@@ -94,7 +109,7 @@ static void settle_failure(const struct contrast *contrast, const char *why_no_c
     row->versus->is_new &= has_copy && copy->status == STATUS_OK;
     if (row->versus->is_new)
         skip(row,
-             g_strdup_printf("new, since %s can't run it: %s", contrast->revision, row->reason));
+             g_strdup_printf("new, and can't be run at %s: %s", contrast->revision, row->reason));
     else if (!has_copy)
         skip(row,
              g_strdup_printf("%s can't run it, and no copy of the working tree shows why (%s): %s",

@@ -15,4 +15,7 @@ void revision_row_bring_home(struct result *row, const struct project_copy *copy
  * their counts are needed. */
 void revision_rows_settle(struct report *report, const char *why_no_copy);
 
+/* Gives up a row that would be held against an install from before the edit of that source. */
+void revision_row_skip_stale(struct result *row, const char *source);
+
 #endif

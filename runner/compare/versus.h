@@ -7,6 +7,8 @@
 /* The condition of a row that ran in a copy of the working tree. It is there where the place alone
  * changes a count, and is then what a revision's counts are held against. */
 #define VERSUS_COPY "copy"
+/* The code of a warning: nothing of the revision was compared. */
+#define VERSUS_UNUSED_COPY "unused-revision"
 
 /* A row under a condition, with its plain row. The change is from a revision to the working tree,
  * and otherwise from the plain row to the condition. */
@@ -24,8 +26,8 @@ GPtrArray *contrasts_of(const struct report *report);
 /* Whether it is from one copy to the other, and the place alone changed a count. */
 bool contrast_is_of_copies(const struct contrast *contrast);
 
-/* Of a call: a count that is higher in the working tree than in its copy, so that the comparison
- * misses a part of what the call does; or NULL. The caller frees it. */
+/* What the comparison misses: a call's count that is higher in the working tree than in its copy,
+ * or all of a command that used nothing of the revision; or NULL. The caller frees it. */
 char *contrast_blind_spot(const struct contrast *contrast);
 
 /* struct change *: those of counts and verdicts, each said once and by its most exact name. */

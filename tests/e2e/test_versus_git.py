@@ -30,11 +30,15 @@ def outcomes(done: dict) -> dict[str, tuple[str, str | None]]:
 
 def test_new_broken_and_unbuilt_probes(tmp_path: pathlib.Path) -> None:
     broken = {"run": ["sh", "broken.sh"]}
-    files = {"callcost.yml": probes(broken_command=broken), ".gitignore": "*.built\n"}
+    old = probes(broken_command=broken, moved_command={"run": ["sh", "old.sh"]})
+    files = {"callcost.yml": old, ".gitignore": "*.built\n"}
     repository(tmp_path, {**files, "broken.sh": "exit 1\n"})
     rules = probes(
         broken_command=broken,
         new_command={"run": ["sh", "new.sh"]},
+        moved_command={"run": ["sh", "./new.sh"]},
+        outside_command={"run": ["sh", "-c", "test ! -e absent"]},
+        inside_command={"run": ["sh", "-c", "read line < .gitignore"]},
         new_c={"setup": '#include "new.h"', "call": "f()"},
         unbuilt_command={"run": ["sh", "app.built"]},
     )
@@ -44,12 +48,16 @@ def test_new_broken_and_unbuilt_probes(tmp_path: pathlib.Path) -> None:
     assert outcomes(done) == {
         "broken/command": ("unknown", None),
         "new/command": ("passed", "new"),
+        "moved/command": ("unknown", None),
+        "outside/command": ("unknown", None),
+        "inside/command": ("passed", "the same"),
         "new/c": ("passed", "new"),
         "unbuilt/command": ("unknown", None),
     }
     found = by_id(done)
     assert found["new/c@main"]["versus"]["new"] is True
     assert "main has this probe too" in found["broken/command@main"]["reason"]
+    assert "unused-revision" in warning_codes(found["outside/command@main"])
     assert "files that git ignores" in found["unbuilt/command@main"]["reason"]
     assert os.environ["XDG_CACHE_HOME"] not in json.dumps(done)
 
@@ -150,6 +158,39 @@ def test_python_keeps_its_environment_and_imports_the_revision(
     ]
     assert row["status"] == "ok", row["reason"]
     assert {"same-dependencies", "same-ignored-files"} <= set(warning_codes(row))
+
+
+def test_an_install_that_misses_an_edit_is_unknown(tmp_path: pathlib.Path) -> None:
+    rules = probes(
+        f_python={"setup": "import app", "call": "app.f()"},
+        f_command={"run": [".venv/bin/python", "-B", "-c", "import app; app.f()"]},
+    )
+    source = "src/app/__init__.py"
+    repository(tmp_path, {".gitignore": ".venv\n", source: QUIET})
+    run("/usr/bin/python3", "-m", "venv", "--without-pip", tmp_path / ".venv")
+    (site,) = tmp_path.glob(".venv/lib/*/site-packages")
+    installed = {
+        "app/__init__.py": QUIET,
+        "app-1.dist-info/direct_url.json": json.dumps({"url": tmp_path.as_uri()}),
+        "app-1.dist-info/RECORD": "app/__init__.py,,\n",
+    }
+    write(site, installed)
+    write(tmp_path, {source: NOISY.replace("getppid()", "path.exists('flag')")})
+    env = {"VIRTUAL_ENV": str(tmp_path / ".venv")}
+    done = report("check", "-", *MAIN, input=rules, cwd=tmp_path, env=env, status=3)
+    assert outcomes(done)["f/python"] == ("unknown", None)
+    assert source in by_id(done)["f/python@main"]["reason"]
+    # A command runs in two copies, whose start-up code is not to blame.
+    assert outcomes(done)["f/command"][0] == "failed"
+    findings = json.dumps(done["check"]["findings"])
+    assert f"{source}:3" in findings and "sitecustomize" not in findings
+
+
+def test_a_condition_that_gates_nothing_is_refused() -> None:
+    rules = probes(f_c={"call": "getppid()"})
+    done = callcost("check", "-", "--versus", "seccomp", input=rules, status=2)
+    assert "nothing to check" in done.stderr and "--max-slowdown" in done.stderr
+    assert "git:main" in callcost("pid/c", "--versus", "main", status=2).stderr
 
 
 def test_a_path_into_the_working_tree_is_moved_or_noticed(

@@ -70,6 +70,39 @@ def installed_from_tree(record: str) -> dict[str, str]:
     }
 
 
+def edited_since(installed: str, site: str, folder: str) -> str | None:
+    """A source in the tree's folder that is newer than its installed file, and differs from it."""
+    import filecmp
+
+    below = (f"{at}/{name}" for at, _, names in os.walk(installed) for name in names)
+    for path in installed, *below:
+        source = folder + path[len(site) :]
+        if (
+            os.path.isfile(source)
+            and not source.endswith(".pyc")
+            and os.path.getmtime(source) > os.path.getmtime(path)
+            and not filecmp.cmp(source, path, shallow=False)
+        ):
+            return source
+    return None
+
+
+def note_if_stale(name: str, folder: str) -> None:
+    """Tells callcost when the plain row, which imports what is installed, misses an edit."""
+    from importlib.machinery import PathFinder
+
+    note = os.environ.get("CALLCOST_STALE_NOTE")
+    usual = PathFinder.find_spec(name) if note else None
+    if not note or not usual:
+        return
+    for installed in usual.submodule_search_locations or [str(usual.origin)]:
+        site = os.path.dirname(installed)
+        source = site.endswith("-packages") and edited_since(installed, site, folder)
+        if source:
+            with open(note, "wb") as file:
+                file.write(os.fsencode(os.path.relpath(source, TREE)))
+
+
 class SourceFinder:
     """Finds in the copy what pip has installed from the tree."""
 
@@ -81,6 +114,7 @@ class SourceFinder:
             return None
         from importlib.machinery import PathFinder
 
+        note_if_stale(name, self.folders[name])
         spec = PathFinder.find_spec(name, [moved(self.folders[name])])
         if not spec:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
