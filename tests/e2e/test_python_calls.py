@@ -32,6 +32,11 @@ def test_twenty_examples_run(python, tmp_path):
 SOUND = {
     "fresh": {"before": "x = [1]", "call": "assert x.pop() == 1"},
     "returns": {"before": "x = [1]", "call": "if x.pop(): return\nassert False"},
+    "read_by_setup": {
+        "setup": "def f(): return q.pop()\nclass C:\n  def g(self): return r.pop()",
+        "before": "q = [1]",
+        "call": "r = [2]; assert f() + C().g() == 3",
+    },
     "setups": {"setup": "k = 0", "before": "k += 1", "call": "k -= 1; assert k == 0"},
     "awaits": {"before": "x = await asyncio.sleep(0, [1])", "call": "x.pop()"},
     "awaited": {"before": "x = asyncio.sleep(0)", "call": "await x"},

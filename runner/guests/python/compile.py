@@ -121,14 +121,20 @@ def run_needed_main(tree: ast.Module) -> None:
 def share_variables(tree: ast.Module, names: symtable.SymbolTable) -> None:
     """Lets a call assign to the setup's variables, as in `n += 1`.
 
-    A call that is a function of its own gets at those of `before` in the same way.
+    A call that is a function of its own gets at those of `before` in the same way, and the
+    setup's functions at those of both.
     """
     of_setup = assigned_in(names)
+    wanted: set[str] = set()
     tables = {table.get_name(): table for table in names.get_children()}
+    for table in names.get_children():
+        if not table.get_name().startswith(LOOP):
+            wanted |= unbound_names(table, set())
     for loop in loops_of(tree):
         main = loop.name.replace("_call", "")
         of_before = assigned_in(tables[main]) if main + "_call" in tables else set()
-        shared = (of_setup | of_before).intersection(
+        for_setup = wanted & assigned_in(tables[loop.name])
+        shared = (of_setup | of_before | for_setup).intersection(
             tables[loop.name].get_identifiers()
         )
         if shared:
