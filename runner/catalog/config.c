@@ -126,7 +126,9 @@ static bool add_rows(struct config *config, const struct probe *probe, const str
     g_auto(GStrv) lists = NULL;
     if (!read_params(body, &lists, error))
         return false;
-    if (!sweep_expand(probe, lists, config->probes, error))
+    guint first = config->probes->len;
+    if (!sweep_expand(probe, lists, config->probes, error) ||
+        !sweep_check_used(config->probes, first, error))
         return locate(id->file, (lists ? node_get(body, "param") : id)->line, error);
     while (config->probe_lines->len < config->probes->len)
         g_array_append_val(config->probe_lines, id->line);

@@ -106,3 +106,32 @@ bool sweep_expand(const struct probe *source, char *const *lists, GPtrArray *pro
         g_ptr_array_add(probes, probe_at(source, axes, row, (guint)rows));
     return true;
 }
+
+static bool any_mentions(const GPtrArray *probes, guint first, const char *name)
+{
+    /* After a backslash, n is a line's end. */
+    g_autofree char *pattern = g_strdup_printf("(?<!\\\\)\\b%s\\b", name);
+    g_autoptr(GRegex) word = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    for (guint i = first; i < probes->len; i++) {
+        const struct probe *probe = probes->pdata[i];
+        const char *texts[] = {probe->setup, probe->before, probe->call};
+        for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
+            if (texts[k] && g_regex_match(word, texts[k], 0, NULL))
+                return true;
+    }
+    return false;
+}
+
+bool sweep_check_used(const GPtrArray *probes, guint first, GError **error)
+{
+    const GArray *params =
+        first < probes->len ? ((const struct probe *)probes->pdata[first])->params : NULL;
+    for (guint i = 0; params && i < params->len; i++) {
+        const char *name = g_array_index(params, struct param, i).name;
+        if (!any_mentions(probes, first, name))
+            return fail(error, EXIT_USAGE,
+                        "the parameter %s is not used: no setup, before or call has that name",
+                        name);
+    }
+    return true;
+}

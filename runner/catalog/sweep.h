@@ -10,4 +10,8 @@
 bool sweep_expand(const struct probe *source, char *const *lists, GPtrArray *probes,
                   GError **error);
 
+/* It is an error if no text of the probes, from the one at `first` on, names one of their
+ * parameters. They must all have the same ones. */
+bool sweep_check_used(const GPtrArray *probes, guint first, GError **error);
+
 #endif

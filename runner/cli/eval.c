@@ -60,7 +60,7 @@ static GPtrArray *read_calls(const struct options *options, const char *runtime,
         if (!sweep_expand(&call, options->params, calls, error))
             return NULL;
     }
-    return g_steal_pointer(&calls);
+    return sweep_check_used(calls, 0, error) ? g_steal_pointer(&calls) : NULL;
 }
 
 static bool add_calls(struct catalog *catalog, GPtrArray *calls, GError **error)

@@ -168,6 +168,7 @@ static GHashTable *definitions_of(const struct piece *piece)
 static void describe_params(struct scope *scope, const GArray *params)
 {
     g_autoptr(GString) all = g_string_new("");
+    g_autoptr(GString) checks = g_string_new("");
     for (guint i = 0; params && i < params->len; i++) {
         const struct param *param = &g_array_index(params, struct param, i);
         struct scope *own = scope_new(scope);
@@ -175,9 +176,15 @@ static void describe_params(struct scope *scope, const GArray *params)
         scope_set_number(own, "value", param->value);
         g_autofree char *declaration = template_expand(own, "$param", NULL);
         g_string_append(all, declaration);
+        g_autofree char *cause =
+            g_strdup_printf("the setup sets %s, which is a parameter", param->name);
+        scope_set(own, "cause", cause);
+        g_autofree char *check = template_expand(own, "$check_param", NULL);
+        g_string_append(checks, check);
         scope_free(own);
     }
     scope_set(scope, "params", all->str);
+    scope_set(scope, "check_params", checks->str);
 }
 
 static void describe_piece(struct scope *scope, const char *name, struct piece *piece)

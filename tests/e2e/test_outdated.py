@@ -100,7 +100,7 @@ def test_another_setup_or_before_is_unknown(tmp_path):
 
 
 def test_init_prints_rules_for_a_files_own_probes(tmp_path):
-    text = "probes:\n  mine/c: {call: getppid(), param: {n: [1, 2]}}\n"
+    text = "probes:\n  mine/c: {call: getppid() + n, param: {n: [1, 2]}}\n"
     (tmp_path / "mine.yml").write_text(text)
     rules = callcost("check", "--init", "-f", "mine.yml", cwd=tmp_path).stdout
     expect = yaml.safe_load(rules)["expect"]

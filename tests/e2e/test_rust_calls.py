@@ -79,7 +79,7 @@ def test_a_parameter_is_not_folded_into_the_call():
     """The library can be loaded only if the compiler has removed the branch."""
     setup = 'extern "C" { fn nowhere(); } const N: usize = 64;'
     options = ["--param", "n=64", *ONCE]
-    (constant,) = evaluate("rustc", setup, "if N != 64 { nowhere() }", *options)
+    (constant,) = evaluate("rustc", setup, "if N != 64 { nowhere() }", *ONCE)
     assert constant["status"] == "ok"
     (row,) = evaluate("rustc", setup, "if n != 64 { nowhere() }", *options, status=3)
     assert "undefined symbol: nowhere" in row["reason"]

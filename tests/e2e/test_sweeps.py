@@ -158,6 +158,7 @@ def test_starter_rules_for_a_sweep_hold(tmp_path):
         (["n=-1"], "'-1' is not one"),
         (["n=4k"], "'4k' is not one"),
         (["n=2147483648"], "'2147483648' is not one"),
+        (["sz=1,2"], "the parameter sz is not used"),
         (["n=1,1"], "has 1 twice"),
         (["a b=1"], "'a b' can't name a parameter"),
         (["n=1", "n=2"], "n is given twice"),
@@ -168,6 +169,41 @@ def test_starter_rules_for_a_sweep_hold(tmp_path):
 def test_a_bad_parameter_gets_its_cause(params, cause):
     options = [f"--param={param}" for param in params]
     assert cause in callcost("eval", "c", "0", *options, status=2).stderr
+
+
+def test_a_parameter_must_be_named_as_a_whole_word():
+    text = "probes:\n  a/c:\n    call: puts(\"n1 in\\n\")\n    param: n=1\n"
+    error = callcost("-f", "-", input=text, status=2).stderr
+    assert ":4: the parameter n is not used" in error
+
+
+# Each makes n 2, and converts k where the language can.
+SETS_N = {
+    "c": "n = 2;\nlong f(void) { int k = 9; return k; }\nf();",
+    "cpp": "n = 2;\nlong f() { int k = 9; return k; }\nf();",
+    "go": "n := 2\nk := time.Duration(k)\nfunc f() int { k := 9; return k }\nf()",
+    "java": "n = 2;\nint f() { int k = 9; return k; }\nf();",
+    "node": "n = 2; k = BigInt(k)\nfunction f() { const k = 9; return k }\nf()",
+    "python": "n = 2; k = float(k)\ndef f(): k = 9\nf()",
+    "ruby": "n = 2; k = k.to_f\ndef f = (k = 9)\nf",
+    "rust": "let n = 2; let k = k as f64;\nfn f() { let k = 9; }\nf();",
+}
+
+
+@pytest.mark.parametrize(
+    "runtime",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] if name in ("cpp", "java") else [])
+        for name in SETS_N
+    ],
+)
+def test_a_setup_may_not_change_the_value_of_a_parameter(runtime):
+    options = ["--param", "k=3", "--param", "n=1,2", "--setup", SETS_N[runtime]]
+    found = rows("eval", runtime, "n", *options, *ONCE, status=3)
+    reason = found[f"eval/{runtime}/1/k=3/n=1"]["reason"]
+    assert "the setup sets n, which is a parameter" in reason
+    assert "callcost_" not in reason
+    assert found[f"eval/{runtime}/1/k=3/n=2"]["status"] == "ok"
 
 
 def test_a_bad_parameter_in_a_file_gets_its_line(tmp_path):

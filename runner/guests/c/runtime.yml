@@ -125,6 +125,7 @@ errors:
 
 define:
   param: "long $name = $value;\n"
+  check_param: ' if ($name != $value) callcost_fail("$cause");'
   function: ""
   once: "\n$call\n        ;$keep_call"
   once_type: static inline void
@@ -146,6 +147,7 @@ files:
     #include "callcost_support.h"
     $claim_params$params
     $placed
+    static void callcost_check_params(void) {$check_params}
     CALLCOST_PREPARE(callcost_prepare)
     __attribute__((used)) static void callcost_keep_setup(void) {$keep_setup}
     ${loop|each}

@@ -23,6 +23,8 @@ __attribute__((weak)) void callcost_setup(void);
         static bool callcost_done;                                                                 \
         if (!callcost_done && callcost_check_step(CALLCOST_LAST_STEP()) && callcost_setup)         \
             callcost_setup();                                                                      \
+        if (!callcost_done)                                                                        \
+            callcost_check_params();                                                               \
         callcost_done = true;                                                                      \
         *callcost_state = NULL;                                                                    \
         return NULL;                                                                               \

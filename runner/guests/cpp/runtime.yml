@@ -67,6 +67,7 @@ errors:
 
 define:
   param: "namespace callcost_own { long $name = $value; }\n"
+  check_param: ' if (callcost_own::$name != $value) callcost_fail("$cause");'
   start: ""
   loop: |
     $returned callcost_call$number(const callcost_text *callcost_answer)
@@ -124,6 +125,7 @@ users:
     outside: |
       #include "callcost_arranged$unit.h"
       namespace callcost_own { __attribute__((used)) static void callcost_keep() {$keep_setup} }
+      void callcost_check_params() {$check_params}
     members: ""
   files:
     callcost_setup$unit.txt: "$setup\n"

@@ -18,6 +18,8 @@ using namespace callcost_own;
 
 /* A setup may define it. */
 __attribute__((weak)) void callcost_setup();
+/* Only the user's calls have it. */
+__attribute__((weak)) void callcost_check_params();
 
 /* The setup's, which the build has kept from the loader. The linker says where they are. */
 extern "C" __attribute__((weak, visibility("hidden"))) void (*__start_callcost_initializers[])(),
@@ -156,6 +158,8 @@ static bool run_setup()
         (*next)();
     if (callcost_setup)
         callcost_setup();
+    if (callcost_check_params)
+        callcost_check_params();
     return true;
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"runtime"
+	"strconv"
 	"strings"
 )
 
@@ -50,6 +51,14 @@ func whyEnding(cause interface{}, result *interface{}, early string) failure {
 func GuardSetup(result *interface{}) {
 	if why := whyEnding(recover(), result, "the setup returned before its end"); why != "" {
 		serve(func([]string) { send("error", string(why)) })
+	}
+}
+
+// CheckParam ends a setup that has left a parameter with another value. Another type is fine.
+func CheckParam(seen interface{}, value int, cause string) {
+	number, err := strconv.ParseFloat(fmt.Sprint(seen), 64)
+	if (err != nil || number != float64(value)) && fmt.Sprintf("%d", seen) != strconv.Itoa(value) {
+		panic(failure(cause))
 	}
 }
 

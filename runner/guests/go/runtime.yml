@@ -76,6 +76,8 @@ define:
   module: callcost
   package: $module/callcost_build
   param: "var $name int = $value\n"
+  check_param: |
+    callcost_worker.CheckParam($name, $value, "$cause")
   function: func() (callcost_result interface{})
   has_before: "false"
   turn: $body
@@ -109,7 +111,7 @@ files:
     //callcost_setup
     $local_setup
     //callcost_end
-    ${loop|each}
+    $check_params${loop|each}
     callcost_ready(
     ${entry|each})
     return callcost_worker.Reached{}

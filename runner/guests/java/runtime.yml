@@ -102,6 +102,8 @@ define:
   statements_of_call: "if (callcost.Worker.ALWAYS) {\n${call|bare}\n        ;}"
   # Not final, or the JIT would take it for a constant.
   param: "static int $name = $value;\n"
+  check_param: |
+    if ($name != $value) throw new java.lang.Error("$cause");
   once: |-
     do {
             $statements_of_call
@@ -137,7 +139,7 @@ files:
     $members
     public callcost.Worker.Loop[] callcost_loops() throws Throwable {
     $statements
-    return new callcost.Worker.Loop[] {
+    ${check_params}return new callcost.Worker.Loop[] {
     ${loop|each}};
     }}
 explain: "$hoisted\n$params\n$setup\n$method"

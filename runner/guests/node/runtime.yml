@@ -50,6 +50,8 @@ define:
   as_function: "\n  $function callcost_call() {\n$call\n  }"
   # V8 would fold a variable that is assigned only once.
   param: "let $name = -1; $name = $value;\n"
+  check_param: |
+    if ($name != $value) throw new Error('$cause');
   has_before: "false"
   outer_function: $function
   # The value comes back in an array, so that a promise isn't awaited on the way. It starts as a
@@ -88,7 +90,7 @@ files:
     $params
     $setup
     ;
-    ${entry|each}
+    $check_params${entry|each}
     };
 explain: "$imports\n$params\n$setup\n$loop"
 build:

@@ -60,6 +60,8 @@ define:
                 ${call|bare}
             )
   param: "$name = $value\n"
+  check_param: |
+    if $name not in ($value, "$value"): raise ValueError("$cause")
   function: ""
   as_function: |
     $def callcost_loop${number}_call():
@@ -100,7 +102,7 @@ files:
     $imports
     $params
     $setup
-    ${loop|each}
+    $check_params${loop|each}
 explain: "$hoisted\n$imports\n$params\n$setup\n$loop"
 build:
   - run: [$executable, -I, -S, $folder/compile.py, $sources]

@@ -98,6 +98,8 @@ before_forms:
 
 define:
   param: "$name = $value\n"
+  check_param: |
+    ;[$value, '$value'].include?($name) or raise '$cause'
   has_before: "false"
   loop: |
     callcost_loops << lambda do |callcost_calls, callcost_watch|$function
@@ -120,7 +122,7 @@ files:
     $imports
     $params
     $setup
-    ${entry|each}
+    $check_params${entry|each}
 explain: "$hoisted\n$imports\n$params\n$setup\n$loop"
 build:
   - run: [$executable, --disable=gems, --disable=rubyopt, $folder/compile.rb, $sources]

@@ -83,6 +83,8 @@ errors:
 
 define:
   param: "let $name: usize = $value;\n"
+  check_param: |
+    callcost_check_param!($name, $value, "$cause");
   include_broken: 'include!("callcost_broken$unit.rs");'
   broken_setup: ""
   broken_before: ""
@@ -127,7 +129,7 @@ files:
     $params
     $statements
     ;
-    callcost_offer.stay(&mut |callcost_number, callcost_order| match callcost_number {
+    ${check_params}callcost_offer.stay(&mut |callcost_number, callcost_order| match callcost_number {
     ${arm|each}
     _ => callcost_support::FINISHED }).await
     }}

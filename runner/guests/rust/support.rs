@@ -235,6 +235,20 @@ pub trait OfOther {
 
 impl<T> OfOther for Kind<T> {}
 
+/// A setup may give a parameter another type, so the value is read from how it is shown.
+pub fn check_param(shown: &str, value: u32, cause: &str) {
+    if shown.trim_matches('"').parse() != Ok(f64::from(value)) {
+        fail(cause)
+    }
+}
+
+macro_rules! callcost_check_param {
+    ($name:ident, $value:expr, $cause:expr) => {
+        let callcost_shown = (&callcost_support::Shown(&$name)).callcost_text();
+        callcost_support::check_param(&callcost_shown, $value, $cause)
+    };
+}
+
 /// Asked for an answer, a loop shows its last value.
 macro_rules! callcost_show {
     ($value:ident, $answer:ident) => {{
