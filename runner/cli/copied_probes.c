@@ -17,7 +17,7 @@
 #include <sys/stat.h>
 
 #define PROJECT_VARIABLE "CALLCOST_PROJECT"
-#define NOTE_VARIABLE "CALLCOST_STALE_NOTE" /* for guests/python/revision */
+#define NOTE_VARIABLE "CALLCOST_INSTALL_NOTE" /* for guests/python/revision */
 
 enum { BUILD_SECONDS = 3600, QUOTED_BYTES = 2000 };
 
@@ -105,12 +105,12 @@ struct project_copy *copy_for_probes(const struct options *options, struct build
 static void ask_for_note(struct probe *probe, const struct project_copy *copy)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, probe->id, -1);
-    g_autofree char *note = g_strdup_printf("%s/stale-%.16s", copy->notes, digest);
+    g_autofree char *note = g_strdup_printf("%s/install-%.16s", copy->notes, digest);
     remove(note); /* an earlier run's */
     probe->env = g_environ_setenv(probe->env, NOTE_VARIABLE, note, TRUE);
 }
 
-char *probe_stale_source(const struct probe *probe)
+char *probe_install_note(const struct probe *probe)
 {
     const char *note = g_environ_getenv(probe->env, NOTE_VARIABLE);
     g_autofree char *name = NULL;

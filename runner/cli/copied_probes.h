@@ -17,9 +17,9 @@ struct project_copy *copy_for_probes(const struct options *options, struct build
 void probe_move_to_copy(struct probe *probe, const struct options *options,
                         const struct project_copy *copy);
 
-/* Of a moved call that has run: a source of the working tree that was edited after the install
- * which the plain row imports; or NULL. The caller frees it. */
-char *probe_stale_source(const struct probe *probe);
+/* Of a moved call that has run. NULL unless the plain row imports an install of the project; then a
+ * source that was edited after the install, or "". The caller frees it. */
+char *probe_install_note(const struct probe *probe);
 
 /* Whether the copy's own file of probes has one with the same name or the same text. */
 bool copy_has_probe(const struct project_copy *copy, const struct options *options,

@@ -341,18 +341,19 @@ void pairing_conclude(struct pairing *pairing, struct report *report)
         const struct twin *twin = g_hash_table_lookup(pairing->twins, row->id);
         if (!twin || !twin->copy)
             continue;
-        g_autofree char *stale = NULL;
+        g_autofree char *install = row->status == STATUS_OK ? probe_install_note(twin->probe) : NULL;
         if (twin->probe->condition.revision && row->status == STATUS_OK) {
             warn_of_shared_files(row, twin->probe, twin->copy, twin->taken_pins);
             warn_of_unused_copy(row, twin->probe, twin->copy);
-            stale = probe_stale_source(twin->probe);
         }
         row->versus->is_new = row->status == STATUS_FAILED &&
                               !copy_has_probe(twin->copy, pairing->options, twin->plain);
         restore_source(twin, row);
         revision_row_bring_home(row, twin->copy, twin->plain->project);
-        if (stale)
-            revision_row_skip_stale(row, stale);
+        if (install && *install && twin->probe->condition.revision)
+            revision_row_skip_stale(row, install);
+        else if (install && !*install && !twin->probe->condition.revision)
+            revision_row_lend_sites(row, report);
     }
     revision_rows_settle(report, pairing->why_no_control);
 }

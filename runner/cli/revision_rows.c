@@ -101,6 +101,21 @@ void revision_row_skip_stale(struct result *row, const char *source)
                               source));
 }
 
+void revision_row_lend_sites(struct result *row, struct report *report)
+{
+    for (guint i = 0; row->sites && i < report->results->len; i++) {
+        struct result *plain = report->results->pdata[i];
+        if (!g_str_equal(plain->id, row->versus->to) || plain->cpu != row->cpu || !plain->sites)
+            continue;
+        g_autoptr(GPtrArray) changes = versus_changes(plain, row);
+        if (changes->len == 0) {
+            GPtrArray *installed = plain->sites;
+            plain->sites = row->sites;
+            row->sites = installed;
+        }
+    }
+}
+
 static void settle_failure(const struct contrast *contrast, const char *why_no_copy)
 {
     struct result *row = (struct result *)contrast->row;

@@ -18,4 +18,8 @@ void revision_rows_settle(struct report *report, const char *why_no_copy);
 /* Gives up a row that would be held against an install from before the edit of that source. */
 void revision_row_skip_stale(struct result *row, const char *source);
 
+/* Where the plain row ran an install, its sites name none of the project's lines. It takes those of
+ * this row, which ran in a copy of the working tree, if their counts are the same. */
+void revision_row_lend_sites(struct result *row, struct report *report);
+
 #endif

@@ -184,6 +184,10 @@ def test_an_install_that_misses_an_edit_is_unknown(tmp_path: pathlib.Path) -> No
     assert outcomes(done)["f/command"][0] == "failed"
     findings = json.dumps(done["check"]["findings"])
     assert f"{source}:3" in findings and "sitecustomize" not in findings
+    write(site, {"app/__init__.py": (tmp_path / source).read_text()})
+    rules = probes(f_python={"setup": "import app", "call": "app.f()"})
+    done = report("check", "-", *MAIN, input=rules, cwd=tmp_path, env=env, status=1)
+    assert f"{source}:3" in json.dumps(done["check"]["findings"])
 
 
 def test_a_condition_that_gates_nothing_is_refused() -> None:

@@ -87,19 +87,21 @@ def edited_since(installed: str, site: str, folder: str) -> str | None:
     return None
 
 
-def note_if_stale(name: str, folder: str) -> None:
-    """Tells callcost when the plain row, which imports what is installed, misses an edit."""
+def note_install(name: str, folder: str) -> None:
+    """Tells callcost if the plain row imports an install, and names an edit that it misses."""
     from importlib.machinery import PathFinder
 
-    note = os.environ.get("CALLCOST_STALE_NOTE")
+    note = os.environ.get("CALLCOST_INSTALL_NOTE")
     usual = PathFinder.find_spec(name) if note else None
     if not note or not usual:
         return
     for installed in usual.submodule_search_locations or [str(usual.origin)]:
         site = os.path.dirname(installed)
-        source = site.endswith("-packages") and edited_since(installed, site, folder)
-        if source:
-            with open(note, "wb") as file:
+        if not site.endswith("-packages"):
+            continue
+        source = edited_since(installed, site, folder)
+        with open(note, "wb" if source else "ab") as file:
+            if source:
                 file.write(os.fsencode(os.path.relpath(source, TREE)))
 
 
@@ -114,7 +116,7 @@ class SourceFinder:
             return None
         from importlib.machinery import PathFinder
 
-        note_if_stale(name, self.folders[name])
+        note_install(name, self.folders[name])
         spec = PathFinder.find_spec(name, [moved(self.folders[name])])
         if not spec:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
