@@ -176,15 +176,17 @@ static bool is_of_copy(const char *name, const struct probe *probe, const struct
     return real && root && paths_below(real, root) && !paths_below(probe->condition.folder, path);
 }
 
-static bool may_use_copy(const struct site *site, const struct probe *probe,
-                         const struct project_copy *copy)
+static bool uses_copy(const struct site *site, const struct probe *probe,
+                      const struct project_copy *copy)
 {
-    bool may = site->path_count > site->paths->len;
-    for (guint i = 0; !may && i < site->paths->len; i++)
-        may = is_of_copy(site->paths->pdata[i], probe, copy);
-    for (guint i = 0; !may && i < site->stack->len; i++)
-        may = is_of_copy(g_array_index(site->stack, struct source_line, i).file, probe, copy);
-    return may;
+    bool uses = false;
+    for (guint i = 0; !uses && site->unlisted && i < site->unlisted->len; i++)
+        uses = is_of_copy(site->unlisted->pdata[i], probe, copy);
+    for (guint i = 0; !uses && i < site->paths->len; i++)
+        uses = is_of_copy(site->paths->pdata[i], probe, copy);
+    for (guint i = 0; !uses && i < site->stack->len; i++)
+        uses = is_of_copy(g_array_index(site->stack, struct source_line, i).file, probe, copy);
+    return uses;
 }
 
 void warn_of_unused_copy(struct result *row, const struct probe *probe,
@@ -196,7 +198,7 @@ void warn_of_unused_copy(struct result *row, const struct probe *probe,
         if ((word > probe->run || strchr(*word, '/')) && is_of_copy(*word, probe, copy))
             return;
     for (guint i = 0; i < row->sites->len; i++)
-        if (may_use_copy(row->sites->pdata[i], probe, copy))
+        if (uses_copy(row->sites->pdata[i], probe, copy))
             return;
     warnings_add(row->warnings, VERSUS_UNUSED_COPY,
                  "it used no file of the revision, so both rows ran the same program",

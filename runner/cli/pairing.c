@@ -341,7 +341,8 @@ void pairing_conclude(struct pairing *pairing, struct report *report)
         const struct twin *twin = g_hash_table_lookup(pairing->twins, row->id);
         if (!twin || !twin->copy)
             continue;
-        g_autofree char *install = row->status == STATUS_OK ? probe_install_note(twin->probe) : NULL;
+        g_autofree char *install =
+            row->status == STATUS_OK ? probe_install_note(twin->probe) : NULL;
         if (twin->probe->condition.revision && row->status == STATUS_OK) {
             warn_of_shared_files(row, twin->probe, twin->copy, twin->taken_pins);
             warn_of_unused_copy(row, twin->probe, twin->copy);

@@ -35,9 +35,11 @@ static void add_paths(struct site *site, const GPtrArray *places, const struct a
         g_hash_table_add(folders, ((struct file *)file)->folder);
     }
     g_ptr_array_sort(uses, most_used_first);
-    for (guint i = 0; i < MIN(uses->len, PATHS_KEPT); i++) {
+    site->unlisted = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < uses->len; i++) {
         const char *path = ((struct file_use *)uses->pdata[i])->file->path;
-        g_ptr_array_add(site->paths, g_strdup(aftermath->shown(aftermath->data, path)));
+        g_ptr_array_add(i < PATHS_KEPT ? site->paths : site->unlisted,
+                        g_strdup(aftermath->shown(aftermath->data, path)));
     }
     if (uses->len > PATHS_KEPT) {
         site->path_count = uses->len;

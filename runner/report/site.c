@@ -9,6 +9,7 @@ static void site_free(void *data)
     struct site *site = data;
     tally_clear(&site->errors);
     g_ptr_array_unref(site->paths);
+    g_clear_pointer(&site->unlisted, g_ptr_array_unref);
     g_array_unref(site->stack);
     g_free(site);
 }

@@ -25,6 +25,7 @@ struct site {
     /* Of a whole command's sites. */
     const char *program;             /* interned; or NULL */
     double path_count, folder_count; /* where `paths` lists only the commonest; otherwise 0 */
+    GPtrArray *unlisted;             /* char *: the other paths, which aren't in JSON; or NULL */
     double unsteady;                 /* the part of its count that is not steady: see steady.h */
     bool is_abridged; /* the stack is only the innermost frame, and the nearest with its callee */
 };

@@ -14,6 +14,8 @@ from workshop import run
 
 MAIN = "--versus", "git:main"
 QUIET, NOISY = "def f():\n    pass\n", "import os\ndef f():\n    os.getppid()\n"
+# More paths than a site lists.
+LOOK_AROUND = "for name in 1 2 3 4 5 6 7 8 9 %s; do test -e $name; done; :"
 # Ends well only where `mark` is that of its place: "old" at main, and otherwise "new".
 SORTED = 'assert {0} == ("old" if "/past-" in os.getcwd() else "new"), {0}'
 
@@ -37,8 +39,8 @@ def test_new_broken_and_unbuilt_probes(tmp_path: pathlib.Path) -> None:
         broken_command=broken,
         new_command={"run": ["sh", "new.sh"]},
         moved_command={"run": ["sh", "./new.sh"]},
-        outside_command={"run": ["sh", "-c", "test ! -e absent"]},
-        inside_command={"run": ["sh", "-c", "read line < .gitignore"]},
+        outside_command={"run": ["sh", "-c", LOOK_AROUND % "absent"]},
+        inside_command={"run": ["sh", "-c", LOOK_AROUND % "broken.sh"]},
         new_c={"setup": '#include "new.h"', "call": "f()"},
         unbuilt_command={"run": ["sh", "app.built"]},
     )
@@ -188,6 +190,17 @@ def test_an_install_that_misses_an_edit_is_unknown(tmp_path: pathlib.Path) -> No
     rules = probes(f_python={"setup": "import app", "call": "app.f()"})
     done = report("check", "-", *MAIN, input=rules, cwd=tmp_path, env=env, status=1)
     assert f"{source}:3" in json.dumps(done["check"]["findings"])
+
+
+def test_a_pass_with_the_trees_dependencies_is_annotated(
+    tmp_path: pathlib.Path,
+) -> None:
+    repository(tmp_path, {"app.sh": "", "requirements.txt": "dependency==1"})
+    write(tmp_path, {"requirements.txt": "dependency==2"})
+    rules = probes(app_command={"run": ["sh", "app.sh"]})
+    env = {"GITHUB_ACTIONS": "true"}
+    done = callcost("check", "-", *MAIN, input=rules, cwd=tmp_path, env=env)
+    assert "::warning title=callcost%3A app/command@main::" in done.stdout + done.stderr
 
 
 def test_a_condition_that_gates_nothing_is_refused() -> None:
