@@ -157,10 +157,17 @@ static void record_failure(struct attempt *attempt, const GPtrArray *diagnostics
     attempt->hopeless = late || !*summary || (in_setup && attempt->units->len == 1);
 }
 
+/* Whether no try with a project would follow, which may have a name that this one lacks. */
+static bool is_last(const struct attempt *attempt)
+{
+    return attempt->recipe->marker || !scope_value(attempt->task->scope, "root");
+}
+
 /* Compiles until it works, or until an error remains that no other form of the text would mend. */
 static bool compile(struct attempt *attempt, const char *folder)
 {
     const struct runtime *runtime = attempt->task->runtime;
+    const GRegex *missing_at_last = is_last(attempt) ? runtime->imports.missing_at_last : NULL;
     bool built = false;
     while (!built && !attempt->problem) {
         struct scope *scope = describe(attempt, folder);
@@ -176,7 +183,8 @@ static bool compile(struct attempt *attempt, const char *folder)
             diagnostics_read(&runtime->errors, sources, folder, output->str);
         if (!change_forms(&runtime->errors, diagnostics) &&
             !units_silence_unused(runtime, attempt->units, output->str) &&
-            !units_add_missing(runtime, attempt->units, output->str) &&
+            !units_add_missing(runtime, runtime->imports.missing, attempt->units, output->str) &&
+            !units_add_missing(runtime, missing_at_last, attempt->units, output->str) &&
             !units_add_fallback(runtime, attempt->units, output->str))
             record_failure(attempt, diagnostics, error);
     }
@@ -274,9 +282,10 @@ static bool build_anew(struct attempt *attempt, const char *key)
 static bool attempt_run(struct attempt *attempt, const GPtrArray *probes)
 {
     const struct build_task *task = attempt->task;
-    g_autofree char *key = is_reusable(attempt, probes)
-                               ? build_key(task->toolchain, task->builder->options, probes)
-                               : NULL;
+    g_autofree char *key =
+        is_reusable(attempt, probes)
+            ? build_key(task->toolchain, task->builder->options, probes, is_last(attempt))
+            : NULL;
     g_autofree char *cached = key ? build_cache_find(task->builder->cache, key) : NULL;
     if (!cached || !restore_forms(attempt, cached))
         return build_anew(attempt, key);

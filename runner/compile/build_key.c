@@ -59,13 +59,14 @@ static char *finish(GChecksum *digest, const struct toolchain *toolchain, const 
 }
 
 char *build_key(const struct toolchain *toolchain, const struct catalog_options *options,
-                const GPtrArray *probes)
+                const GPtrArray *probes, bool is_last)
 {
     GChecksum *digest = begin(toolchain);
     add_folder(digest, toolchain->runtime->folder);
     const struct probe *first = probes->pdata[0];
     add_texts(digest, first->users ? options->env : NULL);
     add_texts(digest, first->env);
+    add_text(digest, is_last ? "last" : "");
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
         add_text(digest, probe->setup);

@@ -5,9 +5,10 @@
 #include "catalog/catalog.h"
 #include "compile/toolchain.h"
 
-/* For these probes' source text, the runtime's files and the toolchain. The caller frees it. */
+/* For these probes' source text, the runtime's files and the toolchain, and for whether it is the
+ * last try, which may add other imports. The caller frees it. */
 char *build_key(const struct toolchain *toolchain, const struct catalog_options *options,
-                const GPtrArray *probes);
+                const GPtrArray *probes, bool is_last);
 
 /* For the cache that the toolchain keeps by itself, of one project or of none (""). */
 char *store_key(const struct toolchain *toolchain, const char *project);

@@ -128,14 +128,15 @@ bool units_silence_unused(const struct runtime *runtime, GPtrArray *units, const
     return changed;
 }
 
-bool units_add_missing(const struct runtime *runtime, GPtrArray *units, const char *output)
+bool units_add_missing(const struct runtime *runtime, const GRegex *missing, GPtrArray *units,
+                       const char *output)
 {
-    if (!runtime->imports.missing || units->len != 1)
+    if (!missing || units->len != 1)
         return false;
     struct unit *unit = units->pdata[0];
     bool changed = false;
     g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = g_regex_match(runtime->imports.missing, output, 0, &match); found;
+    for (bool found = g_regex_match(missing, output, 0, &match); found;
          found = g_match_info_next(match, NULL)) {
         g_autofree char *module = g_match_info_fetch(match, 1);
         struct scope *scope = scope_new(NULL);

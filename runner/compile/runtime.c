@@ -151,13 +151,15 @@ static bool read_imports(const struct node *map, struct imports *imports, GError
 {
     const struct node *unused = node_get(map, "unused");
     const struct node *fallback = node_get(map, "fallback");
-    bool adds = node_get(map, "modules") || node_get(map, "missing");
-    return node_check_keys(
-               map, "imports",
-               KEYS("modules", "missing", "line", "unless", "hoist", "unused", "fallback"),
-               error) &&
+    bool adds =
+        node_get(map, "modules") || node_get(map, "missing") || node_get(map, "missing_at_last");
+    return node_check_keys(map, "imports",
+                           KEYS("modules", "missing", "missing_at_last", "line", "unless", "hoist",
+                                "unused", "fallback"),
+                           error) &&
            (!adds || require(map, KEYS("line"), error)) &&
            read_regex(map, "missing", &imports->missing, error) &&
+           read_regex(map, "missing_at_last", &imports->missing_at_last, error) &&
            read_modules(map, imports->modules, error) &&
            node_get_text(map, "line", &imports->line, error) &&
            node_get_text(map, "unless", &imports->unless, error) &&
@@ -348,6 +350,7 @@ void runtime_free(struct runtime *runtime)
                          runtime->code.event_loop,
                          runtime->code.finalizers,
                          imports->missing,
+                         imports->missing_at_last,
                          imports->fallback,
                          errors->context};
     for (size_t i = 0; i < G_N_ELEMENTS(regexes); i++)

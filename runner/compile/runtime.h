@@ -35,7 +35,7 @@ struct recipe {
 struct imports {
     GHashTable *modules; /* from the name that code uses to the module */
     char *line, *unless;
-    GRegex *hoist, *missing, *unused, *fallback;
+    GRegex *hoist, *missing, *missing_at_last, *unused, *fallback;
     char *unused_find, *unused_put, *fallback_put;
 };
 

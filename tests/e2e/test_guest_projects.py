@@ -156,3 +156,18 @@ def test_debians_rust_builds_calls_and_packages(tmp_path):
     write(tmp_path, files)
     old = ["--runtime", "rust=/usr/bin/rustc"]
     assert outcome("rust", setup, call, *old, cwd=tmp_path)["reason"] is None
+
+
+@pytest.mark.slow
+def test_a_rust_module_is_imported_unless_a_crate_has_its_name(tmp_path):
+    files = {
+        "Cargo.toml": CARGO_TOML % "iter",
+        "src/lib.rs": "pub fn once(_: u8) -> u8 { 7 }",
+    }
+    write(tmp_path / "crate", files)
+    call = 'panic!("{:?}", iter::once(1))'
+    outside = outcome("rust", "", call, cwd=tmp_path)["reason"]
+    # Debian 12's compiler suggests no module.
+    suggests = b" 1.63." not in subprocess.check_output(["rustc", "--version"])
+    assert ("panic: Once" if suggests else "E0433") in outside
+    assert "panic: 7" in outcome("rust", "", call, cwd=tmp_path / "crate")["reason"]

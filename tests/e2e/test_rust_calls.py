@@ -35,6 +35,7 @@ impl Asker {
 }
 let (asker, mut text) = (Asker, String::new());
 /* /* ( */ [ */ fn brackets<'a>(_: &'a str) -> (&'a str, char, char) { (r#""("#, 'é', '{') }
+let (tx, rx) = mpsc::channel::<u8>();
 let heap = BinaryHeap::from([Reverse(null.as_raw_fd())])"""
 
 

@@ -17,11 +17,16 @@ version: rustc $release
 executable: $home/bin/rustc
 
 imports:
-  # A type or trait of the standard library, where the compiler knows only one of that name. Not a
-  # module, whose name may be that of one of the project's crates.
+  # A type or trait of the standard library, where the compiler knows only one of that name.
   missing: |
     (?x) ^help: .* (?: import | `use` ) .*\n \ +\|\n (?&alias)*+
     [\d\ ]+ [+|] \ use\ (std::[\w:]*::[A-Z]\w*); \n \ +\|\n (?&alias)*+
+    (?! .*(?: \ use\ std | other\ candidate ) )
+    (?(DEFINE) (?<alias> [\d\ ]+ [+|] \ use\ (?: core | alloc | crate )::.*\n \ +\|\n ) )
+  # Likewise a module, unless one of the project's crates has its name.
+  missing_at_last: |
+    (?x) ^help: .* import .* module .*\n \ +\|\n (?&alias)*+
+    [\d\ ]+ [+|] \ use\ (std (?: ::[a-z]\w* )+ ); \n \ +\|\n (?&alias)*+
     (?! .*(?: \ use\ std | other\ candidate ) )
     (?(DEFINE) (?<alias> [\d\ ]+ [+|] \ use\ (?: core | alloc | crate )::.*\n \ +\|\n ) )
   line: "pub use $module; pub use $module as _; "

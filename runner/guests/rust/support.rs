@@ -24,7 +24,7 @@ pub mod prelude {
     pub use std::path::{Path, PathBuf};
     pub use std::rc::Rc;
     pub use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
-    pub use std::sync::{Arc, Condvar, Mutex, Once, RwLock};
+    pub use std::sync::{mpsc, Arc, Condvar, Mutex, Once, RwLock};
     pub use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
     pub use std::{env, fmt, fs, io, mem, process, ptr, thread};
 
