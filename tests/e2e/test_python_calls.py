@@ -37,6 +37,7 @@ SOUND = {
         "before": "q = [1]",
         "call": "r = [2]; assert f() + C().g() == 3",
     },
+    "builtin": {"setup": "def f(): return sum([1])", "call": "sum = f(); f()"},
     "setups": {"setup": "k = 0", "before": "k += 1", "call": "k -= 1; assert k == 0"},
     "awaits": {"before": "x = await asyncio.sleep(0, [1])", "call": "x.pop()"},
     "awaited": {"before": "x = asyncio.sleep(0)", "call": "await x"},

@@ -163,7 +163,10 @@ def test_starter_rules_for_a_sweep_hold(tmp_path):
         (["a b=1"], "'a b' can't name a parameter"),
         (["n=1", "n=2"], "n is given twice"),
         ([f"{name}=1" for name in "abcdefghi"], "limit of 8"),
-        ([f"{name}=1,2,3,4,5,6" for name in "abcd"], "1296 rows or more, and the limit"),
+        (
+            [f"{name}=1,2,3,4,5,6" for name in "abcd"],
+            "1296 rows or more, and the limit",
+        ),
     ],
 )
 def test_a_bad_parameter_gets_its_cause(params, cause):
@@ -172,7 +175,7 @@ def test_a_bad_parameter_gets_its_cause(params, cause):
 
 
 def test_a_parameter_must_be_named_as_a_whole_word():
-    text = "probes:\n  a/c:\n    call: puts(\"n1 in\\n\")\n    param: n=1\n"
+    text = 'probes:\n  a/c:\n    call: puts("n1 in\\n")\n    param: n=1\n'
     error = callcost("-f", "-", input=text, status=2).stderr
     assert ":4: the parameter n is not used" in error
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import marshal
 import os
 import symtable
@@ -134,6 +135,9 @@ def share_variables(tree: ast.Module, names: symtable.SymbolTable) -> None:
         main = loop.name.replace("_call", "")
         of_before = assigned_in(tables[main]) if main + "_call" in tables else set()
         for_setup = wanted & assigned_in(tables[loop.name])
+        if "callcost_start" not in tables[main].get_identifiers():
+            # Without a `before`, `sum = f()` must leave f its own `sum` for the next call.
+            for_setup -= {*dir(builtins), *getattr(sys, "stdlib_module_names", ())}
         shared = (of_setup | of_before | for_setup).intersection(
             tables[loop.name].get_identifiers()
         )

@@ -134,7 +134,8 @@ files:
     $params
     $statements
     ;
-    ${check_params}callcost_offer.stay(&mut |callcost_number, callcost_order| match callcost_number {
+    $check_params
+    callcost_offer.stay(&mut |callcost_number, callcost_order| match callcost_number {
     ${arm|each}
     _ => callcost_support::FINISHED }).await
     }}
