@@ -149,6 +149,28 @@ static double waited_for_cpu_ns(const struct child *child)
     return thread_waited_ns(channel->pid, channel->thread ? channel->thread : channel->pid);
 }
 
+/* The accounts of a worker and of the runner together. */
+struct usage {
+    double at_ns, ran_ns, waited_ns;
+};
+
+static struct usage usage_now(const struct child *child)
+{
+    pid_t worker = child->channel.pid, runner = getpid();
+    return (struct usage){clock_now_ns(),
+                          thread_process_ran_ns(worker) + thread_process_ran_ns(runner),
+                          thread_all_waited_ns(worker) + thread_all_waited_ns(runner)};
+}
+
+/* How long the time since then would have been on an idle machine. A traced worker also stands
+ * still while the runner waits for a CPU, and its calls may be on any of its threads. */
+static double unhindered_ns(const struct child *child, const struct usage *then)
+{
+    struct usage now = usage_now(child);
+    return fmax(now.ran_ns - then->ran_ns,
+                now.at_ns - then->at_ns - fmax(now.waited_ns - then->waited_ns, 0));
+}
+
 static char *receive_within(struct child *child, double timeout, GError **error)
 {
     g_string_erase(child->received, 0, (gssize)child->consumed);
@@ -156,6 +178,7 @@ static char *receive_within(struct child *child, double timeout, GError **error)
     unsigned stops = cleanup_stops_seen();
     double since = clock_now_ns();
     double waited_ns = NAN;
+    struct usage traced_from = {NAN, NAN, NAN}; /* read late, as it is slow with many threads */
     g_autofree char *cause = NULL;
     for (;;) {
         char *end = memchr(child->received->str, '\n', child->received->len);
@@ -170,7 +193,13 @@ static char *receive_within(struct child *child, double timeout, GError **error)
         if (stops != cleanup_stops_seen()) {
             stops = cleanup_stops_seen();
             since = now;
+            traced_from.at_ns = NAN;
         }
+        if (child->channel.observer && isnan(traced_from.at_ns) &&
+            now - since > timeout * NS_PER_SECOND / 2)
+            traced_from = usage_now(child);
+        if (now - since > timeout * NS_PER_SECOND && !isnan(traced_from.at_ns))
+            since = now - timeout * NS_PER_SECOND / 2 - unhindered_ns(child, &traced_from);
         if (now - since > timeout * NS_PER_SECOND) {
             cause =
                 child->replies < 0

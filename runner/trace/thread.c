@@ -92,6 +92,16 @@ double thread_own_waited_ns(void)
     return thread_waited_ns(own_pid(), own_pid());
 }
 
+double thread_all_waited_ns(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", (int)pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    double sum = 0;
+    for (const char *name; threads && (name = g_dir_read_name(threads));)
+        sum += thread_waited_ns(pid, (pid_t)g_ascii_strtoll(name, NULL, 10));
+    return sum;
+}
+
 enum thread_state thread_state(pid_t pid, pid_t thread)
 {
     char text[128] = ""; /* "12 (name) S ..." */

@@ -26,6 +26,8 @@ enum thread_state thread_state(pid_t pid, pid_t thread);
 double thread_waited_ns(pid_t pid, pid_t thread);
 /* Likewise for the runner. */
 double thread_own_waited_ns(void);
+/* Likewise for all of a process's living threads together. */
+double thread_all_waited_ns(pid_t pid);
 
 /* A descriptor for thread_read_schedule(), or -1 where the kernel keeps no such account. */
 int thread_open_schedule(pid_t pid, pid_t thread);

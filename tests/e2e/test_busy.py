@@ -49,3 +49,13 @@ def test_a_starved_watch_is_as_long():
         starved = rows(*arguments, prefix=["nice", "-n", 19])["putc/c"]["syscalls"]
     assert starved["by_name"] == {"write": 1 / 4096}
     assert starved["calls"] == rows(*arguments)["putc/c"]["syscalls"]["calls"]
+
+
+@pytest.mark.slow
+def test_a_starved_tracer_makes_no_worker_silent():
+    cpu = max(os.sched_getaffinity(0))
+    call = "eval", "go", "os.Getuid(); os.Getppid()", "--no-time", "--timeout", 1
+    rows(*call)  # builds it
+    with busy([cpu] * 8):
+        starved = rows(*call, prefix=["taskset", "-c", cpu])["eval/go/1"]
+    assert starved["syscalls"]["by_name"] == {"getuid": 1, "getppid": 1}
