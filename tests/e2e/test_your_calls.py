@@ -48,7 +48,7 @@ def manual(tmp_path_factory):
         (folder / name).write_text(blocks(language)[0])
     env = {**os.environ, "CPATH": str(ROOT / "c" / "include")}
     printed = {}
-    for line in "".join(blocks("sh")).splitlines():
+    for line in "".join(blocks("sh")).replace("\\\n", "").splitlines():
         program, *words = shlex.split(line)
         if program == "callcost":
             rounds = [] if words[0] == "list" else ["--rounds", 1]
