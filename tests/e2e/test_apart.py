@@ -35,6 +35,7 @@ def timed(runtime, setup, *calls_and_options, **options):
     return [row for name, row in found.items() if name.startswith("eval/")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", SPOILING)
 def test_no_call_meets_the_state_of_another(runtime):
     first, second = timed(runtime, *SPOILING[runtime], "--rounds", 2, "--calls", 10)

@@ -160,6 +160,7 @@ def test_more_rounds_need_no_more_descriptors():
     assert [row["status"] for row in results.values()] == ["ok"] * 4
 
 
+@pytest.mark.slow
 def test_a_decimal_comma_locale(tmp_path):
     locale = ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"]
     subprocess.run(locale, check=True)

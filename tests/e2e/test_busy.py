@@ -25,6 +25,7 @@ def three_busy():
     return busy((sorted(os.sched_getaffinity(0)) * 3)[:3])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -45,6 +45,7 @@ char block[LENGTH];
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["c", "cpp"])
 def test_statements_before_and_a_parameter_are_counted_as_by_strace(
     language: str,

@@ -372,6 +372,7 @@ def test_an_unknown_machine_is_counted_and_the_reason_given(tmp_path, version, r
     assert [warning for warning in row["warnings"] if reason in warning["message"]]
 
 
+@pytest.mark.slow
 def test_explain_names_the_lines_of_the_setup_and_the_call():
     setup = 'static boolean look() {\n    return new File("x").exists();\n}'
     row = report(

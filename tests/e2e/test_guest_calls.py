@@ -128,6 +128,7 @@ EARLY_ENDS = {
 EARLY_SETUPS = {"go": "var lock sync.Mutex", "python": "async def sleep(): pass"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", EARLY_ENDS)
 def test_an_early_end_is_that_of_one_call_and_not_of_its_loop(language):
     calls = EARLY_ENDS[language]
@@ -196,6 +197,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", FAULTS)
 def test_a_faulty_call_costs_only_its_own_row(language):
     sound, faulty = FAULTS[language]
@@ -207,6 +209,7 @@ def test_a_faulty_call_costs_only_its_own_row(language):
         assert "callcost_" not in row["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "language, setup, reason",
     [
@@ -271,6 +274,7 @@ def test_what_is_not_awaited_gets_a_warning(language, unawaited, awaited):
     assert ["unawaited" in warning_codes(row) for row in results] == [True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "language, setup, pending, finished",
     [

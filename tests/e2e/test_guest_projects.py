@@ -70,6 +70,7 @@ def outcome(language, setup, call, *options, **keywords):
     return rows(*arguments, status=None, **keywords)[f"eval/{language}/1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", PROJECTS)
 def test_a_call_sees_the_project_and_its_changes(language, tmp_path):
     files, setup, call = PROJECTS[language]

@@ -48,6 +48,7 @@ FRESH = {
 }
 
 
+@pytest.mark.slow
 @versions()
 def test_before_gives_each_call_fresh_state_and_is_not_counted(
     tmp_path, language, variable
@@ -160,6 +161,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @versions(SLOW)
 def test_an_error_is_at_the_users_own_line(tmp_path, language, variable):
     (tmp_path / "deep.cjs").write_text(f"module.exports = {DEEP}")

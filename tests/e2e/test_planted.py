@@ -112,6 +112,7 @@ def counted(arguments, folder):
     return [row for id, row in found.items() if id.startswith("eval/")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_any_name_at_any_rate_in_any_place_beside_heavy_allocation(runtime, folder):
     chance = random.Random(f"{SEED} {runtime}")
@@ -135,6 +136,7 @@ def test_any_name_at_any_rate_in_any_place_beside_heavy_allocation(runtime, fold
         assert sum(site["per_call"] for site in sites) == rate, plant
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_strace_sees_a_runtimes_own_names_as_often(runtime, folder):
     plants = [("mmap", 10, HERE), ("futex", 2, HERE)]

@@ -343,6 +343,7 @@ def packed(path, data):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rounds", [1, 7, 1000])
 def test_a_large_report_without_white_space_opens(tmp_path, rounds):
     data = with_rows(20_000_000 // (700 + 4 * rounds))

@@ -6,6 +6,7 @@ from counting import evaluate, own, total
 from harness import report
 
 
+@pytest.mark.slow
 def test_a_long_task_is_not_taken_for_a_timer():
     setup = """pool = concurrent.futures.ThreadPoolExecutor(1)
 def task():
@@ -174,6 +175,7 @@ threading.Thread(target=flush, daemon=True).start()"""
     assert list(total(row)) == ["write"]
 
 
+@pytest.mark.slow
 def test_what_javas_cleaner_does_for_the_call_is_in_the_total():
     call = 'sink[0] = new byte[100000]; new FileInputStream("/dev/null");'
     rule = "--expect", "total.close == 0"

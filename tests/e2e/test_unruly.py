@@ -35,6 +35,7 @@ def test_a_fault_fails_its_row_and_leaves_no_process(library, tmp_path, half):
     assert marked_processes(tmp_path) == []
 
 
+@pytest.mark.slow
 def test_memory_is_bounded(library):
     row = rows(*library, "hoard", "--timeout", 120, status=3)["hoard/lib"]
     assert "more than 2 GiB of memory" in row["reason"]
@@ -48,6 +49,7 @@ def counted(library):
     return {id.removesuffix("/lib"): row for id, row in results.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "topic, calls",
     [("missing", 100), ("hidden", 1000), ("rare", 16384), ("buffered", 8192)],

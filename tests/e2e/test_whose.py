@@ -163,6 +163,7 @@ def test_so_is_that_of_python_3_14():
     assert own(row) == {"write": pytest.approx(1 / 131072, rel=0.04)}
 
 
+@pytest.mark.slow
 def test_an_unsteady_count_that_rose_by_whole_calls_fails_compare(tmp_path):
     for name, call in ("old", "getppid()"), (
         "new",

@@ -1,5 +1,6 @@
 """Builds callcost in other ways, and unpacks Debian's packages without installing them."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -43,10 +44,17 @@ def unpacked(name, architecture, packages):
     apt works on lists of its own here, so the machine's architectures stay as they are.
     `packages` is given a function that asks apt-cache, and returns names.
     """
+    DOWNLOADS.mkdir(exist_ok=True)
     folder = DOWNLOADS / name
-    if folder.is_dir():
-        return folder
-    work = DOWNLOADS / f"{name}.partial"
+    with open(f"{folder}.lock", "w") as lock:  # test files run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.is_dir():
+            _unpack(folder, architecture, packages)
+    return folder
+
+
+def _unpack(folder, architecture, packages):
+    work = folder.with_suffix(".partial")
     shutil.rmtree(work, ignore_errors=True)
     (work / "lists" / "partial").mkdir(parents=True)
     (work / "status").touch()
@@ -70,4 +78,3 @@ def unpacked(name, architecture, packages):
             link.symlink_to(os.path.relpath(target, link.parent))
     (work / "files").rename(folder)
     shutil.rmtree(work)
-    return folder
