@@ -108,8 +108,10 @@ void probe_time_singly(struct probe *empty)
     empty->users = true;
     g_clear_pointer(&empty->handle, g_strfreev);
     g_clear_pointer(&empty->loop, g_free);
-    g_free(empty->call);
-    empty->call = g_strdup("0");
+    empty->setup = g_strdup(
+        g_str_equal(empty->parts.language, "rust")
+            ? "#[inline(never)] fn empty_function() { unsafe { std::arch::asm!(\"\") } }"
+            : "__attribute__((noinline)) static void empty_function(void) { __asm__(\"\"); }");
 }
 
 /* Of the generated file, where a worker lets it pass for one of the project's. */

@@ -7,6 +7,7 @@
 #include "machine/privacy.h"
 #include "measure/conditions.h"
 #include "measure/verdicts.h"
+#include "report/metric.h"
 #include "report/stats.h"
 #include "report/topic.h"
 
@@ -204,11 +205,11 @@ static void conclude(struct run *run, struct job *job)
     const struct plan *plan = run->plan;
     if (!result->time)
         result_set_unknown(result, "time",
-                           plan->narrowed ? "not timed (no rule needs it)"
+                           plan->narrowed ? "not timed " NO_RULE_NEEDS_IT
                                           : "not timed (--no-time)");
     if (!result->syscalls) {
         const char *left_out =
-            plan->narrowed ? "not counted (no rule needs it)" : "not counted (--no-count)";
+            plan->narrowed ? "not counted " NO_RULE_NEEDS_IT : "not counted (--no-count)";
         const char *why =
             plan->count || plan->in_process || plan->remote ? run->why_no_ptrace : left_out;
         result_set_unknown(result, "syscalls",

@@ -18,7 +18,8 @@ enum metric_use {
 };
 
 /* Why a figure of the detail is unknown where rules asked for others. */
-#define NOT_NEEDED "not measured (no rule needs it)"
+#define NO_RULE_NEEDS_IT "(no rule needs it)"
+#define NOT_NEEDED "not measured " NO_RULE_NEEDS_IT
 
 /* A figure with its parts. `by_name` and `varies` may be NULL. */
 struct reading {

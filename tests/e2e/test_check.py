@@ -1,8 +1,10 @@
 """callcost check, --expect and --init, on live measurements and on saved reports."""
 
+import pathlib
+
 import pytest
 import yaml
-from harness import ROOT, callcost, report
+from harness import PYTHON, ROOT, callcost, report
 from oracle import strace_per_call
 from saved import DEFAULT, VERSION_1, load, row, save
 
@@ -42,7 +44,7 @@ def test_the_story_of_one_added_system_call(tmp_path):
     callcost("run", "-f", "callcost.yml", "--rounds", 3, "-o", "old.json")
 
     app.write_text("import os\ndef log(text):\n    return f'[{os.getppid()}] {text}'\n")
-    assert strace_per_call("run", "-f", "callcost.yml") == {"getppid": 1}
+    assert strace_per_call("run", "-f", "callcost.yml", *PYTHON) == {"getppid": 1}
     red = callcost("check", "-o", "red.json", status=1).stdout
     assert "1 getppid" in red and "callcost.yml:7" in red
     assert findings(load(tmp_path / "red.json")) == [
@@ -225,3 +227,11 @@ def test_init_writes_nothing_without_a_count_or_through_a_link(tmp_path):
     (tmp_path / "callcost.yml").symlink_to("elsewhere")
     callcost("check", "--init", status=2)
     assert not (tmp_path / "elsewhere").exists()
+
+
+def test_a_check_names_an_error_once_and_nothing_that_it_did_not_need():
+    rules = "--expect", "syscalls == 0", "--expect", "total == 0"
+    text = callcost("eval", "c", "absent + 1", "--no-time", *rules, status=3).stdout
+    assert text.count("| absent + 1") == 1
+    pathlib.Path("callcost.yml").write_text("expect:\n  pid/c: syscalls == 1\n")
+    assert "unknown" not in callcost("check").stdout

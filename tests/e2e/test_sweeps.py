@@ -37,12 +37,12 @@ def shown(results, format="table"):
         (lambda n: 30 * n, "takes 30.0 ns for each n, with no fixed part that shows"),
         (
             lambda n: 190 + 0.05 * n * (1 if n < 10**6 else 3),
-            "(within 1% up to n=65,536, and then 157 µs at n=1,048,576).",
+            "for each n up to n=65,536 (within 1%), and 157 µs at n=1,048,576.",
         ),
         (
             lambda n: max(950, n * (0.1 if n < 10**6 else 0.15)),
-            "takes 950 ns whatever n is (within 1% up to n=4,096, and then 157 µs at"
-            " n=1,048,576). The time doubles between n=4,096 and n=65,536."
+            "takes 950 ns up to n=4,096 (within 1%), and 157 µs at"
+            " n=1,048,576. The time doubles between n=4,096 and n=65,536."
             " Between the last two values, each further n takes 0.15 ns.",
         ),
         (

@@ -17,7 +17,10 @@ static void add_finding(struct table *table, const struct finding *finding, bool
         add_cell(row, TONE_FAINT, "%s:%u", finding->file, finding->line)->value = finding->line;
     else if (with_place)
         add_blank(row);
-    g_autofree char *observed = observed_words(finding);
+    g_autofree char *whole = observed_words(finding);
+    /* A compiler's message stands whole below the table. */
+    int line = (int)strcspn(whole, "\n");
+    g_autofree char *observed = g_strdup_printf("%.*s%s", line, whole, whole[line] ? " …)" : "");
     add_cell(row, finding->outcome == OUTCOME_PASSED ? TONE_PLAIN : TONE_STRONG, "%s", observed)
         ->value = finding->value;
 }

@@ -4,6 +4,7 @@
 #include "render/words.h"
 #include "report/id.h"
 #include "report/metric.h"
+#include "report/metric.h"
 #include "report/rows.h"
 #include "report/topic.h"
 
@@ -193,7 +194,7 @@ static void add_unknowns(struct article *article, const struct report *report)
             const struct unknown *unknown = unknowns->pdata[j];
             if (result->command && g_str_equal(unknown->part, "time"))
                 continue; /* a command is timed only on request */
-            if (g_str_equal(unknown->why, NOT_NEEDED))
+            if (g_str_has_suffix(unknown->why, NO_RULE_NEEDS_IT))
                 continue;
             add_part(gather(&remarks, result, "unknown", unknown->why, NULL),
                      part_words(unknown->part));

@@ -58,8 +58,11 @@ static void append_growth(GString *out, const struct series *series)
 static void append_line(GString *out, const struct series *series, const struct line_fit *fit)
 {
     const char *param = series->param;
-    if (fit->each == 0)
+    bool is_whole = fit->points == series->points->len;
+    if (fit->each == 0 && is_whole)
         g_string_append_printf(out, "%s whatever %s is", figure_duration(fit->fixed).text, param);
+    else if (fit->each == 0)
+        g_string_append(out, figure_duration(fit->fixed).text);
     else if (fit->fixed == 0)
         g_string_append_printf(out, "%s for each %s, with no fixed part that shows",
                                figure_rate(fit->each).text, param);
@@ -67,18 +70,18 @@ static void append_line(GString *out, const struct series *series, const struct 
         g_string_append_printf(out, "%s and %s for each %s", figure_duration(fit->fixed).text,
                                figure_rate(fit->each).text, param);
     double reach = SERIES_POINT(series, fit->points - 1)->value;
-    g_string_append_printf(out, " (within %.0f%%", fmax(1, ceil(100 * fit->misses)));
-    if (fit->points < series->points->len) {
-        g_string_append_printf(out, " up to %s=%s, and then ", param, figure_whole(reach).text);
-        append_time_at(out, series, last_of(series));
-    }
-    g_string_append(out, ").");
+    if (!is_whole)
+        g_string_append_printf(out, " up to %s=%s", param, figure_whole(reach).text);
+    g_string_append_printf(out, " (within %.0f%%)", fmax(1, ceil(100 * fit->misses)));
+    if (!is_whole)
+        append_time_at(g_string_append(out, ", and "), series, last_of(series));
+    g_string_append_c(out, '.');
     double even_at = fit->each > 0 ? fit->fixed / fit->each : 0;
     if (even_at >= 1 && even_at <= reach) {
         double step = pow(10, fmax(0, floor(log10(even_at)) - 1));
         g_string_append_printf(out, " The fixed part is the smaller one from about %s=%s.", param,
                                figure_whole(step * round(even_at / step)).text);
-    } else if (fit->points < series->points->len) {
+    } else if (!is_whole) {
         append_growth(out, series);
     }
 }
