@@ -65,7 +65,7 @@ static void gather(struct gathering *gathering, const struct window *window,
                             gathering->data);
     }
     const double events[] = {booking->is_for_either ? 0 : booking->caused,
- booking->events - booking->caused};
+                             booking->events - booking->caused};
     const enum whose owners[] = {whose_of(booking), WHOSE_RUNTIME};
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         if (events[i] > 0)

@@ -66,7 +66,8 @@ bool warm_up(struct worker *worker, struct job *job)
     if (!settle(worker, job, &last) || (is_first && !allow_for_clock(worker, job)))
         return false;
     if (is_first) {
-        double affordable = fmin(budget_ns(job) / last.loop_low_ns, LONGEST_TRIAL_NS / last.loop_ns);
+        double affordable =
+            fmin(budget_ns(job) / last.loop_low_ns, LONGEST_TRIAL_NS / last.loop_ns);
         set_pace(job, last.loop_ns, fmin(job->effort.trial_calls, affordable));
     }
     return true;

@@ -25,7 +25,8 @@ static double waited_for_others_ns(const struct batch *batch)
 static double blocked_ns(const struct batch *batch, bool usually_sleeps)
 {
     if (isnan(batch->slices)) /* no account: a competitor meets only some batches */
-        return usually_sleeps && (batch->has_before || !batch->cannot_sleep) ? off_cpu_ns(batch) : 0;
+        return usually_sleeps && (batch->has_before || !batch->cannot_sleep) ? off_cpu_ns(batch)
+                                                                             : 0;
     if (batch->slices <= 1) /* it was never switched out, so the hypervisor had the CPU */
         return 0;
     /* Some of the wait may have come before the loop, and is then no part of its time. */

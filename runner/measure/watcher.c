@@ -254,7 +254,8 @@ bool watcher_begin(struct watcher *watcher)
     if (watcher->unwinder)
         unwinder_remap(watcher->unwinder, channel->pid);
     /* Threads that sleep are woken to be traced, and enter their system calls again. */
-    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !watcher_is_quiet(watcher); ms++)
+    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !watcher_is_quiet(watcher);
+         ms++)
         channel->wait(channel, NS_PER_MS);
     bool done = true;
     /* A guest's code for its markers has a first time too. */

@@ -23,7 +23,7 @@ struct chart {
     unsigned bars;
     bool timed;
     bool shows_calls; /* where there is room for wide panels */
-    int low, high; /* the scale's ends, as powers of ten */
+    int low, high;    /* the scale's ends, as powers of ten */
 };
 
 /* Of a run, or of a merge, which has a panel for each probe. It points into the view. */

@@ -162,7 +162,8 @@ static json_t *detail_json(struct detail *detail)
 {
     json_t *object = json_object();
     for (const struct metric *metric = metrics; metric->name; metric++)
-        if (metric->uses & METRIC_IS_DETAIL && !(detail->is_early && metric->uses & METRIC_IS_LATER))
+        if (metric->uses & METRIC_IS_DETAIL &&
+            !(detail->is_early && metric->uses & METRIC_IS_LATER))
             put_member(object, metric->name,
                        number_json(*metric_in_detail(metric, detail), metric->digits));
     if (detail->is_early)

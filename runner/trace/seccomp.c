@@ -113,7 +113,8 @@ static bool attach(struct observer *observer, GError **error)
 
 static void let_go(struct task *task)
 {
-    struct seccomp_notif_resp go_on = {.id = task->notice, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    struct seccomp_notif_resp go_on = {.id = task->notice,
+                                       .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     ioctl(task->observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &go_on);
 }
 
@@ -163,7 +164,10 @@ static void abandon(struct observer *observer)
         waitpid(parent, NULL, 0);
 }
 
-const struct backend seccomp_backend = {
-    .before_exec = hand_over_listener, .attach = attach, .serve = serve, .let_go = let_go, .abandon = abandon};
+const struct backend seccomp_backend = {.before_exec = hand_over_listener,
+                                        .attach = attach,
+                                        .serve = serve,
+                                        .let_go = let_go,
+                                        .abandon = abandon};
 
 #endif

@@ -4,7 +4,8 @@
 
 #include <callcost/probe.h>
 
-/* What a library whose calls have a `before` exports as `callcost_bracket`, and calls around each. */
+/* What a library whose calls have a `before` exports as `callcost_bracket`, and calls around each.
+ */
 struct bracket {
     void (*start)(void);
     void (*stop)(void);

@@ -155,9 +155,12 @@ static void serve_slot_command(const char *name, const struct request *request)
         bool needs_answer;
         void (*serve)(const struct request *request);
     } commands[] = {
-        {"time", 1, false, serve_time},    {"count", 1, false, serve_count},
-        {"load", 1, false, serve_load},    {"spin", 4, false, serve_spin},
-        {"answer", 0, true, serve_answer}, {"fork", 0, true, serve_fork},
+        {"time", 1, false, serve_time},
+        {"count", 1, false, serve_count},
+        {"load", 1, false, serve_load},
+        {"spin", 4, false, serve_spin},
+        {"answer", 0, true, serve_answer},
+        {"fork", 0, true, serve_fork},
         {"allocations", 1, false, serve_allocations},
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {

@@ -146,7 +146,9 @@ def test_a_statement_runs_though_warnings_are_off(tmp_path: pathlib.Path) -> Non
         "assembly": 'int n = 2;\n__asm__(".text");',
     }
     call = "for (int i = 0; i < n; i++) getppid();"
-    probes = {f"{name}/c": {"setup": text, "call": call} for name, text in setups.items()}
+    probes = {
+        f"{name}/c": {"setup": text, "call": call} for name, text in setups.items()
+    }
     results = run(tmp_path, probes, *COUNT, "--env", "CFLAGS=-w")
     assert counts(results) == dict.fromkeys(setups, {"getppid": 2})
 

@@ -187,7 +187,8 @@ static void append_chart(GString *out, const struct view *view)
                                "<svg class=\"chart legend\" viewBox=\"0 0 %d %d\">",
                                PANEL_NARROW, LEGEND_HEIGHT);
         draw_legend(out);
-        append_plots(g_string_append(out, "</svg>\n"), view->kind == VIEW_MERGE ? NULL : view->report);
+        append_plots(g_string_append(out, "</svg>\n"),
+                     view->kind == VIEW_MERGE ? NULL : view->report);
         if (chart.shows_calls)
             append_panels(out, &chart, "wide", PANEL_WIDE);
         append_panels(out, &chart, "panels", PANEL_NARROW);

@@ -4,7 +4,6 @@
 #include "render/words.h"
 #include "report/id.h"
 #include "report/metric.h"
-#include "report/metric.h"
 #include "report/rows.h"
 #include "report/topic.h"
 

@@ -23,8 +23,8 @@ static double time_of(const struct series_point *point)
 static void append_time_at(GString *out, const struct series *series,
                            const struct series_point *point)
 {
-    g_string_append_printf(out, "%s at %s=%s", figure_duration(time_of(point)).text,
-                           series->param, figure_whole(point->value).text);
+    g_string_append_printf(out, "%s at %s=%s", figure_duration(time_of(point)).text, series->param,
+                           figure_whole(point->value).text);
 }
 
 /* A byte's cost is a small part of a nanosecond, which would read badly as picoseconds. */
@@ -203,7 +203,9 @@ static enum lead lead_at(const struct result *rival)
     const struct ratio *ratio = rival->ratio;
     if (!ratio || isnan(ratio->low))
         return LEAD_UNKNOWN;
-    return !ratio_shows_difference(ratio) ? LEAD_NEITHER : ratio->median > 1 ? LEAD_BASE : LEAD_RIVAL;
+    return !ratio_shows_difference(ratio) ? LEAD_NEITHER
+           : ratio->median > 1            ? LEAD_BASE
+                                          : LEAD_RIVAL;
 }
 
 static GString *values_with(const struct series *rival, enum lead lead)
@@ -232,20 +234,25 @@ static void add_race(struct article *article, const struct series *rival, const 
         if (values->len == 0)
             continue;
         if (lead == LEAD_BASE || lead == LEAD_RIVAL)
-            append_item(out, "; ", "%s is faster than %s at %s", lead == LEAD_BASE ? base_name : rival_name,
+            append_item(out, "; ", "%s is faster than %s at %s",
+                        lead == LEAD_BASE ? base_name : rival_name,
                         lead == LEAD_BASE ? rival_name : base_name, values->str);
         else if (out->len)
-            append_item(out, "; ", "they can't be %s at %s", lead == LEAD_NEITHER ? "told apart" : "compared", values->str);
+            append_item(out, "; ", "they can't be %s at %s",
+                        lead == LEAD_NEITHER ? "told apart" : "compared", values->str);
         else if (lead == LEAD_NEITHER)
-            g_string_printf(out, "%s and %s can't be told apart at %s", base_name, rival_name, values->str);
+            g_string_printf(out, "%s and %s can't be told apart at %s", base_name, rival_name,
+                            values->str);
     }
     if (out->len)
         add_paragraph(article, TONE_PLAIN, "%s.", out->str);
 }
 
-static void add_races(struct article *article, const struct report *report, const GPtrArray *all, const GPtrArray *names)
+static void add_races(struct article *article, const struct report *report, const GPtrArray *all,
+                      const GPtrArray *names)
 {
-    g_autoptr(GHashTable) name_by_row = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) name_by_row =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < all->len; i++) {
         const struct series *series = all->pdata[i];
         const struct result *last = last_of(series)->result;
