@@ -220,6 +220,21 @@ def test_allocations_have_their_known_sizes(tmp_path, language, variable):
 
 
 @SLOW
+def test_rubys_bytes_have_none_of_mallocs_spare_ones(tmp_path):
+    call = "'x' * 100"
+    probes = {
+        "plain": {"call": call},
+        "before": {"call": call, "before": "y = 'y' * 5000"},
+        "leaves": {"call": f"next {call}"},
+        "rare": {"setup": "n = 0", "call": "'x' * ((n += 1) % 64 == 0 ? 6500 : 100)"},
+    }
+    found = run(tmp_path, "ruby", None, probes, *OF_HEAP)
+    sizes = [found[name]["detail"]["allocated_bytes"] for name in probes]
+    assert sizes[:3] == [2 * 40 + 104] * 3
+    assert sizes[3] == pytest.approx(sizes[0] + 6400 / 64, abs=5)
+
+
+@SLOW
 def test_bytes_that_ruby_forgets_are_unknown(tmp_path):
     probes = {
         "collects": {"call": "GC.start(full_mark: false); Object.new"},

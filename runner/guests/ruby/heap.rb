@@ -13,7 +13,10 @@ module CallcostWorker
     HAS_TRANSIENT_HEAP = RUBY_VERSION < '3.3'
     TRANSIENT_HEAP_WORDS = 4 << 20
 
-    attr_reader :objects, :slots_bytes, :malloc_bytes, :collections
+    # malloc hands out a whole free block where only this much of it would be left.
+    SPARE_BYTES = 16
+
+    attr_reader :objects, :slots_bytes, :collections
     attr_writer :stress
 
     def initialize
@@ -22,14 +25,15 @@ module CallcostWorker
     end
 
     def clear
-      @objects = @slots_bytes = @malloc_bytes = @collections = 0
+      @objects = @slots_bytes = @collections = 0
+      @sizes = {} # by their objects, how many of the watched stretches took how many bytes
       @stress = false
     end
 
     def start
       fill_transient_heap if HAS_TRANSIENT_HEAP && !@stress
       @collections -= GC.count
-      @objects -= GC.stat(:total_allocated_objects)
+      @made = GC.stat(:total_allocated_objects)
       @slots_bytes -= slots_bytes_so_far
       @malloced = GC.stat(:malloc_increase_bytes)
       GC.stress = @stress
@@ -37,11 +41,27 @@ module CallcostWorker
 
     def stop
       GC.stress = false
-      @malloc_bytes += [GC.stat(:malloc_increase_bytes) - @malloced, 0].max
+      bytes = GC.stat(:malloc_increase_bytes) - @malloced
       @slots_bytes += slots_bytes_so_far
-      @objects += GC.stat(:total_allocated_objects)
+      objects = GC.stat(:total_allocated_objects) - @made
       @collections += GC.count
+      @objects += objects
+      (@sizes[objects] ||= Hash.new(0))[bytes] += 1 if bytes.positive?
       super
+    end
+
+    def saw_malloc?
+      !@sizes.empty?
+    end
+
+    # Ruby counts the size of the block that it got. Of calls that make the same objects, those
+    # with a few spare bytes therefore count as the usual one.
+    def malloc_bytes
+      @sizes.sum do |objects, times_by_bytes|
+        usual, = times_by_bytes.max_by { |bytes, times| [times, -bytes] }
+        alike = usual..(usual + SPARE_BYTES * objects)
+        times_by_bytes.sum { |bytes, times| times * (alike.cover?(bytes) ? usual : bytes) }
+      end
     end
 
     def knows_slots?
@@ -131,10 +151,17 @@ module CallcostWorker
     def run_and_collect(calls)
       @kept ||= garbage_bytes
       before = garbage_bytes
-      @probe.run_watched(calls, @account)
+      if @account.saw_malloc?
+        calls.times { @probe.run_watched(1, @account) }
+      else
+        @probe.run_watched(calls, @account)
+      end
       after = garbage_bytes
       if after - @kept > MOST_GARBAGE_BYTES
         GC.start(full_mark: false)
+        # That may have dropped caches of method calls. Beside a call that fills a part alone, they
+        # are not worth another.
+        @probe.run_watched(1, Account.new) if calls > 1
         @kept = garbage_bytes
       end
       after - before < MOST_GARBAGE_BYTES / 2

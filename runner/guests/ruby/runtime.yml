@@ -79,8 +79,13 @@ imports:
 # In a lambda, `return`, `break` and `next` end the call and not its loop.
 forms:
   - unless: '(?<![.:\w])(return|break|next)\b'
-    define: {function: "", value: "begin\n$call\n    end"}
-  - define: {function: "\n  callcost_call = lambda do\n$call\n  end", value: callcost_call.call}
+    define: {function: "", kept_function: "", value: "begin\n$call\n    end"}
+  - define:
+      function: "\n  callcost_call = lambda do\n$call\n  end"
+      # Made once, or it would be among the call's allocations.
+      kept_function:
+        "\n  callcost_call = (@callcost_calls ||= {})[__LINE__] ||= lambda do\n$call\n  end"
+      value: callcost_call.call
 before_forms:
   - define:
       has_before: "true"
@@ -102,7 +107,7 @@ define:
     ;[$value, '$value'].include?($name) or raise '$cause'
   has_before: "false"
   loop: |
-    callcost_loops << lambda do |callcost_calls, callcost_watch|$function
+    callcost_loops << lambda do |callcost_calls, callcost_watch|$kept_function
       while callcost_calls > 0
         callcost_value = $value
         callcost_calls -= 1
