@@ -9,6 +9,7 @@
 #include "compile/repository.h"
 #include "machine/privacy.h"
 #include "measure/ratios.h"
+#include "report/stats.h"
 
 #include <string.h>
 
@@ -207,11 +208,12 @@ static struct report *measure_pair(struct plan plan, const struct probe *first,
     return aside;
 }
 
-/* The twin of a call that went otherwise at a revision, or NULL. */
+/* The twin of a call that went otherwise at a revision, or took another time; or NULL. */
 static struct twin *differing_call(const struct pairing *pairing, const struct contrast *contrast)
 {
     struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
-    bool differs = contrast->row->status == STATUS_FAILED || contrast->changes->len > 0;
+    bool differs = contrast->row->status == STATUS_FAILED || contrast->changes->len > 0 ||
+                   ratio_shows_difference(&contrast->time);
     return differs && twin->copy && !twin->plain->run && contrast->plain->status == STATUS_OK
                ? twin
                : NULL;
@@ -263,14 +265,23 @@ static GPtrArray *controls_for_calls(struct pairing *pairing, const struct repor
     return controls;
 }
 
-/* Where the place changes a call's counts it changes its time too, which is therefore taken again,
- * with the copy of the working tree in the plain one's stead. */
+/* The place changes the time where it changes a count, and may do so without: a copy has longer
+ * paths and a few more variables. */
+static bool may_owe_time_to_place(const struct contrast *contrast)
+{
+    bool has_copy = contrast->revision && contrast->after != contrast->plain &&
+                    contrast->after->status == STATUS_OK;
+    return has_copy && !contrast->row->command && contrast->row->time &&
+           (contrast_is_of_copies(contrast) || ratio_shows_difference(&contrast->time));
+}
+
+/* Takes such a time again, with the copy of the working tree in the plain one's stead. */
 static void time_copies(struct pairing *pairing, const struct plan *plan, struct report *report)
 {
     g_autoptr(GPtrArray) contrasts = contrasts_of(report);
     for (guint i = 0; i < contrasts->len; i++) {
         const struct contrast *contrast = contrasts->pdata[i];
-        if (!contrast_is_of_copies(contrast) || contrast->row->command || !contrast->row->time)
+        if (!may_owe_time_to_place(contrast))
             continue;
         struct twin *control = g_hash_table_lookup(pairing->twins, contrast->after->id);
         struct twin *twin = g_hash_table_lookup(pairing->twins, contrast->row->id);
@@ -281,9 +292,15 @@ static void time_copies(struct pairing *pairing, const struct plan *plan, struct
         struct report *aside =
             measure_pair(timing, control->probe, twin->probe, contrast->row->cpu);
         const struct versus *paired = ((struct result *)aside->results->pdata[1])->versus;
-        versus_take_ratio(
-            contrast->row->versus,
-            (struct ratio){.median = paired->median, .low = paired->low, .high = paired->high});
+        struct ratio ratio = {.median = paired->median, .low = paired->low, .high = paired->high};
+        bool is_confirmed = ratio_shows_difference(&ratio) &&
+                            (ratio.median > 1) == (contrast->row->versus->median > 1);
+        if (!is_confirmed && !contrast_is_of_copies(contrast))
+            warnings_add(contrast->row->warnings, "timed-in-copies",
+                         "its time differed from the working tree's, but not so from that of a "
+                         "copy of the working tree, which the ratio is to",
+                         "go by the ratio: a copy has longer paths and a few more variables");
+        versus_take_ratio(contrast->row->versus, ratio);
         report_free(aside);
     }
 }

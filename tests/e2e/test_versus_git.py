@@ -109,6 +109,26 @@ def test_the_place_neither_makes_a_change_nor_hides_one(tmp_path: pathlib.Path) 
     assert "lent/c@copy" not in found
 
 
+def test_the_place_makes_no_difference_in_time(tmp_path: pathlib.Path) -> None:
+    repository(tmp_path, {"work.rb": "WORK = 1\n"})
+    write(tmp_path, {"work.rb": "WORK = 2\n"})
+    # On this clock, a call takes a quarter longer in any copy.
+    setup = """require 'work'
+        $now, step = 0, ENV['CALLCOST_COPY'] ? 125_000 : 100_000
+        def Process.clock_gettime(*) = $now"""
+    rules = probes(
+        same_ruby={"setup": setup, "call": "$now += step"},
+        slower_ruby={"setup": setup, "call": "$now += step * WORK"},
+    )
+    options = *MAIN, "--no-count", "--rounds", 6
+    found = by_id(report("run", "-f", "-", *options, input=rules, cwd=tmp_path))
+    same, slower = found["same/ruby@main"], found["slower/ruby@main"]
+    assert (same["versus"]["median"], slower["versus"]["median"]) == (1, 0.5)
+    assert "timed-in-copies" in warning_codes(same)
+    assert "timed-in-copies" not in warning_codes(slower)
+    assert "same/ruby@copy" not in found
+
+
 def test_the_copy_is_the_revision_and_git_is_left_alone(tmp_path: pathlib.Path) -> None:
     inner = repository(tmp_path / "inner", {"mark": "old"})
     top = repository(tmp_path / "a b", {"app/mark": "old", "app/gone": ""})
