@@ -131,6 +131,9 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
     struct count_change change = count_compare(count_exactly(rule->value), count);
     /* Chance excuses no miss of a whole number: each system call above it was seen. */
     bool by_chance = change.kind == CHANGE_WITHIN_CHANCE && !count_is_whole(rule->value);
+    /* But a sleep is no switch if the machine holds the thread up until its time is over. */
+    by_chance |=
+        g_str_equal(metric->name, "switches") && count_falls_short_by_chance(count, rule->value);
     decide(finding, rule, relation_of(by_chance ? 0 : change.order));
     /* A rate that keeps moving can't be held to a figure, but does show that there are some. */
     if (finding->outcome == OUTCOME_FAILED && rule->value > 0 &&

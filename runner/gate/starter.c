@@ -66,12 +66,27 @@ static void add_count_rules(GPtrArray *rules, const struct metric *metric,
     }
 }
 
+/* Those of --detail that were the same whole number for each call. Where it allocates, its faults
+ * and sleeps depend on when the heap grows or is collected. */
+static void add_memory_rules(GPtrArray *rules, const struct result *result)
+{
+    bool allocates = !result->detail || result->detail->allocated_bytes.per_call != 0;
+    unsigned steady = allocates ? METRIC_OF_HEAP : METRIC_ACCOUNTS;
+    for (const struct metric *metric = metrics; metric->name; metric++) {
+        double value = metric->uses & steady ? metric_read(metric, result).value : NAN;
+        if (count_is_whole(value))
+            g_ptr_array_add(
+                rules, g_strdup_printf("%s %s %.0f", metric->name, value ? "<=" : "==", value));
+    }
+}
+
 static GPtrArray *rules_for(const struct result *result)
 {
     GPtrArray *rules = g_ptr_array_new_with_free_func(g_free);
     const struct metric *own = &metrics[METRIC_SYSCALLS], *total = &metrics[METRIC_TOTAL];
     add_count_rules(rules, own, result);
     add_count_rules(rules, total, result);
+    add_memory_rules(rules, result);
     if (count_is_unsteady(metric_count(own, result, NULL)))
         return rules;
     if (result->path != PATH_UNKNOWN)

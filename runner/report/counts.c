@@ -54,6 +54,13 @@ struct count_change count_compare(struct count before, struct count after)
     return change;
 }
 
+bool count_falls_short_by_chance(struct count count, double whole)
+{
+    struct count lack = {whole - count.value, count.calls, BY_CHANCE, 0};
+    return count_is_whole(whole) && lack.value > 0 && lack.value <= FRACTION_TOLERANCE &&
+           count_compare(count_exactly(0), lack).kind == CHANGE_WITHIN_CHANCE;
+}
+
 char *counts_text(const struct tally *counts, double calls)
 {
     g_autoptr(GArray) sorted = tally_sorted(counts);

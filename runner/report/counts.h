@@ -33,6 +33,9 @@ struct count_change {
  * shorter watch. */
 struct count_change count_compare(struct count before, struct count after);
 
+/* Whether it lacks so few events of that whole number for each call that chance explains them. */
+bool count_falls_short_by_chance(struct count count, double whole);
+
 /* "2 read, 1 getpid", the most frequent first, and "and 3 more" after eight names. Empty without
  * entries. `calls` were watched. The caller frees it. */
 char *counts_text(const struct tally *counts, double calls);

@@ -140,6 +140,17 @@ def test_a_busy_cpu_adds_no_switch_and_takes_none():
     assert of_thread(found[2]) == pytest.approx((256, 1), abs=0.02)
 
 
+def test_a_sleep_that_was_over_too_soon_fails_no_rule(tmp_path):
+    saved = report("eval", "c", "getppid()", *OF_THREAD)
+    (tmp_path / "callcost.yml").write_text("expect: {eval/c/1: [switches == 1]}")
+    detail = saved["results"][-1]["detail"]
+    cases = (0.9998, 10_000, 0), (1.0002, 10_000, 1), (0.99, 10_000, 1), (0.75, 8, 1)
+    for switches, calls, status in cases:
+        detail["switches"], detail["calls"]["switches"] = switches, calls
+        (tmp_path / "saved.json").write_text(json.dumps(saved))
+        report("check", "--from", "saved.json", cwd=tmp_path, status=status)
+
+
 def test_rare_ones_are_fractions_and_fail_a_rule():
     call = "if (++n % 4096 == 0) { touch(1); usleep(2000); kept = realloc(kept, 8); }"
     rules = [f"--expect={name} == 0" for name in ("faults", "switches", "allocations")]
@@ -263,6 +274,21 @@ def test_check_takes_what_its_rules_need_and_no_more(tmp_path):
     lacking = report("check", "--from", "plain.json", cwd=tmp_path, status=3)
     assert outcomes(lacking) == ["unknown"] * 4
     assert "--detail" in lacking["check"]["findings"][0]["detail"]
+
+
+def test_init_with_detail_has_rules_for_the_whole_figures(tmp_path):
+    probes = {
+        "heap/c": {"call": "void *volatile p = malloc(24); free(p);"},
+        "naps/c": {"setup": "long n;", "call": "if (++n % 4096 == 0) usleep(2000);"},
+    }
+    (tmp_path / "calls.yml").write_text(json.dumps({"probes": probes}))
+    rules = callcost(
+        "check", "--init", "-f", "calls.yml", "--detail", cwd=tmp_path
+    ).stdout
+    heap, naps = rules.split("naps/c:\n")
+    assert "- allocations <= 1\n    - allocated_bytes <= 24\n" in heap
+    assert "- faults == 0" in naps and "- allocations == 0" in naps
+    assert "faults" not in heap and "switches" not in rules
 
 
 def test_a_rule_shows_only_its_own_columns():
