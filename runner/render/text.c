@@ -107,8 +107,9 @@ enum gap { INSIDE_WORD, IN_EXPRESSION, BETWEEN_WORDS, BETWEEN_ITEMS };
 static enum gap gap_before(const char *at)
 {
     if (*at == ' ') {
+        bool is_count = g_ascii_isdigit(at[1]) && at[1 + strspn(at + 1, "0123456789.,/")] != ')';
         bool ends_item = strncmp(at - 2, "·", 2) == 0 || strncmp(at - 2, " |", 2) == 0 ||
-                         (strchr(",;", at[-1]) && g_ascii_isdigit(at[1]));
+                         (strchr(",;", at[-1]) && is_count);
         return ends_item ? BETWEEN_ITEMS : BETWEEN_WORDS;
     }
     bool member = (*at == '.' && g_ascii_isalpha(at[1])) || strncmp(at, "()", 2) == 0;
