@@ -42,13 +42,14 @@ def test_whole_counts_equal_straces(runtime):
     whole = [name for name, row in results.items() if row["path"] == "syscall"]
     assert len(whole) >= 5
     # strace also sees a runtime's start, which differs by dozens of system calls between
-    # two runs. A wrong count disagrees with every trace.
+    # two runs. A wrong count disagrees with every trace. The JVM wakes its compiler for each
+    # method at that one's 200th call, so N lies well beyond.
     pending = dict.fromkeys(whole)
     for _ in range(4):
-        rates, at_n = strace_rates(whole, calls=100)
+        rates, at_n = strace_rates(whole, calls=1000)
         for name in list(pending):
             try:
-                assert_agrees(results[name], rates[name], at_n[name], 100, rel=0.02)
+                assert_agrees(results[name], rates[name], at_n[name], 1000, rel=0.02)
                 del pending[name]
             except AssertionError as error:
                 pending[name] = str(error), rates[name]
