@@ -51,6 +51,7 @@ def elsewhere():
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("denial", ["errno", "kill"])
 def test_where_ptrace_is_denied_seccomp_counts(sandbox, denial):
     prefix = [sandbox, denial, "ptrace", "--"]

@@ -60,6 +60,7 @@ def evaluate(language, setup, *calls, options=ONCE, **keywords):
     return [row for name, row in results.items() if name.startswith("eval/")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", MADE_UP)
 def test_made_up_calls_are_counted_as_strace_counts_them(language):
     setup, *calls = MADE_UP[language]

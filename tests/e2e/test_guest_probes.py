@@ -43,6 +43,7 @@ def test_every_topic_has_a_probe_that_works(runtime):
     assert plain == TOPICS - NOT_OFFERED.get(runtime, set())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", GUESTS)
 def test_whole_counts_equal_straces(runtime):
     assert_whole_counts_agree(counted(runtime), *PYTHON)

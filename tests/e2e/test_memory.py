@@ -116,6 +116,7 @@ def outcomes(document):
     return [finding["outcome"] for finding in document["check"]["findings"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_before", [False, pytest.param(True, marks=SLOW)])
 @pytest.mark.parametrize(
     "runtime",
@@ -131,6 +132,7 @@ def test_faults_and_switches_are_those_planted(runtime, has_before, folder):
     assert of_thread(planted) == pytest.approx((5, 2), abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_busy_cpu_adds_no_switch_and_takes_none():
     cpu = max(os.sched_getaffinity(0))
     calls = "getppid()", "touch(256); usleep(2000);"

@@ -70,6 +70,7 @@ HANDED_OVER = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "language, call, setup, name", HANDED_OVER.values(), ids=HANDED_OVER
 )
@@ -112,6 +113,7 @@ TICKING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", TICKING)
 def test_a_timer_that_ticks_without_the_call_is_not_the_calls(language):
     call = {"python": "os.getppid()", "go": "os.Getppid()"}.get(

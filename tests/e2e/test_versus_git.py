@@ -82,6 +82,7 @@ def test_a_built_command_and_its_saved_verdict(tmp_path: pathlib.Path) -> None:
     assert "--build failed" in failed.stderr and "none.c" in failed.stderr
 
 
+@pytest.mark.slow
 def test_the_place_neither_makes_a_change_nor_hides_one(tmp_path: pathlib.Path) -> None:
     repository(tmp_path, {".gitignore": "*.conf\n", "f.h": "#define f()\n"})
     write(tmp_path, {"a.conf": "", "b.conf": "", "f.h": "#define f() getppid()\n"})
@@ -109,6 +110,7 @@ def test_the_place_neither_makes_a_change_nor_hides_one(tmp_path: pathlib.Path) 
     assert "lent/c@copy" not in found
 
 
+@pytest.mark.slow
 def test_the_place_makes_no_difference_in_time(tmp_path: pathlib.Path) -> None:
     repository(tmp_path, {"work.rb": "WORK = 1\n"})
     write(tmp_path, {"work.rb": "WORK = 2\n"})

@@ -126,6 +126,7 @@ def test_so_is_one_that_a_timer_thread_tells_when():
     assert row["syscalls"]["varies"] == {"access": {"by": "time", "most": None}}
 
 
+@pytest.mark.slow
 def test_none_is_said_only_when_the_thread_made_none():
     call = 'String.format("%d %s", 12345, "abc")'
     row, (finding,) = evaluate("java", call, "", *ZERO)

@@ -60,7 +60,7 @@ def manual(tmp_path_factory):
 
 def test_the_manuals_commands_work(manual):
     _, printed = manual
-    assert len(printed) == 13
+    assert len(printed) == 16
     (explained,) = [text for line, text in printed.items() if "--explain" in line]
     assert re.search(r"access.*/etc/absent.*ENOENT", explained)
 
