@@ -94,6 +94,16 @@ void cleanup_remove(void (*action)(void *data), void *data)
             break;
         }
     }
+    cleanup_release();
+}
+
+void cleanup_hold(void)
+{
+    deferring = 1;
+}
+
+void cleanup_release(void)
+{
     deferring = entries && entries->len > 0;
     cleanup_if_interrupted();
 }

@@ -14,6 +14,11 @@ void cleanup_restore_signals(void);
 void cleanup_add(void (*action)(void *data), void *data);
 void cleanup_remove(void (*action)(void *data), void *data);
 
+/* Holds fatal signals back while something is made that can be added only afterwards, such as a
+ * child. cleanup_add() takes over from there; without it, cleanup_release() ends the hold. */
+void cleanup_hold(void);
+void cleanup_release(void);
+
 /* If a fatal signal came, runs the actions and dies of it. */
 void cleanup_if_interrupted(void);
 

@@ -105,11 +105,13 @@ pid_t process_start(const struct process_spec *spec, GError **error)
     char **env = spec->env && *spec->env ? process_environment(spec->env) : environ;
     descendants_adopt();
     pid_t runner = getpid();
+    cleanup_hold();
     pid_t pid = fork();
     if (pid == 0)
         become(spec, found ? found : spec->argv[0], env, runner);
     if (pid < 0) {
         fail(error, EXIT_FAULT, "can't start %s: %s", spec->argv[0], g_strerror(errno));
+        cleanup_release();
     } else {
         setpgid(pid, pid); /* whichever of the two comes first */
         running++;
