@@ -10,6 +10,7 @@ import pytest
 from harness import (
     BUILD,
     FIXTURES,
+    ONCE,
     by_id,
     callcost,
     compile_c,
@@ -155,6 +156,8 @@ def test_a_low_limit_on_descriptors(limit):
 
 def test_more_rounds_need_no_more_descriptors():
     probes = "pid/python", "pid/ruby", "pid/node", "pid/go"
+    # Builds them first: short of descriptors, Go fails and keeps that failure in its cache.
+    rows(*probes, *ONCE)
     results = rows(
         *probes, "--no-count", "--rounds", 3, prefix=["prlimit", "--nofile=32"]
     )

@@ -142,6 +142,7 @@ def test_the_sites_of_all_three_owners_add_up():
     assert all(sums.values())
 
 
+@pytest.mark.slow
 def test_explain_folds_repeats_and_gives_true_totals():
     calls = [
         "for (int i=0;i<300;i++) getppid();",

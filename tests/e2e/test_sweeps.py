@@ -111,6 +111,7 @@ def test_benchstat_gets_the_parameter_as_a_key():
     assert "/variant=1/n=64-1 " in shown(swept(lambda n: 100), "benchstat")
 
 
+@pytest.mark.slow
 def test_a_row_for_each_combination_held_against_the_same_values():
     calls = ["eval", "py", "[os.getppid() for _ in range(n * k)]", "n", *PYTHON]
     params = ["--param", "n=1, 3", "--param", "k=2,5"]

@@ -89,6 +89,7 @@ def test_a_streams_writes_are_in_the_total(tmp_path):
     assert {site["syscall"] for site in writes} <= {"write", "writev"} & set(total(row))
 
 
+@pytest.mark.slow
 def test_a_childs_system_calls_are_in_the_total():
     call = "if (!fork()) { for (int i = 0; i < 1000; i++) close(99 + i); _exit(0); } wait(0);"
     row, _ = evaluate("c", call)

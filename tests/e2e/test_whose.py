@@ -8,6 +8,7 @@ from counting import ZERO, evaluate, own, total
 from harness import FIXTURES, compile_c, report, rows, warning_codes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "language, call, setup, rates, tolerance",
     [
