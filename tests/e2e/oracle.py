@@ -61,11 +61,29 @@ def _by_id(arguments, calls, **options):
     return dict(zip(ids, batches))
 
 
-def strace_rates(arguments, calls, **options):
-    """By id, the rates of all that the calling thread does; and the counts at N."""
+def _rates(arguments, calls, **options):
     once, twice = (_by_id(arguments, n, **options) for n in (calls, 2 * calls))
     rates = {probe: _per_call(once[probe], twice[probe], calls) for probe in once}
     return rates, once
+
+
+def strace_rates(arguments, calls, **options):
+    """By id, the rates of all that the calling thread does; and the counts at N."""
+    # A few events of a timer double with the calls by chance. Those of a call do so again.
+    earlier = set()
+    for _ in range(3):
+        rates, at_n = _rates(arguments, calls, **options)
+        doubled = {
+            (probe, name, events)
+            for probe, batch in at_n.items()
+            for name, events in batch.items()
+            if 3 <= events < min(50, calls / 2)
+            and round(rates[probe].get(name, 0) * calls) == events
+        }
+        if doubled <= earlier:
+            break
+        earlier = doubled
+    return rates, at_n
 
 
 def assert_agrees(row, rates, at_n, calls, rel):
