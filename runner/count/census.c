@@ -54,12 +54,11 @@ static void thread_free(void *data)
     g_free(thread);
 }
 
-struct census *census_new(struct census_lookups lookups, bool sees_results)
+struct census *census_new(struct census_lookups lookups)
 {
     struct census *census = g_new(struct census, 1);
     *census =
         (struct census){.lookups = lookups,
-                        .sees_results = sees_results,
                         .spots = g_ptr_array_new_with_free_func(spot_free),
                         .files = files_new(),
                         .spot_index = g_hash_table_new(hash_spot, same_spot),
@@ -151,8 +150,6 @@ static void on_entry(struct census *census, struct thread *thread, const struct 
     thread->inside.spot->count++;
     if (census->lookups.stack)
         note_paths(census, thread, entry);
-    if (!census->sees_results && g_str_has_prefix(entry->name, "execve"))
-        process_clear(thread->process);
 }
 
 static void on_result(struct census *census, struct thread *thread, const struct event *result)
@@ -198,7 +195,7 @@ void census_book(struct census *census, const struct event *event)
             take_back(&thread->inside);
         process_clear(thread->process);
     } else if (event->kind == EVENT_END) {
-        if (thread->inside.spot && census->sees_results)
+        if (thread->inside.spot)
             take_back(&thread->inside);
         g_hash_table_remove(census->live_threads, GINT_TO_POINTER(event->thread));
         if (event->thread == event->process)

@@ -36,7 +36,6 @@ struct census_lookups {
 
 struct census {
     struct census_lookups lookups;
-    bool sees_results;
     GPtrArray *spots; /* struct spot *, in the order in which they came */
     struct files *files;
     double processes, threads;
@@ -47,7 +46,7 @@ struct census {
 };
 
 /* All before the first execve is passed over. */
-struct census *census_new(struct census_lookups lookups, bool sees_results);
+struct census *census_new(struct census_lookups lookups);
 void census_free(struct census *census);
 void census_book(struct census *census, const struct event *event);
 

@@ -232,6 +232,8 @@ static size_t *shuffled(size_t count)
 
 static bool run_race(struct race *race, struct report *report, GError **error)
 {
+    if (!race->plan->no_count && !launch_can_trace(error))
+        return false;
     warm_up(race);
     for (size_t i = 0; i < race->count; i++) {
         struct lane *lane = &race->lanes[i];

@@ -25,8 +25,8 @@ struct contender {
 
 /* Adds a result for each; those of `per` follow, for the first, which is the plain one. Their timed
  * runs take turns. A command that fails keeps its counts, with the status `failed`. Fails, and adds
- * nothing, where the first is missing or can't be run (EXIT_USAGE), or where nothing can count
- * (EXIT_FAULT). */
+ * nothing, where the first is missing or can't be run (EXIT_USAGE), or where counts are wanted
+ * and ptrace is refused (EXIT_FAULT), in which case nothing has run. */
 bool measure_commands(const struct command_plan *plan, struct contender *contenders, size_t count,
                       struct report *report, GError **error);
 

@@ -38,14 +38,6 @@ void side_effects_look(const struct event *event, GPtrArray *warnings)
              "to see its files, turn that off if it can be; in Node, with --env UV_USE_IO_URING=0");
 }
 
-void side_effects_of_filter(GPtrArray *warnings)
-{
-    warnings_add(warnings, "seccomp",
-                 "counted by a seccomp filter, under which setuid programs gain nothing, and a "
-                 "signal can interrupt any system call",
-                 "allow ptrace, as with docker run --cap-add SYS_PTRACE, to get sites and errors");
-}
-
 void side_effects_of_survivors(GPtrArray *warnings)
 {
     warnings_add(warnings, "outlived",

@@ -8,9 +8,7 @@
 /* Adds a warning, once for each kind, if the event is a sign of one. */
 void side_effects_look(const struct event *event, GPtrArray *warnings);
 
-/* For a command that was counted by seccomp. */
-void side_effects_of_filter(GPtrArray *warnings);
-/* For one whose descendants ran on after it. */
+/* For a command whose descendants ran on after it. */
 void side_effects_of_survivors(GPtrArray *warnings);
 
 #endif

@@ -86,8 +86,8 @@ static void describe(void *data, const struct stack *stack, GArray *lines)
     }
 }
 
-static bool run_with(struct tracing *tracing, enum observer_kind kind, struct command_launch launch,
-                     struct command_end *end, GError **error)
+static bool run(struct tracing *tracing, struct command_launch launch, struct command_end *end,
+                GError **error)
 {
     struct census_lookups lookups = {tracing->unwinder ? stack_of : NULL,
                                      event_read_paths,
@@ -95,33 +95,10 @@ static bool run_with(struct tracing *tracing, enum observer_kind kind, struct co
                                      thread_folder,
                                      thread_program,
                                      tracing->unwinder};
-    g_clear_pointer(&tracing->census, census_free);
-    tracing->census = census_new(lookups, kind == OBSERVER_PTRACE);
-    launch.observer = kind;
+    tracing->census = census_new(lookups);
     launch.listener = on_event;
     launch.data = tracing;
     return launch_command(&launch, end, error);
-}
-
-/* Where ptrace is refused, says why in `refusal`, and counts by seccomp. */
-static bool run(struct tracing *tracing, struct command_launch launch, struct command_end *end,
-                GError **refusal, GError **error)
-{
-    if (run_with(tracing, OBSERVER_PTRACE, launch, end, refusal))
-        return true;
-    if ((*refusal)->code == EXIT_USAGE) {
-        g_propagate_error(error, g_steal_pointer(refusal));
-        return false;
-    }
-    g_clear_pointer(&tracing->unwinder, unwinder_free);
-    g_autoptr(GError) second = NULL;
-    if (run_with(tracing, OBSERVER_SECCOMP, launch, end, &second))
-        return true;
-    if (second->code == EXIT_USAGE || g_str_equal(second->message, (*refusal)->message))
-        return fail(error, (enum exit_status)second->code, "%s", second->message);
-    return fail(error, EXIT_FAULT,
-                "the command was not run, since nothing can count here: %s, and %s",
-                (*refusal)->message, second->message);
 }
 
 static bool has_changed(void *data, const char *path, double since_ns)
@@ -214,18 +191,11 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                               .started_ns = clock_now_ns(),
                               .epoch_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns(),
                               .warnings = result->warnings};
-    g_autoptr(GError) refusal = NULL;
-    bool ran = run(&tracing, launch, end, &refusal, error);
+    bool ran = run(&tracing, launch, end, error);
     if (ran) {
         conclude(&tracing, plan->per, report, result);
         if (end->has_survivors)
             side_effects_of_survivors(result->warnings);
-        if (refusal) {
-            why_no_stacks = refusal->message;
-            result->syscalls->errors_known = false;
-            result_set_unknown(result, "errors", why_no_stacks);
-            side_effects_of_filter(result->warnings);
-        }
         if (why_no_stacks) {
             result_set_unknown(result, "stacks", why_no_stacks);
             result_set_unknown(result, "waste", why_no_stacks);

@@ -5,7 +5,7 @@
 #include "measure/command.h"
 #include "trace/launch.h"
 
-/* Chooses the launch's observer. Fills the result, and adds those of plan->per to the report. */
+/* Sets the launch's listener. Fills the result, and adds those of plan->per to the report. */
 bool trace_command(const struct command_plan *plan, struct command_launch launch,
                    struct report *report, struct result *result, struct command_end *end,
                    GError **error);

@@ -63,7 +63,6 @@ struct backend {
     void (*watch)(struct task *task);
     void (*detach)(struct observer *observer);
     void (*release)(struct observer *observer);
-    void (*abandon)(struct observer *observer);
 };
 
 extern const struct backend ptrace_backend, seccomp_backend;

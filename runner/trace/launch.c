@@ -26,7 +26,7 @@ struct running {
     pid_t pid;
     struct observer *observer; /* or NULL */
     struct relay *relay;
-    bool is_traced, has_ended;
+    bool has_ended;
     int stopped_by; /* or 0 */
     struct command_end *end;
     GError **error;
@@ -68,8 +68,8 @@ static _Noreturn void become(const struct command_launch *launch, const char *pr
     cleanup_restore_signals();
     if ((launch->output < 0 || redirect(launch->output)) &&
         (!launch->folder || chdir(launch->folder) == 0)) {
-        if (observer && !observer_before_exec(observer))
-            _exit(EXIT_FAULT);
+        if (observer)
+            observer_before_exec(observer);
         execve(program, launch->argv, env);
     }
     int cause = errno;
@@ -80,9 +80,8 @@ static void look_at_first_process(struct running *running)
 {
     int status = 0;
     if (running->has_ended ||
-        (running->is_traced
-             ? !observer_take_root_status(running->observer, &status)
-             : waitpid(running->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0))
+        (running->observer ? !observer_take_root_status(running->observer, &status)
+                           : waitpid(running->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0))
         return;
     running->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
     running->has_ended = WIFEXITED(status) || WIFSIGNALED(status);
@@ -99,7 +98,7 @@ static bool serve(struct running *running, int ms)
         observer_serve(running->observer);
     if (ready[1].revents)
         relay_pass_on(running->relay, running->has_ended ? 0 : running->pid);
-    if (running->is_traced || ready[1].revents)
+    if (running->observer || ready[1].revents)
         look_at_first_process(running);
     return (ready[0].revents | ready[1].revents) & POLLIN;
 }
@@ -117,10 +116,10 @@ static void stop_with_command(struct running *running)
 static void follow_descendants(struct running *running)
 {
     double until_ns = clock_now_ns() + FOLLOW_NS;
-    while (observer_has_tasks(running->observer) && clock_now_ns() < until_ns &&
+    while (observer_threads(running->observer) > 0 && clock_now_ns() < until_ns &&
            (serve(running, QUIET_MS) || !observer_is_quiet(running->observer, 0)))
         continue;
-    running->end->has_survivors = observer_has_tasks(running->observer);
+    running->end->has_survivors = observer_threads(running->observer) > 0;
 }
 
 static void *watch(void *data)
@@ -142,10 +141,10 @@ static void *watch(void *data)
  * have to interrupt each, and a daemon's epoll_wait would fail with EINTR. */
 static bool watch_to_end(struct running *running)
 {
-    GThread *tracer = running->is_traced ? g_thread_try_new("tracer", watch, running, NULL) : NULL;
+    GThread *tracer = running->observer ? g_thread_try_new("tracer", watch, running, NULL) : NULL;
     if (tracer)
         g_thread_join(tracer);
-    else if (running->is_traced)
+    else if (running->observer)
         fail(running->error, EXIT_FAULT, "can't start a thread to trace from");
     else
         watch(running);
@@ -153,8 +152,6 @@ static bool watch_to_end(struct running *running)
         kill(running->pid, SIGKILL);
         waitpid(running->pid, NULL, 0);
     }
-    if (running->end->has_survivors)
-        observer_abandon(running->observer);
     return running->has_ended;
 }
 
@@ -191,6 +188,39 @@ static bool run(const struct command_launch *launch, const char *program, char *
     return ran;
 }
 
+bool launch_can_trace(GError **error)
+{
+    struct observer *observer = observer_new_for_command(NULL, NULL, error);
+    if (!observer)
+        return false;
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask); /* a tracer changes it */
+    pid_t child = fork();
+    if (child == 0) {
+        descendants_bind_to_parent();
+        observer_before_exec(observer);
+        _exit(0);
+    }
+    g_autoptr(GError) refusal = NULL;
+    if (child > 0) {
+        observer_attach(observer, child, &refusal);
+        kill(child, SIGKILL);
+        while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+            continue;
+    } else {
+        fail(error, EXIT_FAULT, "can't start a process: %s", g_strerror(errno));
+    }
+    observer_free(observer);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    if (refusal)
+        fail(error, EXIT_FAULT,
+             "the command was not run, since %s, and a whole command can't be counted without it. "
+             "Allow ptrace: give a container --cap-add SYS_PTRACE, set kernel.yama.ptrace_scope "
+             "to 1 or 0, and run callcost outside strace or a debugger",
+             refusal->message);
+    return child > 0 && !refusal;
+}
+
 bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error)
 {
     *end = (struct command_end){0};
@@ -199,15 +229,13 @@ bool launch_command(const struct command_launch *launch, struct command_end *end
     if (!program)
         return fail(error, EXIT_USAGE, "can't run %s: there is no such command in PATH",
                     launch->argv[0]);
-    struct running running = {
-        .is_traced = launch->observer == OBSERVER_PTRACE, .end = end, .error = error};
-    running.relay = relay_open(!running.is_traced, error);
+    struct running running = {.end = end, .error = error};
+    running.relay = relay_open(!launch->listener, error);
     if (!running.relay)
         return false;
-    if (launch->observer)
-        running.observer =
-            observer_new_for_command(launch->observer, launch->listener, launch->data, error);
-    bool ran = (running.observer || !launch->observer) && run(launch, program, env, &running);
+    if (launch->listener)
+        running.observer = observer_new_for_command(launch->listener, launch->data, error);
+    bool ran = (running.observer || !launch->listener) && run(launch, program, env, &running);
     observer_free(running.observer);
     end->interrupted_by = relay_close(running.relay);
     return ran;
@@ -215,10 +243,15 @@ bool launch_command(const struct command_launch *launch, struct command_end *end
 
 #else
 
+bool launch_can_trace(GError **error)
+{
+    return fail(error, EXIT_FAULT, "this build can't trace: that needs Linux");
+}
+
 bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error)
 {
     (void)launch, (void)end;
-    return fail(error, EXIT_FAULT, "this build can't trace: that needs Linux");
+    return launch_can_trace(error);
 }
 
 #endif

@@ -12,8 +12,8 @@ struct command_launch {
     /* -1 leaves it the standard descriptors. Any other takes its output and its errors, and then
      * its input is empty. */
     int output;
-    enum observer_kind observer;
-    event_listener *listener; /* also hears callcost's own last steps before the first execve */
+    /* With one, it is traced. It also hears callcost's own last steps before the first execve. */
+    event_listener *listener;
     void *data;
 };
 
@@ -24,9 +24,12 @@ struct command_end {
     double wall_ns;
 };
 
+/* Tries it on a child that runs nothing. Fails with EXIT_FAULT, and names the remedy. */
+bool launch_can_trace(GError **error);
+
 /* Returns when the command's first process has ended, and the others have ended or come to rest.
  * Fails with EXIT_USAGE for a command that is missing or can't be run, and with EXIT_FAULT where
- * this way of observing is refused. The command has not run then. */
+ * it can't be traced. The command has not run then. */
 bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error);
 
 #endif

@@ -50,10 +50,9 @@ struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **
     return observer;
 }
 
-struct observer *observer_new_for_command(enum observer_kind kind, event_listener *listener,
-                                          void *data, GError **error)
+struct observer *observer_new_for_command(event_listener *listener, void *data, GError **error)
 {
-    struct observer *observer = observer_new(kind, false, error);
+    struct observer *observer = observer_new(OBSERVER_PTRACE, false, error);
     if (observer) {
         observer->of_command = true;
         observer_listen(observer, listener, data);
@@ -215,19 +214,6 @@ bool observer_take_root_status(struct observer *observer, int *status)
     observer->has_root_status = false;
     *status = observer->root_status;
     return is_new;
-}
-
-bool observer_has_tasks(const struct observer *observer)
-{
-    /* A seccomp listener sees no thread end, but hangs up after the last. */
-    struct pollfd listener = {observer->fd, 0, 0};
-    return observer->backend->watch ? observer_threads(observer) > 0 : poll(&listener, 1, 0) == 0;
-}
-
-void observer_abandon(struct observer *observer)
-{
-    if (observer->backend->abandon)
-        observer->backend->abandon(observer);
 }
 
 void observer_detach(struct observer *observer)

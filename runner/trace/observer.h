@@ -16,9 +16,9 @@ struct observer;
 
 /* Make it before the process, which calls observer_before_exec(). */
 struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **error);
-/* For a user's command: it is heard from its start, and its descendants may outlive the runner. */
-struct observer *observer_new_for_command(enum observer_kind kind, event_listener *listener,
-                                          void *data, GError **error);
+/* For a user's command, always by ptrace: it is heard from its start, and its descendants may
+ * outlive the runner. */
+struct observer *observer_new_for_command(event_listener *listener, void *data, GError **error);
 /* False where the observer is refused, as observer_attach() will say. */
 bool observer_before_exec(const struct observer *observer);
 /* Lets the child go on to its exec. Fails where the system refuses this way of watching. */
@@ -55,12 +55,8 @@ void observer_hide_vdso_below(struct observer *observer, bool on);
 /* Whether the program was started without a vDSO. */
 bool observer_hid_vdso(const struct observer *observer);
 
-/* With ptrace, the wait status of a command's first process if it has ended or stopped since. */
+/* The wait status of a command's first process if it has ended or stopped since. */
 bool observer_take_root_status(struct observer *observer, int *status);
-/* Whether anything that it watches is still there. */
-bool observer_has_tasks(const struct observer *observer);
-/* Sees to it that a command's survivors can run on when the observer is gone. */
-void observer_abandon(struct observer *observer);
 
 /* Lets the process run on unwatched. */
 void observer_detach(struct observer *observer);

@@ -236,7 +236,7 @@ static void release(struct observer *observer)
         g_hash_table_remove_all(unannounced);
 }
 
-const struct backend ptrace_backend = {wait_for_tracer, attach, serve,   stop_let_go,
-                                       watch,           detach, release, NULL};
+const struct backend ptrace_backend = {wait_for_tracer, attach, serve,  stop_let_go,
+                                       watch,           detach, release};
 
 #endif

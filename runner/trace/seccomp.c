@@ -1,32 +1,23 @@
-/* The observer for places where ptrace is refused: a seccomp filter that announces every system
- * call to the runner, which lets it go on. */
+/* The observer of calls where ptrace is refused: a seccomp filter that announces every system call
+ * to the runner, which lets it go on. It is not for a user's command: a signal can fail any call
+ * that waits for the runner with EINTR, even close or fork, and the filter can't be taken off. */
 #include "trace/backend.h"
 
 #ifdef CALLCOST_LINUX
 
-#include "trace/thread.h"
-
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <poll.h>
-#include <signal.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV /* in the headers of Linux before 5.19 */
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
-#endif
-
-#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS /* before 6.6 */
-#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
-#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)
 #endif
 
 /* Marks the one call that can't wait for the runner: the one that hands it the listener. */
@@ -106,8 +97,6 @@ static bool attach(struct observer *observer, GError **error)
     struct seccomp_notif_resp trial = {.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     if (ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SEND, &trial) != 0 && errno == EINVAL)
         return fail(error, EXIT_FAULT, "a seccomp listener can't let calls go on before Linux 5.5");
-    if (observer->of_command) /* which isn't pinned: this keeps the two on one CPU */
-        ioctl(observer->fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     return true;
 }
 
@@ -126,48 +115,15 @@ static void serve(struct observer *observer)
     struct syscall_entry entry = {notice.data.arch, notice.data.nr, {0}};
     memcpy(entry.arguments, notice.data.args, sizeof entry.arguments);
     struct task *task = task_find(observer, (pid_t)notice.pid);
-    if (!task) {
-        pid_t process = observer->of_command ? thread_process((pid_t)notice.pid) : 0;
-        task = task_add(observer, (pid_t)notice.pid, process ? process : observer->root);
-    }
+    if (!task)
+        task = task_add(observer, (pid_t)notice.pid, observer->root);
     task->notice = notice.id;
     task_emit(task, event_of_entry(&entry));
     if (task->id != observer->held)
         let_go(task);
 }
 
-/* The filter stays for good, and without a listener every system call would fail. So a process that
- * holds nothing else lets them go on, until the last of the survivors has ended. */
-static void abandon(struct observer *observer)
-{
-    pid_t parent = fork();
-    if (parent == 0 && fork() == 0) {
-        setsid();
-        observer->listener = NULL;
-        observer->fd = dup2(observer->fd, STDIN_FILENO);
-        g_autoptr(GDir) open = g_dir_open("/proc/self/fd", 0, NULL);
-        int last = STDERR_FILENO;
-        for (const char *name; open && (name = g_dir_read_name(open));)
-            last = MAX(last, (int)g_ascii_strtoll(name, NULL, 10));
-        for (int fd = STDOUT_FILENO; fd <= last; fd++)
-            close(fd);
-        struct pollfd listener = {observer->fd, POLLIN, 0};
-        while (poll(&listener, 1, -1) < 0 || listener.revents == POLLIN) {
-            serve(observer);
-            g_hash_table_remove_all(observer->tasks);
-        }
-        _exit(0);
-    }
-    if (parent == 0)
-        _exit(0);
-    if (parent > 0)
-        waitpid(parent, NULL, 0);
-}
-
-const struct backend seccomp_backend = {.before_exec = hand_over_listener,
-                                        .attach = attach,
-                                        .serve = serve,
-                                        .let_go = let_go,
-                                        .abandon = abandon};
+const struct backend seccomp_backend = {
+    .before_exec = hand_over_listener, .attach = attach, .serve = serve, .let_go = let_go};
 
 #endif

@@ -173,15 +173,6 @@ static guint64 status_number(const char *status, const char *label, int skipped,
     return number;
 }
 
-pid_t thread_process(pid_t thread)
-{
-    char text[512] = "";
-    int fd = open_account(thread, thread, "status");
-    bool is_read = fd >= 0 && read(fd, text, sizeof text - 1) > 0;
-    close_fd(&fd);
-    return is_read ? (pid_t)status_number(text, "\nTgid:", 0, 10) : 0;
-}
-
 static char *read_link(pid_t thread, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);

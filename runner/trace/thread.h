@@ -46,9 +46,7 @@ double thread_resident_bytes(int fd);
 /* Scheduler ticks that met the thread in user mode and in the kernel. */
 bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system);
 
-/* The process that the thread belongs to, or 0. */
-pid_t thread_process(pid_t thread);
-/* Its current folder, which the caller frees; or NULL. */
+/* The thread's current folder, which the caller frees; or NULL. */
 char *thread_folder(pid_t thread);
 /* The last part of the path of the program that it runs, interned; or NULL. */
 const char *thread_program(pid_t thread);

@@ -45,10 +45,6 @@ class TestLinuxBefore55WithoutPtrace:
         assert (row["path"], row["syscalls"]) == ("unknown", None)
         assert re.search("ptrace was refused.*Linux 5.5", row["unknown"]["syscalls"])
 
-    def test_trace_says_why_it_cannot_count(self, there):
-        done = callcost("trace", "--", "true", status=3, **there)
-        assert "Linux 5.5" in done.stderr
-
 
 def sources_and_options():
     """Those of the program and the worker, with the definitions and folders of this build."""

@@ -199,6 +199,13 @@ def test_without_dashes_the_word_is_a_pattern(tmp_path):
     assert [row["id"] for row in rows] == ["trace/c"]
 
 
+TOUCHES = """probes:
+  touch/command: {run: touch ran}
+expect:
+  touch/command: [total < 1000]
+"""
+
+
 @pytest.fixture(scope="module")
 def sandbox(tmp_path_factory):
     output = tmp_path_factory.mktemp("sandbox") / "sandbox"
@@ -206,33 +213,43 @@ def sandbox(tmp_path_factory):
 
 
 @pytest.mark.parametrize("denial", ["errno", "kill"])
-def test_where_ptrace_is_refused_counts_still_come(family, sandbox, denial):
-    row = traced(family.parent, family, prefix=[sandbox, denial, "ptrace", "--"])
-    theirs = {name: n for name, (n, _) in strace_counts(family.parent, family).items()}
-    assert steady(row["syscalls"]["by_name"]) == steady(theirs)
-    assert (row["command"]["processes"], row["command"]["threads"]) == (2, 3)
-    assert row["syscalls"]["errors"] is None and "waste" not in row
-    assert "ptrace was refused" in row["unknown"]["stacks"]
-    assert warning_codes(row) == ["seccomp"]
+@pytest.mark.parametrize(
+    "words",
+    [
+        "trace -- touch ran",
+        "trace --versus env:A=b --rounds 2 -- touch ran",
+        "check --init -- touch ran",
+        "check rules.yml",
+        "check rules.yml --versus env:A=b",
+        "-f rules.yml --versus env:A=b",
+    ],
+)
+def test_where_ptrace_is_refused_nothing_runs(tmp_path, sandbox, denial, words):
+    (tmp_path / "rules.yml").write_text(TOUCHES)
+    prefix = [sandbox, denial, "ptrace", "--"]
+    done = callcost(*words.split(), cwd=tmp_path, prefix=prefix, status=3)
+    said = " ".join((done.stdout + done.stderr).split())
+    assert "was not run, since ptrace was refused" in said
+    assert "--cap-add SYS_PTRACE" in said
+    assert [path.name for path in tmp_path.iterdir()] == ["rules.yml"]
 
 
-def test_a_daemon_survives_the_seccomp_counter(tmp_path, sandbox):
-    script = "(read line < go; echo alive > reply) > /dev/null 2>&1 &"
-    callcost("trace", "--", "mkfifo", "go", "reply", cwd=tmp_path)
-    prefix = [sandbox, "errno", "ptrace", "--"]
-    assert "outlived" in warning_codes(
-        traced(tmp_path, "sh", "-c", script, prefix=prefix)
-    )
-    (tmp_path / "go").write_text("\n")
-    assert (tmp_path / "reply").read_text() == "alive\n"
+def test_to_time_a_command_needs_no_ptrace(tmp_path, sandbox):
+    (tmp_path / "rules.yml").write_text(TOUCHES)
+    prefix = [sandbox, "kill", "ptrace", "--"]
+    saved = report("-f", "rules.yml", "--no-count", cwd=tmp_path, prefix=prefix)
+    assert saved["results"][0]["time"]["samples_ns"] and (tmp_path / "ran").exists()
 
 
-def test_where_nothing_can_count_nothing_runs(tmp_path, sandbox):
-    prefix = [sandbox, "errno", "ptrace", "seccomp", "--"]
-    done = callcost(
-        "trace", "--", "touch", "ran", cwd=tmp_path, prefix=prefix, status=3
-    )
-    assert "was not run" in done.stderr and not (tmp_path / "ran").exists()
+def test_a_stored_trace_that_seccomp_counted_opens():
+    stored = FIXTURES / "trace-by-seccomp.json"
+    (row,) = json.loads(stored.read_text())["results"]
+    assert row["syscalls"]["errors"] is None and warning_codes(row) == ["seccomp"]
+    (read,) = report("report", stored)["results"]
+    assert {key: read[key] for key in ("syscalls", "unknown", "warnings")} == {
+        key: row[key] for key in ("syscalls", "unknown", "warnings")
+    }
+    assert "counted by a seccomp filter" in callcost("report", stored).stdout
 
 
 REAL_PROGRAMS = {
