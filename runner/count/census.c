@@ -129,7 +129,9 @@ static void note_paths(struct census *census, struct thread *thread, const struc
     struct process *process = thread->process;
     struct call *call = &thread->inside;
     g_ptr_array_set_size(census->paths, 0);
-    census->lookups.paths(entry, census->paths);
+    const struct stack *stack = call->spot->stack;
+    call->spot->unreadable +=
+        !census->lookups.paths(entry, census->paths) || (stack && stack->is_unreadable);
     for (guint i = 0; i < MIN(census->paths->len, G_N_ELEMENTS(call->uses)); i++) {
         const char *path = census->paths->pdata[i];
         bool is_relative = *path != '/' && census->lookups.is_named(entry);

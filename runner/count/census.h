@@ -20,6 +20,7 @@ struct spot {
     double count;
     struct tally errors;
     struct file_use *uses; /* a list */
+    double unreadable;     /* of them, those whose stack or paths the kernel refused */
     bool lost_paths;       /* there was no room for some */
     double avoidable[HABITS];
 };
@@ -27,7 +28,7 @@ struct spot {
 /* What the census may ask about a stopped thread. Without `stack`, it only counts. */
 struct census_lookups {
     const struct stack *(*stack)(void *data, const struct event *entry);
-    void (*paths)(const struct event *entry, GPtrArray *paths);
+    bool (*paths)(const struct event *entry, GPtrArray *paths);
     bool (*is_named)(const struct event *entry); /* its paths, and not those of descriptors */
     char *(*folder)(pid_t thread);               /* its current one, or NULL */
     const char *(*program)(pid_t thread);        /* interned, or NULL */

@@ -174,7 +174,7 @@ static void add_details(struct ledger *ledger, struct thread *thread, const stru
     bool is_step = ledger->window->steps && booking->origin == IN_CALLS && !booking->is_runtimes;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     if (ledger->lookups.paths && (is_step || booking->paths->len < MOST_PATHS))
-        ledger->lookups.paths(entry, paths);
+        booking->has_unreadable_paths |= !ledger->lookups.paths(entry, paths);
     texts_add_new(booking->paths, paths, MOST_PATHS);
     guint place = 0;
     if (paths->len > 0 &&

@@ -35,6 +35,7 @@ struct booking {
     struct tally errors;
     GPtrArray *paths;               /* char *: the first MOST_PATHS different ones */
     double path_events[MOST_PATHS]; /* at least so many were for each of them */
+    bool has_unreadable_paths;
     double last_ns;
     double burst_ns, burst, longest_burst; /* events in quick succession */
 };
@@ -55,7 +56,7 @@ struct window {
 /* What the ledger may ask of a thread while it is stopped. Either may be NULL. */
 struct lookups {
     const struct stack *(*stack)(void *data, const struct event *entry);
-    void (*paths)(const struct event *entry, GPtrArray *paths);
+    bool (*paths)(const struct event *entry, GPtrArray *paths);
     void *data;
 };
 

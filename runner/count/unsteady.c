@@ -52,7 +52,8 @@ static bool is_runtimes_own(const struct spot *spot)
 double place_unsteady(const struct place *place, bool ran_alone)
 {
     const struct spot *spot = place->spot;
-    if (!name_can_be_steady(spot->name, HAS_STACKS | (ran_alone ? RAN_ALONE : 0)) ||
+    unsigned evidence = spot->unreadable > 0 ? 0 : HAS_STACKS;
+    if (!name_can_be_steady(spot->name, evidence | (ran_alone ? RAN_ALONE : 0)) ||
         (spot->stack && is_runtimes_own(spot)))
         return spot->count;
     /* One that found nothing to do, or was interrupted, is made again. */

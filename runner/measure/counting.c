@@ -2,6 +2,7 @@
 #include "measure/stages.h"
 
 #include "base/intern.h"
+#include "base/tracee_memory.h"
 #include "catalog/native.h"
 #include "count/rates.h"
 #include "count/sites.h"
@@ -98,6 +99,19 @@ static void describe(const struct stack *stack, size_t depth, GArray *lines, con
     probe_translate_lines(probe, lines);
 }
 
+static void record_unreadable(struct window *const *windows, size_t count, struct result *result)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (guint k = 0; k < windows[i]->bookings->len; k++) {
+            const struct booking *booking = windows[i]->bookings->pdata[k];
+            if (booking->stack && booking->stack->is_unreadable)
+                result_set_unknown(result, "stacks", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
+            if (booking->has_unreadable_paths)
+                result_set_unknown(result, "paths", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
+        }
+    }
+}
+
 static void record_sites(const struct run *run, const struct watch *watch, struct job *job)
 {
     struct result *result = job->result;
@@ -165,6 +179,10 @@ static bool count_in(struct run *run, struct worker *worker, struct job *job, bo
     bool done = begin(run, watcher) && watch_call(watcher, &plan, &watch);
     if (done)
         summarize(&watch, run->why_no_ptrace, why_no_stacks(run), result);
+    if (done && wants_sites(run, job->probe)) {
+        record_unreadable(WINDOWS(&watch), result);
+        record_unreadable(&watch.first_call, 1, result);
+    }
     if (result->syscalls) {
         record_vdso(run, job);
         if (wants_sites(run, job->probe))

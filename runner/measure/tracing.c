@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/tracee_memory.h"
 #include "count/command_sites.h"
 #include "count/functions.h"
 #include "count/waste.h"
@@ -145,6 +146,26 @@ static void warn_of_gaps(const struct census *census, GPtrArray *warnings)
                      "the counts are whole; trace a smaller job to see all of its paths");
 }
 
+/* What was found in the other system calls still stands, but finding nothing says nothing. */
+static void note_unreadable(const struct census *census, struct result *result)
+{
+    double count = 0;
+    for (guint i = 0; i < census->spots->len; i++) {
+        const struct spot *spot = census->spots->pdata[i];
+        count += MIN(spot->unreadable, spot->count);
+    }
+    if (count == 0)
+        return;
+    g_autofree char *why = g_strdup_printf(
+        "the lines, paths and waste of %s system call%s are unknown: " UNREADABLE_REASON,
+        figure_whole(count).text, count == 1 ? "" : "s");
+    warnings_add(result->warnings, "unreadable", why, UNREADABLE_REMEDY);
+    if (result->waste->len > 0)
+        return;
+    g_clear_pointer(&result->waste, g_ptr_array_unref);
+    result_set_unknown(result, "waste", "a process could not be looked into");
+}
+
 static void add_facts(const struct census *census, struct result *result)
 {
     struct command_facts *facts = result->command;
@@ -169,6 +190,7 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
         return;
     warn_of_gaps(tracing->census, result->warnings);
     result->waste = waste_of(places, &aftermath);
+    note_unreadable(tracing->census, result);
     if (per && *per)
         functions_into_report(places, &aftermath, per, result, report);
 }

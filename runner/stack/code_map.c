@@ -107,7 +107,12 @@ void code_map_read(struct code_map *map, pid_t process, pid_t thread, bool with_
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", (int)thread);
     g_autofree char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    g_file_get_contents(path, &text, NULL, &error);
+    map->is_refused = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES) ||
+                      g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_PERM);
+    if (map->is_refused)
+        return;
     g_array_set_size(map->mappings, 0);
     memset(map->recent, 0, RECENT_FRAMES * sizeof *map->recent);
     char *rest = text;

@@ -25,6 +25,7 @@ enum { RECENT_FRAMES = 512 };
 
 struct code_map {
     bool is_stale;
+    bool is_refused;  /* which keeps it stale */
     GArray *mappings; /* ascending */
     GArray *readers;  /* struct reader */
     struct recent_frame {

@@ -20,9 +20,10 @@ struct frame {
 };
 
 struct stack {
-    bool in_handler;   /* of a signal. The code that it interrupted is left out */
-    bool is_cut;       /* it goes on, but could not be read */
-    bool on_goroutine; /* which may be on another thread the next time */
+    bool in_handler;    /* of a signal. The code that it interrupted is left out */
+    bool is_cut;        /* it goes on, but could not be read */
+    bool on_goroutine;  /* which may be on another thread the next time */
+    bool is_unreadable; /* the kernel refuses a look into the process, so it has no frames */
     size_t depth;
     const struct frame **frames; /* native ones, the innermost first, up to code made at run time */
 

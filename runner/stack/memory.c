@@ -2,10 +2,11 @@
 
 #ifdef CALLCOST_LINUX
 
+#include "base/tracee_memory.h"
+
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 
 /* The kernel's work is mostly by the page, and copying a whole one costs about as much again. */
 enum { PAGE = 4096, BLOCK = 256, BLOCKS = PAGE / BLOCK };
@@ -31,6 +32,7 @@ struct habit {
 
 struct memory {
     pid_t thread;
+    bool was_refused;
     size_t count;
     struct page pages[MOST_PAGES], *slots[SLOTS], *latest;
     struct habit habits[THREADS_REMEMBERED];
@@ -96,7 +98,8 @@ static void fetch(struct memory *memory, const struct span *spans, size_t count)
         append_piece(here, &heres, copy_of(memory, page_at(memory, span->page)) + from, size);
         append_piece(there, &theres, GSIZE_TO_POINTER(span->page + from), size);
     }
-    ssize_t got = process_vm_readv(memory->thread, here, heres, there, theres, 0);
+    ssize_t got = tracee_memory_read_pieces(memory->thread, here, heres, there, theres);
+    memory->was_refused = got == MEMORY_REFUSED;
     for (const struct span *span = spans; span < spans + count; span++) {
         got -= (ssize_t)(span->end - span->first) * BLOCK;
         if (got < 0)
@@ -132,9 +135,17 @@ void memory_turn_to(struct memory *memory, pid_t thread)
     remember(memory);
     drop_pages(memory);
     memory->thread = thread;
+    memory->was_refused = false;
     const struct habit *habit = &memory->habits[thread % THREADS_REMEMBERED];
     if (habit->thread == thread)
         fetch(memory, habit->spans, habit->count);
+}
+
+bool memory_is_refused(struct memory *memory, uint64_t known_address)
+{
+    char byte = 0;
+    return memory->was_refused &&
+           tracee_memory_read(memory->thread, known_address, &byte, 1) == MEMORY_REFUSED;
 }
 
 /* The bytes have to lie within one page. */

@@ -23,7 +23,8 @@ static gboolean same_stack(const void *a, const void *b)
 {
     const struct stack *x = a, *y = b;
     return x->depth == y->depth && x->whole_depth == y->whole_depth && x->is_cut == y->is_cut &&
-           x->why_partial == y->why_partial && same_frames(x->frames, y->frames, x->depth) &&
+           x->is_unreadable == y->is_unreadable && x->why_partial == y->why_partial &&
+           same_frames(x->frames, y->frames, x->depth) &&
            same_frames(x->whole, y->whole, x->whole_depth);
 }
 
@@ -119,7 +120,10 @@ const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid
             g_hash_table_insert(unwinder->maps, GINT_TO_POINTER(process), map = code_map_new());
         if (map->is_stale)
             code_map_read(map, process, thread, unwinder->reads_languages);
-        stack = walk_stack(unwinder->walk, map, &stopped);
+        if (!map->is_refused)
+            stack = walk_stack(unwinder->walk, map, &stopped);
+        if (map->is_refused || memory_is_refused(unwinder->memory, stopped.pc))
+            stack = (struct stack){.is_unreadable = true};
     }
     return interned(&stack);
 }

@@ -1,12 +1,12 @@
 #include "trace/paths.h"
 
 #include "base/intern.h"
+#include "base/tracee_memory.h"
 #include "trace/thread.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/uio.h>
 
 /* A letter for each argument: p is a path, d a descriptor, and @ the folder that the next path is
  * relative to. */
@@ -49,27 +49,31 @@ static const char *arguments_of(const char *name)
     return g_hash_table_lookup(by_name, name);
 }
 
-static char *read_string(pid_t thread, uint64_t address)
+/* In steps, since most paths are short and some ways to read are slow. */
+static char *read_string(pid_t thread, uint64_t address, bool *is_refused)
 {
-#ifdef CALLCOST_LINUX
-    /* In two parts, because a part that touches an unmapped page is not read at all. */
-    char text[PATH_MAX + 1] = "";
-    size_t to_page_end = PATH_MAX - address % PATH_MAX;
-    struct iovec here = {text, PATH_MAX};
-    struct iovec there[] = {{GSIZE_TO_POINTER(address), to_page_end},
-                            {GSIZE_TO_POINTER(address + to_page_end), PATH_MAX - to_page_end}};
-    if (process_vm_readv(thread, &here, 1, there, 2, 0) > 0 && *text)
-        return g_strdup(text);
-#endif
-    (void)thread, (void)address;
-    return NULL;
+    enum { STEP = 256, PAGE = 4096 };
+    char text[PATH_MAX + STEP];
+    *text = '\0';
+    size_t length = 0;
+    while (address && length < PATH_MAX && !memchr(text, '\0', length)) {
+        size_t size = MIN(STEP, PAGE - (address + length) % PAGE);
+        ssize_t got = tracee_memory_read(thread, address + length, text + length, size);
+        *is_refused |= got == MEMORY_REFUSED;
+        if (got <= 0)
+            break;
+        length += (size_t)got;
+    }
+    return length > 0 && *text ? g_strndup(text, length) : NULL;
 }
 
-static char *path_behind(pid_t thread, int fd)
+static char *path_behind(pid_t thread, int fd, bool *is_refused)
 {
     char link[64];
     g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)thread, fd);
-    char *path = fd >= 0 && thread_accounts_exist() ? g_file_read_link(link, NULL) : NULL;
+    g_autoptr(GError) error = NULL;
+    char *path = fd >= 0 && thread_accounts_exist() ? g_file_read_link(link, &error) : NULL;
+    *is_refused |= g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES);
     /* "pipe:[1234]" has another number in every run. */
     char *number = path && *path != '/' ? strstr(path, ":[") : NULL;
     if (number && g_ascii_isdigit(number[2]))
@@ -77,23 +81,28 @@ static char *path_behind(pid_t thread, int fd)
     return path;
 }
 
-void event_read_paths(const struct event *entry, GPtrArray *paths)
+bool event_read_paths(const struct event *entry, GPtrArray *paths)
 {
+    bool is_refused = false;
     const char *kinds = arguments_of(entry->name);
     for (size_t i = 0; kinds && kinds[i]; i++) {
         char *path = NULL;
         if (kinds[i] == 'd')
-            path = path_behind(entry->thread, (int)entry->arguments[i]);
+            path = path_behind(entry->thread, (int)entry->arguments[i], &is_refused);
         if (kinds[i] == 'p')
-            path = read_string(entry->thread, entry->arguments[i]);
+            path = read_string(entry->thread, entry->arguments[i], &is_refused);
         if (i > 0 && kinds[i - 1] == '@' && (!path || *path != '/')) {
-            g_autofree char *folder = path_behind(entry->thread, (int)entry->arguments[i - 1]);
+            g_autofree char *folder =
+                path_behind(entry->thread, (int)entry->arguments[i - 1], &is_refused);
             g_autofree char *relative = path;
             path = folder ? g_build_filename(folder, relative, NULL) : g_steal_pointer(&relative);
         }
-        if (path)
+        if (path && !is_refused)
             g_ptr_array_add(paths, path);
+        else
+            g_free(path);
     }
+    return !is_refused;
 }
 
 bool event_names_paths(const struct event *entry)

@@ -7,8 +7,9 @@
 #include <glib.h>
 
 /* Appends an entry's path arguments, and the paths behind its descriptors, to an array that frees
- * them. Data that is read or written is never looked at. */
-void event_read_paths(const struct event *entry, GPtrArray *paths);
+ * them. Data that is read or written is never looked at. False where the kernel refuses to
+ * show one of them. */
+bool event_read_paths(const struct event *entry, GPtrArray *paths);
 
 /* Whether those are paths that the program gave. A descriptor may be no file: "pipe", "socket". */
 bool event_names_paths(const struct event *entry);
