@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct entry {
     void (*action)(void *data);
@@ -116,6 +117,17 @@ void cleanup_if_interrupted(void)
     pending_signal = 0; /* the actions may come back here */
     run_actions();
     die_of(number);
+}
+
+_Noreturn void cleanup_die_of(int number)
+{
+    run_actions();
+    die_of(number);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, number);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    _exit(128 + number); /* a container's first process can't be killed from inside */
 }
 
 void cleanup_run_now(void)

@@ -22,6 +22,9 @@ void cleanup_release(void);
 /* If a fatal signal came, runs the actions and dies of it. */
 void cleanup_if_interrupted(void);
 
+/* Runs the actions and dies of that signal, even one that is ignored or blocked. */
+_Noreturn void cleanup_die_of(int number);
+
 /* Runs the actions now, so that signals act at once again: for code that may block for long. */
 void cleanup_run_now(void);
 

@@ -156,7 +156,7 @@ bool process_has_ended(pid_t pid)
     return info.si_pid != 0 && (killed || info.si_code == CLD_EXITED || info.si_code == CLD_DUMPED);
 }
 
-static const char *signal_name(int number)
+const char *signal_name(int number)
 {
 #define NAMED(name)                                                                                \
     case name:                                                                                     \
@@ -192,6 +192,17 @@ char *process_describe_status(int status)
         return g_strdup_printf("was killed by %s (%s)", signal_name(WTERMSIG(status)),
                                g_strsignal(WTERMSIG(status)));
     return g_strdup_printf("exited with status %d", WEXITSTATUS(status));
+}
+
+int process_scratch_file(const char *purpose, GError **error)
+{
+    FILE *file = tmpfile();
+    int fd = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
+    if (file)
+        fclose(file);
+    if (fd < 0)
+        fail(error, EXIT_FAULT, "can't make a temporary file for the command's %s", purpose);
+    return fd;
 }
 
 bool process_pipe(int ends[2], GError **error)

@@ -45,6 +45,12 @@ char *process_describe_status(int status);
 bool process_capture(const struct process_spec *spec, double timeout, GString *out, GString *err,
                      GError **error);
 
+/* "SIGINT". */
+const char *signal_name(int number);
+
+/* A close-on-exec file without a name, for a command's "input" or "output"; or -1. */
+int process_scratch_file(const char *purpose, GError **error);
+
 /* A close-on-exec pipe. */
 bool process_pipe(int ends[2], GError **error);
 

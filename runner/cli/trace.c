@@ -1,7 +1,12 @@
+#include "base/cleanup.h"
 #include "cli/command.h"
 #include "cli/expect.h"
+#include "cli/message.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "trace/front.h"
+
+#include <signal.h>
 
 static bool check_usage(const struct options *options, GError **error)
 {
@@ -22,7 +27,11 @@ static enum exit_status trace(const struct options *options, GError **error)
         check_usage(options, error) ? expect_rules_about(options, TRACE_ID, error) : NULL;
     if (!rules)
         return EXIT_USAGE;
+    if (!front_split(error))
+        return EXIT_FAULT;
+    bool died_of_sigint = false;
     struct command_plan plan = {.attached = true,
+                                .died_of_sigint = &died_of_sigint,
                                 .no_stacks = options->no_stacks,
                                 .per = options->per,
                                 .rounds = options->has_rounds ? (unsigned)options->rounds : 0};
@@ -36,7 +45,12 @@ static enum exit_status trace(const struct options *options, GError **error)
     enum exit_status status = MAX(session_status(report, NULL), check_status(check));
     check_free(check);
     report_free(report);
-    return status;
+    if (!died_of_sigint)
+        return status;
+    /* A shell leaves its loop or script after Ctrl-C only if its child died of that. */
+    if (*error)
+        message_print((*error)->message);
+    cleanup_die_of(SIGINT);
 }
 
 const struct command command_trace = {
@@ -46,7 +60,8 @@ const struct command command_trace = {
     .details = "Runs the command once, counts the system calls of all its threads and children,\n"
                "and shows the lines that made them and what could be avoided. The command keeps\n"
                "its input, output and terminal; the table goes to standard error. Ctrl-C ends\n"
-               "the command and still reports. If the command fails, the status is 3.\n",
+               "the command and still reports. If the command fails, or ptrace is refused, the\n"
+               "status is 3.\n",
     .examples = "  callcost trace -- python3 -m pytest -q\n"
                 "  callcost trace --per 'test_*' -- python3 -m pytest -q\n"
                 "  callcost trace -o trace.html -- node app.js\n"

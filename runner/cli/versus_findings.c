@@ -63,9 +63,9 @@ static char *gap_in(const struct contrast *contrast, const char *part)
     const struct result *both[] = {contrast->plain, contrast->row};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         const struct result *row = both[i];
-        const char *why = row->status == STATUS_OK ? result_why_unknown(row, part) : row->reason;
+        const char *why = row_ended_well(row) ? result_why_unknown(row, part) : row->reason;
         bool has = g_str_equal(part, "time") ? row->time != NULL : row->syscalls != NULL;
-        if (row->status != STATUS_OK || !has)
+        if (!row_ended_well(row) || !has)
             return g_strdup_printf("%s: %s", row->id, why ? why : "it was not measured");
     }
     return NULL;

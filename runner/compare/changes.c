@@ -44,8 +44,7 @@ static const char *state_of(const struct result *result)
 {
     if (!result)
         return "absent";
-    return result->status == STATUS_OK && !row_is_measured(result) ? "unknown"
-                                                                   : status_name(result->status);
+    return row_ended_well(result) && !row_is_measured(result) ? "unknown" : row_status_word(result);
 }
 
 static void find_status(GPtrArray *changes, const struct row_pair *pair)
@@ -282,8 +281,11 @@ bool pair_is_comparable(const struct row_pair *pair)
     const struct result *before = pair->before, *after = pair->after;
     if (row_is_measured(before) && row_is_measured(after))
         return true;
-    return has_commands_counts(before) && has_commands_counts(after) &&
-           before->command->exit_status == after->command->exit_status;
+    if (!has_commands_counts(before) || !has_commands_counts(after) ||
+        row_is_stopped(before) != row_is_stopped(after))
+        return false;
+    return before->command->exit_status == after->command->exit_status ||
+           (before->command->part_of && row_is_stopped(before));
 }
 
 void changes_find(GPtrArray *changes, const struct row_pair *pair)

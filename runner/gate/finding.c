@@ -272,10 +272,10 @@ struct finding *finding_new(const struct rule *rule, const struct report *report
         .outcome = OUTCOME_UNKNOWN,
         .value = NAN,
     };
-    if (result->status == STATUS_OK)
+    if (row_ended_well(result))
         judge(finding, rule, standing);
     else
-        finding->detail = g_strconcat(status_name(result->status), ": ", result->reason, NULL);
+        finding->detail = g_strconcat(row_status_word(result), ": ", result->reason, NULL);
     return finding;
 }
 

@@ -101,7 +101,7 @@ static GPtrArray *rules_for(const struct result *result)
 /* NULL when the result can have rules. */
 static const char *obstacle(const struct result *result)
 {
-    if (result->status != STATUS_OK)
+    if (!row_ended_well(result))
         return result->reason;
     if (!result->syscalls) {
         const char *why = result_why_unknown(result, "syscalls");

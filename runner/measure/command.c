@@ -5,30 +5,17 @@
 #include "base/process.h"
 #include "measure/ratios.h"
 #include "measure/tracing.h"
+#include "report/rows.h"
 #include "report/stats.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { LAST_OUTPUT_BYTES = 1500 };
-
-/* A file without a name, or -1. */
-static int open_output(GError **error)
-{
-    FILE *file = tmpfile();
-    int fd = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
-    if (file)
-        fclose(file);
-    if (fd < 0)
-        fail(error, EXIT_FAULT, "can't make a temporary file for the command's output");
-    return fd;
-}
 
 static void note_failure(struct result *result, const char *who, int status, int output)
 {
@@ -70,7 +57,6 @@ struct race {
     const struct command_plan *plan;
     struct lane *lanes;
     size_t count;
-    off_t input_at; /* where a file on standard input stood at first, or negative */
     bool is_interrupted;
 };
 
@@ -79,16 +65,42 @@ static bool is_running(const struct lane *lane)
     return lane->result->status == STATUS_OK;
 }
 
-static void rewind_input(const struct race *race)
-{
-    if (race->input_at >= 0)
-        lseek(STDIN_FILENO, race->input_at, SEEK_SET);
-}
-
 static void note_end(struct race *race, const struct command_end *end)
 {
     end_if_asked(race->plan, end);
     race->is_interrupted |= end->interrupted_by != 0;
+}
+
+/* The signal that cut the run short, or 0. Ctrl-C passes callcost by where the command has taken
+ * the terminal for itself, and shows only in how that ends. */
+static int stopped_by(const struct race *race, const struct command_end *end)
+{
+    bool is_ctrl_c = WIFSIGNALED(end->status) && WTERMSIG(end->status) == SIGINT;
+    return is_ctrl_c && race->plan->attached ? SIGINT : end->interrupted_by;
+}
+
+/* Returns whether the run went to its end, and that was a good one. */
+static bool judge_end(struct race *race, struct lane *lane, const char *who,
+                      const struct command_end *end)
+{
+    note_end(race, end);
+    struct result *result = lane->result;
+    int number = stopped_by(race, end);
+    if (end->status != 0)
+        note_failure(result, who, end->status, lane->launch.output);
+    if (!number)
+        return end->status == 0;
+    bool is_killed = WIFSIGNALED(end->status) && WTERMSIG(end->status) == number;
+    if (!is_killed) {
+        g_autofree char *how = process_describe_status(end->status);
+        g_free(result->reason);
+        result->reason = g_strdup_printf("%s got %s, and %s", who, signal_name(number), how);
+    }
+    result->command->stopped_by = number;
+    race->is_interrupted = true;
+    if (is_killed && number == SIGINT && race->plan->died_of_sigint)
+        *race->plan->died_of_sigint = true;
+    return false;
 }
 
 /* Only the plain one's fault is the caller's. */
@@ -127,16 +139,19 @@ static bool count_run(struct race *race, struct lane *lane, struct report *repor
     }
     struct command_end end = {0};
     GError *problem = NULL;
-    rewind_input(race);
+    guint first_part = report->results->len;
     if (!trace_command(&plan, lane->launch, report, result, &end, &problem))
         return give_up(race, lane, problem, error);
-    note_end(race, &end);
     if (WIFSIGNALED(end.status))
         result->command->signal = WTERMSIG(end.status);
     else
         result->command->exit_status = WEXITSTATUS(end.status);
-    if (end.status != 0)
-        note_failure(result, "the command", end.status, lane->launch.output);
+    judge_end(race, lane, "the command", &end);
+    for (guint i = first_part; row_is_stopped(result) && i < report->results->len; i++) {
+        struct result *part = report->results->pdata[i];
+        part->command->stopped_by = result->command->stopped_by;
+        part->reason = g_strdup(result->reason);
+    }
     return true;
 }
 
@@ -144,16 +159,18 @@ static bool time_run(struct race *race, struct lane *lane, GError **error)
 {
     struct command_end end = {0};
     GError *problem = NULL;
-    rewind_input(race);
     double cpu_ns = -childrens_cpu_ns();
-    if (!launch_command(&lane->launch, &end, &problem))
-        return give_up(race, lane, problem, error);
-    cpu_ns += childrens_cpu_ns();
-    note_end(race, &end);
-    if (end.status != 0) {
-        note_failure(lane->result, "a timed run of the command", end.status, lane->launch.output);
+    if (!launch_command(&lane->launch, &end, &problem)) {
+        if (!lane->result->syscalls)
+            return give_up(race, lane, problem, error);
+        lane->result->status = STATUS_FAILED; /* and keeps its counts */
+        lane->result->reason = g_strdup(problem->message);
+        g_error_free(problem);
         return true;
     }
+    cpu_ns += childrens_cpu_ns();
+    if (!judge_end(race, lane, "a timed run of the command", &end))
+        return true;
     g_array_append_val(lane->wall, end.wall_ns);
     g_array_append_val(lane->cpu, cpu_ns);
     return true;
@@ -259,25 +276,32 @@ bool measure_commands(const struct command_plan *plan, struct contender *contend
                       struct report *report, GError **error)
 {
     g_autofree struct lane *lanes = g_new(struct lane, count);
-    struct race race = {plan, lanes, count,
-                        .input_at = plan->attached ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1};
+    struct race race = {.plan = plan, .lanes = lanes, .count = count};
+    bool shares_input = plan->attached && (count > 1 || plan->rounds > 0);
+    struct replay *input = shares_input ? replay_new(error) : NULL;
+    if (shares_input && !input)
+        return false;
     guint before = report->results->len;
     bool measured = true;
     for (size_t i = 0; i < count; i++) {
         struct contender *contender = &contenders[i];
         const struct probe *probe = contender->probe;
-        int output = plan->attached || !measured ? -1 : open_output(error);
+        int output = plan->attached || !measured ? -1 : process_scratch_file("output", error);
         measured = plan->attached || output >= 0;
         contender->result = probe_add_result(probe, report, NO_CPU);
         contender->result->command = command_facts_new();
         if (probe->status != STATUS_OK)
             result_give_up(contender->result, probe->status, probe->reason);
-        lanes[i] = (struct lane){
-            contender->result,
-            {.argv = probe->run, .env = contender->env, .folder = probe->project, .output = output},
-            g_array_new(FALSE, FALSE, sizeof(double)),
-            g_array_new(FALSE, FALSE, sizeof(double)),
-            contender->stand_in ? &lanes[contender->stand_in - contenders] : NULL};
+        lanes[i] =
+            (struct lane){contender->result,
+                          {.argv = probe->run,
+                           .env = contender->env,
+                           .folder = probe->project,
+                           .output = output,
+                           .input = input},
+                          g_array_new(FALSE, FALSE, sizeof(double)),
+                          g_array_new(FALSE, FALSE, sizeof(double)),
+                          contender->stand_in ? &lanes[contender->stand_in - contenders] : NULL};
     }
     measured = measured && run_race(&race, report, error);
     for (size_t i = 0; i < count; i++) {
@@ -285,6 +309,7 @@ bool measure_commands(const struct command_plan *plan, struct contender *contend
         g_array_unref(lanes[i].wall);
         g_array_unref(lanes[i].cpu);
     }
+    replay_free(input);
     if (!measured)
         g_ptr_array_set_size(report->results, (gint)before);
     return measured;

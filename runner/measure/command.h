@@ -5,13 +5,15 @@
 #include "catalog/probe.h"
 
 struct command_plan {
-    /* It keeps callcost's standard input, output and error. Otherwise it has no input, its output
+    /* It keeps callcost's standard input, output and error; several runs share the input as
+     * trace/replay.h says. Otherwise it has no input, its output
      * is shown only if it fails, and a signal that ends it ends callcost too. */
     bool attached;
     bool no_count, no_stacks;
-    char *const *per;    /* globs: a further row for each function that matches; or NULL */
-    unsigned rounds;     /* further runs without tracing, which are timed */
-    bool may_add_rounds; /* where a ratio is in doubt */
+    char *const *per;     /* globs: a further row for each function that matches; or NULL */
+    unsigned rounds;      /* further runs without tracing, which are timed */
+    bool may_add_rounds;  /* where a ratio is in doubt */
+    bool *died_of_sigint; /* is set if an attached run did; or NULL */
 };
 
 /* A command, or the same under a condition. It runs in its probe's project, if that has one. */

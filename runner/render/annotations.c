@@ -3,6 +3,7 @@
 #include "render/probe_changes.h"
 #include "render/text.h"
 #include "render/words.h"
+#include "report/rows.h"
 
 #include <string.h>
 
@@ -120,7 +121,8 @@ static void annotate_view(GString *out, const struct view *view, char *(*locate)
     for (guint i = 0; view->kind == VIEW_RUN && i < view->report->results->len; i++) {
         const struct result *result = view->report->results->pdata[i];
         if (result->status == STATUS_FAILED)
-            annotate(out, "error", result->id, result->reason, NULL, 0);
+            annotate(out, row_is_stopped(result) ? "warning" : "error", result->id, result->reason,
+                     NULL, 0);
     }
     if (view->kind == VIEW_COMPARISON)
         annotate_comparison(out, view->comparison);

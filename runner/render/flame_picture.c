@@ -4,6 +4,7 @@
 #include "render/dump.h"
 #include "render/text.h"
 #include "report/figure.h"
+#include "report/rows.h"
 
 #include <stdlib.h>
 
@@ -74,9 +75,10 @@ static void draw_towers(struct drawing *drawing, guint first, guint end, double 
 unsigned draw_flame(GString *out, const struct flame *flame, unsigned width)
 {
     g_autofree char *title = title_of(flame);
-    g_autofree char *line = g_strdup_printf(
-        "%s in %s%s", title, flame->result->status == STATUS_OK ? "" : "a failed run of ",
-        flame->result->call);
+    const char *run = row_is_stopped(flame->result)        ? "a stopped run of "
+                      : flame->result->status == STATUS_OK ? ""
+                                                           : "a failed run of ";
+    g_autofree char *line = g_strdup_printf("%s in %s%s", title, run, flame->result->call);
     draw_text(out, 0, 18, "class=\"title\"", line, width / 8);
     struct drawing drawing = {out, flame, width / flame->total, 0};
     draw_towers(&drawing, 0, flame->towers->len, 0, 0);

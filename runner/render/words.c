@@ -205,8 +205,8 @@ static char *kernel_word(const struct syscalls *syscalls)
 char *verdict_word(const struct result *result)
 {
     const struct cache *cache = result->cache;
-    if (result->status != STATUS_OK)
-        return g_strdup(result->status == STATUS_FAILED ? "failed" : "skip");
+    if (!row_ended_well(result))
+        return g_strdup(result->status == STATUS_SKIPPED ? "skip" : row_status_word(result));
     if (cache && cache->stale_after)
         return g_strdup("stale");
     if (cache && (cache->own_number || cache->cached == YES))
@@ -244,8 +244,8 @@ char *cache_words(const struct cache *cache)
 
 char *behaviour_words(const struct result *result)
 {
-    if (result->status != STATUS_OK)
-        return g_strdup_printf("%s: %s", status_name(result->status),
+    if (!row_ended_well(result))
+        return g_strdup_printf("%s: %s", row_status_word(result),
                                result->reason ? result->reason : "no reason was recorded");
     GString *out = g_string_append(g_string_new("path "), path_word(result->path));
     if (result->syscalls) {

@@ -8,7 +8,7 @@
 struct command_facts *command_facts_new(void)
 {
     struct command_facts *facts = g_new(struct command_facts, 1);
-    *facts = (struct command_facts){NAN, NAN, NAN, NAN, NAN, {0}, NULL};
+    *facts = (struct command_facts){NAN, NAN, 0, NAN, NAN, NAN, {0}, NULL};
     return facts;
 }
 
@@ -47,6 +47,8 @@ json_t *command_facts_json(const struct command_facts *facts)
     json_t *object = json_object();
     put_member(object, "exit_status", number_json(facts->exit_status, COUNT_DIGITS));
     put_member(object, "signal", number_json(facts->signal, COUNT_DIGITS));
+    if (facts->stopped_by)
+        put_member(object, "stopped_by", json_integer(facts->stopped_by));
     put_member(object, "processes", number_json(facts->processes, COUNT_DIGITS));
     put_member(object, "threads", number_json(facts->threads, COUNT_DIGITS));
     put_member(object, "entry_ns", number_json(facts->entry_ns, TIME_DIGITS));
@@ -79,6 +81,8 @@ struct command_facts *read_command_facts(const struct cursor *at)
     struct command_facts *facts = command_facts_new();
     facts->exit_status = cursor_number(MEMBER(at, "exit_status"), OPTIONAL);
     facts->signal = cursor_number(MEMBER(at, "signal"), OPTIONAL);
+    int stopped_by = cursor_whole(MEMBER(at, "stopped_by"), OPTIONAL);
+    facts->stopped_by = MAX(stopped_by, 0);
     facts->processes = cursor_number(MEMBER(at, "processes"), OPTIONAL);
     facts->threads = cursor_number(MEMBER(at, "threads"), OPTIONAL);
     facts->entry_ns = cursor_number(MEMBER(at, "entry_ns"), OPTIONAL);

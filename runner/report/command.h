@@ -8,6 +8,7 @@
 
 struct command_facts {
     double exit_status, signal; /* one is NAN; both are, in a function's row */
+    int stopped_by;             /* the signal that cut a run short; or 0 */
     double processes, threads;
     double entry_ns;       /* what it costs here to enter the kernel and come back */
     struct tally programs; /* system calls by program */

@@ -4,6 +4,7 @@
 #include "report/json_normal.h"
 #include "report/json_sites.h"
 #include "report/metric.h"
+#include "report/rows.h"
 #include "report/steady.h"
 
 #include <string.h>
@@ -244,7 +245,6 @@ static struct result *read_result(const struct cursor *at, struct report *report
         report_add_result(report, id, cursor_text_or_empty(MEMBER(at, "call"), OPTIONAL), NO_CPU);
     result->status = read_status(MEMBER(at, "status"));
     const char *reason = cursor_text(MEMBER(at, "reason"), OPTIONAL);
-    result->reason = g_strdup(reason || result->status == STATUS_OK ? reason : "no reason given");
     result->cpu = cursor_whole(MEMBER(at, "cpu"), OPTIONAL);
     read_time(MEMBER(at, "time"), result);
     result->ratio = read_ratio(MEMBER(at, "ratio"));
@@ -266,6 +266,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     result->sites = read_sites(MEMBER(at, "sites"));
     result->first_call_sites = read_sites(MEMBER(at, "first_call_sites"));
     result->command = read_command_facts(MEMBER(at, "command"));
+    result->reason = g_strdup(reason || row_ended_well(result) ? reason : "no reason given");
     result->waste = read_wastes(MEMBER(at, "waste"), result->sites);
     result->returned = g_strdup(cursor_text(MEMBER(at, "returned"), OPTIONAL));
     read_env(MEMBER(at, "env"), &result->env);

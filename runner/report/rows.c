@@ -10,10 +10,24 @@ char *row_name(const char *id, int cpu)
     return cpu == NO_CPU ? g_strdup(id) : g_strdup_printf("%s on CPU %d", id, cpu);
 }
 
+bool row_is_stopped(const struct result *result)
+{
+    return result->command && result->command->stopped_by;
+}
+
+bool row_ended_well(const struct result *result)
+{
+    return result->status == STATUS_OK && !row_is_stopped(result);
+}
+
+const char *row_status_word(const struct result *result)
+{
+    return row_is_stopped(result) ? "stopped" : status_name(result->status);
+}
+
 bool row_is_measured(const struct result *result)
 {
-    return result && result->status == STATUS_OK &&
-           (result->time || result->syscalls || result->scale);
+    return result && row_ended_well(result) && (result->time || result->syscalls || result->scale);
 }
 
 bool row_is_timed(const struct result *result)

@@ -9,7 +9,14 @@ int row_cpu(const struct report *report, const struct result *result);
 /* "pid/c", or "pid/c on CPU 2". The caller frees it. */
 char *row_name(const char *id, int cpu);
 
-/* Whether the result is there, with some figure in it. Accepts NULL. */
+/* Whether it is of a command that a signal cut short, so that its figures are of a part only. */
+bool row_is_stopped(const struct result *result);
+/* Whether it is `ok`, and was not stopped. */
+bool row_ended_well(const struct result *result);
+/* For people: "stopped", or else the name of its status. */
+const char *row_status_word(const struct result *result);
+
+/* Whether the result is there, ended well and has some figure. Accepts NULL. */
 bool row_is_measured(const struct result *result);
 /* Whether it has a time above 0. */
 bool row_is_timed(const struct result *result);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/descendants.h"
 #include "base/process.h"
+#include "trace/front.h"
 #include "trace/relay.h"
 
 #include <errno.h>
@@ -26,6 +27,7 @@ struct running {
     pid_t pid;
     struct observer *observer; /* or NULL */
     struct relay *relay;
+    int input;
     bool has_ended;
     int stopped_by; /* or 0 */
     struct command_end *end;
@@ -62,14 +64,15 @@ static bool redirect(int output)
 }
 
 static _Noreturn void become(const struct command_launch *launch, const char *program, char **env,
-                             const struct observer *observer, int failures)
+                             const struct running *running, int failures)
 {
     descendants_bind_to_parent(); /* to kill callcost is to kill the command */
     cleanup_restore_signals();
-    if ((launch->output < 0 || redirect(launch->output)) &&
+    if (dup2(running->input, STDIN_FILENO) >= 0 &&
+        (launch->output < 0 || redirect(launch->output)) &&
         (!launch->folder || chdir(launch->folder) == 0)) {
-        if (observer)
-            observer_before_exec(observer);
+        if (running->observer)
+            observer_before_exec(running->observer);
         execve(program, launch->argv, env);
     }
     int cause = errno;
@@ -83,7 +86,10 @@ static void look_at_first_process(struct running *running)
         (running->observer ? !observer_take_root_status(running->observer, &status)
                            : waitpid(running->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0))
         return;
-    running->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+    int stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+    if (stopped_by || running->stopped_by)
+        front_set_stopped(stopped_by);
+    running->stopped_by = stopped_by;
     running->has_ended = WIFEXITED(status) || WIFSIGNALED(status);
     running->end->status = status;
 }
@@ -97,7 +103,7 @@ static bool serve(struct running *running, int ms)
     if (ready[0].revents & POLLIN)
         observer_serve(running->observer);
     if (ready[1].revents)
-        relay_pass_on(running->relay, running->has_ended ? 0 : running->pid);
+        relay_pass_on(running->relay, running->pid, running->has_ended);
     if (running->observer || ready[1].revents)
         look_at_first_process(running);
     return (ready[0].revents | ready[1].revents) & POLLIN;
@@ -129,7 +135,11 @@ static void *watch(void *data)
         return NULL;
     while (!running->has_ended) {
         serve(running, -1);
-        if (running->stopped_by && relay_should_stop(running->relay, running->stopped_by))
+        if (!running->stopped_by || front_exists())
+            continue;
+        if (relay_asked_to_end(running->relay))
+            kill(running->pid, SIGCONT); /* or it would never act on that signal */
+        else if (relay_should_stop(running->relay, running->stopped_by))
             stop_with_command(running);
     }
     if (running->observer)
@@ -175,7 +185,7 @@ static bool run(const struct command_launch *launch, const char *program, char *
     double started_ns = clock_now_ns();
     running->pid = fork();
     if (running->pid == 0)
-        become(launch, program, env, running->observer, failures[1]);
+        become(launch, program, env, running, failures[1]);
     close(failures[1]);
     int cause = 0;
     bool ran = running->pid > 0 ? watch_to_end(running)
@@ -229,15 +239,20 @@ bool launch_command(const struct command_launch *launch, struct command_end *end
     if (!program)
         return fail(error, EXIT_USAGE, "can't run %s: there is no such command in PATH",
                     launch->argv[0]);
-    struct running running = {.end = end, .error = error};
+    struct running running = {.input = STDIN_FILENO, .end = end, .error = error};
     running.relay = relay_open(!launch->listener, error);
     if (!running.relay)
         return false;
-    if (launch->listener)
+    if (launch->input) /* after the relay, whose witness must not hold its pipe */
+        running.input = replay_begin(launch->input, error);
+    if (running.input >= 0 && launch->listener)
         running.observer = observer_new_for_command(launch->listener, launch->data, error);
-    bool ran = (running.observer || !launch->listener) && run(launch, program, env, &running);
+    bool ran = running.input >= 0 && (running.observer || !launch->listener) &&
+               run(launch, program, env, &running);
     observer_free(running.observer);
-    end->interrupted_by = relay_close(running.relay);
+    if (launch->input)
+        replay_end(launch->input);
+    end->interrupted_by = relay_close(running.relay, running.pid);
     return ran;
 }
 

@@ -4,6 +4,7 @@
 #define CALLCOST_TRACE_LAUNCH_H
 
 #include "trace/observer.h"
+#include "trace/replay.h"
 
 struct command_launch {
     char *const *argv;
@@ -12,6 +13,7 @@ struct command_launch {
     /* -1 leaves it the standard descriptors. Any other takes its output and its errors, and then
      * its input is empty. */
     int output;
+    struct replay *input; /* in place of standard input; or NULL */
     /* With one, it is traced. It also hears callcost's own last steps before the first execve. */
     event_listener *listener;
     void *data;

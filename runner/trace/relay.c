@@ -77,23 +77,33 @@ struct relay *relay_open(bool hears_children, GError **error)
     close_fd(&ends[1]);
     if (relay->fd >= 0)
         return relay;
-    relay_close(relay);
+    relay_close(relay, 0);
     return NULL;
 }
 
-int relay_close(struct relay *relay)
+void relay_leave(struct relay *relay)
 {
-    relay_pass_on(relay, 0);
     close_fd(&relay->fd);
     close_fd(&relay->to_witness);
+    sigprocmask(SIG_SETMASK, &relay->mask_before, NULL);
+    g_free(relay);
+}
+
+int relay_close(struct relay *relay, pid_t command)
+{
+    relay_pass_on(relay, command, true);
     if (relay->witness > 0) {
         kill(relay->witness, SIGKILL);
         waitpid(relay->witness, NULL, 0);
     }
-    sigprocmask(SIG_SETMASK, &relay->mask_before, NULL);
     int number = relay->asked_to_end;
-    g_free(relay);
+    relay_leave(relay);
     return number;
+}
+
+int relay_asked_to_end(const struct relay *relay)
+{
+    return relay->asked_to_end;
 }
 
 int relay_fd(const struct relay *relay)
@@ -101,23 +111,32 @@ int relay_fd(const struct relay *relay)
     return relay->fd;
 }
 
-static void note(struct relay *relay, int number)
+/* As SIGHUP is under nohup. */
+static bool is_ignored(int number)
 {
-    if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void note(struct relay *relay, int number, bool is_from_command)
+{
+    bool ends = number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+    if (ends && !is_from_command && !is_ignored(number))
         relay->asked_to_end = number;
     else if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
         relay->asked_to_stop = number != SIGCONT;
 }
 
-void relay_pass_on(struct relay *relay, pid_t command)
+void relay_pass_on(struct relay *relay, pid_t command, bool has_ended)
 {
     for (struct signalfd_siginfo info; read(relay->fd, &info, sizeof info) == sizeof info;) {
         int number = (int)info.ssi_signo;
-        note(relay, number);
-        if (number == SIGCHLD || !command)
+        bool is_from_command = command > 0 && (pid_t)info.ssi_pid == command;
+        note(relay, number, is_from_command);
+        if (number == SIGCHLD || has_ended)
             continue;
         bool to_group = went_to_group(relay, number);
-        if ((pid_t)info.ssi_pid == command)
+        if (is_from_command)
             continue;
         if (!to_group)
             kill(command, number);

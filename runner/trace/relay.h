@@ -12,14 +12,19 @@ struct relay;
 /* Holds those signals back from callcost itself. With `hears_children`, SIGCHLD makes the
  * descriptor readable too. */
 struct relay *relay_open(bool hears_children, GError **error);
-/* Returns the last signal that asked callcost to end, or 0. */
-int relay_close(struct relay *relay);
+/* Returns relay_asked_to_end(). */
+int relay_close(struct relay *relay, pid_t command);
+/* In a new child: leaves the relay to the parent. */
+void relay_leave(struct relay *relay);
 
 int relay_fd(const struct relay *relay);
-/* Takes the signals that came. `command` is 0 once it has ended. */
-void relay_pass_on(struct relay *relay, pid_t command);
+/* Takes the signals that came. */
+void relay_pass_on(struct relay *relay, pid_t command, bool has_ended);
+/* The last signal by which someone other than the command asked callcost to end, or 0. */
+int relay_asked_to_end(const struct relay *relay);
 
-/* Whether a shell waits to hear that the command was stopped by this signal. */
+/* Where there is no front (front.h): whether a shell waits to hear that the command was stopped by
+ * this signal. */
 bool relay_should_stop(const struct relay *relay, int number);
 /* Returns when callcost is continued. */
 void relay_stop(struct relay *relay, int number);

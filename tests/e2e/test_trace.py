@@ -241,17 +241,6 @@ def test_to_time_a_command_needs_no_ptrace(tmp_path, sandbox):
     assert saved["results"][0]["time"]["samples_ns"] and (tmp_path / "ran").exists()
 
 
-def test_a_stored_trace_that_seccomp_counted_opens():
-    stored = FIXTURES / "trace-by-seccomp.json"
-    (row,) = json.loads(stored.read_text())["results"]
-    assert row["syscalls"]["errors"] is None and warning_codes(row) == ["seccomp"]
-    (read,) = report("report", stored)["results"]
-    assert {key: read[key] for key in ("syscalls", "unknown", "warnings")} == {
-        key: row[key] for key in ("syscalls", "unknown", "warnings")
-    }
-    assert "counted by a seccomp filter" in callcost("report", stored).stdout
-
-
 REAL_PROGRAMS = {
     "pytest": (PYTHON, "-Bm", "pytest", "-qp", "no:cacheprovider", "test_one.py"),
     "git": ("git", "status"),

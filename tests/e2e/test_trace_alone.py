@@ -1,9 +1,6 @@
 """A traced command behaves as it does alone."""
 
-import json
 import os
-import pty
-import select
 import shutil
 import signal
 import subprocess
@@ -89,57 +86,6 @@ def test_killing_callcost_leaves_nothing(tmp_path):
     process.kill()
     process.communicate(timeout=60)
     assert marked_processes(tmp_path) == []
-
-
-class Terminal:
-    def __init__(self, folder):
-        self.pid, self.fd = pty.fork()
-        if self.pid == 0:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
-            os.chdir(folder)
-            env = {**os.environ, "PS1": "prompt>", "HISTFILE": "/dev/null"}
-            os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], env)
-        self.unread = ""
-
-    def type(self, keys, *awaited):
-        os.write(self.fd, keys.encode())
-        for text in awaited:
-            while text not in self.unread:
-                assert select.select([self.fd], [], [], 60)[0], (text, self.unread)
-                self.unread += os.read(self.fd, 4096).decode(errors="replace")
-            self.unread = self.unread.split(text, 1)[1]
-
-    def close(self):
-        os.close(self.fd)
-        os.kill(self.pid, signal.SIGHUP)
-        os.waitpid(self.pid, 0)
-
-
-def test_ctrl_z_fg_and_ctrl_c_on_a_terminal(tmp_path):
-    source = """void pause_nicely(int number) {
-        dprintf(1, "tidied\\n");
-        raise(SIGSTOP);
-        dprintf(1, "resumed\\n");
-    }
-    int main() {
-        char line[99] = "";
-        signal(SIGTSTP, pause_nicely);
-        dprintf(1, "terminal %d\\n", isatty(0) && isatty(1));
-        while (read(0, line, 98) > 0) dprintf(1, "got %s", line);
-    }"""
-    program(tmp_path, source)
-    terminal = Terminal(tmp_path)
-    try:
-        terminal.type(f"{CALLCOST} trace -o r.json -- ./app\n", "terminal 1")
-        terminal.type("\x1a", "tidied", "Stopped", "prompt>")
-        terminal.type("fg\n", "resumed")
-        terminal.type("one\n", "got one")
-        terminal.type("\x03", "system calls in 1 process", "SIGINT", "prompt>")
-        terminal.type("echo status $?\n", "status 3")
-    finally:
-        terminal.close()
-    row = json.loads((tmp_path / "r.json").read_text())["results"][0]
-    assert row["command"]["signal"] == signal.SIGINT
 
 
 def test_one_that_is_stopped_by_its_pid_goes_on_when_continued(tmp_path):

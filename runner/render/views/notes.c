@@ -84,17 +84,20 @@ void add_reasons(struct article *article, const struct report *report, bool all)
     struct remarks remarks = remarks_new(report);
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
-        if (result->status != STATUS_OK &&
+        bool is_part = result->command && result->command->part_of; /* its command's row says it */
+        if ((is_part ? result->status != STATUS_OK : !row_ended_well(result)) &&
             (all || result->command || (result->reason && strchr(result->reason, '\n'))))
-            gather(&remarks, result, status_name(result->status), result->reason, NULL);
+            gather(&remarks, result, row_status_word(result), result->reason, NULL);
     }
     for (guint i = 0; i < remarks.list->len; i++) {
         const struct remark *remark = remarks.list->pdata[i];
         bool is_long = strchr(remark->text, '\n');
         g_autofree char *probes = whom(&remarks, remark);
         g_autofree char *text = g_strjoin(": ", probes, is_long ? NULL : remark->text, NULL);
-        add_note(article, remark->latest->status == STATUS_FAILED ? TONE_BAD : TONE_FAINT,
-                 remark->label, text, NULL);
+        enum tone tone = row_is_stopped(remark->latest)            ? TONE_WARNING
+                         : remark->latest->status == STATUS_FAILED ? TONE_BAD
+                                                                   : TONE_FAINT;
+        add_note(article, tone, remark->label, text, NULL);
         if (is_long)
             add_code(article, remark->text);
     }

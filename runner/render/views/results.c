@@ -115,7 +115,7 @@ static void add_time(struct row *row, const struct result *result)
         add_cell(row, TONE_STRONG, "%s", figure_ns(result->time->median_ns).text)->value =
             result->time->median_ns;
     else if (result)
-        add_cell(row, TONE_FAINT, "%s", result->status ? status_name(result->status) : "?");
+        add_cell(row, TONE_FAINT, "%s", row_ended_well(result) ? "?" : row_status_word(result));
     else
         add_blank(row);
 }
