@@ -6,7 +6,7 @@ import pathlib
 import re
 
 import pytest
-from harness import BUILD, FIXTURES, ROOT, callcost, compile_c, rows
+from harness import BUILD, FIXTURES, ROOT, compile_c, rows
 from workshop import run
 
 # These kernels announce system calls to a listener, which can answer them but not let them go on.

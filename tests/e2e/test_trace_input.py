@@ -60,7 +60,9 @@ def test_a_file_is_read_from_where_it_stood(tmp_path, options, runs):
         ("read x; test -z $A || read y; echo $x$y", "1\n12\n", b"3\n"),
     ],
 )
-def test_what_no_run_reads_stays_in_an_open_input(tmp_path, channel, script, shown, left):
+def test_what_no_run_reads_stays_in_an_open_input(
+    tmp_path, channel, script, shown, left
+):
     reader, writer = channel
     writer.write(b"1\n2\n3\n")
     versus = ["--versus", "env:A=b"]
@@ -73,12 +75,16 @@ def test_a_silent_input_holds_nothing_up(tmp_path, channel):
     assert output(tmp_path, TWICE, "echo", "ran", stdin=channel[0]) == "ran\n" * 2
 
 
-@pytest.mark.parametrize("script, shown", [("true", ""), ("head -n 99999 | tail -1", "99999\n")])
+@pytest.mark.parametrize(
+    "script, shown", [("true", ""), ("head -n 99999 | tail -1", "99999\n")]
+)
 def test_an_endless_input_holds_nothing_up(tmp_path, channel, script, shown):
     reader, writer = channel
     with subprocess.Popen(["seq", "inf"], stdout=writer) as endless:
         try:
-            assert output(tmp_path, TWICE, "sh", "-c", script, stdin=reader) == shown * 2
+            assert (
+                output(tmp_path, TWICE, "sh", "-c", script, stdin=reader) == shown * 2
+            )
         finally:
             endless.kill()
 
@@ -86,7 +92,9 @@ def test_an_endless_input_holds_nothing_up(tmp_path, channel, script, shown):
 def test_a_single_run_has_the_real_descriptor(tmp_path, channel):
     reader = channel[0]
     real = os.readlink(f"/proc/self/fd/{reader.fileno()}")
-    assert output(tmp_path, [], "readlink", "/proc/self/fd/0", stdin=reader) == real + "\n"
+    assert (
+        output(tmp_path, [], "readlink", "/proc/self/fd/0", stdin=reader) == real + "\n"
+    )
 
 
 def test_a_terminal_is_no_runs_input_and_keeps_what_was_typed(tmp_path):

@@ -35,7 +35,12 @@ class Terminal:
         if self.pid == 0:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
             os.chdir(folder)
-            env = {**os.environ, "PS1": "prompt>", "HISTFILE": "/dev/null", "NO_COLOR": "1"}
+            env = {
+                **os.environ,
+                "PS1": "prompt>",
+                "HISTFILE": "/dev/null",
+                "NO_COLOR": "1",
+            }
             os.execvpe(shell, SHELLS[shell], env)
         self.unread = ""
         self.type("stty -echo; echo qui''et\n", "quiet", "prompt>")
@@ -130,7 +135,9 @@ def test_a_signal_to_the_stopped_command_itself_acts(tmp_path, terminal, number)
 
 def test_its_other_processes_run_on_while_it_is_stopped(tmp_path, terminal):
     os.mkfifo(tmp_path / "go")
-    script = "(read x < go; echo child$((1)); kill -CONT $$) & kill -STOP $$; echo on$((2))"
+    script = (
+        "(read x < go; echo child$((1)); kill -CONT $$) & kill -STOP $$; echo on$((2))"
+    )
     terminal.type(f"{TRACE} sh -c '{script}'\n", "Stopped", "prompt>")
     terminal.type("echo > go\n", "child1", "on2", "system calls in 2 processes")
 
@@ -182,7 +189,9 @@ def interrupt(folder, *arguments, number=signal.SIGINT, disposition="--default-s
         (["2"], signal.SIGINT, 3, "failed"),
     ],
 )
-def test_a_server_is_stopped_and_has_not_failed(tmp_path, handles, number, ending, status):
+def test_a_server_is_stopped_and_has_not_failed(
+    tmp_path, handles, number, ending, status
+):
     options = "-o", "r.json", "-o", "r.md", "-o", "r.svg"
     command = program(tmp_path, SERVER), *handles
     ended, table = interrupt(tmp_path, "trace", *options, "--", *command, number=number)
