@@ -14,7 +14,7 @@ for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-h
 # gcc-multilib would do as well, but it conflicts with the cross compilers.
 [[ $HOSTTYPE != x86_64 ]] || for_runtimes+=("gcc-$(cc -dumpversion 2>/dev/null || echo 12)-multilib")
 
-for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace
+for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace dwz=dwz
     python3-pytest-xdist binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
     python3-yaml python3-scipy python3-junitparser libbenchmark-tools cmark-gfm=cmark-gfm
     libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel git=git)

@@ -55,21 +55,23 @@ static char *why_missed_in(const struct object *object)
 
 char *allocators_why_missed(pid_t process)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", (int)process);
-    g_autofree char *maps = NULL;
-    if (!g_file_get_contents(path, &maps, NULL, NULL) || !strstr(maps, COUNTING_WORKER))
-        return g_strdup("without /proc, a library's own allocator would go unnoticed");
-    g_autoptr(GRegex) code = g_regex_new("^\\S+ ..x. \\S+ \\S+ (\\d+) +(/.*)$",
-                                         G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GArray) mappings = mappings_read(process, NULL);
+    bool has_worker = false;
     char *why = NULL;
-    for (g_regex_match(code, maps, 0, &match); !why && g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_auto(GStrv) parts = g_match_info_fetch_all(match);
-        const struct object *object = object_open(parts[2], g_ascii_strtoull(parts[1], NULL, 10));
-        why = object ? why_missed_in(object) : NULL;
+    mapped_files_guard(true);
+    for (guint i = 0; mappings && i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        has_worker |= strstr(mapping->path, COUNTING_WORKER) != NULL;
+        struct object *object = why ? NULL : object_hold(mapping, process);
+        if (object)
+            why = why_missed_in(object);
+        object_release(object);
     }
-    return why;
+    mapped_files_guard(false);
+    if (has_worker)
+        return why;
+    g_free(why);
+    return g_strdup("without /proc, a library's own allocator would go unnoticed");
 }
 
 #else

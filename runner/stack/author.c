@@ -81,14 +81,27 @@ void author_learn_runtime(const struct object *runtime)
                                                           runtime->path, i ? "lib" : "bin"));
 }
 
-static bool object_is_installed(const struct object *object)
+static bool is_beside_runtime(const struct object *object)
 {
     for (guint i = 0; runtimes_folders && i < runtimes_folders->len; i++)
         if (g_str_has_prefix(object->path, runtimes_folders->pdata[i]))
             return true;
+    return false;
+}
+
+enum author author_in_hindsight(const struct object *object, enum author author)
+{
+    return (author == AUTHOR_USER || author == AUTHOR_UNKNOWN) && is_beside_runtime(object)
+               ? AUTHOR_PACKAGE
+               : author;
+}
+
+static bool object_is_installed(const struct object *object)
+{
     g_autofree char *folder = g_path_get_dirname(object->path);
     g_autofree char *mark = g_build_filename(folder, "..", "conda-meta", NULL);
-    return is_installed(object->path) || g_file_test(mark, G_FILE_TEST_IS_DIR);
+    return is_beside_runtime(object) || is_installed(object->path) ||
+           root_has(object->thread, mark);
 }
 
 bool may_be_users(struct object *object)

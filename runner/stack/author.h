@@ -18,6 +18,9 @@ bool may_be_users(struct object *object);
 
 enum author author_of_native(const struct frame *frame, const struct source_line *line);
 
+/* A runtime that ran later may have shown that the object is installed beside it. */
+enum author author_in_hindsight(const struct object *object, enum author author);
+
 /* A program that makes code as it runs can put one piece after the other in the very same places,
  * so readers compare its texts each time. The functions of installed files aren't made that way. */
 bool author_installs(enum author author);

@@ -10,10 +10,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct mapping {
-    uint64_t start, end, offset;
-    struct object *object;
+struct code {
+    struct mapping mapping;
+    struct object *object; /* held, or NULL */
 };
+
+static void release_code(void *code)
+{
+    object_release(((struct code *)code)->object);
+}
+
+static GArray *codes_new(void)
+{
+    GArray *codes = g_array_new(FALSE, FALSE, sizeof(struct code));
+    g_array_set_clear_func(codes, release_code);
+    return codes;
+}
 
 static void close_reader(void *data)
 {
@@ -27,7 +39,7 @@ struct code_map *code_map_new(void)
     struct code_map *map = g_new(struct code_map, 1);
     *map = (struct code_map){.is_stale = true,
                              .recent = g_new(struct recent_frame, RECENT_FRAMES),
-                             .mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping)),
+                             .codes = codes_new(),
                              .readers = g_array_new(FALSE, FALSE, sizeof(struct reader))};
     g_array_set_clear_func(map->readers, close_reader);
     return map;
@@ -36,37 +48,21 @@ struct code_map *code_map_new(void)
 void code_map_free(void *data)
 {
     struct code_map *map = data;
-    g_array_unref(map->mappings);
     g_array_unref(map->readers);
+    g_array_unref(map->codes);
     g_free(map->recent);
     g_free(map);
 }
 
-/* A line is "START-END r-xp OFFSET DEVICE INODE PATH". Only files' code is kept. */
-static void add_mapping(GArray *mappings, char *line)
-{
-    struct mapping mapping = {.start = g_ascii_strtoull(line, &line, 16)};
-    if (*line != '-')
-        return;
-    mapping.end = g_ascii_strtoull(line + 1, &line, 16);
-    if (strlen(line) < strlen(" r-xp ") || line[3] != 'x')
-        return;
-    mapping.offset = g_ascii_strtoull(line + strlen(" r-xp"), &line, 16);
-    line += strspn(line, " ");
-    uint64_t inode = g_ascii_strtoull(line + strcspn(line, " "), &line, 10);
-    mapping.object = object_open(g_strchug(line), inode);
-    if (mapping.object)
-        g_array_append_val(mappings, mapping);
-}
-
 /* Of an object's mappings, the largest: V8 maps a part of its own code a second time. */
-static bool find_bias(const GArray *mappings, const struct object *object, uint64_t *bias)
+static bool find_bias(const GArray *codes, const struct object *object, uint64_t *bias)
 {
     uint64_t largest = 0, address = 0;
-    for (guint i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+    for (guint i = 0; i < codes->len; i++) {
+        const struct code *code = &g_array_index(codes, struct code, i);
+        const struct mapping *mapping = &code->mapping;
         uint64_t size = mapping->end - mapping->start;
-        if (mapping->object == object && size > largest &&
+        if (code->object == object && size > largest &&
             object_address_of(object, mapping->offset, size, &address)) {
             largest = size;
             *bias = mapping->start - address;
@@ -88,14 +84,15 @@ static void find_runtimes(struct code_map *map, pid_t process)
     for (guint i = map->readers->len; i-- > 0;) {
         const struct loaded *runtime = &g_array_index(map->readers, struct reader, i).runtime;
         uint64_t bias = 0;
-        if (!find_bias(map->mappings, runtime->object, &bias) || bias != runtime->bias)
+        if (!find_bias(map->codes, runtime->object, &bias) || bias != runtime->bias)
             g_array_remove_index(map->readers, i);
     }
-    for (guint i = 0; i < map->mappings->len; i++) {
-        struct object *object = g_array_index(map->mappings, struct mapping, i).object;
-        struct reader reader = {language_in(object), {process, object, 0}, NULL, NULL};
+    for (guint i = 0; i < map->codes->len; i++) {
+        struct object *object = g_array_index(map->codes, struct code, i).object;
+        struct reader reader = {
+            object ? language_in(object) : NULL, {process, object, 0}, NULL, NULL};
         if (!reader.language || has_reader(map, object) ||
-            !find_bias(map->mappings, object, &reader.runtime.bias))
+            !find_bias(map->codes, object, &reader.runtime.bias))
             continue;
         reader.state = reader.language->open(&reader.runtime, &reader.why_not);
         reader.why_not = reader.why_not && !reader.state ? intern(reader.why_not) : NULL;
@@ -103,30 +100,32 @@ static void find_runtimes(struct code_map *map, pid_t process)
     }
 }
 
-void code_map_read(struct code_map *map, pid_t process, pid_t thread, bool with_languages)
+void code_map_read(struct code_map *map, pid_t process, bool with_languages)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", (int)thread);
-    g_autofree char *text = NULL;
     g_autoptr(GError) error = NULL;
-    g_file_get_contents(path, &text, NULL, &error);
+    g_autoptr(GArray) mappings = mappings_read(map->thread, &error);
     map->is_refused = g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES) ||
                       g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_PERM);
     if (map->is_refused)
         return;
-    g_array_set_size(map->mappings, 0);
+    /* What stays mapped stays held. */
+    G_GNUC_UNUSED g_autoptr(GArray) before = map->codes;
+    map->codes = codes_new();
     memset(map->recent, 0, RECENT_FRAMES * sizeof *map->recent);
-    char *rest = text;
-    for (char *line; (line = strsep(&rest, "\n"));)
-        add_mapping(map->mappings, line);
+    for (guint i = 0; mappings && i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        struct code code = {*mapping, object_hold(mapping, map->thread)};
+        g_array_append_val(map->codes, code);
+    }
     if (with_languages)
         find_runtimes(map, process);
     map->is_stale = false;
 }
 
-static int holds_address(const void *address, const void *mapping)
+static int holds_address(const void *address, const void *code)
 {
     uint64_t wanted = *(const uint64_t *)address;
-    const struct mapping *range = mapping;
+    const struct mapping *range = &((const struct code *)code)->mapping;
     return wanted < range->start ? -1 : wanted >= range->end;
 }
 
@@ -149,7 +148,7 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     struct known_frame *known = g_new0(struct known_frame, 1);
     object_name_frame(object, address, &known->frame);
     known->follows_call = epilogue_may_return_to(object, address + 1);
-    known->why_partial = debug_info_why_missing(object);
+    known->why_partial = debug_info_why_missing(object, address);
     if (!known->frame.function)
         pclntab_name_frame(object, &known->frame);
     known->rule = returns_from_signal(object, address + 1) ? (struct cfi_rule){.kind = CFI_SIGNAL}
@@ -171,32 +170,58 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     return known;
 }
 
-static const struct known_frame *frame_at(const GArray *mappings, uint64_t pc, bool is_innermost)
+static const struct known_frame *frame_without_file(const char *path)
+{
+    static GHashTable *by_path;
+    if (!by_path)
+        by_path = g_hash_table_new(NULL, NULL);
+    struct known_frame *known = g_hash_table_lookup(by_path, path);
+    if (!known) {
+        g_autofree char *name = g_path_get_basename(path);
+        g_autofree char *why =
+            g_strdup_printf("a stack ends in %s, whose file is deleted, cut or not readable", name);
+        known = g_new(struct known_frame, 1);
+        *known = (struct known_frame){.frame.object = intern(name), .why_partial = intern(why)};
+        g_hash_table_insert(by_path, (void *)path, known);
+    }
+    return known;
+}
+
+static const struct known_frame *frame_at(struct code_map *map, uint64_t pc, bool is_innermost)
 {
     static const struct known_frame made_at_run_time;
-    const struct mapping *mapping =
-        mappings->len ? bsearch(&pc, mappings->data, mappings->len, sizeof *mapping, holds_address)
-                      : NULL;
-    if (!mapping)
+    const GArray *codes = map->codes;
+    const struct code *code =
+        codes->len ? bsearch(&pc, codes->data, codes->len, sizeof *code, holds_address) : NULL;
+    if (!code)
         return &made_at_run_time;
-    struct object *object = mapping->object;
+    struct object *object = code->object;
+    if (!object)
+        return frame_without_file(code->mapping.path);
     if (!object->frames)
         object->frames = g_hash_table_new(NULL, NULL);
-    uint64_t offset = pc - mapping->start + mapping->offset;
+    uint64_t offset = pc - code->mapping.start + code->mapping.offset, address = 0;
     struct known_frame *known = g_hash_table_lookup(object->frames, GSIZE_TO_POINTER(offset));
-    uint64_t address = 0;
-    if (!known && object_address_of(object, offset, 1, &address)) {
+    if (known)
+        return known;
+    object->thread = map->thread;
+    if (!object_has_changed(object) && object_address_of(object, offset, 1, &address))
         known = learn(object, address, is_innermost);
-        g_hash_table_insert(object->frames, GSIZE_TO_POINTER(offset), known);
+    if (object_has_changed(object)) {
+        g_free(known);
+        map->is_stale = true;
+        return frame_without_file(code->mapping.path);
     }
+    if (known)
+        g_hash_table_insert(object->frames, GSIZE_TO_POINTER(offset), known);
     return known ? known : &made_at_run_time;
 }
 
-const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc, bool is_innermost)
+const struct known_frame *code_map_frame(struct code_map *map, uint64_t pc, bool is_innermost)
 {
     struct recent_frame *recent = &map->recent[(pc ^ pc / RECENT_FRAMES) % RECENT_FRAMES];
     if (!recent->known || recent->pc != pc)
-        *recent = (struct recent_frame){pc, frame_at(map->mappings, pc, is_innermost)};
+        *recent = (struct recent_frame){pc, frame_at(map, pc, is_innermost)};
     return recent->known;
 }
 

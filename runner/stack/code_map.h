@@ -25,9 +25,10 @@ enum { RECENT_FRAMES = 512 };
 
 struct code_map {
     bool is_stale;
-    bool is_refused;  /* which keeps it stale */
-    GArray *mappings; /* ascending */
-    GArray *readers;  /* struct reader */
+    bool is_refused; /* which keeps it stale */
+    pid_t thread;    /* that is stopped */
+    GArray *codes;   /* ascending */
+    GArray *readers; /* struct reader */
     struct recent_frame {
         uint64_t pc;
         const struct known_frame *known;
@@ -39,10 +40,10 @@ struct code_map *code_map_new(void);
 void code_map_free(void *map);
 
 /* A runtime that is still where it was keeps its reader. */
-void code_map_read(struct code_map *map, pid_t process, pid_t thread, bool with_languages);
+void code_map_read(struct code_map *map, pid_t process, bool with_languages);
 
-/* Never NULL: code that was made at run time has a frame without a file, and no rule. */
-const struct known_frame *code_map_frame(const struct code_map *map, uint64_t pc,
-                                         bool is_innermost);
+/* Never NULL: code that was made at run time has a frame without a file, and no rule. So has a
+ * file that turns out to have changed, and the map is then stale. */
+const struct known_frame *code_map_frame(struct code_map *map, uint64_t pc, bool is_innermost);
 
 #endif

@@ -6,11 +6,10 @@
 #include "stack/author.h"
 #include "stack/pclntab.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SYSTEMS_FOLDER "/usr/lib/debug"
 
@@ -25,14 +24,25 @@ struct debug_info {
     GArray *ranges; /* ascending */
 };
 
-static char *build_id(Elf *elf)
+/* As its file is named below .build-id, or NULL. */
+static char *id_text(const unsigned char *id, ssize_t length)
 {
-    const unsigned char *id = NULL;
-    ssize_t length = dwelf_elf_gnu_build_id(elf, (const void **)&id);
     GString *text = g_string_new(NULL);
     for (ssize_t i = 0; i < length; i++)
         g_string_append_printf(text, "%02x%s", id[i], i == 0 ? "/" : "");
     return g_string_free(text, length <= 0);
+}
+
+static char *build_id(Elf *elf)
+{
+    const void *id = NULL;
+    ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
+    return id_text(id, length);
+}
+
+static char *path_by_id(const char *id)
+{
+    return id ? g_strconcat(SYSTEMS_FOLDER "/.build-id/", id, ".debug", NULL) : NULL;
 }
 
 static uint32_t crc_of(Elf *elf)
@@ -49,36 +59,49 @@ static uint32_t crc_of(Elf *elf)
 }
 
 /* NULL also for that of another build, whose lines would be wrong. */
-static Dwarf *open_matching(const char *path, const char *id, uint32_t crc)
+static Dwarf *open_matching(struct object *object, const char *path, const char *id, uint32_t crc)
 {
-    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
+    struct elf_file *file = path ? elf_file_new(root_open(object->thread, path)) : NULL;
+    g_autofree char *its_id = file ? build_id(file->elf) : NULL;
+    if (!file || !file->dwarf || (id ? g_strcmp0(id, its_id) != 0 : crc != crc_of(file->elf))) {
+        elf_file_free(file);
         return NULL;
-    Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
-    if (dwarf)
-        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
-    close(fd);
-    g_autofree char *its_id = dwarf ? build_id(dwarf_getelf(dwarf)) : NULL;
-    if (dwarf && (id ? g_strcmp0(id, its_id) == 0 : crc == crc_of(dwarf_getelf(dwarf))))
+    }
+    object_add_companion(object, file, path);
+    return file->dwarf;
+}
+
+/* dwz moves what several files have in common into one more. libdw would look for it below our own
+ * root, and take that of any build. NULL where it is missing. */
+static Dwarf *with_common_part(struct object *object, Dwarf *dwarf, const char *path)
+{
+    const char *name = NULL;
+    const void *bytes = NULL;
+    ssize_t length = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &bytes);
+    if (length <= 0)
         return dwarf;
-    dwarf_end(dwarf);
-    return NULL;
+    g_autofree char *id = id_text(bytes, length), *by_id = path_by_id(id);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *by_name = g_canonicalize_filename(name, folder);
+    Dwarf *common = open_matching(object, by_name, id, 0);
+    common = common ? common : open_matching(object, by_id, id, 0);
+    dwarf_setalt(dwarf, common);
+    return common ? dwarf : NULL;
 }
 
 /* Where a distribution's debug packages put it, or by the name that --add-gnu-debuglink left. */
-static Dwarf *open_separate(const struct object *object)
+static Dwarf *open_separate(struct object *object)
 {
     GElf_Word crc = 0;
     const char *name = dwelf_elf_gnu_debuglink(object->elf, &crc);
     g_autofree char *id = build_id(object->elf), *folder = g_path_get_dirname(object->path);
-    char *paths[] = {id ? g_strconcat(SYSTEMS_FOLDER "/.build-id/", id, ".debug", NULL) : NULL,
-                     name ? g_build_filename(folder, name, NULL) : NULL,
+    char *paths[] = {path_by_id(id), name ? g_build_filename(folder, name, NULL) : NULL,
                      name ? g_build_filename(folder, ".debug", name, NULL) : NULL,
                      name ? g_build_filename(SYSTEMS_FOLDER, folder, name, NULL) : NULL};
     Dwarf *dwarf = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        if (!dwarf && paths[i])
-            dwarf = open_matching(paths[i], id, crc);
+        if (!dwarf && (dwarf = open_matching(object, paths[i], id, crc)))
+            dwarf = with_common_part(object, dwarf, paths[i]);
         g_free(paths[i]);
     }
     return dwarf;
@@ -90,12 +113,13 @@ static int by_start(const void *a, const void *b)
     return x->start < y->start ? -1 : x->start > y->start;
 }
 
-static struct debug_info *read_debug_info(const struct object *object)
+static struct debug_info *read_debug_info(struct object *object)
 {
     struct debug_info *info = g_new(struct debug_info, 1);
     /* The C library's debug package takes long to unpack, and only leads to its wrappers. */
-    info->dwarf =
-        object->dwarf || is_standard_library(object) ? object->dwarf : open_separate(object);
+    info->dwarf = object->dwarf ? with_common_part(object, object->dwarf, object->path)
+                  : is_standard_library(object) ? NULL
+                                                : open_separate(object);
     info->ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
     struct range range;
     for (Dwarf_CU *at = NULL; info->dwarf && dwarf_get_units(info->dwarf, at, &at, NULL, NULL,
@@ -125,18 +149,55 @@ static const struct debug_info *debug_info_of(struct object *object)
     return object->debug_info;
 }
 
-const char *debug_info_why_missing(struct object *object)
+/* libdw finds a .dwo file by itself, and only one of the same build. */
+bool debug_info_functions(const Dwarf_Die *unit, Dwarf_Die *parent)
 {
-    if (object->dwarf || pclntab_library(object) || !may_be_users(object) ||
-        debug_info_of(object)->dwarf)
-        return NULL;
+    static GHashTable *copied;
+    if (!copied)
+        copied = g_hash_table_new(NULL, NULL);
+    uint8_t kind = 0;
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->cu, NULL, &kind, NULL, &split, NULL, NULL, NULL);
+    bool is_split = kind == DW_UT_skeleton && split.addr;
+    *parent = is_split ? split : *unit;
+    Elf *elf = is_split ? dwarf_getelf(dwarf_cu_getdwarf(split.cu)) : NULL;
+    if (elf && g_hash_table_add(copied, elf))
+        elf_copy_into_memory(elf);
+    return is_split || kind != DW_UT_skeleton;
+}
+
+static bool is_cut(Elf *elf)
+{
+    GElf_Ehdr header;
     size_t size = 0;
-    g_autofree char *why = g_strdup_printf(
-        object_section(object, ".symtab", &size)
-            ? "%s has no debug information, so its frames have no lines (build it with -g)"
-            : "%s is stripped, so its frames have no lines and few names (build it with -g)",
-        object->name);
-    return intern(why);
+    return gelf_getehdr(elf, &header) && elf_rawfile(elf, &size) &&
+           header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > size;
+}
+
+static const char *what_it_lacks(struct object *object, uint64_t address)
+{
+    Dwarf_Die unit, parent;
+    size_t size = 0;
+    if (debug_info_of(object)->dwarf)
+        return debug_info_unit(object, address, &unit) && !debug_info_functions(&unit, &parent)
+                   ? "has a .dwo file that was not found, so its inlined calls are not shown "
+                     "(build it without -gsplit-dwarf)"
+                   : NULL;
+    if (object->dwarf)
+        return "lacks the file that dwz made for it, so its frames have no lines";
+    if (is_cut(object->elf))
+        return "has been cut short, so its frames have no lines or names";
+    return object_section(object, ".symtab", &size)
+               ? "has no debug information, so its frames have no lines (build it with -g)"
+               : "is stripped, so its frames have no lines and few names (build it with -g)";
+}
+
+const char *debug_info_why_missing(struct object *object, uint64_t address)
+{
+    const char *lack =
+        pclntab_library(object) || !may_be_users(object) ? NULL : what_it_lacks(object, address);
+    g_autofree char *why = lack ? g_strjoin(" ", object->name, lack, NULL) : NULL;
+    return why ? intern(why) : NULL;
 }
 
 bool debug_info_unit(struct object *object, uint64_t address, Dwarf_Die *unit)

@@ -1,4 +1,4 @@
-/* An object's debug information, in its own file or in another on this machine. */
+/* An object's debug information, in its own file or in another below the process's root. */
 #ifndef CALLCOST_STACK_DEBUG_INFO_H
 #define CALLCOST_STACK_DEBUG_INFO_H
 
@@ -7,8 +7,12 @@
 /* Finds the compilation unit that has the code at this address. */
 bool debug_info_unit(struct object *object, uint64_t address, Dwarf_Die *unit);
 
-/* For a program or library of the user's that has none, an interned sentence on what its frames
- * lack; otherwise NULL. */
-const char *debug_info_why_missing(struct object *object);
+/* Finds what has a unit's functions: itself, or with -gsplit-dwarf its part in a .dwo file.
+ * Where that is missing, it gives the unit and returns false. */
+bool debug_info_functions(const Dwarf_Die *unit, Dwarf_Die *parent);
+
+/* For a program or library of the user's that has too little for this address, an interned
+ * sentence on what its frames lack; otherwise NULL. */
+const char *debug_info_why_missing(struct object *object, uint64_t address);
 
 #endif

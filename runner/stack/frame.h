@@ -10,9 +10,9 @@
 
 /* A place in a program or library. Code that was made at run time has neither object nor name. */
 struct frame {
-    const char *function; /* demangled; NULL where no symbol covers the place */
-    const char *object;   /* the last part of the file's path */
-    struct object *file;
+    const char *function;    /* demangled; NULL where no symbol covers the place */
+    const char *object;      /* the last part of the file's path */
+    struct object *file;     /* NULL also where that can't be read */
     uint64_t address;        /* in that file */
     uint64_t function_start; /* likewise; also known without a symbol, and otherwise `address` */
     /* Only of a frame of an interpreted or just-in-time compiled language, which has no `file`. */
@@ -24,6 +24,7 @@ struct stack {
     bool is_cut;        /* it goes on, but could not be read */
     bool on_goroutine;  /* which may be on another thread the next time */
     bool is_unreadable; /* the kernel refuses a look into the process, so it has no frames */
+    bool has_lines;     /* they have been looked up, and lines.h can describe it */
     size_t depth;
     const struct frame **frames; /* native ones, the innermost first, up to code made at run time */
 

@@ -115,7 +115,7 @@ bool java_is_of_jdk(const struct object *object)
     g_autofree char *folder = g_path_get_dirname(object->path);
     g_autofree char *launcher = g_build_filename(folder, "..", "lib", "libjli.so", NULL);
     return (g_str_has_suffix(folder, "/bin") || g_str_has_suffix(folder, "/lib")) &&
-           g_file_test(launcher, G_FILE_TEST_EXISTS);
+           root_has(object->thread, launcher);
 }
 
 #endif

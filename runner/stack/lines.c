@@ -57,15 +57,6 @@ static const char *whole_path(Dwarf_Die *unit, const char *file)
     return intern(path);
 }
 
-/* With -gsplit-dwarf, a unit's functions are in a file of their own. */
-static Dwarf_Die with_functions(const Dwarf_Die *unit)
-{
-    uint8_t kind = 0;
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit->cu, NULL, &kind, NULL, &split, NULL, NULL, NULL);
-    return kind == DW_UT_skeleton && split.addr ? split : *unit;
-}
-
 /* A compiler's copies and parts of a function come and go with every build. */
 static const char *without_clone_mark(const char *symbol)
 {
@@ -93,7 +84,8 @@ static void describe_by_dwarf(const struct frame *frame, GArray *lines)
         here.file = whole_path(&unit, dwarf_linesrc(line, NULL, NULL));
         here.line = (unsigned)number;
         dwarf_getsrcfiles(&unit, &files, NULL);
-        Dwarf_Die parent = with_functions(&unit);
+        Dwarf_Die parent;
+        debug_info_functions(&unit, &parent);
         find_functions(&parent, frame->address, functions);
     }
     for (guint i = 0; i < functions->len; i++) {
@@ -122,23 +114,41 @@ static GArray *describe(const struct frame *frame)
     return lines;
 }
 
-void stack_describe(const struct stack *stack, size_t depth, GArray *lines)
+static GHashTable *described; /* from a native frame to its lines */
+
+bool stack_look_up_lines(const struct stack *stack, pid_t thread)
 {
-    static GHashTable *described;
     if (!described)
         described = g_hash_table_new(NULL, NULL);
-    size_t natives = depth < stack->depth ? depth : SIZE_MAX;
     for (size_t i = 0; i < stack->whole_depth; i++) {
+        const struct frame *frame = stack->whole[i];
+        if (!frame->file || g_hash_table_contains(described, frame))
+            continue;
+        frame->file->thread = thread;
+        g_autoptr(GArray) lines = object_has_changed(frame->file) ? NULL : describe(frame);
+        if (!lines || object_has_changed(frame->file))
+            return false;
+        g_hash_table_insert(described, (void *)frame, g_steal_pointer(&lines));
+    }
+    return true;
+}
+
+void stack_describe(const struct stack *stack, size_t depth, GArray *lines)
+{
+    size_t natives = depth < stack->depth ? depth : SIZE_MAX;
+    for (size_t i = 0; stack->has_lines && i < stack->whole_depth; i++) {
         const struct frame *frame = stack->whole[i];
         if (frame->source)
             g_array_append_vals(lines, frame->source, 1);
         if (!frame->file || natives == 0)
             continue;
         natives--;
-        GArray *known = g_hash_table_lookup(described, frame);
-        if (!known)
-            g_hash_table_insert(described, (void *)frame, known = describe(frame));
-        g_array_append_vals(lines, known->data, known->len);
+        const GArray *known = g_hash_table_lookup(described, frame);
+        for (guint k = 0; k < known->len; k++) {
+            struct source_line line = g_array_index(known, struct source_line, k);
+            line.author = author_in_hindsight(frame->file, line.author);
+            g_array_append_val(lines, line);
+        }
     }
 }
 

@@ -6,6 +6,11 @@
 #include "stack/frame.h"
 
 #include <glib.h>
+#include <sys/types.h>
+
+/* To be called while the thread is stopped, since its files may be others afterwards. False if one
+ * of them has changed already. */
+bool stack_look_up_lines(const struct stack *stack, pid_t thread);
 
 /* Appends a struct source_line for each frame, the innermost first, after one for each function
  * that is inlined there. A `depth` below the stack's own leaves out the native frames past so many;

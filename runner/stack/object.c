@@ -3,19 +3,23 @@
 #include "stack/object.h"
 
 #include "base/intern.h"
+#include "base/process.h"
 #include "vdso_image.h"
 
 #include <dwarf.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct symbol {
     uint64_t start, size;
     const char *name;
+};
+
+struct companion {
+    struct elf_file *file;
+    const char *path;
 };
 
 static Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
@@ -29,48 +33,144 @@ static Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
     return NULL;
 }
 
-static Elf *open_elf(const char *path)
+static GPtrArray *objects; /* all that there have been */
+static GHashTable *latest; /* of those with the same file and path */
+
+static guint hash_mapping(const void *key)
 {
-    elf_version(EV_CURRENT);
-    if (g_str_equal(path, "[vdso]"))
-        return vdso_address()
-                   ? elf_memory(g_memdup2(vdso_address(), vdso_file_size()), vdso_file_size())
-                   : NULL;
-    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return NULL;
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    elf_cntl(elf, ELF_C_FDREAD); /* it needs the descriptor no longer */
-    close(fd);
-    return elf;
+    const struct mapping *mapping = key;
+    return 31 * (guint)mapping->inode + g_direct_hash(mapping->path);
 }
 
-struct object *object_open(const char *path, uint64_t inode)
+static bool same_file(const struct mapping *x, const struct mapping *y)
 {
-    static GHashTable *opened;
-    if (!opened)
-        opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
-    gpointer known = NULL;
-    if (g_hash_table_lookup_extended(opened, key, NULL, &known))
-        return known;
-    Elf *elf = open_elf(path);
-    struct object *object = NULL;
-    if (elf_kind(elf) == ELF_K_ELF) {
-        g_autofree char *name = g_path_get_basename(path);
-        GElf_Shdr header = {0};
-        object = g_new(struct object, 1);
-        *object = (struct object){.path = intern(path),
-                                  .name = intern(name),
-                                  .elf = elf,
-                                  .dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL),
-                                  .eh_frame = dwarf_getcfi_elf(elf),
-                                  .is_go = section_named(elf, ".go.buildinfo", &header) != NULL};
-    } else {
-        elf_end(elf);
-    }
-    g_hash_table_insert(opened, g_steal_pointer(&key), object);
+    return x->inode == y->inode && x->device == y->device;
+}
+
+static gboolean same_file_and_path(const void *a, const void *b)
+{
+    const struct mapping *x = a, *y = b;
+    return same_file(x, y) && x->path == y->path;
+}
+
+static struct object *object_new(const struct mapping *mapping, const char *path, Elf *elf,
+                                 struct elf_file *file)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    GElf_Shdr header = {0};
+    struct object *object = g_new(struct object, 1);
+    *object = (struct object){.path = path,
+                              .name = intern(name),
+                              .mapped = *mapping,
+                              .file = file,
+                              .companions = g_array_new(FALSE, FALSE, sizeof(struct companion)),
+                              .elf = elf,
+                              .dwarf = file ? file->dwarf : NULL,
+                              .eh_frame = dwarf_getcfi_elf(elf),
+                              .is_go = section_named(elf, ".go.buildinfo", &header) != NULL};
+    g_ptr_array_add(objects, object);
+    g_hash_table_replace(latest, &object->mapped, object);
     return object;
+}
+
+static struct object *open_vdso(const struct mapping *mapping)
+{
+    if (!vdso_address())
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory(g_memdup2(vdso_address(), vdso_file_size()), vdso_file_size());
+    return elf ? object_new(mapping, mapping->path, elf, NULL) : NULL;
+}
+
+static struct companion *companion_at(const struct object *object, guint index)
+{
+    const GArray *companions = object->companions;
+    return index < companions->len ? &g_array_index(companions, struct companion, index) : NULL;
+}
+
+void object_add_companion(struct object *object, struct elf_file *file, const char *path)
+{
+    struct companion companion = {file, intern(path)};
+    g_array_append_val(object->companions, companion);
+}
+
+static void let_go(struct object *object)
+{
+    const struct companion *companion = NULL;
+    if (object->file)
+        elf_file_let_go(object->file);
+    for (guint i = 0; (companion = companion_at(object, i)); i++)
+        elf_file_let_go(companion->file);
+}
+
+static bool take_again(struct object *object, int fd, pid_t thread)
+{
+    bool is_same = elf_file_take_again(object->file, fd);
+    const struct companion *companion = NULL;
+    for (guint i = 0; is_same && (companion = companion_at(object, i)); i++) {
+        int its_fd = root_open(thread, companion->path);
+        is_same = elf_file_take_again(companion->file, its_fd);
+        close_fd(&its_fd);
+    }
+    if (!is_same && object->holders == 0)
+        let_go(object);
+    return is_same;
+}
+
+bool object_has_changed(const struct object *object)
+{
+    const struct companion *companion = NULL;
+    for (guint i = 0; (companion = companion_at(object, i)); i++)
+        if (elf_file_has_changed(companion->file))
+            return true;
+    return object->file && elf_file_has_changed(object->file);
+}
+
+/* It reaches a file that has been deleted since. */
+static int held_descriptor(const struct mapping *mapping)
+{
+    for (guint i = objects->len; i-- > 0;) {
+        const struct object *object = objects->pdata[i];
+        if (same_file(&object->mapped, mapping) && object->file && object->file->fd >= 0)
+            return object->file->fd;
+    }
+    return -1;
+}
+
+static struct object *object_of(const struct mapping *mapping, pid_t thread)
+{
+    struct object *known = g_hash_table_lookup(latest, mapping);
+    if (*mapping->path != '/')
+        return known ? known : open_vdso(mapping);
+    if (known && known->file->fd >= 0 && !known->file->checksum && !object_has_changed(known))
+        return known;
+    int fd = mapping_open(mapping, thread, held_descriptor(mapping));
+    if (known && take_again(known, fd, thread)) {
+        close_fd(&fd);
+        return known;
+    }
+    struct elf_file *file = elf_file_new(fd);
+    return file ? object_new(mapping, mapping_own_path(mapping, thread), file->elf, file) : NULL;
+}
+
+struct object *object_hold(const struct mapping *mapping, pid_t thread)
+{
+    if (!objects) {
+        objects = g_ptr_array_new();
+        latest = g_hash_table_new(hash_mapping, same_file_and_path);
+    }
+    struct object *object = object_of(mapping, thread);
+    if (object) {
+        object->holders++;
+        object->thread = thread;
+    }
+    return object;
+}
+
+void object_release(struct object *object)
+{
+    if (object && --object->holders == 0)
+        let_go(object);
 }
 
 bool object_address_of(const struct object *object, uint64_t offset, uint64_t size,

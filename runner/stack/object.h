@@ -1,14 +1,22 @@
-/* A program or library on disk. Each is opened once, and stays open. */
+/* One version of a program or library. What is learnt of it is kept for the whole run, but its
+ * bytes can be read only while it is held, which it is as long as a process runs it. */
 #ifndef CALLCOST_STACK_OBJECT_H
 #define CALLCOST_STACK_OBJECT_H
 
+#include "stack/elf_file.h"
 #include "stack/frame.h"
+#include "stack/mappings.h"
 
 #include <elfutils/libdw.h>
 #include <glib.h>
 
 struct object {
-    const char *path, *name;
+    const char *path, *name; /* as the process that ran it first would name it */
+    struct mapping mapped;   /* by that process */
+    struct elf_file *file;   /* NULL for the vDSO */
+    GArray *companions;      /* files with its debug information */
+    unsigned holders;
+    pid_t thread; /* that runs it and is stopped, and whose root has the files beside it */
     Elf *elf;
     Dwarf *dwarf;        /* the debug information in the file itself, or NULL */
     Dwarf_CFI *eh_frame; /* or NULL */
@@ -22,8 +30,16 @@ struct object {
     struct pclntab *pclntab; /* for pclntab.c */
 };
 
-/* NULL for a file that is gone, or is no ELF file. "[vdso]" is the runner's own. */
-struct object *object_open(const char *path, uint64_t inode);
+/* NULL for a file that is out of reach, or is no ELF file. "[vdso]" is the runner's own. */
+struct object *object_hold(const struct mapping *mapping, pid_t thread);
+/* Accepts NULL. */
+void object_release(struct object *object);
+
+/* Since it was opened. Holding its mapping once more then gives another object. */
+bool object_has_changed(const struct object *object);
+
+/* Takes a file that root_open() has found at that path. It is held and watched with the object. */
+void object_add_companion(struct object *object, struct elf_file *file, const char *path);
 
 /* The address of this offset in the file; false if no code is loaded from `size` bytes there. */
 bool object_address_of(const struct object *object, uint64_t offset, uint64_t size,

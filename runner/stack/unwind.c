@@ -28,7 +28,7 @@ static gboolean same_stack(const void *a, const void *b)
            same_frames(x->whole, y->whole, x->whole_depth);
 }
 
-static const struct stack *one_too_many(void)
+static struct stack *one_too_many(void)
 {
     static struct stack empty;
     if (!empty.why_partial) {
@@ -39,7 +39,7 @@ static const struct stack *one_too_many(void)
     return &empty;
 }
 
-static const struct stack *interned(const struct stack *stack)
+static struct stack *interned(const struct stack *stack)
 {
     static GHashTable *stacks;
     static size_t bytes;
@@ -63,6 +63,7 @@ static const struct stack *interned(const struct stack *stack)
 
 #ifdef CALLCOST_LINUX
 
+#include "stack/lines.h"
 #include "stack/walk.h"
 
 struct unwinder {
@@ -110,22 +111,44 @@ void unwinder_remap(struct unwinder *unwinder, pid_t process)
         map->is_stale = true;
 }
 
+/* NULL if one of the process's files turns out to have changed. */
+static const struct stack *read_stack(struct unwinder *unwinder, pid_t process,
+                                      struct code_map *map, const struct stopped *stopped)
+{
+    if (map->is_stale)
+        code_map_read(map, process, unwinder->reads_languages);
+    struct stack walked = {0};
+    if (!map->is_refused)
+        walked = walk_stack(unwinder->walk, map, stopped);
+    if (map->is_refused || memory_is_refused(unwinder->memory, stopped->pc))
+        return interned(&(struct stack){.is_unreadable = true});
+    if (map->is_stale)
+        return NULL;
+    struct stack *stack = interned(&walked);
+    if (unwinder->reads_languages && !stack->has_lines) {
+        stack->has_lines = stack_look_up_lines(stack, map->thread);
+        map->is_stale = !stack->has_lines;
+    }
+    return map->is_stale ? NULL : stack;
+}
+
 const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid_t thread)
 {
-    struct stack stack = {0};
     struct stopped stopped;
-    if (stopped_begin(&stopped, unwinder->memory, thread)) {
-        struct code_map *map = g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
-        if (!map)
-            g_hash_table_insert(unwinder->maps, GINT_TO_POINTER(process), map = code_map_new());
-        if (map->is_stale)
-            code_map_read(map, process, thread, unwinder->reads_languages);
-        if (!map->is_refused)
-            stack = walk_stack(unwinder->walk, map, &stopped);
-        if (map->is_refused || memory_is_refused(unwinder->memory, stopped.pc))
-            stack = (struct stack){.is_unreadable = true};
-    }
-    return interned(&stack);
+    if (!stopped_begin(&stopped, unwinder->memory, thread))
+        return interned(&(struct stack){0});
+    struct code_map *map = g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
+    if (!map)
+        g_hash_table_insert(unwinder->maps, GINT_TO_POINTER(process), map = code_map_new());
+    map->thread = thread;
+    mapped_files_guard(true);
+    const struct stack *stack = read_stack(unwinder, process, map, &stopped);
+    if (!stack)
+        stack = read_stack(unwinder, process, map, &stopped);
+    mapped_files_guard(false);
+    return stack ? stack
+                 : interned(&(struct stack){
+                       .why_partial = intern("a program's file was being written while it ran")});
 }
 
 #else

@@ -16,7 +16,7 @@ enum {
 struct unwinder;
 
 struct unwinder *unwinder_new(void);
-/* One that reads no language's frames. */
+/* One that reads no language's frames, and no lines. */
 struct unwinder *unwinder_new_native(void);
 /* Accepts NULL. The stacks that it gave stay valid. */
 void unwinder_free(struct unwinder *unwinder);

@@ -16,7 +16,7 @@ struct frames {
 };
 
 struct walk {
-    const struct code_map *map;
+    struct code_map *map;
     struct frames walked, placed;
     uint64_t stack_pointer;
     bool is_lost;
@@ -179,7 +179,7 @@ static struct stack walk_whole(struct walk *walk, struct stopped stopped)
             break;
         stack.depth = walked->count;
         walk->left_native |= known->is_inferred;
-        if (!walk->why_no_lines)
+        if (!walk->why_no_lines || (!known->frame.file && known->why_partial))
             walk->why_no_lines = known->why_partial;
         result = step_by_rule(known, &stack, &stopped);
         walked->ends[walked->count - 1] = stopped.registers[STACK_POINTER];
@@ -221,8 +221,7 @@ static size_t merge(struct walk *walk)
     return depth;
 }
 
-struct stack walk_stack(struct walk *walk, const struct code_map *map,
-                        const struct stopped *stopped)
+struct stack walk_stack(struct walk *walk, struct code_map *map, const struct stopped *stopped)
 {
     walk->map = map;
     walk->walked.count = walk->placed.count = 0;
@@ -242,7 +241,7 @@ struct stack walk_stack(struct walk *walk, const struct code_map *map,
         walk_explain(walk, reader->why_not);
     }
     if (map->readers->len == 0 && !stack.on_goroutine && stack.depth > 0 &&
-        !stack.frames[stack.depth - 1]->file)
+        !stack.frames[stack.depth - 1]->object)
         walk_explain(walk, "a stack ends where code was made at run time, by an unknown runtime");
     stack.whole = walk->whole;
     stack.whole_depth = merge(walk);

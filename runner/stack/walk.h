@@ -8,7 +8,6 @@ struct walk *walk_new(void);
 void walk_free(struct walk *walk);
 
 /* The result's frames are valid until the next call. */
-struct stack walk_stack(struct walk *walk, const struct code_map *map,
-                        const struct stopped *stopped);
+struct stack walk_stack(struct walk *walk, struct code_map *map, const struct stopped *stopped);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <gelf.h>
+#include <unistd.h>
 
 struct score {
     int right, wrong, unknown, returns_missed;
@@ -43,7 +44,11 @@ TEST(inferred_rules_are_those_of_the_compiler)
 {
     Dl_info library;
     assert_true(dladdr(dlsym(RTLD_DEFAULT, "getppid"), &library));
-    const struct object *object = object_open(library.dli_fname, 0);
+    g_autoptr(GArray) mappings = mappings_read(getpid(), NULL);
+    const struct mapping *code = (const void *)mappings->data;
+    while (code->end <= (uintptr_t)library.dli_saddr)
+        code++;
+    const struct object *object = object_hold(code, getpid());
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(object->elf, i, &segment) && segment.p_type != PT_GNU_EH_FRAME;)
         i++;
