@@ -33,13 +33,34 @@ static bool is_systems(const char *path)
     return starts_with_any(path, folders);
 }
 
+/* A cache can be moved, as by CARGO_HOME or GOMODCACHE, and is then known only by its layout. */
 static bool is_managed(const char *path)
 {
-    static const char *const folders[] = {
-        "/site-packages/", "/dist-packages/",   "/node_modules/", "/gems/",    "/vendor_ruby/",
-        "/site_ruby/",     "/.cargo/registry/", "/.cargo/git/",   "/pkg/mod/", "/.m2/repository/",
-        "/.gradle/",       "/.ivy2/",           "/coursier/",     NULL};
-    return holds_any(path, folders);
+    static const char *const folders[] = {"/site-packages/",
+                                          "/dist-packages/",
+                                          "/node_modules/",
+                                          "/gems/",
+                                          "/vendor_ruby/",
+                                          "/site_ruby/",
+                                          "/.m2/repository/",
+                                          "/.gradle/",
+                                          "/.ivy2/",
+                                          "/coursier/",
+                                          NULL};
+    static const char *const layouts[] = {
+        "/(registry/src|git/checkouts)/[^/]+-[0-9a-f]{16}/", /* Cargo */
+        "[^/]@v\\d+\\.\\d+\\.\\d+[^/]*/",                    /* Go */
+        "/extensions/[^/]+-linux[^/]*/\\d+\\.\\d+\\.[^/]+/", /* RubyGems' libraries in C */
+        "/([^/]+)/(\\d[^/]*)/\\g{-2}-\\g{-1}[^/]*\\.jar$",   /* Maven */
+        "/modules-2/files-2\\.1/|/caches/jars-\\d+/",        /* Gradle */
+        "/([^/]+)/(jars|bundles)/\\g{-2}-\\d[^/]*\\.jar$",   /* Ivy */
+        NULL};
+    static GRegex *any_layout;
+    if (!any_layout) {
+        g_autofree char *pattern = g_strjoinv("|", (char **)layouts);
+        any_layout = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    }
+    return holds_any(path, folders) || g_regex_match(any_layout, path, 0, NULL);
 }
 
 bool is_installed(const char *path)
@@ -113,11 +134,12 @@ bool may_be_users(struct object *object)
  * its build information tells its own from the standard library. */
 static enum author author_of_go(struct object *object, const char *file, const char *library)
 {
-    if (strstr(file, "@v") ||
-        (*library && !g_str_has_prefix(file, library) && strstr(file, "/vendor/")))
+    if (*library && g_str_has_prefix(file, library)) /* a toolchain may be in the cache too */
+        return AUTHOR_STANDARD;
+    if (is_managed(file) || (*library && strstr(file, "/vendor/")))
         return AUTHOR_PACKAGE;
     if (*library)
-        return g_str_has_prefix(file, library) ? AUTHOR_STANDARD : AUTHOR_USER;
+        return AUTHOR_USER;
     g_autofree char *top = g_strndup(file, strcspn(file, "/"));
     g_autofree char *module = g_strconcat("\nmod\t", top, NULL);
     size_t size = 0, length = strlen(module);

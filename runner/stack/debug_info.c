@@ -187,6 +187,9 @@ static const char *what_it_lacks(struct object *object, uint64_t address)
         return "lacks the file that dwz made for it, so its frames have no lines";
     if (is_cut(object->elf))
         return "has been cut short, so its frames have no lines or names";
+    if (object->is_go)
+        return "is from a Go whose tables callcost doesn't know, so inlined calls and lines are "
+               "missing (build it without -ldflags='-s -w')";
     return object_section(object, ".symtab", &size)
                ? "has no debug information, so its frames have no lines (build it with -g)"
                : "is stripped, so its frames have no lines and few names (build it with -g)";
@@ -195,7 +198,7 @@ static const char *what_it_lacks(struct object *object, uint64_t address)
 const char *debug_info_why_missing(struct object *object, uint64_t address)
 {
     const char *lack =
-        pclntab_library(object) || !may_be_users(object) ? NULL : what_it_lacks(object, address);
+        pclntab_is_whole(object) || !may_be_users(object) ? NULL : what_it_lacks(object, address);
     g_autofree char *why = lack ? g_strjoin(" ", object->name, lack, NULL) : NULL;
     return why ? intern(why) : NULL;
 }

@@ -12,8 +12,8 @@
 
 enum { WORD = sizeof(uint64_t), HALF = sizeof(uint32_t) };
 
-/* Words of runtime.moduledata, whose slices have three each. Go 1.20 put two more before the last.
- */
+/* Words of runtime.moduledata, whose slices have three each. Releases put more and more of them
+ * before gofunc, which points to the functions' other data. */
 enum {
     NAMES = 1,
     UNITS = 4,
@@ -22,8 +22,8 @@ enum {
     FUNCTIONS = 13,
     INDEX = 16,
     TEXT = 22,
-    FUNCTION_DATA = 38,
-    MODULE_WORDS = 41
+    EARLIEST_GOFUNC = 38,
+    MODULE_WORDS = 56
 };
 
 /* Halves of runtime._func. Lists follow it, of tables of values and of other data. */
@@ -41,6 +41,7 @@ enum { INLINED_NUMBERS = 2, INLINED_CALLS = 3 };
 struct pclntab {
     const struct object *object;
     uint64_t module[MODULE_WORDS]; /* all 0 where there is none */
+    uint64_t gofunc;               /* or 0 */
     bool is_1_20;
     unsigned instruction_size;
     const char *library;
@@ -119,16 +120,6 @@ static void find_module(struct pclntab *table)
     }
 }
 
-static struct pclntab *table_of(struct object *object)
-{
-    if (!object->pclntab && object->is_go) {
-        object->pclntab = g_new0(struct pclntab, 1);
-        object->pclntab->object = object;
-        find_module(object->pclntab);
-    }
-    return object->pclntab;
-}
-
 /* The index has a start and a record for each function, and then the end of the last. */
 static bool find_function(const struct pclntab *table, uint64_t address, struct function *function)
 {
@@ -180,6 +171,83 @@ static int32_t value_at(const struct pclntab *table, struct function function, u
     return -1;
 }
 
+/* Which of a function's inlined calls this instruction came from, or -1. */
+static int32_t inlined_number(const struct pclntab *table, struct function function,
+                              uint64_t address)
+{
+    uint64_t flags = FLAGS + (table->is_1_20 ? 1 : 0);
+    uint32_t table_count = half_at(table, function.record, TABLE_COUNT);
+    uint32_t data_count = half_at(table, function.record, flags) >> 24;
+    return table_count > INLINED_NUMBERS && data_count > INLINED_CALLS
+               ? value_at(table, function, flags + 1 + INLINED_NUMBERS, address)
+               : -1;
+}
+
+struct inlined_call {
+    uint32_t name;   /* an offset among the names */
+    uint64_t caller; /* an instruction that has the line of the call */
+};
+
+static struct inlined_call inlined_call(const struct pclntab *table, uint64_t gofunc,
+                                        struct function function, int32_t number)
+{
+    uint64_t data = FLAGS + (table->is_1_20 ? 2 : 1) + half_at(table, function.record, TABLE_COUNT);
+    uint64_t call = gofunc + half_at(table, function.record, data + INLINED_CALLS) +
+                    (uint64_t)number * (table->is_1_20 ? 4 : 5) * HALF;
+    uint64_t name = table->is_1_20 ? 1 : 3;
+    return (struct inlined_call){half_at(table, call, name),
+                                 function.start + half_at(table, call, name + 1)};
+}
+
+static bool starts_name(const struct pclntab *table, uint32_t offset)
+{
+    const char *before = object_bytes(table->object, table->module[NAMES] + offset - 1, 2);
+    return offset < table->module[NAMES + 1] && before && (offset == 0 || !before[0]) && before[1];
+}
+
+/* Tries it on the calls that are inlined at places all over the program: each has to have a name,
+ * and a caller in the same function that comes before it among the calls. Zeros would pass that. */
+static bool is_gofunc(const struct pclntab *table, uint64_t word)
+{
+    enum { PLACES = 1000 };
+    uint64_t start = table->module[TEXT], step = (table->module[TEXT + 1] - start) / PLACES;
+    bool has_names = false;
+    for (uint64_t i = 0; i < PLACES; i++) {
+        struct function function, callers;
+        uint64_t address = start + i * step;
+        int32_t number = find_function(table, address, &function)
+                             ? inlined_number(table, function, address)
+                             : -1;
+        if (number < 0)
+            continue;
+        struct inlined_call call = inlined_call(table, word, function, number);
+        if (!starts_name(table, call.name) || !find_function(table, call.caller, &callers) ||
+            callers.start != function.start ||
+            inlined_number(table, function, call.caller) >= number)
+            return false;
+        has_names |= call.name != 0;
+    }
+    return has_names;
+}
+
+static struct pclntab *table_of(struct object *object)
+{
+    if (object->pclntab || !object->is_go)
+        return object->pclntab;
+    struct pclntab *table = object->pclntab = g_new0(struct pclntab, 1);
+    table->object = object;
+    find_module(table);
+    for (int i = EARLIEST_GOFUNC; !table->gofunc && i < MODULE_WORDS; i++)
+        table->gofunc = is_gofunc(table, table->module[i]) ? table->module[i] : 0;
+    return table;
+}
+
+bool pclntab_is_whole(struct object *object)
+{
+    const struct pclntab *table = table_of(object);
+    return table && table->gofunc;
+}
+
 bool pclntab_name_frame(struct object *object, struct frame *frame)
 {
     const struct pclntab *table = table_of(object);
@@ -220,22 +288,6 @@ static const char *file_at(const struct pclntab *table, struct function function
     return number < 0 ? NULL : text_at(table, FILES, half_at(table, table->module[UNITS], index));
 }
 
-/* The address of the runtime.inlinedCall that this instruction came from, or 0. */
-static uint64_t inlined_call(const struct pclntab *table, struct function function,
-                             uint64_t address)
-{
-    uint64_t flags = FLAGS + (table->is_1_20 ? 1 : 0), tables = flags + 1;
-    uint32_t table_count = half_at(table, function.record, TABLE_COUNT);
-    uint32_t data_count = half_at(table, function.record, flags) >> 24;
-    int32_t number = table_count > INLINED_NUMBERS && data_count > INLINED_CALLS
-                         ? value_at(table, function, tables + INLINED_NUMBERS, address)
-                         : -1;
-    return number < 0 ? 0
-                      : table->module[FUNCTION_DATA + (table->is_1_20 ? 2 : 0)] +
-                            half_at(table, function.record, tables + table_count + INLINED_CALLS) +
-                            (uint64_t)number * (table->is_1_20 ? 4 : 5) * HALF;
-}
-
 bool pclntab_describe(const struct frame *frame, GArray *lines)
 {
     enum { MOST_INLINED = 100 };
@@ -244,21 +296,25 @@ bool pclntab_describe(const struct frame *frame, GArray *lines)
     if (!find_function(table, frame->address, &function))
         return false;
     guint before = lines->len;
-    uint64_t name = table->is_1_20 ? 1 : 3; /* of a call's halves; the next is the caller's place */
     for (uint64_t address = frame->address; lines->len - before < MOST_INLINED;) {
-        uint64_t call = inlined_call(table, function, address);
+        int32_t number = inlined_number(table, function, address);
+        if (number >= 0 && !table->gofunc)
+            break;
+        struct inlined_call call = {0};
+        if (number >= 0)
+            call = inlined_call(table, table->gofunc, function, number);
         int32_t line = value_at(table, function, LINES, address);
-        struct source_line here = {
-            .function = call ? text_at(table, NAMES, half_at(table, call, name)) : frame->function,
-            .file = file_at(table, function, address),
-            .object = frame->object,
-            .line = (unsigned)MAX(line, 0)};
+        struct source_line here = {.function = number >= 0 ? text_at(table, NAMES, call.name)
+                                                           : frame->function,
+                                   .file = file_at(table, function, address),
+                                   .object = frame->object,
+                                   .line = (unsigned)MAX(line, 0)};
         if (!here.function || !here.file)
             break;
         g_array_append_val(lines, here);
-        if (!call)
+        if (number < 0)
             return true;
-        address = function.start + half_at(table, call, name + 1);
+        address = call.caller;
     }
     g_array_set_size(lines, before);
     return false;

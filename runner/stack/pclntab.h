@@ -17,4 +17,7 @@ bool pclntab_describe(const struct frame *frame, GArray *lines);
 /* What the standard library's files begin with: "" after -trimpath, NULL where it is unknown. */
 const char *pclntab_library(struct object *object);
 
+/* Whether it is a Go program whose tables are understood, that of inlined calls included. */
+bool pclntab_is_whole(struct object *object);
+
 #endif

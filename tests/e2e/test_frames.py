@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -331,6 +332,64 @@ def test_go_has_lines_also_when_stripped(tmp_path, flags):
     inner = [("main.inlined", file, 3), ("main.plant", file, 5)]
     assert trace.users("plant-main") == [*inner, ("main.main", file, 7)]
     assert trace.users("plant-goroutine") == [*inner, ("main.main.func1", file, 9)]
+
+
+@SLOW
+@pytest.mark.parametrize("mode", ["exe", "pie"])
+def test_the_newest_go_has_its_inlined_calls_when_stripped(tmp_path, mode):
+    go = os.environ["CALLCOST_TEST_NEWEST_GO"]
+    trace = build(tmp_path, "app.go", GO, f"{go} build -ldflags='-s -w' -buildmode={mode} app.go")
+    assert not trace.says("frames are missing")
+    assert [line for _, _, line in trace.users("plant-main")] == [3, 5, 7]
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_a_go_that_moves_its_inlined_calls_has_them_or_says_so(tmp_path, is_there):
+    """The runtime needs its moduledata as it is, so callcost gets a copy that it comes to first."""
+    mark, words, gofunc = 0x1122334455667788, 56, 38
+    copy = f"var module = [{words}]uint64{{{mark}}}\nfunc init() {{ module[{words - 1}]++ }}\n"
+    (tmp_path / "app.go").write_text(GO + copy)
+    subprocess.run(["go", "build", "-ldflags=-s -w", "app.go"], cwd=tmp_path, check=True)
+    data = bytearray((tmp_path / "app").read_bytes())
+    header = re.search(rb"[\xf0\xf1]\xff\xff\xff\0\0[\1\4]\x08", data).start()
+    (base,) = struct.unpack_from("Q", data, 64 + 56 + 56 + 16)  # of the first segment to load
+    at = data.index(struct.pack("Q", mark))
+    real = data.index(struct.pack("Q", base + header), at)
+    module = list(struct.unpack_from(f"{words - 3}Q", data, real))
+    module[gofunc:] = [4096, 8192, 64] + [word * is_there for word in module[gofunc:]]
+    struct.pack_into(f"{words}Q", data, at, *module)
+    (tmp_path / "app").write_bytes(data)
+    trace = Trace(tmp_path, "./app")
+    assert trace.says("is from a Go whose tables") != is_there
+    assert (("main.inlined", "app.go", 3) in trace.users("plant-main")) == is_there
+    assert ("main.main", "app.go", 7) in trace.users("plant-main")
+
+
+AUTHORS = {
+    "/usr/local/cargo/registry/src/index.example-1949cf8c6b5b557f/log-0.4.22/src/lib.rs": "package",
+    "/c/git/checkouts/log-0123456789abcdef/89abcde/src/lib.rs": "package",
+    "/cache/example.com/db@v1.14.2/binding.c": "package",
+    "/cache/example.com/db@v0.0.0-20240101000000-0123456789ab/binding.c": "package",
+    "/bundle/extensions/x86_64-linux/3.1.0/db-1.0/db.c": "package",
+    "/m/org/example/db/1.2/db-1.2-tests.jar": "package",
+    "/g/caches/modules-2/files-2.1/org.example/db/1.2/0123/db-1.2.jar": "package",
+    "/i/cache/org.example/db/jars/db-1.2.jar": "package",
+    "/app/registry/src/lib.rs": "user",
+    "/app/pkg/mod/binding.c": "user",
+    "/srv/me@vault/app.c": "user",
+    "/app/target/1.2/db-1.2.jar": "user",
+}
+
+
+def test_a_package_is_known_by_its_caches_layout_wherever_that_is(tmp_path):
+    source = "#include <unistd.h>\n"
+    for i, file in enumerate(AUTHORS):
+        source += f'#line 1 "{file}"\nvoid f{i}(void) {{ access("{i}", 0); }}\n'
+    calls = "".join(f"f{i}();" for i in range(len(AUTHORS)))
+    app = compile_c(f"{source}int main(void) {{ {calls} }}", tmp_path / "app", "-g", "-O0")
+    trace = Trace(tmp_path, app)
+    frames = [trace.stack(str(i))[1] for i in range(len(AUTHORS))]
+    assert [frame["author"] for frame in frames] == list(AUTHORS.values())
 
 
 @pytest.mark.parametrize(

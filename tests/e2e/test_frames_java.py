@@ -274,6 +274,7 @@ public class Library {
     "jar, where",
     [
         (".m2/repository/library.jar", "App.java:3 in App.main"),
+        ("cache/org/library/1.2/library-1.2.jar", "App.java:3 in App.main"),
         (
             "target/library.jar",
             "org/example/Library.java:5 in org.example.Library.search",
