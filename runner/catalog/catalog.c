@@ -89,6 +89,11 @@ static bool load_for(struct catalog *catalog, const char *pattern, GError **erro
     return (is_native && !has_toolchains) || load_guests(catalog, error);
 }
 
+char **catalog_env(const struct catalog *catalog)
+{
+    return catalog->options.env;
+}
+
 bool catalog_add_ready(struct catalog *catalog, struct probe *probe, GError **error)
 {
     if (topic_named(probe->parts.topic) && !load_for(catalog, probe->id, error)) {

@@ -27,6 +27,9 @@ struct catalog *catalog_open(const struct catalog_options *options, GError **err
 /* Accepts NULL. */
 void catalog_free(struct catalog *catalog);
 
+/* The `env` of its options. */
+char **catalog_env(const struct catalog *catalog);
+
 /* Takes over a probe given as source text (call, setup, env), also when it refuses it. Where its
  * runtime has tagged toolchains, it becomes one probe for each. */
 bool catalog_add_source(struct catalog *catalog, struct probe *probe, GError **error);

@@ -60,11 +60,12 @@ static bool read_wrapper(struct condition *condition, const char *command, GErro
         return fail(error, EXIT_USAGE,
                     "--versus under: needs a command with all its quotes closed, as in "
                     "'under:setarch -R'");
-    g_autofree char *name = g_path_get_basename(words[0]);
+    g_autofree char *program = g_strndup(words[0], strcspn(words[0], "="));
+    g_autofree char *name = g_path_get_basename(program);
     condition->wrapper = intern(command);
     condition->tag = tag_of(name);
     bool hides = false;
-    for (char **word = words + 1; *word; word++) {
+    for (char **word = words; *word; word++) {
         if (!g_regex_match_simple("^[A-Za-z_]\\w*=", *word, G_REGEX_RAW, 0))
             continue;
         g_autofree char *given = *word;

@@ -1,5 +1,6 @@
 #include "catalog/config.h"
 
+#include "base/process.h"
 #include "base/textfile.h"
 #include "catalog/sweep.h"
 
@@ -88,7 +89,7 @@ static bool read_words(const struct node *run, char ***words, GError **error)
 static bool read_command(struct probe *probe, const struct node *id, const struct node *body,
                          GError **error)
 {
-    static const char *const keys[] = {"run", "env", NULL};
+    static const char *const keys[] = {"run", "env", "secrets", NULL};
     const struct node *run = node_get(body, "run");
     if (!node_check_keys(body, id->text, keys, error) ||
         (run && !read_words(run, &probe->run, error)))
@@ -135,6 +136,24 @@ static bool add_rows(struct config *config, const struct probe *probe, const str
     return true;
 }
 
+/* They join `env` as names without values, until the command is about to run. */
+static bool read_secrets(struct probe *probe, const struct node *body, GError **error)
+{
+    g_auto(GStrv) names = NULL;
+    if (!node_get_texts(body, "secrets", &names, error))
+        return false;
+    for (char **name = names; name && *name; name++) {
+        if (!**name || strchr(*name, '='))
+            return node_fail(node_get(body, "secrets"), error,
+                             "secrets takes the names of variables, without their values");
+        guint count = probe->env ? g_strv_length(probe->env) : 0;
+        probe->env = g_renew(char *, probe->env, count + 2);
+        probe->env[count] = g_strdup(*name);
+        probe->env[count + 1] = NULL;
+    }
+    return true;
+}
+
 static bool read_probe(struct config *config, const struct node *id, const struct node *body,
                        GError **error)
 {
@@ -148,7 +167,7 @@ static bool read_probe(struct config *config, const struct node *id, const struc
                          id->text, is_command ? "run" : "call");
     return (is_command ? read_command : read_call)(probe, id, body, error) &&
            node_get_variables(body, "env", &probe->env, error) &&
-           add_rows(config, probe, id, body, error);
+           read_secrets(probe, body, error) && add_rows(config, probe, id, body, error);
 }
 
 static bool read_probes(struct config *config, const struct node *probes, GError **error)
@@ -227,11 +246,39 @@ struct config *config_load(const char *path, GError **error)
     return config;
 }
 
+/* `call` keeps the names. A probe that lacks a value fails alone, since it may not be selected. */
+static void supply_secrets(struct probe *probe, char **given)
+{
+    g_auto(GStrv) env = process_environment(given);
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (char **variable = probe->env; variable && *variable; variable++) {
+        if (strchr(*variable, '='))
+            continue;
+        g_autofree char *name = *variable;
+        const char *value = g_environ_getenv(env, name);
+        if (!value)
+            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", name);
+        *variable = g_strconcat(name, "=", value, NULL);
+        g_autofree char *place = g_strconcat("{{", name, "}}", NULL);
+        for (char **word = probe->run; value && *word; word++) {
+            g_auto(GStrv) around = g_strsplit(*word, place, -1);
+            g_free(*word);
+            *word = g_strjoinv(value, around);
+        }
+    }
+    g_autofree char *reason = g_strdup_printf(
+        "its `secrets` lack a value for %s: set each in the environment, or with --env NAME=VALUE",
+        missing->str);
+    if (missing->len)
+        probe_give_up(probe, STATUS_FAILED, reason);
+}
+
 bool config_add_probes(const struct config *config, struct catalog *catalog, GError **error)
 {
     for (guint i = 0; i < config->probes->len; i++) {
         const struct probe *probe = config->probes->pdata[i];
         struct probe *copy = probe_copy_source(probe, probe->id);
+        supply_secrets(copy, catalog_env(catalog));
         if (!(probe->run ? catalog_add_ready : catalog_add_source)(catalog, copy, error))
             return locate(textfile_name(config->path),
                           g_array_index(config->probe_lines, unsigned, i), error);

@@ -1,6 +1,7 @@
 #include "catalog/probe.h"
 
 #include "base/intern.h"
+#include "machine/secrets.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -188,13 +189,25 @@ void probe_translate_lines(const struct probe *probe, GArray *lines)
     }
 }
 
-char *probe_setup_digest(const struct probe *probe)
+char *setup_digest(const char *setup)
 {
     enum { DIGITS = 16 };
-    if (!probe->setup)
+    if (!setup)
         return g_strdup("");
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, probe->setup, -1);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, setup, -1);
     return g_strndup(digest, DIGITS);
+}
+
+/* Guesses at a secret could be tried against a digest that covered it. */
+char *probe_setup_digest(const struct probe *probe)
+{
+    g_autoptr(known_secrets) secrets = secrets_new(NULL);
+    secrets_add_variables(secrets, probe->env);
+    secrets_add_code(secrets, probe->call);
+    secrets_add_code(secrets, probe->before);
+    secrets_add_code(secrets, probe->setup);
+    g_autofree char *hidden = probe->setup ? secrets_hide(secrets, TEXT_CODE, probe->setup) : NULL;
+    return setup_digest(hidden);
 }
 
 struct result *probe_add_result(const struct probe *probe, struct report *report, int cpu)

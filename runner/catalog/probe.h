@@ -93,6 +93,8 @@ void probe_translate_lines(const struct probe *probe, GArray *lines);
 
 /* What a report keeps of the setup, which may hold secrets. The caller frees it. */
 char *probe_setup_digest(const struct probe *probe);
+/* The same of a text as it is. Accepts NULL. */
+char *setup_digest(const char *setup);
 
 /* Appends a result that says what the probe is, with nothing measured. */
 struct result *probe_add_result(const struct probe *probe, struct report *report, int cpu);

@@ -2,6 +2,7 @@
 #include "catalog/config.h"
 #include "cli/command.h"
 #include "cli/expect.h"
+#include "cli/hiding.h"
 #include "cli/homes.h"
 #include "cli/init.h"
 #include "cli/outdated.h"
@@ -131,7 +132,7 @@ static enum exit_status judge(const struct options *options, const struct config
     if (!rules || (!options->from && !has_work(options, config, NULL, error)))
         return EXIT_USAGE;
     enum exit_status status = EXIT_DONE;
-    struct report *report = options->from ? report_load(options->from, error)
+    struct report *report = options->from ? report_load(options->from, hide_in_saved, error)
                                           : measure(options, config, rules, &status, error);
     if (report && options->from)
         outdated_add_missing(report, config);

@@ -1,5 +1,7 @@
 #include "compare/compare.h"
 #include "cli/command.h"
+#include "cli/hidden_calls.h"
+#include "cli/hiding.h"
 #include "cli/homes.h"
 #include "cli/output.h"
 #include "report/json.h"
@@ -20,12 +22,13 @@ static enum exit_status compare(const struct options *options, GError **error)
     if (!check_usage(options, error))
         return EXIT_USAGE;
     char **files = options->arguments;
-    struct report *before = report_load(files[0], error);
-    struct report *after = before ? report_load(files[1], error) : NULL;
+    struct report *before = report_load(files[0], hide_in_saved, error);
+    struct report *after = before ? report_load(files[1], hide_in_saved, error) : NULL;
     enum exit_status status = EXIT_USAGE;
     if (after) {
         g_autofree char *old_name = homes_shown_name(files[0]);
         g_autofree char *new_name = homes_shown_name(files[1]);
+        hidden_calls_align((struct report *[]){before, after}, 2);
         struct comparison *comparison =
             compare_reports(before, old_name, after, new_name, options->max_slowdown);
         output_write(options, &(struct view){.kind = VIEW_COMPARISON, .comparison = comparison},

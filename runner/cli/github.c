@@ -111,7 +111,9 @@ void github_annotate_error(const char *message)
         return;
     g_autofree char *file = NULL;
     unsigned line = 0;
-    g_autofree char *cause = privacy_hide_homes(split_place(message, &file, &line));
+    struct own_names names = privacy_own_names();
+    g_autofree char *cause =
+        privacy_hide_names(&names, TEXT_PROSE, split_place(message, &file, &line));
     g_autoptr(GString) command = g_string_new(NULL);
     render_error_annotation(command, cause, file, line);
     fputs(command->str, stderr);

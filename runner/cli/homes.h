@@ -1,4 +1,4 @@
-/* The names of a command's files as its output shows them: with ~ for a home folder. */
+/* The names of a command's files as its output shows them: without the user's or host's name. */
 #ifndef CALLCOST_CLI_HOMES_H
 #define CALLCOST_CLI_HOMES_H
 
@@ -8,8 +8,8 @@
 char *homes_shown_name(const char *path);
 /* Accepts NULL. */
 void homes_hide_in_check(struct check *check);
-/* The path that such a name stands for: one inside `folder` if that fits, or else in the user's own
- * home. The caller frees it. */
+/* The path that such a name stands for: one inside `folder` if that fits, or else this user's
+ * on this host. The caller frees it. */
 char *homes_real_name(const char *shown, const char *folder);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/cleanup.h"
 #include "base/outfile.h"
 #include "base/textfile.h"
+#include "cli/file_command.h"
+#include "cli/hiding.h"
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/session.h"
@@ -50,7 +52,7 @@ static bool write_new(const char *text, GError **error)
 struct survey {
     GPtrArray *reports; /* the first has every probe, and the others further runs of commands */
     enum exit_status status;
-    char **run; /* the words of a command that no file has yet; or NULL */
+    struct file_command command; /* that no file has yet; otherwise its `run` is NULL */
 };
 
 static struct options counting_only(const struct options *options)
@@ -87,7 +89,7 @@ static bool count_probes(const struct options *options, struct survey *survey, G
 static bool count_command(const struct options *options, struct survey *survey, GError **error)
 {
     struct command_plan plan = {.attached = false};
-    survey->run = g_strdupv(options->command);
+    survey->command = file_command_given(options);
     while (survey->reports->len < RUNS_OF_A_COMMAND && survey->status == EXIT_DONE) {
         g_autofree char *doing =
             g_strdup_printf("run %u of %d", survey->reports->len + 1, RUNS_OF_A_COMMAND);
@@ -104,13 +106,13 @@ static bool count_command(const struct options *options, struct survey *survey, 
 
 static bool load(const struct options *options, struct survey *survey, GError **error)
 {
-    struct report *report = report_load(options->from, error);
+    struct report *report = report_load(options->from, hide_in_saved, error);
     if (!report)
         return false;
     g_ptr_array_add(survey->reports, report);
     const struct result *first = report->results->len ? report->results->pdata[0] : NULL;
     if (first && first->command && g_str_equal(first->id, TRACE_ID) && first->call)
-        g_shell_parse_argv(first->call, NULL, &survey->run, NULL);
+        survey->command = file_command_saved(report, first);
     return true;
 }
 
@@ -164,7 +166,8 @@ static void show(const struct options *options, const struct survey *survey, GEr
     const GPtrArray *reports = survey->reports;
     struct options shown = *options;
     shown.to_standard_error = options->file != NULL;
-    struct view view = {VIEW_RUN, .report = reports->pdata[survey->run ? reports->len - 1 : 0]};
+    struct view view = {VIEW_RUN,
+                        .report = reports->pdata[survey->command.run ? reports->len - 1 : 0]};
     output_write(&shown, &view, error);
 }
 
@@ -173,13 +176,14 @@ static bool deliver(const struct options *options, const struct survey *survey, 
     g_autofree char *rules = starter_rules(survey->reports);
     if (!rules)
         return fail(error, EXIT_FAULT, "%s, so %s",
-                    survey->run && survey->status ? "the command failed"
-                                                  : "no steady count was observed",
+                    survey->command.run && survey->status ? "the command failed"
+                                                          : "no steady count was observed",
                     options->file ? "there are no rules" : RULES_FILE " is not written");
     if (options->file)
         return outfile_write("/dev/stdout", rules, strlen(rules), error);
-    struct starter_command command = {TRACE_ID, survey->run, options->env};
-    g_autofree char *text = starter_file(rules, survey->run ? &command : NULL);
+    struct starter_command command = {TRACE_ID, survey->command.run, survey->command.env,
+                                      survey->command.secrets};
+    g_autofree char *text = starter_file(rules, survey->command.run ? &command : NULL);
     return write_new(text, error);
 }
 
@@ -188,9 +192,16 @@ static char *delivered_words(const struct options *options, const struct survey 
     if (options->file)
         return g_strdup_printf("these rules are for the `expect` of %s, which is unchanged",
                                textfile_name(options->file));
+    if (survey->command.secrets && *survey->command.secrets) {
+        g_autofree char *names = g_strjoinv(", ", survey->command.secrets);
+        return g_strdup_printf("wrote " RULES_FILE
+                               " without its secrets; set %s in the environment, "
+                               "and `callcost check` holds the command to it",
+                               names);
+    }
     return g_strdup_printf("wrote " RULES_FILE "; `callcost check`%s now holds the %s to it",
                            *options->libraries ? " with the same --library" : "",
-                           survey->run ? "command" : "calls");
+                           survey->command.run ? "command" : "calls");
 }
 
 static enum exit_status conclude(const struct options *options, const struct survey *survey,
@@ -215,6 +226,6 @@ enum exit_status init_rules(const struct options *options, GError **error)
                         ? check_command(options, error) && count_command(options, &survey, error)
                         : count_probes(options, &survey, error);
     enum exit_status status = surveyed ? conclude(options, &survey, error) : EXIT_USAGE;
-    g_strfreev(survey.run);
+    file_command_clear(&survey.command);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "cli/command.h"
 #include "cli/github.h"
+#include "cli/hiding.h"
 #include "cli/message.h"
 #include "render/text.h"
 
@@ -91,6 +92,7 @@ static enum exit_status dispatch(char **words, GError **error)
         fail(error, EXIT_USAGE,
              "%s. To trace a command, put -- before it: callcost trace -- COMMAND", cause->message);
     }
+    hide_in_error(*error, &options);
     options_clear(&options);
     return status;
 }

@@ -1,9 +1,11 @@
 #include "cli/outdated.h"
 
+#include "cli/hidden_calls.h"
 #include "gate/rule.h"
 #include "machine/privacy.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A probe of the file has a row for each tagged toolchain, unless it names one itself. */
 static char *untagged(const char *id)
@@ -28,7 +30,8 @@ static void add_skipped(struct report *report, const struct probe *probe)
     guint place = rows->len;
     while (place > 0 && !g_str_has_prefix(((struct result *)rows->pdata[place - 1])->id, topic))
         place--;
-    result_give_up(report_add_result(report, probe->id, probe->call, NO_CPU), STATUS_SKIPPED,
+    g_autofree char *call = hidden_call_of(probe);
+    result_give_up(report_add_result(report, probe->id, call, NO_CPU), STATUS_SKIPPED,
                    "the saved report lacks this probe; measure again");
     if (place > 0)
         g_ptr_array_insert(rows, (gint)place, g_ptr_array_steal_index(rows, rows->len - 1));
@@ -49,20 +52,54 @@ void outdated_add_missing(struct report *report, const struct config *config)
     }
 }
 
-/* Which of the things that a report keeps of a probe differs, or NULL. */
-static const char *difference(const struct probe *probe, const struct result *result)
+/* `trace --env` leaves in the settings what a file gives to the probe. Of a secret, a row may know
+ * nothing. */
+static bool has_same_env(const struct probe *probe, const struct report *report,
+                         const struct result *result)
 {
-    g_autofree char *call = probe->run ? privacy_hide_homes(probe->call) : g_strdup(probe->call);
-    if (g_strcmp0(call, result->call) != 0)
-        return probe->run ? "command" : "call";
-    g_autofree char *setup = probe_setup_digest(probe);
-    if (result->setup_digest && !g_str_equal(setup, result->setup_digest))
-        return "setup";
-    if (g_strcmp0(probe->before, result->before) != 0)
-        return "`before`";
     json_auto_t *env = privacy_public_env(probe->env);
-    bool same = result->env ? json_equal(env, result->env) : json_object_size(env) == 0;
-    return same ? NULL : "env";
+    json_auto_t *saved = result->env ? json_copy(result->env) : json_object();
+    json_object_update_missing(saved, report->settings.env);
+    for (char **variable = probe->env; variable && *variable; variable++)
+        if (!strchr(*variable, '=')) {
+            json_object_del(env, *variable);
+            json_object_del(saved, *variable);
+        }
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (saved, name, value)
+        if (json_object_get(result->env, name) && !json_object_get(env, name))
+            return false;
+    json_object_foreach (env, name, value) {
+        json_t *kept = json_object_get(saved, name);
+        if (!json_equal(value, kept) &&
+            !(json_is_string(value) && json_is_string(kept) &&
+              hidden_paths_agree(json_string_value(value), json_string_value(kept))))
+            return false;
+    }
+    return true;
+}
+
+/* A stored report's digest may cover the setup's secrets too. */
+static bool has_same_setup(const struct probe *probe, const struct result *result)
+{
+    g_autofree char *hidden = probe_setup_digest(probe);
+    g_autofree char *whole = setup_digest(probe->setup);
+    return !result->setup_digest || g_str_equal(hidden, result->setup_digest) ||
+           g_str_equal(whole, result->setup_digest);
+}
+
+/* Which of the things that a report keeps of a probe differs, or NULL. */
+static const char *difference(const struct probe *probe, const struct report *report,
+                              const struct result *result)
+{
+    if (!hidden_text_is_probes(probe, probe->call, report, result->call))
+        return probe->run ? "command" : "call";
+    if (!has_same_setup(probe, result))
+        return "setup";
+    if (!hidden_text_is_probes(probe, probe->before, report, result->before))
+        return "`before`";
+    return has_same_env(probe, report, result) ? NULL : "env";
 }
 
 /* From the id of each row that is out of date to its difference(). */
@@ -79,7 +116,7 @@ static GHashTable *changed_rows(const struct report *report, const struct config
         const struct probe *probe = g_hash_table_lookup(probes, result->id);
         probe = probe ? probe : g_hash_table_lookup(probes, plain);
         const char *part = probe && result->status == STATUS_OK && !result->versus
-                               ? difference(probe, result)
+                               ? difference(probe, report, result)
                                : NULL;
         if (part)
             g_hash_table_insert(changed, result->id, (char *)part);

@@ -1,5 +1,7 @@
 #include "base/textfile.h"
 #include "cli/command.h"
+#include "cli/hidden_calls.h"
+#include "cli/hiding.h"
 #include "cli/homes.h"
 #include "cli/message.h"
 #include "cli/output.h"
@@ -50,7 +52,7 @@ static enum exit_status report(const struct options *options, GError **error)
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(report_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (char **file = options->arguments; *file; file++) {
-        struct report *loaded = report_load(*file, error);
+        struct report *loaded = report_load(*file, hide_in_saved, error);
         if (!loaded)
             return EXIT_USAGE;
         g_ptr_array_add(reports, loaded);
@@ -60,6 +62,7 @@ static enum exit_status report(const struct options *options, GError **error)
         show_one(options, *reports->pdata, error);
         return EXIT_DONE;
     }
+    hidden_calls_align((struct report **)reports->pdata, reports->len);
     struct merge *merge = merge_reports(reports, (char *const *)names->pdata, error);
     if (!merge)
         return EXIT_USAGE;

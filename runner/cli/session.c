@@ -109,8 +109,8 @@ static struct report *begin_report(const struct options *options, const struct p
 static struct report *finish_report(struct report *report, const struct options *options,
                                     const GPtrArray *probes, GError **error)
 {
-    hide_in_report(report, options->env, probes);
     json_t *saved = report_to_json(report);
+    hide_in_report(saved, options, probes);
     report_free(report);
     report = report_from_json(saved, error);
     json_decref(saved);

@@ -33,6 +33,10 @@ static const char about_commands[] =
     "# calls that its code and its files decide, and not scheduling, memory or the clock.\n"
     "\n";
 
+static const char about_secrets[] =
+    "    # Their values are kept out of this file. Set each in the environment of\n"
+    "    # `callcost check`, or with --env NAME=VALUE. In `run`, {{NAME}} stands for one.\n";
+
 /* One line, whatever the text holds. */
 static void append_comment(GString *out, const char *id, const char *text)
 {
@@ -218,8 +222,12 @@ char *starter_file(const char *rules, const struct starter_command *command)
     if (command) {
         g_string_append_printf(out, "%sprobes:\n  %s:\n", about_commands, command->id);
         append_list(out, "run", command->run);
-        if (command->env && *command->env)
+        if (*command->env)
             append_list(out, "env", command->env);
+        if (*command->secrets) {
+            g_string_append(out, about_secrets);
+            append_list(out, "secrets", command->secrets);
+        }
         g_string_append_c(out, '\n');
     }
     return g_string_free(g_string_append(out, rules), FALSE);

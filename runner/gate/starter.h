@@ -9,10 +9,10 @@
  * caller frees it. */
 char *starter_rules(const GPtrArray *reports);
 
-/* Its texts are UTF-8, and `env` may be NULL. */
+/* Its texts are UTF-8. */
 struct starter_command {
     const char *id;
-    char *const *run, *const *env;
+    char *const *run, *const *env, *const *secrets;
 };
 
 /* A whole file with those rules, and the command unless that is NULL. The caller frees it. */

@@ -1,31 +1,17 @@
 #include "machine/privacy.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/intern.h"
+
 #include <string.h>
 
 /* Only the few variables that explain a count. */
-static bool is_public(const char *name)
+bool privacy_is_public(const char *name)
 {
     static const char *const names[] = {
         "TZ",   "LANG",       "LD_PRELOAD", "GLIBC_TUNABLES", "PYTHONUNBUFFERED", "GODEBUG",
         "GOGC", "GOMAXPROCS", NULL,
     };
     return g_str_has_prefix(name, "LC_") || g_strv_contains(names, name);
-}
-
-/* Replaces `word` wherever no letter or digit stands next to it. */
-static void replace_word(GString *text, const char *word, const char *replacement)
-{
-    size_t length = word ? strlen(word) : 0;
-    for (size_t at = 0; length && at + length <= text->len; at++) {
-        if (strncmp(text->str + at, word, length) != 0 || g_ascii_isalnum(text->str[at + length]) ||
-            (at && g_ascii_isalnum(text->str[at - 1])))
-            continue;
-        g_string_erase(text, (gssize)at, (gssize)length);
-        g_string_insert(text, (gssize)at, replacement);
-        at += strlen(replacement) - 1;
-    }
 }
 
 static bool is_in_name(char character)
@@ -73,61 +59,142 @@ char *privacy_hide_homes(const char *text)
     return g_string_free(hidden, FALSE);
 }
 
-/* A long value is no part of another word by chance, so it goes wherever it stands. */
-static void hide_value(GString *text, const char *value, const char *replacement)
+static void add_name(struct own_names *names, const char *name, const char *mark)
 {
-    enum { SHORTEST_SECRET = 4, SHORTEST_UNMISTAKABLE = 8 };
-    if (strlen(value) >= SHORTEST_UNMISTAKABLE)
-        g_string_replace(text, value, replacement, 0);
-    else if (strlen(value) >= SHORTEST_SECRET)
-        replace_word(text, value, replacement);
+    if (name && *name && !g_str_equal(name, "localhost"))
+        names->all[names->count++] = (struct own_name){intern(name), mark, false};
 }
 
-char *privacy_hide_values(const char *text, char *const *assignments)
+static void add_host(struct own_names *names, const char *host)
 {
-    GString *hidden = g_string_new(text);
-    for (; assignments && *assignments; assignments++) {
-        const char *equals = strchr(*assignments, '=');
-        g_autofree char *name =
-            equals ? g_strdup_printf("$%.*s", (int)(equals - *assignments), *assignments) : NULL;
-        if (!name || is_public(name + 1))
-            continue;
-        /* Messages quote a value with its line ends, quotes and backslashes escaped. */
-        g_auto(GStrv) parts = g_strsplit_set(equals + 1, "\r\n\t\"'\\", -1);
-        hide_value(hidden, equals + 1, name);
-        for (char **part = parts; parts[0] && parts[1] && *part; part++)
-            hide_value(hidden, *part, name);
-    }
-    return g_string_free(hidden, FALSE);
+    g_autofree char *first_part = host ? g_strndup(host, strcspn(host, ".")) : NULL;
+    add_name(names, host, "$HOSTNAME");
+    add_name(names, first_part, "$HOSTNAME");
 }
 
-static void append_without_names(GString *out, const char *text, size_t length)
+struct own_names privacy_own_names(void)
 {
-    g_autoptr(GString) path = g_string_new_len(text, (gssize)length);
-    if (strchr(path->str, '/')) {
-        g_autofree char *host = g_strdup(g_get_host_name());
-        host[strcspn(host, ".")] = '\0';
-        replace_word(path, g_get_user_name(), "$USER");
-        replace_word(path, g_getenv("USER"), "$USER");
-        replace_word(path, g_getenv("SUDO_USER"), "$USER");
-        replace_word(path, host, "$HOSTNAME");
+    struct own_names names = {0};
+    add_name(&names, g_get_user_name(), "$USER");
+    add_name(&names, g_getenv("USER"), "$USER");
+    add_name(&names, g_getenv("LOGNAME"), "$USER");
+    add_name(&names, g_getenv("SUDO_USER"), "$USER");
+    add_host(&names, g_get_host_name());
+    add_host(&names, g_getenv("HOSTNAME"));
+    return names;
+}
+
+static bool is_word_at(const char *text, const char *at, const char *word)
+{
+    return *at == *word && strncmp(at, word, strlen(word)) == 0 &&
+           !g_ascii_isalnum(at[strlen(word)]) &&
+           (at == text || !(g_ascii_isalnum(at[-1]) || at[-1] == '$'));
+}
+
+/* Annotations need the name of a source file, and all of its path within the project. */
+static const char *lasting_part(const char *source)
+{
+    bool is_outside = *source == '/' || *source == '~' || g_str_has_prefix(source, "../");
+    const char *slash = is_outside ? strrchr(source, '/') : NULL;
+    return slash ? slash : source;
+}
+
+void privacy_note_source(struct own_names *names, const char *text)
+{
+    const char *part = lasting_part(text);
+    for (struct own_name *own = names->all; own < names->all + names->count; own++)
+        for (const char *at = part; !own->is_ordinary && (at = strstr(at, own->name)); at++)
+            own->is_ordinary = is_word_at(part, at, own->name);
+}
+
+/* The kernel and the distribution chose these names, such as /proc/self/root and /usr/bin/test. */
+static bool is_systems(const char *path)
+{
+    static const char *const folders[] = {"/proc/",    "/sys/",       "/bin/",         "/lib/",
+                                          "/usr/bin/", "/usr/share/", "/usr/include/", "/usr/lib/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (g_str_has_prefix(path, folders[i]))
+            return true;
+    return false;
+}
+
+static const struct own_name *name_at(const struct own_names *names, const char *path,
+                                      const char *at)
+{
+    for (const struct own_name *own = names->all; own < names->all + names->count; own++)
+        if (is_word_at(path, at, own->name) &&
+            (!own->is_ordinary ||
+             (at > path && strchr("-_", at[-1]) && strchr("/", at[strlen(own->name)]))))
+            return own;
+    return NULL;
+}
+
+static void append_path(GString *out, const struct own_names *names, const char *path,
+                        bool is_source)
+{
+    const char *end = is_systems(path) ? path : is_source ? lasting_part(path) : strchr(path, '\0');
+    const char *at = path;
+    while (at < end) {
+        const struct own_name *own = name_at(names, path, at);
+        g_string_append_len(out, own ? own->mark : at, own ? -1 : 1);
+        at += own ? strlen(own->name) : 1;
     }
-    g_string_append(out, path->str);
+    g_string_append(out, at);
+}
+
+/* In prose, a file's name alone is a path too. */
+static bool is_path(const char *word, enum text_kind kind)
+{
+    const char *joint = kind == TEXT_PROSE ? strpbrk(word, "._@") : NULL;
+    return strchr(word, '/') || (joint && joint[1]);
+}
+
+char *privacy_hide_names(const struct own_names *names, enum text_kind kind, const char *text)
+{
+    g_autofree char *homeless = privacy_hide_homes(text);
+    GString *out = g_string_new(NULL);
+    if (kind == TEXT_PATH || kind == TEXT_SOURCE) {
+        const char *path =
+            homeless + (g_str_has_prefix(homeless, "file:///") ? strlen("file://") : 0);
+        g_string_append_len(out, homeless, path - homeless);
+        append_path(out, names, path, kind == TEXT_SOURCE);
+        return g_string_free(out, FALSE);
+    }
+    for (const char *at = homeless; *at;) {
+        const char *end = at;
+        while (is_in_name(*end) || (*end && strchr("/~$", *end)))
+            end++;
+        g_autofree char *word = g_strndup(at, (gsize)MAX(end - at, 1));
+        bool has_line = *end == ':' && g_ascii_isdigit(end[1]) && !g_str_has_prefix(word, "//");
+        if (is_path(word, kind))
+            append_path(out, names, word, has_line);
+        else
+            g_string_append(out, word);
+        at += strlen(word);
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *privacy_restore_names(const char *text)
+{
+    GString *real = g_string_new(NULL);
+    for (const char *at = text; *at; at++) {
+        bool is_home = *at == '~' && at[1] == '/' && starts_path(text, at);
+        g_string_append_len(real, is_home ? g_get_home_dir() : at, is_home ? -1 : 1);
+    }
+    if (strchr(text, '/')) {
+        g_string_replace(real, "$USER", g_get_user_name(), 0);
+        g_string_replace(real, "$HOSTNAME", g_get_host_name(), 0);
+    }
+    return g_string_free(real, FALSE);
 }
 
 /* LD_PRELOAD lists paths between colons or spaces, and TZ may be a colon and a path. */
 static json_t *public_value(const char *value)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_autofree char *hidden = privacy_hide_homes(value);
-    for (value = hidden; *value;) {
-        size_t length = strcspn(value, ": ");
-        append_without_names(out, value, length);
-        value += length;
-        if (*value)
-            g_string_append_c(out, *value++);
-    }
-    g_autofree char *valid = g_utf8_make_valid(out->str, -1);
+    struct own_names names = privacy_own_names();
+    g_autofree char *hidden = privacy_hide_names(&names, TEXT_LABEL, value);
+    g_autofree char *valid = g_utf8_make_valid(hidden, -1);
     return json_string(valid);
 }
 
@@ -139,7 +206,8 @@ json_t *privacy_public_env(char *const *assignments)
         const char *equals = *assignments + length;
         g_autofree char *name = g_utf8_make_valid(*assignments, (gssize)length);
         json_object_set_new(variables, name,
-                            *equals && is_public(name) ? public_value(equals + 1) : json_null());
+                            *equals && privacy_is_public(name) ? public_value(equals + 1)
+                                                               : json_null());
     }
     return variables;
 }

@@ -18,7 +18,8 @@ struct report *report_from_json(json_t *json, GError **error);
 /* Reads a report from UTF-8 text. Errors name the key at fault, but not the file. */
 struct report *report_from_text(const char *text, size_t length, GError **error);
 
-/* Reads a saved report, or standard input for "-". Errors name the file. */
-struct report *report_load(const char *path, GError **error);
+/* Reads a saved report, or standard input for "-". Errors name the file. `edit` gets its JSON
+ * first, before anything in that is checked. */
+struct report *report_load(const char *path, void (*edit)(json_t *json), GError **error);
 
 #endif

@@ -66,7 +66,7 @@ static void explain(const json_error_t *fault, const char *text, size_t length, 
              fault->column, fault->text);
 }
 
-struct report *report_from_text(const char *text, size_t length, GError **error)
+static json_t *json_from_text(const char *text, size_t length, GError **error)
 {
     size_t start = 0;
     while (start < length && g_ascii_isspace(text[start]))
@@ -84,21 +84,26 @@ struct report *report_from_text(const char *text, size_t length, GError **error)
     }
     json_error_t fault;
     json_t *json = parse(text, length, &fault);
-    if (!json) {
+    if (!json)
         explain(&fault, text, length, error);
-        return NULL;
-    }
-    struct report *report = report_from_json(json, error);
-    json_decref(json);
-    return report;
+    return json;
 }
 
-struct report *report_load(const char *path, GError **error)
+struct report *report_from_text(const char *text, size_t length, GError **error)
+{
+    json_auto_t *json = json_from_text(text, length, error);
+    return json ? report_from_json(json, error) : NULL;
+}
+
+struct report *report_load(const char *path, void (*edit)(json_t *json), GError **error)
 {
     g_autoptr(GString) text = textfile_read(path, REPORT_LIMIT, error);
     if (!text)
         return NULL;
-    struct report *report = report_from_text(text->str, text->len, error);
+    json_auto_t *json = json_from_text(text->str, text->len, error);
+    if (json)
+        edit(json);
+    struct report *report = json ? report_from_json(json, error) : NULL;
     if (!report)
         g_prefix_error(error, "%s: ", textfile_name(path));
     return report;

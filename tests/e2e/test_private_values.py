@@ -36,7 +36,7 @@ def test_a_probes_own_value_of_several_lines(tmp_path):
         '    env: {KEY: "first-line\\nsecond-line", N: "10"}\n'
     )
     row = rows("-f", tmp_path / "calls.yml", *PYTHON, *ONCE, status=3)["key/python"]
-    assert row["reason"].endswith("with base 10: 'key$KEY\\n$KEY'")
+    assert row["reason"].endswith("with base 10: 'key$KEY'")
 
 
 def test_a_traced_commands_paths():

@@ -28,13 +28,6 @@ static void assert_fact(const char *key, const char *expected)
     assert_fact_on(0, key, expected);
 }
 
-static void assert_taken_text(char *text, const char *expected)
-{
-    assert_non_null(text);
-    assert_string_equal(text, expected);
-    g_free(text);
-}
-
 TEST(without_proc_and_sys_their_facts_are_unknown)
 {
     static const char *const keys[] = {

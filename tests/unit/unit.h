@@ -11,6 +11,7 @@
 
 #undef fail /* the runner has a function of this name */
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -31,6 +32,13 @@ static inline void assert_contains(const char *text, const char *part)
 {
     if (!strstr(text, part))
         assert_string_equal(text, part);
+}
+
+static inline void assert_taken_text(char *text, const char *expected)
+{
+    assert_non_null(text);
+    assert_string_equal(text, expected);
+    g_free(text);
 }
 
 #endif
