@@ -4,9 +4,9 @@
 
 /* The keys whose values are callcost's own vocabulary, or ids, by which rules select rows. */
 static const char *const fixed_keys[] = {
-    "author",  "by",      "code", "commit",       "format",      "id",      "outcome",
-    "part_of", "pattern", "setup_digest", "stale_after", "started", "status",
-    "syscall", "tested",  "to",   "tool",         "whose",       NULL,
+    "author",  "by",      "code",         "commit",      "format",  "id",     "outcome",
+    "part_of", "pattern", "setup_digest", "stale_after", "started", "status", "syscall",
+    "tested",  "to",      "tool",         "whose",       NULL,
 };
 
 /* Those that are so only in one place. */
@@ -29,7 +29,7 @@ static enum text_kind kind_of(const char *key, enum text_kind otherwise)
         {"program", TEXT_SOURCE},  {"machine", TEXT_SOURCE}, {"runtimes", TEXT_SOURCE},
         {"env", TEXT_SOURCE},      {"paths", TEXT_PATH},     {"call", TEXT_CODE},
         {"before", TEXT_CODE},     {"loop", TEXT_CODE},      {"remedy", TEXT_OWN},
-        {"label", TEXT_LABEL}, {"rule", TEXT_OWN},
+        {"label", TEXT_LABEL},     {"rule", TEXT_OWN},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (g_str_equal(key, kinds[i].key))

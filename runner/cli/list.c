@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/hidden_calls.h"
 #include "cli/output.h"
 #include "cli/session.h"
 
@@ -8,8 +9,9 @@ static json_t *describe(const GPtrArray *probes)
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
         g_autofree char *reason = probe->reason ? g_utf8_make_valid(probe->reason, -1) : NULL;
+        g_autofree char *call = probe->users ? hidden_call_of(probe) : g_strdup(probe->call);
         json_array_append_new(rows,
-                              json_pack("{ss ss sb ss?}", "id", probe->id, "call", probe->call,
+                              json_pack("{ss ss sb ss?}", "id", probe->id, "call", call,
                                         "available", probe->status == STATUS_OK, "reason", reason));
     }
     return json_pack("{so}", "probes", rows);

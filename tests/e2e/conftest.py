@@ -9,7 +9,9 @@ import pytest
 def pytest_configure(config):
     # pytest's own folder has the user's name in it, which reports would hide.
     if not config.option.basetemp:
-        folder = tempfile.TemporaryDirectory(prefix="pytest-", ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(
+            prefix="pytest-", ignore_cleanup_errors=True
+        )
         config.add_cleanup(folder.cleanup)
         config.option.basetemp = os.path.join(folder.name, "tests")
     # A shell's background job ignores Ctrl-C, and so would every program that a test starts.

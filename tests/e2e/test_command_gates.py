@@ -327,10 +327,10 @@ def test_init_keeps_every_word_and_variable(tmp_path):
     ]
     script = "import json,os,sys; json.dump([*sys.argv[1:], os.environ['A']], open('seen','w'))"
     command = "/usr/bin/python3", "-I", "-c", script, *words
-    callcost("check", "--init", "--env", "A=1: 2", "--", *command, cwd=tmp_path)
+    callcost("check", "--init", "--env", "A=: 2", "--", *command, cwd=tmp_path)
     (tmp_path / "seen").unlink()
     callcost("check", cwd=tmp_path)
-    assert json.loads((tmp_path / "seen").read_text()) == [*words, "1: 2"]
+    assert json.loads((tmp_path / "seen").read_text()) == [*words, ": 2"]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,9 @@ def everything(tmp_path, view, command, *arguments, env=None, status=0):
 
 
 def assert_hidden(texts, secrets=SECRETS):
-    assert [(name, s) for name, text in texts.items() for s in secrets if s in text] == []
+    assert [
+        (name, s) for name, text in texts.items() for s in secrets if s in text
+    ] == []
 
 
 def first_row(texts):
@@ -60,21 +62,27 @@ def write_rules(tmp_path, probe, id="trace/command", rule="total.getppid == 0"):
 
 def test_a_traced_command_with_a_label_and_a_broken_rule(tmp_path):
     options = "--env", "K=sesame", "--label", "with sesame", "--expect", "total == 0"
-    texts = everything(tmp_path, "run", "trace", *options, "--", "./app", *WORDS, status=1)
+    texts = everything(
+        tmp_path, "run", "trace", *options, "--", "./app", *WORDS, status=1
+    )
     assert_hidden(texts)
     assert first_row(texts)["call"] == f"./app {SHOWN}"
     assert "::error" in texts["terminal"]
 
 
 def test_a_files_command_and_its_last_output(tmp_path):
-    write_rules(tmp_path, {"run": ["./app", *WORDS], "env": {"K": "sesame", "FAIL": "1"}})
+    write_rules(
+        tmp_path, {"run": ["./app", *WORDS], "env": {"K": "sesame", "FAIL": "1"}}
+    )
     texts = everything(tmp_path, "check", "check", status=3)
     assert_hidden(texts)
     assert "$K\n--token\n***\npostgres://***@db\n" in first_row(texts)["reason"]
+    (listed,) = report("list", "-f", "callcost.yml")["probes"]
+    assert listed["call"] == f"./app {SHOWN}"
 
 
 def test_a_script_and_an_inherited_token(tmp_path):
-    script = "PASSWORD='pass word' ./app --token \"t0ken\" \"$CI_TOKEN\"; true"
+    script = 'PASSWORD=\'pass word\' ./app --token "t0ken" "$CI_TOKEN"; true'
     env = {"CI_TOKEN": "from-the-job"}
     texts = everything(tmp_path, "run", "trace", "--", "sh", "-c", script, env=env)
     assert_hidden(texts, [*SECRETS, "from-the-job"])
@@ -82,8 +90,16 @@ def test_a_script_and_an_inherited_token(tmp_path):
 
 
 def test_conditions_calls_and_setups(tmp_path):
-    call = "os.path.exists(token + '/sesame'), sorted([], key=len), dict(password='pw9')"
-    options = ["--setup", "token = 't0ken//x'", "--before", "api_key = 'k3y'", "--explain"]
+    call = (
+        "os.path.exists(token + '/sesame'), sorted([], key=len), dict(password='pw9')"
+    )
+    options = [
+        "--setup",
+        "token = 't0ken//x'",
+        "--before",
+        "api_key = 'k3y'",
+        "--explain",
+    ]
     options += ["--versus", "env:K=sesame", "--no-time", *PYTHON]
     options += ["--versus", "under:env 'A=pass word' sh -c 'exec \"$@\"' --token=other"]
     texts = everything(tmp_path, "run", "eval", "python", call, *options)
@@ -101,7 +117,9 @@ def test_conditions_calls_and_setups(tmp_path):
 )
 def test_words_that_fail_to_start(options, status):
     env = {"GITHUB_ACTIONS": "true"}
-    done = callcost("pid/c", *options, *ONCE, "--format", "json", env=env, status=status)
+    done = callcost(
+        "pid/c", *options, *ONCE, "--format", "json", env=env, status=status
+    )
     assert_hidden({"terminal": done.stdout + done.stderr})
 
 
@@ -111,7 +129,9 @@ def test_a_build_that_fails(tmp_path):
     git(tmp_path, "commit", "--quiet", "--message", "Add it")
     build = "sh -c 'echo $K $1; exit 1' --token t0ken"
     options = "--versus", "git:HEAD", "--build", build, "--env", "K=sesame"
-    done = callcost("trace", *options, "--", "./app", env={"GITHUB_ACTIONS": "true"}, status=3)
+    done = callcost(
+        "trace", *options, "--", "./app", env={"GITHUB_ACTIONS": "true"}, status=3
+    )
     assert "::error" in done.stderr
     assert_hidden({"terminal": done.stdout + done.stderr})
 
@@ -143,7 +163,9 @@ def test_init_names_the_secrets_and_check_takes_them(tmp_path):
     assert "a value for K, SECRET_1" in callcost("check", status=3).stdout
     assert not (tmp_path / "seen").exists()
     values = dict(zip(names[1:], ["t0ken", "u:pw9", "k3y", "pass word"]))
-    assert_hidden(everything(tmp_path, "check", "check", "--env", "K=sesame", env=values))
+    assert_hidden(
+        everything(tmp_path, "check", "check", "--env", "K=sesame", env=values)
+    )
     assert (tmp_path / "seen").read_text() == (tmp_path / "wanted").read_text()
     callcost("check", "--from", "first.json")
     callcost("check", "--from", "out.json")
@@ -181,7 +203,9 @@ def test_an_annotation_finds_a_source_with_the_users_and_hosts_names(tmp_path):
     env = {"USER": "test", "HOSTNAME": "app", "GITHUB_ACTIONS": "true"}
     env["GITHUB_WORKSPACE"] = str(project)
     write_rules(project, {"run": list(map(str, command))})
-    done = callcost("check", project / "callcost.yml", env=env, cwd="elsewhere", status=1)
+    done = callcost(
+        "check", project / "callcost.yml", env=env, cwd="elsewhere", status=1
+    )
     assert "::error file=callcost.yml,line=2," in done.stderr
     assert "app/test_app.py:2 in <module>" in done.stderr
     assert "pytest-of-test" not in done.stdout + done.stderr
@@ -215,7 +239,9 @@ def test_check_from_pairs_a_files_command_and_sees_a_change(tmp_path):
 def test_init_from_a_report_writes_a_file_that_works(tmp_path):
     saved, _ = trace(tmp_path, "kim.json", KIM, "sesame", "--token", "t0ken")
     callcost("check", "--init", "--from", saved)
-    probe = yaml.safe_load((tmp_path / "callcost.yml").read_text())["probes"]["trace/command"]
+    probe = yaml.safe_load((tmp_path / "callcost.yml").read_text())["probes"][
+        "trace/command"
+    ]
     assert probe["run"][2:] == ["{{K}}", "--token", "{{SECRET_1}}"]
     assert "$" not in probe["run"][1]
     callcost("check", "--from", saved)
@@ -230,7 +256,9 @@ def test_a_setups_digest_covers_no_secret(tmp_path):
         return load(tmp_path / "a.json")["results"][0].get("setup_digest")
 
     assert digest("a = 'sesame'", "--env", "K=sesame") is None
-    assert digest("b = 1; token = '1'") != digest("token = '1'") == digest("token = '2'")
+    assert (
+        digest("b = 1; token = '1'") != digest("token = '1'") == digest("token = '2'")
+    )
     data = load(tmp_path / "a.json")
     data["results"][0]["setup_digest"] = hashlib.sha256(b"token = '2'").hexdigest()[:16]
     callcost("check", "--from", save(tmp_path / "clear.json", data))

@@ -20,7 +20,8 @@ static void assert_hidden(enum text_kind kind, char *variable, change *cases, si
 TEST(syntax_gives_secrets_away_in_any_text)
 {
     static change cases[] = {
-        {"app --token T --api-key=K -password p x", "app --token *** --api-key=*** -password *** x"},
+        {"app --token T --api-key=K -password p x",
+         "app --token *** --api-key=*** -password *** x"},
         {"DB_PASSWORD='a b' app; KEY=x; ls", "DB_PASSWORD='***' app; KEY=***; ls"},
         {"--secret \"a \\\" b\" c", "--secret \"***\" c"},
         {"sh -c 'app --token '\\''a b'\\'' c'", "sh -c 'app --token '\\''***'\\'' c'"},
@@ -83,15 +84,17 @@ static void assert_saved(const char *given, const char *wanted)
     g_autofree char *text = g_strdelimit(g_strdup(given), "'", '"');
     json_auto_t *json = json_loads(text, 0, NULL);
     hide_in_saved(json);
-    assert_taken_text(g_strdelimit(json_dumps(json, JSON_COMPACT), "\"", '\''), wanted ? wanted : given);
+    assert_taken_text(g_strdelimit(json_dumps(json, JSON_COMPACT), "\"", '\''),
+                      wanted ? wanted : given);
 }
 
 TEST(a_new_key_is_hidden_and_a_list_is_taken_for_words)
 {
-    assert_saved("{'a':{'b':'--token T'},'words':['cc','--password','a b','KEY=c d','/x/a b','-c',"
-                 "'TOKEN=e ls','--token','--','sort','--key','2']}",
-                 "{'a':{'b':'--token ***'},'words':['cc','--password','***','KEY=***','/x/a b','-c',"
-                 "'TOKEN=*** ls','--token','--','sort','--key','2']}");
+    assert_saved(
+        "{'a':{'b':'--token T'},'words':['cc','--password','a b','KEY=c d','/x/a b','-c',"
+        "'TOKEN=e ls','--token','--','sort','--key','2']}",
+        "{'a':{'b':'--token ***'},'words':['cc','--password','***','KEY=***','/x/a b','-c',"
+        "'TOKEN=*** ls','--token','--','sort','--key','2']}");
 }
 
 TEST(names_go_from_paths_and_stay_in_sources)
