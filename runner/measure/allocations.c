@@ -4,7 +4,7 @@
 #include "base/paths.h"
 #include "catalog/native.h"
 #include "report/metric.h"
-#include "stack/allocators.h"
+#include "stack/native/allocators.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -2,9 +2,7 @@
 
 #include "stack/author.h"
 
-#include "stack/java_author.h"
-#include "stack/language.h"
-#include "stack/pclntab.h"
+#include "stack/go/pclntab.h"
 
 #include <dlfcn.h>
 #include <gelf.h>
@@ -80,15 +78,6 @@ enum author author_of_script(const char *file, bool is_in_library)
     return is_in_library ? AUTHOR_STANDARD : is_systems(file) ? AUTHOR_PACKAGE : AUTHOR_USER;
 }
 
-bool is_standard_library(const struct object *object)
-{
-    static const char *const names[] = {
-        "libc.so",      "libc.musl",   "ld-linux", "ld-musl",      "libpthread.so",
-        "libm.so",      "libdl.so",    "librt.so", "libstdc++.so", "libc++.so",
-        "libc++abi.so", "libgcc_s.so", "libstd-",  "[vdso]",       NULL};
-    return starts_with_any(object->name, names);
-}
-
 static GPtrArray *runtimes_folders;
 
 void author_learn_runtime(const struct object *runtime)
@@ -125,9 +114,9 @@ static bool object_is_installed(const struct object *object)
            root_has(object->thread, mark);
 }
 
-bool may_be_users(struct object *object)
+bool may_be_users(const struct object *object)
 {
-    return !language_in(object) && !is_standard_library(object) && !object_is_installed(object);
+    return !object->language && !is_standard_library(object) && !object_is_installed(object);
 }
 
 /* After -trimpath, only the modules that a program requires have a version in their path, and only
@@ -180,12 +169,21 @@ static bool is_standard_code(const struct object *object, const struct source_li
             (is_static(object) && is_of_c_library(line->function)));
 }
 
+/* A JDK's own programs and libraries are in its bin/ and lib/, which has the launcher's library. */
+static bool is_of_jdk(const struct object *object)
+{
+    g_autofree char *folder = g_path_get_dirname(object->path);
+    g_autofree char *launcher = g_build_filename(folder, "..", "lib", "libjli.so", NULL);
+    return (g_str_has_suffix(folder, "/bin") || g_str_has_suffix(folder, "/lib")) &&
+           root_has(object->thread, launcher);
+}
+
 enum author author_of_native(const struct frame *frame, const struct source_line *line)
 {
     struct object *object = frame->file;
-    if (language_in(object))
+    if (object->language)
         return AUTHOR_RUNTIME;
-    if (is_standard_library(object) || java_is_of_jdk(object) || is_standard_code(object, line) ||
+    if (is_standard_library(object) || is_of_jdk(object) || is_standard_code(object, line) ||
         (holds_any(object->path, (const char *[]){"/lib-dynload/", "/lib/ruby/", NULL}) &&
          !is_managed(object->path)))
         return AUTHOR_STANDARD;

@@ -2,19 +2,16 @@
 #ifndef CALLCOST_STACK_AUTHOR_H
 #define CALLCOST_STACK_AUTHOR_H
 
-#include "stack/object.h"
+#include "stack/native/object.h"
 
 /* Whether a system's or a language's package manager put this file there. */
 bool is_installed(const char *path);
-
-/* The C or C++ library, or the dynamic linker. */
-bool is_standard_library(const struct object *object);
 
 /* What is installed beside this runtime is not the user's. */
 void author_learn_runtime(const struct object *runtime);
 
 /* Neither installed, nor a runtime or a standard library. */
-bool may_be_users(struct object *object);
+bool may_be_users(const struct object *object);
 
 enum author author_of_native(const struct frame *frame, const struct source_line *line);
 

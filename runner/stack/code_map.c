@@ -3,9 +3,11 @@
 #include "stack/code_map.h"
 
 #include "base/intern.h"
-#include "stack/debug_info.h"
-#include "stack/epilogue.h"
-#include "stack/pclntab.h"
+#include "stack/author.h"
+#include "stack/go/pclntab.h"
+#include "stack/languages.h"
+#include "stack/native/debug_info.h"
+#include "stack/native/epilogue.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,13 +144,23 @@ static bool returns_from_signal(const struct object *object, uint64_t address)
 #endif
 }
 
+/* Only the user's own code can be built otherwise. */
+static const char *why_no_lines(struct object *object, uint64_t address)
+{
+    const char *lack =
+        pclntab_is_whole(object) || !may_be_users(object) ? NULL : debug_info_lack(object, address);
+    g_autofree char *why = lack ? g_strjoin(" ", object->name, lack, NULL) : NULL;
+    return why ? intern(why) : NULL;
+}
+
 static struct known_frame *learn(struct object *object, uint64_t address, bool is_innermost)
 {
     enum { BEFORE_SYSCALL = 2 };
     struct known_frame *known = g_new0(struct known_frame, 1);
+    bool is_runtime = language_in(object) != NULL;
     object_name_frame(object, address, &known->frame);
     known->follows_call = epilogue_may_return_to(object, address + 1);
-    known->why_partial = debug_info_why_missing(object, address);
+    known->why_partial = why_no_lines(object, address);
     if (!known->frame.function)
         pclntab_name_frame(object, &known->frame);
     known->rule = returns_from_signal(object, address + 1) ? (struct cfi_rule){.kind = CFI_SIGNAL}
@@ -163,7 +175,7 @@ static struct known_frame *learn(struct object *object, uint64_t address, bool i
     if (known->rule.kind == CFI_NONE)
         known->rule = pclntab_rule_at(object, address);
     /* A runtime's own assembly keeps to no convention. */
-    if (known->rule.kind == CFI_NONE && !object->is_go && !language_in(object)) {
+    if (known->rule.kind == CFI_NONE && !object->is_go && !is_runtime) {
         known->rule = epilogue_rule_at(object, address + 1, !is_innermost);
         known->is_inferred = known->rule.kind != CFI_NONE;
     }

@@ -2,8 +2,8 @@
 #ifndef CALLCOST_STACK_CODE_MAP_H
 #define CALLCOST_STACK_CODE_MAP_H
 
-#include "stack/cfi.h"
 #include "stack/language.h"
+#include "stack/native/cfi.h"
 
 /* What is learnt of an address in a file is kept for the whole run. */
 struct known_frame {

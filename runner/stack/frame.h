@@ -8,6 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    STACK_MOST_NATIVE = 96,   /* of a stack's `frames` */
+    STACK_MOST_FRAMES = 1024, /* of its `whole` */
+    STACKS_MOST_MIB = 32,     /* of all different stacks */
+};
+
 /* A place in a program or library. Code that was made at run time has neither object nor name. */
 struct frame {
     const char *function;    /* demangled; NULL where no symbol covers the place */

@@ -3,26 +3,6 @@
 #include "stack/language.h"
 
 #include "base/intern.h"
-#include "stack/author.h"
-#include "stack/java.h"
-#include "stack/node.h"
-#include "stack/python.h"
-#include "stack/ruby.h"
-
-static const struct language *const languages[] = {
-    &java_language, &node_language, &python_language, &ruby_language, NULL,
-};
-
-const struct language *language_in(struct object *object)
-{
-    for (size_t i = 0; !object->sought_language && !object->language && languages[i]; i++)
-        if (object_defines(object, languages[i]->symbol))
-            object->language = languages[i];
-    if (object->language && !object->sought_language)
-        author_learn_runtime(object);
-    object->sought_language = true;
-    return object->language;
-}
 
 uint64_t loaded_symbol(const struct loaded *runtime, const char *symbol)
 {

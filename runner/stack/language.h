@@ -6,8 +6,9 @@
 #ifndef CALLCOST_STACK_LANGUAGE_H
 #define CALLCOST_STACK_LANGUAGE_H
 
-#include "stack/object.h"
+#include "stack/native/object.h"
 #include "stack/stopped.h"
+#include "stack/walk.h"
 
 /* The program or library that holds a runtime, in one process. */
 struct loaded {
@@ -16,9 +17,6 @@ struct loaded {
     uint64_t bias; /* an address in the process, less that in the file */
 };
 
-/* One stack, while it is being read. */
-struct walk;
-
 enum step_result {
     STEP_NATIVE,    /* not the language's frame; `stopped` is as it was */
     STEP_TO_CALLER, /* pc, stack pointer and frame pointer are now those of the caller */
@@ -26,7 +24,7 @@ enum step_result {
     STEP_LOST,      /* it goes on, but can't be read */
 };
 
-/* Each is a row of the table in language.c. */
+/* Each is a row of the table in languages.c. */
 struct language {
     /* Only the object that holds the runtime defines this. */
     const char *symbol;
@@ -50,9 +48,6 @@ struct language {
     void (*list)(void *state, struct stopped *stopped, struct walk *walk);
 };
 
-/* The language whose runtime this object holds, or NULL. */
-const struct language *language_in(struct object *object);
-
 /* Where the process has a function or variable of the runtime's, or 0. */
 uint64_t loaded_symbol(const struct loaded *runtime, const char *symbol);
 
@@ -60,25 +55,5 @@ uint64_t loaded_symbol(const struct loaded *runtime, const char *symbol);
  * keep the result, which stays valid, since this takes three look-ups. */
 const struct frame *language_frame(const char *function, const char *file, unsigned line,
                                    enum author author);
-
-/* Adds the next frame outwards. Both return false once the stack is as deep as it may be. */
-bool walk_add(struct walk *walk, const struct frame *frame);
-/* Likewise, but inside the native frame that holds this address of the stack. Native frames that
- * are wholly below it come first. 0 keeps it next to the frame that was placed before. */
-bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack);
-
-/* For `list`: whether native unwinding ended before the stack does. */
-bool walk_is_lost(const struct walk *walk);
-/* For list(). Leaves out the native frame that holds this address, and all beyond it. */
-void walk_drop_from(struct walk *walk, uint64_t on_stack);
-/* For list(): false only if the native stack is known not to hold this address, or such a frame. */
-bool walk_may_hold(const struct walk *walk, uint64_t on_stack);
-bool walk_may_be_in(const struct walk *walk, const struct object *object);
-
-/* For list(): whether a native frame is known to be of this function. */
-bool walk_is_in(const struct walk *walk, const char *function);
-
-/* Says in a sentence why frames are missing from this stack. The first reason is kept. */
-void walk_explain(struct walk *walk, const char *why_partial);
 
 #endif

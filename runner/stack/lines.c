@@ -4,8 +4,8 @@
 
 #include "base/intern.h"
 #include "stack/author.h"
-#include "stack/debug_info.h"
-#include "stack/pclntab.h"
+#include "stack/go/pclntab.h"
+#include "stack/native/debug_info.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -24,7 +24,7 @@ struct page {
 };
 
 /* What a thread's last stop read. */
-struct habit {
+struct reads {
     pid_t thread;
     size_t count;
     struct span spans[MOST_PAGES];
@@ -35,7 +35,7 @@ struct memory {
     bool was_refused;
     size_t count;
     struct page pages[MOST_PAGES], *slots[SLOTS], *latest;
-    struct habit habits[THREADS_REMEMBERED];
+    struct reads last_reads[THREADS_REMEMBERED];
     unsigned char copies[MOST_PAGES][PAGE];
 };
 
@@ -116,18 +116,18 @@ static int by_page(const void *a, const void *b)
 
 static void remember(struct memory *memory)
 {
-    struct habit *habit = &memory->habits[memory->thread % THREADS_REMEMBERED];
+    struct reads *last = &memory->last_reads[memory->thread % THREADS_REMEMBERED];
     bool is_sorted = true;
-    habit->thread = memory->thread;
-    habit->count = 0;
+    last->thread = memory->thread;
+    last->count = 0;
     for (const struct page *page = memory->pages; page < memory->pages + memory->count; page++) {
         if (page->used.end == 0)
             continue;
-        is_sorted &= habit->count == 0 || habit->spans[habit->count - 1].page < page->used.page;
-        habit->spans[habit->count++] = page->used;
+        is_sorted &= last->count == 0 || last->spans[last->count - 1].page < page->used.page;
+        last->spans[last->count++] = page->used;
     }
     if (!is_sorted)
-        qsort(habit->spans, habit->count, sizeof *habit->spans, by_page);
+        qsort(last->spans, last->count, sizeof *last->spans, by_page);
 }
 
 void memory_turn_to(struct memory *memory, pid_t thread)
@@ -136,9 +136,9 @@ void memory_turn_to(struct memory *memory, pid_t thread)
     drop_pages(memory);
     memory->thread = thread;
     memory->was_refused = false;
-    const struct habit *habit = &memory->habits[thread % THREADS_REMEMBERED];
-    if (habit->thread == thread)
-        fetch(memory, habit->spans, habit->count);
+    const struct reads *last = &memory->last_reads[thread % THREADS_REMEMBERED];
+    if (last->thread == thread)
+        fetch(memory, last->spans, last->count);
 }
 
 bool memory_is_refused(struct memory *memory, uint64_t known_address)

@@ -64,7 +64,7 @@ static struct stack *interned(const struct stack *stack)
 #ifdef CALLCOST_LINUX
 
 #include "stack/lines.h"
-#include "stack/walk.h"
+#include "stack/walker.h"
 
 struct unwinder {
     GHashTable *maps; /* from a process to its struct code_map */

@@ -6,12 +6,6 @@
 
 #include <sys/types.h>
 
-enum {
-    STACK_MOST_NATIVE = 96,   /* of a stack's `frames` */
-    STACK_MOST_FRAMES = 1024, /* of its `whole` */
-    STACKS_MOST_MIB = 32,     /* of all different stacks */
-};
-
 /* Knows where each process has its code, and which runtimes are among it. */
 struct unwinder;
 

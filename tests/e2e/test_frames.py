@@ -338,7 +338,9 @@ def test_go_has_lines_also_when_stripped(tmp_path, flags):
 @pytest.mark.parametrize("mode", ["exe", "pie"])
 def test_the_newest_go_has_its_inlined_calls_when_stripped(tmp_path, mode):
     go = os.environ["CALLCOST_TEST_NEWEST_GO"]
-    trace = build(tmp_path, "app.go", GO, f"{go} build -ldflags='-s -w' -buildmode={mode} app.go")
+    trace = build(
+        tmp_path, "app.go", GO, f"{go} build -ldflags='-s -w' -buildmode={mode} app.go"
+    )
     assert not trace.says("frames are missing")
     assert [line for _, _, line in trace.users("plant-main")] == [3, 5, 7]
 
@@ -349,10 +351,14 @@ def test_a_go_that_moves_its_inlined_calls_has_them_or_says_so(tmp_path, is_ther
     mark, words, gofunc = 0x1122334455667788, 56, 38
     copy = f"var module = [{words}]uint64{{{mark}}}\nfunc init() {{ module[{words - 1}]++ }}\n"
     (tmp_path / "app.go").write_text(GO + copy)
-    subprocess.run(["go", "build", "-ldflags=-s -w", "app.go"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["go", "build", "-ldflags=-s -w", "app.go"], cwd=tmp_path, check=True
+    )
     data = bytearray((tmp_path / "app").read_bytes())
     header = re.search(rb"[\xf0\xf1]\xff\xff\xff\0\0[\1\4]\x08", data).start()
-    (base,) = struct.unpack_from("Q", data, 64 + 56 + 56 + 16)  # of the first segment to load
+    (base,) = struct.unpack_from(
+        "Q", data, 64 + 56 + 56 + 16
+    )  # of the first segment to load
     at = data.index(struct.pack("Q", mark))
     real = data.index(struct.pack("Q", base + header), at)
     module = list(struct.unpack_from(f"{words - 3}Q", data, real))
@@ -386,7 +392,9 @@ def test_a_package_is_known_by_its_caches_layout_wherever_that_is(tmp_path):
     for i, file in enumerate(AUTHORS):
         source += f'#line 1 "{file}"\nvoid f{i}(void) {{ access("{i}", 0); }}\n'
     calls = "".join(f"f{i}();" for i in range(len(AUTHORS)))
-    app = compile_c(f"{source}int main(void) {{ {calls} }}", tmp_path / "app", "-g", "-O0")
+    app = compile_c(
+        f"{source}int main(void) {{ {calls} }}", tmp_path / "app", "-g", "-O0"
+    )
     trace = Trace(tmp_path, app)
     frames = [trace.stack(str(i))[1] for i in range(len(AUTHORS))]
     assert [frame["author"] for frame in frames] == list(AUTHORS.values())

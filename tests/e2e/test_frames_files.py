@@ -49,7 +49,11 @@ def trace(folder, *command, **more):
     """Without root, which can reach any mapped file."""
     if os.geteuid() == 0:
         subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", folder], check=True)
-        more |= {"user": NOBODY, "group": NOBODY, "program": shutil.copy(CALLCOST, folder)}
+        more |= {
+            "user": NOBODY,
+            "group": NOBODY,
+            "program": shutil.copy(CALLCOST, folder),
+        }
     row = traced(folder, *command, **more)
     assert row["status"] == "ok", row["reason"]
     return row
@@ -62,7 +66,9 @@ def in_namespace(script):
 
 
 def stack(row, path):
-    (site,) = [s for s in row["sites"] if path in s["paths"] and s["syscall"] == "access"]
+    (site,) = [
+        s for s in row["sites"] if path in s["paths"] and s["syscall"] == "access"
+    ]
     return site["stack"]
 
 
@@ -94,7 +100,16 @@ def test_a_program_that_is_replaced_has_the_lines_of_each(folder, replace):
 def test_a_library_that_is_loaded_again_has_the_lines_of_each(folder, replace):
     build(folder, suffix=".so")
     host = program(folder, HOST)
-    steps = "!cp a.so p; cp b.so b", "+./p", "/1", "-", f"!{replace}", "+./p", "/2", "!: > p"
+    steps = (
+        "!cp a.so p; cp b.so b",
+        "+./p",
+        "/1",
+        "-",
+        f"!{replace}",
+        "+./p",
+        "/2",
+        "!: > p",
+    )
     row = trace(folder, host, *steps)
     assert askers(row) == (A, B) and warning_codes(row) == []
 
@@ -111,15 +126,30 @@ def test_a_change_within_one_tick_of_the_file_systems_clock_is_seen(folder):
         }
     }"""
     program(folder, source)
-    row = trace(folder, *in_namespace("mkdir coarse; mount -t ramfs none coarse; ./app"))
+    row = trace(
+        folder, *in_namespace("mkdir coarse; mount -t ramfs none coarse; ./app")
+    )
     for path, line in ("/1", "a.c:1"), ("/2", "b.c:2"):
-        assert {own_line(site) for site in row["sites"] if path in site["paths"]} == {line}
+        assert {own_line(site) for site in row["sites"] if path in site["paths"]} == {
+            line
+        }
 
 
-@pytest.mark.parametrize("removal", ["rm a.so", "cp b.so q; mv q a.so", "mv a.so q; rm q"])
+@pytest.mark.parametrize(
+    "removal", ["rm a.so", "cp b.so q; mv q a.so", "mv a.so q; rm q"]
+)
 def test_files_that_are_deleted_while_they_run_keep_their_lines(folder, removal):
     build(folder, suffix=".so")
-    steps = "+./b.so", "-", "+./a.so", f"!rm app; {removal}", "+./b.so", "/2", "+./a.so", "/1"
+    steps = (
+        "+./b.so",
+        "-",
+        "+./a.so",
+        f"!rm app; {removal}",
+        "+./b.so",
+        "/2",
+        "+./a.so",
+        "/1",
+    )
     row = trace(folder, program(folder, HOST), *steps)
     assert askers(row) == (A, B) and warning_codes(row) == []
     assert ("main", 9) in [(f["function"], f["line"]) for f in stack(row, "/1")]
@@ -136,8 +166,12 @@ def test_files_that_are_deleted_before_they_start_have_their_lines(folder):
 def test_a_library_that_loses_its_end_while_it_runs_says_so(folder):
     build(folder, suffix=".so")
     (folder / "filler").write_bytes(bytes(1 << 16))
-    subprocess.run(["objcopy", "--add-section=.filler=filler", "a.so"], cwd=folder, check=True)
-    row = trace(folder, program(folder, HOST), "+./a.so", "!truncate -s 16384 a.so", "/1")
+    subprocess.run(
+        ["objcopy", "--add-section=.filler=filler", "a.so"], cwd=folder, check=True
+    )
+    row = trace(
+        folder, program(folder, HOST), "+./a.so", "!truncate -s 16384 a.so", "/1"
+    )
     assert asker(row, "/1") == (None, None)
     assert "a.so has been cut short" in str(row["warnings"])
     assert ("main", 9) in [(f["function"], f["line"]) for f in stack(row, "/1")]
@@ -151,7 +185,9 @@ def test_a_file_that_is_cut_and_written_all_the_time_gives_no_wrong_line(folder)
     (folder / "p.debug").touch()
     with subprocess.Popen(["sh", "-c", churn], cwd=folder):
         try:
-            row = trace(folder, "sh", "-c", "for i in $(seq 100); do cp a p$i; ./p$i /1; done")
+            row = trace(
+                folder, "sh", "-c", "for i in $(seq 100); do cp a p$i; ./p$i /1; done"
+            )
         finally:
             (folder / "done").touch()
     lines = {own_line(site) for site in row["sites"] if "/1" in site["paths"]}
@@ -181,15 +217,25 @@ def test_a_dwo_file_may_be_cut_and_one_that_is_missing_is_named(folder):
     app = program(folder, INLINES, "-gsplit-dwarf")
     (dwo,) = folder.glob("*.dwo")
     assert askers(trace(folder, app, f": > {dwo}")) == (("one", 1), ("two", 2))
-    assert "a .dwo file that was not found" in trace(folder, app, ":")["warnings"][0]["message"]
+    assert (
+        "a .dwo file that was not found"
+        in trace(folder, app, ":")["warnings"][0]["message"]
+    )
 
 
 def test_what_dwz_has_moved_is_found_below_the_processs_root(folder):
     for name in "ab":
         program(folder, INLINES, "-O1", name=name)
-    subprocess.run(["dwz", "-m", "common", "-M", folder / "at/common", "a", "b"], cwd=folder, check=True)
+    subprocess.run(
+        ["dwz", "-m", "common", "-M", folder / "at/common", "a", "b"],
+        cwd=folder,
+        check=True,
+    )
     (folder / "at").mkdir()
-    row = trace(folder, *in_namespace("mount -t tmpfs none at; cp common at; ./a ': > at/common'"))
+    row = trace(
+        folder,
+        *in_namespace("mount -t tmpfs none at; cp common at; ./a ': > at/common'"),
+    )
     assert asker(row, "/1") == ("one", 1) and asker(row, "/2") == ("main", None)
     assert "the file that dwz made" in str(row["warnings"])
 
@@ -224,7 +270,10 @@ def test_a_program_below_another_root_is_named_as_it_is_there(folder):
     unshare --root jail /p /1; unshare --root jail /bin/p /2"""
     row = trace(folder, *in_namespace(script))
     assert askers(row) == (A, B)
-    assert [stack(row, path)[1]["author"] for path in ("/1", "/2")] == ["user", "package"]
+    assert [stack(row, path)[1]["author"] for path in ("/1", "/2")] == [
+        "user",
+        "package",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -249,15 +298,21 @@ def test_a_stripped_go_program_that_is_replaced_has_the_lines_of_each(folder):
     for name, lines in ("a", ""), ("b", "\n"):
         source = f'package main; import ("os"; "syscall"); {lines}func main() {{ '
         (folder / f"{name}.go").write_text(source + "syscall.Access(os.Args[1], 0) }")
-        subprocess.run(["go", "build", "-ldflags=-s -w", f"{name}.go"], cwd=folder, check=True)
+        subprocess.run(
+            ["go", "build", "-ldflags=-s -w", f"{name}.go"], cwd=folder, check=True
+        )
     row = trace(folder, "sh", "-ec", "cp a p; ./p /1; cp b p; ./p /2; : > p")
     for path, line in ("/1", "a.go:1"), ("/2", "b.go:2"):
-        assert [own_line(site) for site in row["sites"] if path in site["paths"]] == [line]
+        assert [own_line(site) for site in row["sites"] if path in site["paths"]] == [
+            line
+        ]
 
 
 def test_more_libraries_than_descriptors_have_their_lines(folder):
     build(folder, suffix=".so")
     copies = [shutil.copy(folder / "a.so", folder / f"{i}.so") for i in range(80)]
     steps = *(f"+{copy}" for copy in copies), "/1", "+./b.so", "/2"
-    row = trace(folder, program(folder, HOST), *steps, prefix=["prlimit", "--nofile=64"])
+    row = trace(
+        folder, program(folder, HOST), *steps, prefix=["prlimit", "--nofile=64"]
+    )
     assert askers(row) == (A, B)

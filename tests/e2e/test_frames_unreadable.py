@@ -12,7 +12,9 @@ from tracing import own_line, program, traced
 AS_ROOT = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its user")
 # As in a container. Either of the other two lets root read a process's map.
 DROPPED = "-sys_ptrace,-sys_admin,-perfmon"
-WITHOUT_CAPABILITY = ["setpriv", f"--bounding-set={DROPPED}"] if os.geteuid() == 0 else []
+WITHOUT_CAPABILITY = (
+    ["setpriv", f"--bounding-set={DROPPED}"] if os.geteuid() == 0 else []
+)
 ASKS = """#include <sys/prctl.h>
 void ask(char *path) { for (int i = 0; i < 100; i++) access(path, F_OK); }
 int main(int count, char **words) {

@@ -3,7 +3,7 @@
 
 #ifdef CALLCOST_LINUX
 
-#include "stack/elf_file.h"
+#include "stack/native/elf_file.h"
 
 #include <glib.h>
 #include <sys/mman.h>

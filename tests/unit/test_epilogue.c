@@ -3,8 +3,8 @@
 
 #if defined CALLCOST_LINUX && defined __x86_64__
 
-#include "stack/epilogue.h"
-#include "stack/x86.h"
+#include "stack/native/epilogue.h"
+#include "stack/native/x86.h"
 
 #include <dlfcn.h>
 #include <gelf.h>

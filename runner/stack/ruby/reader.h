@@ -1,0 +1,9 @@
+/* CRuby's frames, which each fiber has in an array of its own. */
+#ifndef CALLCOST_STACK_RUBY_READER_H
+#define CALLCOST_STACK_RUBY_READER_H
+
+#include "stack/language.h"
+
+extern const struct language ruby_language;
+
+#endif
