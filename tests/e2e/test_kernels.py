@@ -216,6 +216,12 @@ class TestGvisor:
             assert seen in right.get(id, right[id.split("/")[0]]), row
             assert row["time"]["median_ns"] > 0
 
+    def test_a_command_has_its_lines_and_its_waste(self, sandbox):
+        code = "import os\nfor _ in range(100): os.access('/plant', 0)"
+        command = "trace", "--format", "json", "--", "/usr/bin/python3", "-c", code
+        (row,) = json.loads(callcost(*command, prefix=sandbox).stdout)["results"]
+        assert "<string>:2 asks for /plant 100 times" in str(row["waste"])
+
     def test_instructions_are_as_many_as_on_the_host(self, sandbox):
         command = "mix/c", "--detail", "--no-time"
         here, there = (rows(*command, prefix=p)["mix/c"] for p in ([], sandbox))
