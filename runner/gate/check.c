@@ -79,6 +79,7 @@ void check_relate_findings(struct check *check)
         if (!finding->result->command)
             continue;
         GHashTable *names = g_hash_table_lookup(by_result, finding->result);
+        g_clear_pointer(&finding->within_budget, g_hash_table_unref);
         finding->within_budget = names ? g_hash_table_ref(names) : g_hash_table_new(NULL, NULL);
         g_hash_table_insert(by_result, (void *)finding->result, finding->within_budget);
         struct rule *rule =
