@@ -1,7 +1,7 @@
 #include "cli/remote.h"
 
 #include "cli/message.h"
-#include "measure/remote.h"
+#include "measure/channel/remote.h"
 
 static struct guests *open_no_guests(const struct catalog_options *options, GError **error)
 {

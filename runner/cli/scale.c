@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "machine/cpus.h"
-#include "measure/remote.h"
+#include "measure/channel/remote.h"
 
 #include <math.h>
 

@@ -15,7 +15,7 @@
 #include "machine/cpus.h"
 #include "machine/machine.h"
 #include "machine/privacy.h"
-#include "measure/remote.h"
+#include "measure/channel/remote.h"
 #include "report/json.h"
 
 #include <math.h>

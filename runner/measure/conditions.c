@@ -1,6 +1,6 @@
 #include "measure/conditions.h"
 
-#include "measure/protection.h"
+#include "measure/channel/protection.h"
 
 bool run_hides_vdso(const struct run *run, const struct job *job)
 {

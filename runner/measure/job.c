@@ -1,6 +1,6 @@
 #include "measure/job.h"
 
-#include "measure/timing.h"
+#include "measure/timing/timing.h"
 
 struct job *job_new(const struct probe *probe, struct result *result, char *const *common_env)
 {

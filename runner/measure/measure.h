@@ -2,7 +2,7 @@
 #ifndef CALLCOST_MEASURE_MEASURE_H
 #define CALLCOST_MEASURE_MEASURE_H
 
-#include "measure/channel.h"
+#include "measure/channel/channel.h"
 
 /* Parallel copies, for `scale`. */
 struct scale_plan {

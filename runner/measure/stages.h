@@ -2,8 +2,8 @@
 #ifndef CALLCOST_MEASURE_STAGES_H
 #define CALLCOST_MEASURE_STAGES_H
 
+#include "measure/detail/passes.h"
 #include "measure/measure.h"
-#include "measure/passes.h"
 #include "measure/worker.h"
 
 /* A call that keeps its memory is warmed, and then timed, only until it has taken this much. */

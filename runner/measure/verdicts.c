@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "machine/privacy.h"
-#include "measure/timing.h"
+#include "measure/timing/timing.h"
 #include "report/counts.h"
 #include "report/id.h"
 

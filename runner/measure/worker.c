@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "catalog/thrown.h"
-#include "measure/reply.h"
+#include "measure/channel/reply.h"
 
 #include <math.h>
 #include <stdlib.h>

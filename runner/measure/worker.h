@@ -4,9 +4,9 @@
 #ifndef CALLCOST_MEASURE_WORKER_H
 #define CALLCOST_MEASURE_WORKER_H
 
-#include "measure/channel.h"
+#include "measure/channel/channel.h"
 #include "measure/job.h"
-#include "measure/timing.h"
+#include "measure/timing/timing.h"
 
 struct worker {
     struct channel *channel;

@@ -1,6 +1,6 @@
 /* Any line from a worker parses, and what it held survives being written and parsed again. */
 #include "fuzz.h"
-#include "measure/reply.h"
+#include "measure/channel/reply.h"
 #include "worker/line.h"
 
 #include <glib.h>

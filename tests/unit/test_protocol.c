@@ -1,4 +1,4 @@
-#include "measure/reply.h"
+#include "measure/channel/reply.h"
 #include "worker/line.h"
 
 #include "unit.h"

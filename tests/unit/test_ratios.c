@@ -1,5 +1,5 @@
 /* Ratios between calls, against a worker with a scripted clock. */
-#include "measure/timing.h"
+#include "measure/timing/timing.h"
 #include "report/stats.h"
 #include "support_fake.h"
 

@@ -1,5 +1,5 @@
 /* Times and their warnings, against a worker with a scripted clock. */
-#include "measure/timing.h"
+#include "measure/timing/timing.h"
 #include "measure/verdicts.h"
 #include "support_fake.h"
 

@@ -1,0 +1,285 @@
+/* The counts: of system calls, and of the calls that the vDSO keeps out of the kernel. */
+#include "measure/stages.h"
+
+#include "base/intern.h"
+#include "base/tracee_memory.h"
+#include "catalog/native.h"
+#include "count/rates.h"
+#include "count/sites.h"
+#include "measure/watch/watch.h"
+#include "report/topic.h"
+#include "stack/lines.h"
+#include "trace/syscall.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_SITES = 40, MOST_FIRST_CALL_SITES = 8 };
+
+/* Returns NULL when the observer counts a known raw call rightly, and otherwise why not. */
+static char *why_unfit(const struct run *run, enum observer_kind kind)
+{
+    enum { CALLS = 3 };
+    struct probe known = {.program = native_program(),
+                          .handle = (char *[]){"builtin", "pid/c/raw", NULL}};
+    struct job *job = job_stand_in(&known, run_cpu(run, 0), NULL);
+    struct launch launch = run_launch(run, job, true);
+    launch.observer = kind;
+    launch.hide_vdso = false;
+    struct worker *worker = worker_open_loaded(run->plan->open, launch, job);
+    struct watcher *watcher = worker ? watcher_new(worker, job, WATCH_ONLY_CALLS, 0) : NULL;
+    struct window *window = window_new(CALLS);
+    char *why = NULL;
+    if (!watcher || !watcher_begin(watcher) || !watcher_call(watcher, window, false))
+        why = g_strdup(job->result->reason);
+    else if (window_own(window, intern("getpid")) != CALLS || window_own(window, NULL) != CALLS)
+        why = g_strdup_printf("%s miscounted a known call",
+                              kind == OBSERVER_PTRACE ? "ptrace" : "seccomp");
+    window_free(window);
+    watcher_free(watcher);
+    worker_close(worker);
+    job_free(job);
+    return why;
+}
+
+void choose_observer(struct run *run)
+{
+    run->why_no_ptrace = why_unfit(run, OBSERVER_PTRACE);
+    if (!run->why_no_ptrace) {
+        run->observer = OBSERVER_PTRACE;
+        return;
+    }
+    g_autofree char *why_no_seccomp = why_unfit(run, OBSERVER_SECCOMP);
+    if (!why_no_seccomp) {
+        run->observer = OBSERVER_SECCOMP;
+    } else if (strcmp(why_no_seccomp, run->why_no_ptrace) != 0) {
+        g_autofree char *first = run->why_no_ptrace;
+        run->why_no_ptrace = g_strconcat(first, ", and ", why_no_seccomp, NULL);
+    }
+}
+
+static const char *why_no_stacks(const struct run *run)
+{
+    if (run->why_no_ptrace)
+        return run->why_no_ptrace;
+    return thread_accounts_exist() ? NULL : "/proc is absent, or is that of another pid namespace";
+}
+
+static bool wants_sites(const struct run *run, const struct probe *probe)
+{
+    return probe->users || run->plan->explain || run->plan->gated;
+}
+
+/* All that a built-in native probe's thread does is its own, so it needs no stacks. */
+static unsigned stacks_flag(const struct run *run, const struct probe *probe)
+{
+    bool wanted = wants_sites(run, probe) || !probe->program->is_native;
+    return wanted && !why_no_stacks(run) ? WATCH_STACKS : 0;
+}
+
+static bool begin(struct run *run, struct watcher *watcher)
+{
+    const struct program *program = watcher->job->probe->program;
+    bool is_new = watcher->unwinder && program->runtime_code.collector &&
+                  g_hash_table_add(run->rehearsed, (void *)program);
+    struct job *job = watcher->job;
+    if ((is_new && !watcher_rehearse(watcher)) || !worker_load(watcher->worker, job))
+        return false;
+    /* Only its stacks can tell a goroutine that moves from the others. */
+    if (job->effort.is_apart && watcher->unwinder && !worker_roam(watcher->worker, job))
+        return false;
+    watcher->ledger.roams = watcher->worker->roams;
+    return watcher_begin(watcher);
+}
+
+/* In the user's terms: the generated file's lines are those of the call and the setup. */
+static void describe(const struct stack *stack, size_t depth, GArray *lines, const void *probe)
+{
+    stack_describe(stack, depth, lines);
+    probe_translate_lines(probe, lines);
+}
+
+static void record_unreadable(struct window *const *windows, size_t count, struct result *result)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (guint k = 0; k < windows[i]->bookings->len; k++) {
+            const struct booking *booking = windows[i]->bookings->pdata[k];
+            if (booking->stack && booking->stack->is_unreadable)
+                result_set_unknown(result, "stacks", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
+            if (booking->has_unreadable_paths)
+                result_set_unknown(result, "paths", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
+        }
+    }
+}
+
+static void record_sites(const struct run *run, const struct watch *watch, struct job *job)
+{
+    struct result *result = job->result;
+    if (result->syscalls->unattributed.count > 0) /* a site has to say whose it is */
+        return;
+    result->sites = sites_of(WINDOWS(watch), MOST_SITES, describe, job->probe);
+    const struct syscalls *syscalls = result->syscalls;
+    bool did_more = false;
+    for (size_t i = 0; i < syscalls->first_call.count; i++) {
+        const struct tally_entry *entry = &syscalls->first_call.entries[i];
+        did_more |= entry->amount > ceil(tally_get(&syscalls->by_name, entry->name));
+    }
+    if (did_more)
+        result->first_call_sites =
+            sites_of(&watch->first_call, 1, MOST_FIRST_CALL_SITES, describe, job->probe);
+    if (why_no_stacks(run) && result->sites->len > 0)
+        result_set_unknown(result, "stacks", why_no_stacks(run));
+}
+
+static void record_vdso(const struct run *run, struct job *job)
+{
+    struct result *result = job->result;
+    if (run->observer != OBSERVER_PTRACE || job->why_no_vdso_count) {
+        result_set_unknown(result, "vdso",
+                           job->why_no_vdso_count ? job->why_no_vdso_count : run->why_no_ptrace);
+        return;
+    }
+    struct vdso_use *vdso = result_new_vdso(result);
+    for (size_t i = 0; i < job->without_vdso.count; i++) {
+        const struct tally_entry *hidden = &job->without_vdso.entries[i];
+        double visible = tally_get(&result->syscalls->by_name, hidden->name);
+        /* Two estimates of one fraction differ a little. */
+        if (hidden->amount - visible > fmin(0.5, visible))
+            tally_append(&vdso->by_name, hidden->name, hidden->amount - visible);
+    }
+    vdso->per_call = tally_total(&vdso->by_name);
+    if (job->vdso_cut_at > 0 && vdso->per_call == 0 && result->syscalls->per_call == 0)
+        warn_of_few_calls(result, job->vdso_cut_at);
+}
+
+static struct watch_plan plan_watch(const struct run *run, const struct job *job)
+{
+    const struct probe *probe = job->probe;
+    const struct topic *topic = topic_named(probe->parts.topic);
+    bool may_read_clock = job->without_vdso.count > 0 || job->why_no_vdso_count ||
+                          run->observer != OBSERVER_PTRACE || run->plan->no_vdso;
+    bool may_cache = probe->users || (topic && topic->cacheable);
+    return (struct watch_plan){.effort = job->effort.watch,
+                               /* A gate doesn't rest on having seen how the call tells the time. */
+                               .awaits_time = (may_read_clock && may_cache) ||
+                                              (probe->users && run->plan->gated),
+                               .lists_steps = run->plan->explain};
+}
+
+/* Returns false when the job has failed, or has to be counted again with `pauses_first`. */
+static bool count_in(struct run *run, struct worker *worker, struct job *job, bool pauses_first)
+{
+    struct result *result = job->result;
+    struct watch_plan plan = plan_watch(run, job);
+    plan.pauses_first = pauses_first;
+    unsigned flags =
+        stacks_flag(run, job->probe) | (wants_sites(run, job->probe) ? WATCH_PATHS : 0);
+    struct watcher *watcher = watcher_new(worker, job, flags, plan.effort->pause_ns);
+    struct watch watch = {0};
+    bool done = begin(run, watcher) && watch_call(watcher, &plan, &watch);
+    if (done)
+        summarize(&watch, run->why_no_ptrace, why_no_stacks(run), result);
+    if (done && wants_sites(run, job->probe)) {
+        record_unreadable(WINDOWS(&watch), result);
+        record_unreadable(&watch.first_call, 1, result);
+    }
+    if (result->syscalls) {
+        record_vdso(run, job);
+        if (wants_sites(run, job->probe))
+            record_sites(run, &watch, job);
+    }
+    g_autoptr(GPtrArray) later =
+        result->syscalls && result->explain ? watch_later_steps(watcher, &watch) : NULL;
+    if (later && job_is_live(job)) {
+        result->explain->first_call = g_steal_pointer(&watch.first_call->steps);
+        result->explain->later_call = g_steal_pointer(&later);
+    }
+    watch_clear(&watch);
+    watcher_free(watcher);
+    return done && job_is_live(job);
+}
+
+void count_syscalls(struct run *run, struct job *job)
+{
+    if (!job_is_live(job))
+        return;
+    run_progress(run, "counting", job);
+    /* Without an observer there is still the answer to check, unless timing does that. */
+    bool counting = run->observer != OBSERVER_NONE;
+    if (!counting && run->plan->time)
+        return;
+    bool done = false;
+    for (int tries = 0; tries < 2 && !done && job_is_live(job); tries++) {
+        struct worker *worker = worker_open(run->plan->open, run_launch(run, job, counting), job);
+        done =
+            worker && (counting ? count_in(run, worker, job, tries > 0) : worker_load(worker, job));
+        if (done && !run->plan->time)
+            check_answer(run, worker, job);
+        if (done)
+            glance_at_faults(worker, job);
+        worker_close(worker);
+    }
+}
+
+/* For a stand-in: a call that can't do without its vDSO is no failed probe. */
+static void count_hidden(struct run *run, struct worker *worker, struct job *job)
+{
+    const struct probe *probe = job->probe;
+    struct job *stand_in = job_stand_in(probe, job->result->cpu, run->plan->env);
+    unsigned flags = WATCH_ONLY_CALLS | (probe->program->is_native ? 0 : stacks_flag(run, probe));
+    struct watcher *watcher = watcher_new(worker, stand_in, flags, 0);
+    struct watch_plan plan = {.effort = job->effort.vdso_watch};
+    struct watch watch = {0};
+    if (begin(run, watcher) && watch_call(watcher, &plan, &watch)) {
+        job->vdso_cut_at = watch.was_cut_short ? windows_calls(WINDOWS(&watch)) : 0;
+        g_autoptr(GArray) rates = rates_of(WINDOWS(&watch), false);
+        for (guint i = 0; i < rates->len; i++) {
+            const struct rate *rate = &g_array_index(rates, struct rate, i);
+            if (!syscall_is_in_vdso(rate->name))
+                continue;
+            tally_append(&job->without_vdso, rate->name, rate->per_call);
+            if (rate->is_doubtful && !job->why_no_vdso_count)
+                job->why_no_vdso_count = g_strdup("some clock readings may be the runtime's own, "
+                                                  "which only their stacks can tell");
+        }
+    } else {
+        job->why_no_vdso_count = g_strdup(stand_in->result->reason);
+    }
+    job->vdso_is_counted = true;
+    watch_clear(&watch);
+    watcher_free(watcher);
+    job_free(stand_in);
+}
+
+static bool awaits_vdso_count(const struct job *job)
+{
+    return job_is_live(job) && !job->vdso_is_counted;
+}
+
+void count_vdso_calls(struct run *run, GPtrArray *jobs)
+{
+    /* With --no-vdso it is hidden in the other count too. */
+    for (guint i = 0; i < jobs->len && run->observer == OBSERVER_PTRACE && !run->plan->no_vdso;
+         i++) {
+        struct job *job = jobs->pdata[i];
+        if (!awaits_vdso_count(job))
+            continue;
+        struct launch launch = run_launch(run, job, true);
+        launch.hide_vdso = true;
+        struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
+        struct worker *worker = worker_open(run->plan->open, launch, stand_in);
+        for (guint k = i; k < jobs->len && !(worker && worker->lost); k++) {
+            struct job *sharer = jobs->pdata[k];
+            if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer))
+                continue;
+            if (worker) {
+                count_hidden(run, worker, sharer);
+            } else {
+                sharer->why_no_vdso_count = g_strdup(stand_in->result->reason);
+                sharer->vdso_is_counted = true;
+            }
+        }
+        worker_close(worker);
+        job_free(stand_in);
+    }
+}

@@ -1,0 +1,289 @@
+#include "measure/watch/watcher.h"
+
+#include "count/recognition.h"
+#include "measure/code.h"
+#include "measure/watch/handover.h"
+#include "trace/paths.h"
+
+#include <math.h>
+
+static struct observer *observer_of(const struct watcher *watcher)
+{
+    return watcher->worker->channel->observer;
+}
+
+static const struct stack *stack_of(void *unwinder, const struct event *entry)
+{
+    return unwinder_stack(unwinder, entry->process, entry->thread);
+}
+
+static bool on_event(void *data, const struct event *event)
+{
+    struct watcher *watcher = data;
+    const struct ledger *ledger = &watcher->ledger;
+    if (watcher->unwinder)
+        code_follow(watcher->unwinder, event);
+    enum marker_phase was = ledger->markers.phase;
+    ledger_book(&watcher->ledger, event);
+    if (ledger->has_before)
+        handover_follow(watcher, event, was);
+    bool is_calling = ledger->markers.phase == CALLING || ledger->markers.phase == PREPARING;
+    if (is_calling && window_overflowed(ledger->window)) {
+        observer_overlook(observer_of(watcher), ledger->thread);
+        return false;
+    }
+    return is_calling;
+}
+
+/* Paths are wanted where sites are, and only those show a language's frames. */
+static struct unwinder *unwinder_for(unsigned flags)
+{
+    if (!(flags & WATCH_STACKS))
+        return NULL;
+    return flags & WATCH_PATHS ? unwinder_new() : unwinder_new_native();
+}
+
+struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned flags, double pause_ns)
+{
+    const struct runtime_code *code = &job->probe->program->runtime_code;
+    struct watcher *watcher = g_new(struct watcher, 1);
+    *watcher = (struct watcher){.worker = worker,
+                                .job = job,
+                                .unwinder = unwinder_for(flags),
+                                .pause_ns = pause_ns,
+                                .pauses = g_ptr_array_new_with_free_func(window_free)};
+    struct lookups lookups = {watcher->unwinder ? stack_of : NULL,
+                              flags & WATCH_PATHS ? event_read_paths : NULL, watcher->unwinder};
+    ledger_init(&watcher->ledger, worker->channel->pid, worker->channel->thread, *code, lookups);
+    watcher->ledger.only_calls = flags & WATCH_ONLY_CALLS;
+    watcher->ledger.has_before = job->probe->before != NULL;
+    if (code->first_threads) {
+        g_autoptr(GArray) threads = observer_set_threads_aside(observer_of(watcher));
+        for (guint i = 0; i < threads->len; i++)
+            ledger_give_to_runtime(&watcher->ledger, g_array_index(threads, pid_t, i));
+    }
+    return watcher;
+}
+
+void watcher_free(struct watcher *watcher)
+{
+    if (!watcher)
+        return;
+    observer_listen(observer_of(watcher), NULL, NULL);
+    ledger_clear(&watcher->ledger);
+    unwinder_free(watcher->unwinder);
+    window_free(watcher->controls.no_calls);
+    window_free(watcher->controls.idle);
+    window_free(watcher->before_calls);
+    g_ptr_array_unref(watcher->pauses);
+    g_free(watcher);
+}
+
+struct stopwatch stopwatch_start(const struct watcher *watcher)
+{
+    return (struct stopwatch){clock_now_ns() - watcher->paused_ns,
+                              observer_waited_ns(observer_of(watcher)) + thread_own_waited_ns(),
+                              thread_process_ran_ns(watcher->worker->channel->pid) +
+                                  clock_read_ns(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+double stopwatch_ns(const struct watcher *watcher, struct stopwatch started)
+{
+    struct stopwatch now = stopwatch_start(watcher);
+    double wall_ns = now.now_ns - started.now_ns;
+    /* Threads that wait side by side are taken off twice, but CPU time can't be waiting. */
+    return fmax(wall_ns - (now.waited_ns - started.waited_ns),
+                fmin(now.ran_ns - started.ran_ns, wall_ns));
+}
+
+bool watcher_has_company(const struct watcher *watcher)
+{
+    return watcher->has_event_loop || observer_threads(observer_of(watcher)) > 1;
+}
+
+bool watcher_gave_up_on_loop(const struct watcher *watcher)
+{
+    return watcher->times_loop_unfinished >= MOST_TIMES_UNFINISHED;
+}
+
+bool watcher_gave_up_on_threads(const struct watcher *watcher)
+{
+    return watcher->times_unfinished >= MOST_TIMES_UNFINISHED;
+}
+
+static void open_window(struct watcher *watcher, struct window *window)
+{
+    ledger_turn_to(&watcher->ledger, window);
+    window->duration_ns = -clock_now_ns();
+}
+
+/* Returns when the call last caused anything outside itself, or 0. The window may stay open. */
+static double review(const struct watcher *watcher, struct window *window)
+{
+    double opened_ns = window->duration_ns;
+    window->duration_ns += clock_now_ns();
+    attribute(&window, 1, &watcher->controls);
+    window->duration_ns = opened_ns;
+    return window_last_elsewhere_ns(window);
+}
+
+static bool close_window(struct watcher *watcher, struct window *window)
+{
+    bool stirred = review(watcher, window) > 0;
+    window->duration_ns += clock_now_ns();
+    ledger_turn_to(&watcher->ledger, NULL);
+    return stirred;
+}
+
+static bool idle(struct watcher *watcher, struct window *window, double ns, bool *stirred)
+{
+    open_window(watcher, window);
+    bool done = worker_idle(watcher->worker, watcher->job, ns);
+    *stirred = close_window(watcher, window);
+    watcher->paused_ns += window->duration_ns;
+    return done;
+}
+
+/* The first time that anything stirs outside the calls, little work is queued yet, and a pause
+ * lets it end. What a second pause still has, the control, comes without the call. */
+bool watcher_pause(struct watcher *watcher, double ns, bool *stirred)
+{
+    struct window *pause = window_new(0);
+    g_ptr_array_add(watcher->pauses, pause);
+    if (!idle(watcher, pause, ns, stirred))
+        return false;
+    if (*stirred && !watcher->controls.idle) {
+        struct window *control = window_new(0);
+        bool done = idle(watcher, control, watcher->pause_ns, stirred);
+        watcher->controls.idle = control;
+        watcher->is_controlled = true;
+        watcher->has_late_work = true; /* a thread that ticks may well look for work too */
+        attribute(&pause, 1, &watcher->controls);
+        *stirred = false;
+        return done;
+    }
+    watcher->has_late_work |= *stirred;
+    return true;
+}
+
+bool watcher_pause_before_calls(struct watcher *watcher)
+{
+    bool stirred = false;
+    watcher->before_calls = window_new(0);
+    return idle(watcher, watcher->before_calls, watcher->pause_ns, &stirred);
+}
+
+bool watcher_doubts_ticks(const struct watcher *watcher)
+{
+    return watcher->controls.idle && !ticked_before(watcher->controls.idle, watcher->before_calls);
+}
+
+bool watcher_is_quiet(const struct watcher *watcher)
+{
+    return observer_is_quiet(observer_of(watcher), watcher->ledger.thread);
+}
+
+/* Gives other threads and children their turn, until they all sleep. */
+static void follow(struct watcher *watcher, struct window *window)
+{
+    if (watcher->ledger.only_calls || observer_threads(observer_of(watcher)) == 1 ||
+        watcher_gave_up_on_threads(watcher))
+        return;
+    struct stopwatch started = stopwatch_start(watcher);
+    for (;;) {
+        double last_ns = review(watcher, window);
+        if ((last_ns > 0 && !watcher->is_controlled) ||
+            (clock_now_ns() - last_ns > NAP_NS && watcher_is_quiet(watcher)))
+            return;
+        if (stopwatch_ns(watcher, started) > FOLLOW_NS)
+            break;
+        watcher->worker->channel->wait(watcher->worker->channel, NS_PER_MS);
+    }
+    watcher->times_unfinished++;
+    watcher->has_late_work = true;
+}
+
+static bool make_calls(struct watcher *watcher, struct window *window, bool overlook)
+{
+    struct observer *observer = observer_of(watcher);
+    double follow_ns = watcher->ledger.only_calls || !watcher->ledger.code.event_loop ? NAN
+                       : watcher_gave_up_on_loop(watcher)                             ? 0
+                                                                                      : FOLLOW_NS;
+    struct counted counted;
+    observer_overlook(observer, overlook ? watcher->ledger.thread : 0);
+    struct channel *channel = watcher->worker->channel;
+    channel->extra_seconds = watcher->ledger.has_before ? FOLLOW_NS / NS_PER_SECOND : 0; /* holds */
+    bool done = worker_count(watcher->worker, watcher->job, window->calls, follow_ns, &counted);
+    channel->extra_seconds = 0;
+    observer_overlook(observer, 0);
+    watcher->has_event_loop |= counted.has_event_loop;
+    watcher->times_loop_unfinished += counted.unfinished;
+    bool was_overlooked = overlook || window_overflowed(window);
+    if (was_overlooked && watcher->unwinder)
+        unwinder_remap(watcher->unwinder, watcher->ledger.process);
+    if (!done || was_overlooked)
+        return done;
+    const struct markers *markers = &watcher->ledger.markers;
+    if (markers->phase != FINISHED)
+        return worker_lose(watcher->worker, watcher->job,
+                           "the observer missed the worker's markers, so it can't count");
+    return !markers->has_before || markers->calls == window->calls ||
+           worker_lose(watcher->worker, watcher->job,
+                       "a call was skipped or didn't reach its end; does it or `before` jump out?");
+}
+
+bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
+{
+    g_ptr_array_set_size(watcher->pauses, 0);
+    open_window(watcher, window);
+    bool done = make_calls(watcher, window, overlook);
+    if (done)
+        follow(watcher, window);
+    bool stirred = close_window(watcher, window);
+    if (!done || !stirred || watcher->is_controlled || !watcher_has_company(watcher))
+        return done;
+    watcher->is_controlled = true;
+    return watcher_pause(watcher, watcher->pause_ns, &stirred);
+}
+
+bool watcher_begin(struct watcher *watcher)
+{
+    enum { SETTLING_MS = 100 };
+    struct channel *channel = watcher->worker->channel;
+    observer_listen(channel->observer, on_event, watcher);
+    if (watcher->unwinder)
+        unwinder_remap(watcher->unwinder, channel->pid);
+    /* Threads that sleep are woken to be traced, and enter their system calls again. */
+    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !watcher_is_quiet(watcher);
+         ms++)
+        channel->wait(channel, NS_PER_MS);
+    bool done = true;
+    /* A guest's code for its markers has a first time too. */
+    for (int times = 0; times < 2 && done && !watcher->job->probe->program->is_native; times++) {
+        struct window *window = window_new(0);
+        g_clear_pointer(&watcher->controls.no_calls, window_free);
+        open_window(watcher, window);
+        done = make_calls(watcher, window, false);
+        close_window(watcher, window);
+        watcher->controls.no_calls = window;
+    }
+    return done;
+}
+
+bool watcher_rehearse(struct watcher *watcher)
+{
+    struct window *window = window_new(0);
+    observer_listen(observer_of(watcher), on_event, watcher);
+    open_window(watcher, window);
+    watcher->ledger.markers.has_before = false;
+    bool done = worker_rehearse(watcher->worker, watcher->job);
+    observer_listen(observer_of(watcher), NULL, NULL);
+    close_window(watcher, window);
+    for (guint i = 0; i < window->bookings->len; i++) {
+        const struct booking *booking = window->bookings->pdata[i];
+        if (booking->origin == IN_CALLS && booking->stack && !booking->is_runtimes)
+            learn_runtimes_site(booking->name, booking->stack);
+    }
+    window_free(window);
+    return done;
+}
