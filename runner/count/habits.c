@@ -1,6 +1,6 @@
 #include "count/habits.h"
 
-#include "base/intern.h"
+#include "base/sysent.h"
 #include "count/census.h"
 
 #include <string.h>
@@ -17,50 +17,34 @@ enum { MOST_ANSWERS = 50000, MOST_CALLS_BETWEEN = 3 };
 
 enum role { OTHER, ASKS, OPENS, RUNS, CHANGES, READS, WRITES, CONSTANT, CHDIR, CLOCK, WAITS };
 
-static const struct kind {
-    enum role role;
-    int flags; /* the argument that tells one question from another, or a clock's id; or -1 */
-    const char *names;
-} kinds[] = {
-    {ASKS, -1, "stat lstat stat64 lstat64 statfs statfs64 readlink readlinkat"},
-    {ASKS, 1, "access"},
-    {ASKS, 2, "statx faccessat faccessat2"},
-    {ASKS, 3, "newfstatat fstatat64"},
-    {OPENS, 1, "open"},
-    {OPENS, 2, "openat"},
-    {RUNS, -1, "execve execveat"},
-    {CHANGES, -1,
-     "creat mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink"
-     " symlinkat chmod fchmod fchmodat fchmodat2 chown lchown fchown fchownat truncate ftruncate"
-     " fallocate mknod mknodat utime utimes utimensat futimesat pwrite64 pwritev pwritev2"
-     " sendfile splice copy_file_range"},
-    {READS, -1, "read"},
-    {WRITES, -1, "write writev"},
-    {CONSTANT, -1,
-     "getpid getppid gettid getuid geteuid getgid getegid getuid32 geteuid32 getgid32 getegid32"
-     " getpgrp uname getcwd"},
-    {CHDIR, -1, "chdir fchdir"},
-    {CLOCK, 0, "clock_gettime clock_gettime64"},
-    {CLOCK, -1, "gettimeofday time"},
-    {WAITS, -1,
-     "nanosleep clock_nanosleep pause poll ppoll select pselect6 epoll_wait epoll_pwait"
-     " epoll_pwait2 wait4 waitid rt_sigsuspend rt_sigtimedwait fsync fdatasync flock"},
-};
-
-static const struct kind *kind_of(const char *name)
+static enum role role_of(const struct sysent *row, uint32_t flags)
 {
-    static const struct kind other = {OTHER, -1, NULL};
-    static GHashTable *by_name;
-    if (!by_name) {
-        by_name = g_hash_table_new(NULL, NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-            g_auto(GStrv) names = g_strsplit(kinds[i].names, " ", -1);
-            for (char **each = names; *each; each++)
-                g_hash_table_insert(by_name, (char *)intern(*each), (void *)&kinds[i]);
-        }
+    switch (row->kind) {
+    case SYSCALL_ASKS:
+        return flags & BY_DESCRIPTOR ? OTHER : ASKS;
+    case SYSCALL_OPENS:
+        return sysent_argument(row, 'f') < 0 ? OTHER : flags & OPENS_TO_CHANGE ? CHANGES : OPENS;
+    case SYSCALL_EXECS:
+        return RUNS;
+    case SYSCALL_CHANGES:
+    case SYSCALL_COPIES:
+        return CHANGES;
+    case SYSCALL_READS:
+        return row->traits & (SYSCALL_AT_OFFSET | SYSCALL_VECTORED) ? OTHER : READS;
+    case SYSCALL_WRITES:
+        return row->traits & SYSCALL_AT_OFFSET ? CHANGES : WRITES;
+    case SYSCALL_CONSTANT:
+        return CONSTANT;
+    case SYSCALL_CHDIR:
+        return CHDIR;
+    case SYSCALL_CLOCK:
+        return CLOCK;
+    case SYSCALL_SYNCS:
+    case SYSCALL_LOCKS:
+        return WAITS;
+    default:
+        return sysent_waits(row) ? WAITS : OTHER;
     }
-    const struct kind *kind = g_hash_table_lookup(by_name, name);
-    return kind ? kind : &other;
 }
 
 struct answer {
@@ -253,14 +237,11 @@ static void see_constant(struct habits *habits, struct spot *spot, const struct 
 void habits_see(struct habits *habits, struct answers *answers, const struct call *call,
                 const struct event *result)
 {
-    const struct kind *kind = kind_of(result->name);
-    uint32_t flags = kind->flags < 0 ? 0 : (uint32_t)result->arguments[kind->flags];
+    const struct sysent *row = sysent_of(result->name);
+    int place = sysent_argument(row, row->kind == SYSCALL_CLOCK ? 'c' : 'f');
+    uint32_t flags = place < 0 ? 0 : (uint32_t)result->arguments[place];
     struct file_use *use = call->uses[0];
-    enum role role = kind->role;
-    if (role == OPENS && flags & OPENS_TO_CHANGE)
-        role = CHANGES;
-    else if (role == ASKS && flags & BY_DESCRIPTOR)
-        role = OTHER;
+    enum role role = role_of(row, flags);
     habits->calls++;
 
     if (use && (role == READS || role == WRITES))

@@ -1,53 +1,12 @@
 #include "trace/paths.h"
 
-#include "base/intern.h"
+#include "base/sysent.h"
 #include "base/tracee_memory.h"
 #include "trace/thread.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-
-/* A letter for each argument: p is a path, d a descriptor, and @ the folder that the next path is
- * relative to. */
-static const struct {
-    const char *arguments, *names;
-} takers[] = {
-    {"p", "open creat stat lstat stat64 lstat64 statfs statfs64 access execve chdir chroot mkdir"
-          " rmdir unlink readlink chmod chown lchown truncate mknod utime utimes getxattr lgetxattr"
-          " setxattr lsetxattr listxattr llistxattr removexattr lremovexattr umount2 memfd_create"},
-    {"@p",
-     "openat openat2 newfstatat fstatat64 statx faccessat faccessat2 execveat mkdirat mknodat"
-     " unlinkat readlinkat fchmodat fchmodat2 fchownat utimensat futimesat name_to_handle_at"},
-    {"pp", "rename link symlink mount pivot_root"},
-    {"@p@p", "renameat renameat2 linkat"},
-    {"p@p", "symlinkat"},
-    {"-p", "inotify_add_watch"},
-    {"d", "read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 close lseek"
-          " _llseek fstat fstat64 fstatfs fcntl fcntl64 ioctl flock fsync fdatasync syncfs"
-          " sync_file_range ftruncate fallocate fadvise64 readahead getdents getdents64 fchdir"
-          " fchmod fchown fgetxattr fsetxattr flistxattr fremovexattr dup dup2 dup3 bind connect"
-          " listen accept accept4 shutdown sendto recvfrom sendmsg recvmsg sendmmsg recvmmsg"
-          " getsockopt setsockopt getsockname getpeername"},
-    {"dd", "sendfile tee"},
-    {"d-d", "splice copy_file_range"},
-    {"--d", "epoll_ctl"},
-    {"----d", "mmap mmap2"},
-};
-
-static const char *arguments_of(const char *name)
-{
-    static GHashTable *by_name;
-    if (!by_name) {
-        by_name = g_hash_table_new(NULL, NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(takers); i++) {
-            g_auto(GStrv) names = g_strsplit(takers[i].names, " ", -1);
-            for (char **each = names; *each; each++)
-                g_hash_table_insert(by_name, (char *)intern(*each), (char *)takers[i].arguments);
-        }
-    }
-    return g_hash_table_lookup(by_name, name);
-}
 
 /* In steps, since most paths are short and some ways to read are slow. */
 static char *read_string(pid_t thread, uint64_t address, bool *is_refused)
@@ -84,12 +43,12 @@ static char *path_behind(pid_t thread, int fd, bool *is_refused)
 bool event_read_paths(const struct event *entry, GPtrArray *paths)
 {
     bool is_refused = false;
-    const char *kinds = arguments_of(entry->name);
-    for (size_t i = 0; kinds && kinds[i]; i++) {
+    const char *kinds = sysent_of(entry->name)->arguments;
+    for (size_t i = 0; kinds[i]; i++) {
         char *path = NULL;
         if (kinds[i] == 'd')
             path = path_behind(entry->thread, (int)entry->arguments[i], &is_refused);
-        if (kinds[i] == 'p')
+        if (kinds[i] == 'p' || kinds[i] == 'n')
             path = read_string(entry->thread, entry->arguments[i], &is_refused);
         if (i > 0 && kinds[i - 1] == '@' && (!path || *path != '/')) {
             g_autofree char *folder =
@@ -107,8 +66,7 @@ bool event_read_paths(const struct event *entry, GPtrArray *paths)
 
 bool event_names_paths(const struct event *entry)
 {
-    const char *kinds = arguments_of(entry->name);
-    bool is_relative_to_descriptor = kinds && *kinds == '@' && (int)entry->arguments[0] >= 0;
-    return kinds && strchr(kinds, 'p') && !is_relative_to_descriptor &&
-           !g_str_equal(entry->name, "memfd_create");
+    const char *kinds = sysent_of(entry->name)->arguments;
+    bool is_relative_to_descriptor = *kinds == '@' && (int)entry->arguments[0] >= 0;
+    return strchr(kinds, 'p') && !is_relative_to_descriptor;
 }

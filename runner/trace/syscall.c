@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/sysent.h"
 
 #include <glib.h>
 #include <limits.h>
@@ -22,8 +23,14 @@ static const char *numbered(const char *prefix, int number)
 
 static const char *look_up(uint32_t arch, int number)
 {
+    const struct sysent *row = sysent_numbered(number);
+    if (row)
+        return intern(row->name);
     char *known = NULL;
 #ifdef CALLCOST_LINUX
+    enum { URETPROBE = 335, UPROBE }; /* the only newer ones that are not on all architectures */
+    if (arch == SCMP_ARCH_X86_64 && (number == URETPROBE || number == UPROBE))
+        return intern(number == UPROBE ? "uprobe" : "uretprobe");
     if (number >= 0) /* libseccomp has negative numbers of its own */
         known = seccomp_syscall_resolve_num_arch(arch, number);
 #endif
@@ -54,7 +61,7 @@ bool syscall_name_exists(const char *name)
 {
 #ifdef CALLCOST_LINUX
     /* Calls of other architectures resolve too, to negative numbers. */
-    return seccomp_syscall_resolve_name(name) != __NR_SCMP_ERROR ||
+    return sysent_of(name)->name || seccomp_syscall_resolve_name(name) != __NR_SCMP_ERROR ||
            (g_str_has_prefix(name, "syscall_") &&
             g_ascii_string_to_signed(name + strlen("syscall_"), 10, INT_MIN, INT_MAX, NULL, NULL));
 #else
@@ -75,16 +82,7 @@ int syscall_number(const char *name)
 
 bool syscall_is_in_vdso(const char *name)
 {
-    static const char *const names[] = {"clock_gettime",
-                                        "clock_gettime64",
-                                        "clock_getres",
-                                        "clock_getres_time64",
-                                        "gettimeofday",
-                                        "time",
-                                        "getcpu",
-                                        "getrandom",
-                                        NULL};
-    return g_strv_contains(names, name);
+    return sysent_of(name)->traits & SYSCALL_IN_VDSO;
 }
 
 double syscall_entry_ns(void)
