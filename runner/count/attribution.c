@@ -13,21 +13,21 @@ struct tick {
     const void *place;
     pid_t thread; /* 0 for any */
     double events, longest_burst;
-    GPtrArray *paths; /* char * */
+    GHashTable *paths;
 };
 
 static void tick_free(void *data)
 {
     struct tick *tick = data;
-    g_ptr_array_unref(tick->paths);
+    g_hash_table_unref(tick->paths);
     g_free(tick);
 }
 
 /* Only the C library's caller, since the frames beyond it change as an interpreter warms up. Go has
  * no C library, and its frames stay. */
-static const void *place_of(const struct booking *booking)
+static const void *place_of(const struct raw_site *site)
 {
-    const struct stack *stack = booking->stack;
+    const struct stack *stack = site->stack;
     const struct frame *caller = stack && !stack->on_goroutine ? caller_of_library(stack) : NULL;
     return caller ? (const void *)caller : stack;
 }
@@ -47,34 +47,34 @@ static gboolean same_tick(const void *a, const void *b)
 static GHashTable *ticks_of(const struct window *idle)
 {
     GHashTable *ticks = g_hash_table_new_full(hash_tick, same_tick, tick_free, NULL);
-    for (guint i = 0; i < idle->bookings->len; i++) {
-        const struct booking *booking = idle->bookings->pdata[i];
-        if (booking->is_runtimes)
+    for (guint i = 0; i < idle->sites->len; i++) {
+        const struct raw_site *site = idle->sites->pdata[i];
+        if (site->is_runtimes)
             continue;
-        struct tick like = {booking->name, place_of(booking), booking->thread, 0, 0, NULL};
+        struct tick like = {site->name, place_of(site), site->thread, 0, 0, NULL};
         struct tick *tick = g_hash_table_lookup(ticks, &like);
         if (!tick) {
-            like.paths = g_ptr_array_new_with_free_func(g_free);
+            like.paths = g_hash_table_new(g_str_hash, g_str_equal);
             g_hash_table_add(ticks, tick = g_memdup2(&like, sizeof like));
         }
-        texts_add_new(tick->paths, booking->paths, MOST_PATHS);
-        if (tick->thread != booking->thread || (booking->stack && booking->stack->on_goroutine))
+        for (const struct file_use *use = site->uses; use; use = use->next)
+            g_hash_table_add(tick->paths, (char *)use->file->path);
+        if (tick->thread != site->thread || (site->stack && site->stack->on_goroutine))
             tick->thread = 0;
-        tick->events += booking->events;
-        tick->longest_burst += booking->longest_burst;
+        tick->events += site->count;
+        tick->longest_burst += site->longest_burst;
     }
     return ticks;
 }
 
-static bool may_be_tick(const struct booking *booking, const struct window *window,
+static bool may_be_tick(const struct raw_site *site, const struct window *window,
                         const struct tick *tick)
 {
     /* Only a signal or an event loop can break in on the calls. */
-    bool breaks_in = window->awaited || (booking->stack && booking->stack->in_handler);
+    bool breaks_in = window->awaited || (site->stack && site->stack->in_handler);
     bool is_pinned = tick->thread && tick->events >= TICKS_TO_KNOW_THREAD;
-    return booking->name == tick->name && place_of(booking) == tick->place &&
-           (booking->origin != IN_CALLS || breaks_in) &&
-           (!is_pinned || booking->thread == tick->thread);
+    return site->name == tick->name && place_of(site) == tick->place &&
+           (site->origin != IN_CALLS || breaks_in) && (!is_pinned || site->thread == tick->thread);
 }
 
 /* A window's events at a tick's site. */
@@ -87,35 +87,33 @@ static struct share share_of(const struct window *window, const struct tick *tic
     double booked_ns = window->duration_ns - window->unbooked_ns;
     struct share share = {.expected = tick->events * booked_ns / idle_ns};
     share.most = 2 * (share.expected + tick->longest_burst);
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        share.events += may_be_tick(booking, window, tick) ? booking->caused : 0;
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        share.events += may_be_tick(site, window, tick) ? site->caused : 0;
     }
     return share;
 }
 
 /* An interpreter writes to every file from one site. A tick that keeps to its files doesn't explain
  * what is done to others. */
-static double on_other_files(const struct booking *booking, const struct tick *tick)
+static double on_other_files(const struct raw_site *site, const struct tick *tick)
 {
-    guint known = tick->paths->len;
-    if (known == 0 || known == MOST_PATHS || tick->events < 2 * known)
+    guint known = g_hash_table_size(tick->paths);
+    if (known == 0 || known >= MOST_PATHS || tick->events < 2 * known)
         return 0;
     double events = 0;
-    for (guint i = 0; i < booking->paths->len; i++)
-        if (!g_ptr_array_find_with_equal_func(tick->paths, booking->paths->pdata[i], g_str_equal,
-                                              NULL))
-            events += booking->path_events[i];
+    for (const struct file_use *use = site->uses; use; use = use->next)
+        events += g_hash_table_contains(tick->paths, use->file->path) ? 0 : use->count;
     return events;
 }
 
 static void keep_only(struct window *window, const struct tick *tick, double caused)
 {
-    for (guint i = 0; i < window->bookings->len; i++) {
-        struct booking *booking = window->bookings->pdata[i];
-        if (may_be_tick(booking, window, tick)) {
-            booking->caused = fmin(booking->caused, fmax(caused, on_other_files(booking, tick)));
-            caused -= booking->caused;
+    for (guint i = 0; i < window->sites->len; i++) {
+        struct raw_site *site = window->sites->pdata[i];
+        if (may_be_tick(site, window, tick)) {
+            site->caused = fmin(site->caused, fmax(caused, on_other_files(site, tick)));
+            caused -= site->caused;
         }
     }
 }
@@ -149,34 +147,33 @@ static void take_off_workers(struct window *window, const struct window *no_call
                              enum origin origin)
 {
     struct tally workers = {0};
-    for (guint i = 0; i < no_calls->bookings->len; i++) {
-        const struct booking *booking = no_calls->bookings->pdata[i];
-        if (booking->origin == origin && !booking->is_runtimes)
-            tally_add(&workers, booking->name, booking->events);
+    for (guint i = 0; i < no_calls->sites->len; i++) {
+        const struct raw_site *site = no_calls->sites->pdata[i];
+        if (site->origin == origin && !site->is_runtimes)
+            tally_add(&workers, site->name, site->count);
     }
-    for (guint i = 0; workers.count > 0 && i < window->bookings->len; i++) {
-        struct booking *booking = window->bookings->pdata[i];
-        double taken = booking->origin == origin
-                           ? fmin(booking->caused, tally_get(&workers, booking->name))
-                           : 0;
-        booking->caused -= taken;
-        tally_add(&workers, booking->name, -taken);
+    for (guint i = 0; workers.count > 0 && i < window->sites->len; i++) {
+        struct raw_site *site = window->sites->pdata[i];
+        double taken =
+            site->origin == origin ? fmin(site->caused, tally_get(&workers, site->name)) : 0;
+        site->caused -= taken;
+        tally_add(&workers, site->name, -taken);
     }
     tally_clear(&workers);
 }
 
-static bool is_runtimes_within_calls(const struct booking *booking)
+static bool is_runtimes_within_calls(const struct raw_site *site)
 {
-    return booking->is_runtimes && booking->origin == IN_CALLS && !booking->from_timer;
+    return site->is_runtimes && site->origin == IN_CALLS && !site->from_timer;
 }
 
 static struct tally runtimes_within_calls(const struct window *window)
 {
     struct tally events = {0};
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        if (is_runtimes_within_calls(booking))
-            tally_add(&events, booking->name, booking->events);
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        if (is_runtimes_within_calls(site))
+            tally_add(&events, site->name, site->count);
     }
     return events;
 }
@@ -205,11 +202,11 @@ void attribute(struct window *const *windows, size_t count, const struct control
     double with_calls = 0;
     struct tally asked = windows_with_one_for_each_call(windows, count, &with_calls);
     for (size_t i = 0; i < count; i++) {
-        for (guint k = 0; k < windows[i]->bookings->len; k++) {
-            struct booking *booking = windows[i]->bookings->pdata[k];
-            bool is_asked = is_runtimes_within_calls(booking) && with_calls > 1 &&
-                            tally_get(&asked, booking->name) == with_calls;
-            booking->caused = booking->is_runtimes && !is_asked ? 0 : booking->events;
+        for (guint k = 0; k < windows[i]->sites->len; k++) {
+            struct raw_site *site = windows[i]->sites->pdata[k];
+            bool is_asked = is_runtimes_within_calls(site) && with_calls > 1 &&
+                            tally_get(&asked, site->name) == with_calls;
+            site->caused = site->is_runtimes && !is_asked ? 0 : site->count;
         }
         for (enum origin origin = IN_CALLS; controls->no_calls && origin <= AFTER_CALLS; origin++)
             take_off_workers(windows[i], controls->no_calls, origin);
@@ -228,14 +225,14 @@ void attribute(struct window *const *windows, size_t count, const struct control
 bool ticked_before(const struct window *idle, const struct window *before_calls)
 {
     struct tally unexplained = {0};
-    for (guint i = 0; i < idle->bookings->len; i++) {
-        const struct booking *booking = idle->bookings->pdata[i];
-        tally_add(&unexplained, booking->name, booking->caused);
+    for (guint i = 0; i < idle->sites->len; i++) {
+        const struct raw_site *site = idle->sites->pdata[i];
+        tally_add(&unexplained, site->name, site->caused);
     }
-    for (guint i = 0; before_calls && i < before_calls->bookings->len; i++) {
-        const struct booking *booking = before_calls->bookings->pdata[i];
-        if (booking->caused > 0)
-            tally_add(&unexplained, booking->name, -2 * (booking->caused + booking->longest_burst));
+    for (guint i = 0; before_calls && i < before_calls->sites->len; i++) {
+        const struct raw_site *site = before_calls->sites->pdata[i];
+        if (site->caused > 0)
+            tally_add(&unexplained, site->name, -2 * (site->caused + site->longest_burst));
     }
     bool explained = true;
     for (size_t i = 0; i < unexplained.count; i++)
@@ -247,15 +244,15 @@ bool ticked_before(const struct window *idle, const struct window *before_calls)
 double window_last_elsewhere_ns(const struct window *window)
 {
     double last_ns = 0;
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        if (booking->origin != IN_CALLS && booking->caused > 0)
-            last_ns = fmax(last_ns, booking->last_ns);
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        if (site->origin != IN_CALLS && site->caused > 0)
+            last_ns = fmax(last_ns, site->last_ns);
     }
     return last_ns;
 }
 
-enum whose whose_of(const struct booking *booking)
+enum whose whose_of(const struct raw_site *site)
 {
-    return booking->origin == IN_CALLS ? WHOSE_OWN : WHOSE_ELSEWHERE;
+    return site->origin == IN_CALLS ? WHOSE_OWN : WHOSE_ELSEWHERE;
 }

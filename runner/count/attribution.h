@@ -11,7 +11,7 @@ struct controls {
     struct window *idle;     /* time passing, long after the last call */
 };
 
-/* Sets `caused` in every booking of these windows, which are of one watch. */
+/* Sets `caused` in every site of these windows, which are of one watch. */
 void attribute(struct window *const *windows, size_t count, const struct controls *controls);
 
 /* Whether this much ticking is explained by that of a control from before any call. */
@@ -20,6 +20,6 @@ bool ticked_before(const struct window *idle, const struct window *before_calls)
 /* Of a window that has been attributed: when the call last caused anything outside itself, or 0. */
 double window_last_elsewhere_ns(const struct window *window);
 
-enum whose whose_of(const struct booking *booking);
+enum whose whose_of(const struct raw_site *site);
 
 #endif

@@ -50,18 +50,18 @@ static void add_paths(struct site *site, const GPtrArray *places, const struct a
 static void add_site(GPtrArray *sites, const struct part *part, const struct aftermath *aftermath)
 {
     const struct place *first = part->places->pdata[0];
-    struct site *site = sites_add(sites, first->spot->name, WHOSE_OWN);
-    site->program = first->spot->program;
+    struct site *site = sites_add(sites, first->raw->name, WHOSE_OWN);
+    site->program = first->raw->program;
     site->per_call = part->count;
     if (part->likeness == BY_WHOLE_STACK)
-        aftermath->describe(aftermath->data, first->spot->stack, site->stack);
+        aftermath->describe(aftermath->data, first->raw->stack, site->stack);
     else if (part->likeness == BY_BRIEF_STACK)
         g_array_append_vals(site->stack, first->brief, first->brief_depth);
     for (guint i = 0; i < part->places->len; i++) {
         struct place *place = part->places->pdata[i];
         place->site = sites->len - 1;
         site->unsteady += place->unsteady;
-        tally_merge(&site->errors, &place->spot->errors);
+        tally_merge(&site->errors, &place->raw->errors);
         site->is_abridged |= part->likeness == BY_BRIEF_STACK && place->is_abridged;
     }
     add_paths(site, part->places, aftermath);
@@ -82,7 +82,7 @@ static GPtrArray *keep_largest(const GPtrArray *places, enum likeness likeness, 
             continue;
         }
         for (guint k = 0; k < part.places->len; k++)
-            part.count += ((const struct place *)part.places->pdata[k])->spot->count;
+            part.count += ((const struct place *)part.places->pdata[k])->raw->count;
         g_ptr_array_ref(part.places);
         g_array_append_val(parts, part);
     }

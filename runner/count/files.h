@@ -14,7 +14,7 @@ struct file {
     double changed_ns;   /* when it made the last; or 0 */
 };
 
-/* One spot's system calls on one file. */
+/* One site's system calls on one file. */
 struct file_use {
     struct file *file;
     struct file_use **list, *next;

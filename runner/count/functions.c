@@ -56,8 +56,8 @@ static GPtrArray *functions_of(const GPtrArray *places, const struct aftermath *
     for (guint i = 0; i < places->len; i++) {
         struct place *place = places->pdata[i];
         g_array_set_size(lines, 0);
-        if (place->spot->stack)
-            aftermath->describe(aftermath->data, place->spot->stack, lines);
+        if (place->raw->stack)
+            aftermath->describe(aftermath->data, place->raw->stack, lines);
         for (guint k = 0; k < lines->len; k++) {
             const struct source_line *frame = &g_array_index(lines, struct source_line, k);
             if (!is_wanted(verdicts, frame->function, globs))

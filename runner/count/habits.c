@@ -1,7 +1,6 @@
 #include "count/habits.h"
 
 #include "base/sysent.h"
-#include "count/census.h"
 
 #include <string.h>
 
@@ -116,28 +115,28 @@ static void end_search(struct habits *habits)
 {
     struct search *search = &habits->search, *before = &habits->fruitless;
     if (search->changed_folder && !search->passed_hit) {
-        bool is_again = before->spot && before->first->folder == search->first->folder;
+        bool is_again = before->site && before->first->folder == search->first->folder;
         if (search->hit || is_again) {
-            search->spot->avoidable[SEARCHES] += search->misses;
+            search->site->avoidable[SEARCHES] += search->misses;
             search->misses = 0;
         }
         if (is_again)
-            before->spot->avoidable[SEARCHES] += before->misses;
+            before->site->avoidable[SEARCHES] += before->misses;
         *before = *search;
     }
     *search = (struct search){0};
 }
 
-static void see_lookup(struct habits *habits, const struct call *call, const struct event *result)
+static void see_lookup(struct habits *habits, const struct pending_call *call, const struct event *result)
 {
     struct search *search = &habits->search;
     const struct file *file = call->uses[0]->file;
     bool is_miss = g_strcmp0(result->failure, "ENOENT") == 0;
-    if (search->spot && (file == search->first || !same_stem(search->first, file)))
+    if (search->site && (file == search->first || !same_stem(search->first, file)))
         end_search(habits);
-    if (!search->spot && is_miss)
-        *search = (struct search){.spot = call->spot, .first = file};
-    if (!search->spot)
+    if (!search->site && is_miss)
+        *search = (struct search){.site = call->site, .first = file};
+    if (!search->site)
         return;
     /* What was found may be looked at again, also by way of a link. */
     if (search->hit) {
@@ -146,11 +145,11 @@ static void see_lookup(struct habits *habits, const struct call *call, const str
     }
     search->changed_folder |= file->folder != search->first->folder;
     search->hit = result->failure ? NULL : file;
-    search->misses += is_miss && call->spot->name == search->spot->name;
+    search->misses += is_miss && call->site->name == search->site->name;
     call->uses[0]->misses += is_miss && search->changed_folder;
 }
 
-static void see_change(const struct call *call, double at_ns, bool of_folder_too)
+static void see_change(const struct pending_call *call, double at_ns, bool of_folder_too)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(call->uses) && call->uses[i]; i++) {
         struct file *file = call->uses[i]->file;
@@ -192,7 +191,7 @@ static void end_streams(struct habits *habits, const struct file *file, enum rol
     }
 }
 
-static void see_transfer(struct habits *habits, const struct call *call, const struct event *result,
+static void see_transfer(struct habits *habits, const struct pending_call *call, const struct event *result,
                          enum role role)
 {
     struct file_use *use = call->uses[0];
@@ -214,19 +213,19 @@ static void see_transfer(struct habits *habits, const struct call *call, const s
         stream->writes == writes && now.at_call - stream->at_call <= MOST_CALLS_BETWEEN + 1 &&
         stream->buffered + now.buffered <= BUFFER_BYTES) {
         use->tiny++;
-        call->spot->avoidable[MOVES_LITTLE]++;
+        call->site->avoidable[MOVES_LITTLE]++;
         now.buffered += stream->buffered;
     }
     now.file = is_tiny ? now.file : NULL;
     *stream = now;
 }
 
-static void see_constant(struct habits *habits, struct spot *spot, const struct event *result)
+static void see_constant(struct habits *habits, struct raw_site *site, const struct event *result)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(habits->constants); i++) {
         if (habits->constants[i].name && habits->constants[i].name != result->name)
             continue;
-        spot->avoidable[REPEATS_CONSTANT] +=
+        site->avoidable[REPEATS_CONSTANT] +=
             habits->constants[i].name && habits->constants[i].value == result->result;
         habits->constants[i].name = result->name;
         habits->constants[i].value = result->result;
@@ -234,7 +233,7 @@ static void see_constant(struct habits *habits, struct spot *spot, const struct 
     }
 }
 
-void habits_see(struct habits *habits, struct answers *answers, const struct call *call,
+void habits_see(struct habits *habits, struct answers *answers, const struct pending_call *call,
                 const struct event *result)
 {
     const struct sysent *row = sysent_of(result->name);
@@ -257,13 +256,13 @@ void habits_see(struct habits *habits, struct answers *answers, const struct cal
     if (role == CHANGES || role == WRITES)
         see_change(call, result->at_ns, role == CHANGES);
     else if (role == CONSTANT)
-        see_constant(habits, call->spot, result);
+        see_constant(habits, call->site, result);
     else if (role == CHDIR)
         memset(habits->constants, 0, sizeof habits->constants);
     else if (role == CLOCK && (flags == CPU_CLOCK || flags == THREAD_CLOCK || (int32_t)flags < 0))
-        call->spot->avoidable[READS_CPU_CLOCK]++;
+        call->site->avoidable[READS_CPU_CLOCK]++;
     else if (role == CLOCK)
-        call->spot->avoidable[READS_CLOCK]++;
+        call->site->avoidable[READS_CLOCK]++;
 }
 
 void habits_end(struct habits *habits)

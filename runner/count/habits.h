@@ -3,26 +3,10 @@
 #ifndef CALLCOST_COUNT_HABITS_H
 #define CALLCOST_COUNT_HABITS_H
 
-#include "count/files.h"
+#include "count/window.h"
 #include "trace/event.h"
 
-enum habit {
-    REPEATS_PATH,     /* asks about a file again that nothing has changed */
-    REPEATS_CONSTANT, /* such as its pid */
-    SEARCHES,         /* for one name in folder after folder */
-    MOVES_LITTLE,     /* a read or write that a buffer would have joined to the one before */
-    READS_CLOCK,      /* that the vDSO can answer */
-    READS_CPU_CLOCK,  /* that it can't */
-    HABITS
-};
-
 enum { TINY_BYTES = 128, BUFFER_BYTES = 4096 };
-
-/* A system call that has been counted. Its files are NULL where it has none. */
-struct call {
-    struct spot *spot;
-    struct file_use *uses[2];
-};
 
 /* Small transfers in a row on one descriptor. */
 struct stream {
@@ -34,7 +18,7 @@ struct stream {
 
 /* Misses in a row for one name. */
 struct search {
-    struct spot *spot;
+    struct raw_site *site;
     const struct file *first, *hit;
     double misses;
     bool changed_folder, passed_hit;
@@ -57,8 +41,8 @@ struct answers;
 struct answers *answers_new(void);
 void answers_free(struct answers *answers);
 
-/* Adds to `avoidable` of the call's spot or of an earlier one, and to the call's uses. */
-void habits_see(struct habits *habits, struct answers *answers, const struct call *call,
+/* Adds to `avoidable` of the call's site or of an earlier one, and to the call's uses. */
+void habits_see(struct habits *habits, struct answers *answers, const struct pending_call *call,
                 const struct event *result);
 void habits_end(struct habits *habits);
 

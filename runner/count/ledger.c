@@ -1,277 +1,226 @@
 #include "count/ledger.h"
 
 #include "base/clock.h"
-#include "count/recognition.h"
-
-#include <string.h>
+#include "count/habits.h"
 
 #define BURST_NS (10 * NS_PER_MS)
 
-struct thread {
-    bool is_runtimes;
-    struct booking *entered;
-    struct booking *interrupted; /* by a handler, before its result */
-    struct step *step;
-    /* A bit for each signal whose handler may still run, the latest lowest: set for a timer's. */
-    uint64_t timers;
-    bool had_signal;
+struct process {
+    const char *program;
+    bool knows_program;
+    char *folder; /* its current one, once it was needed */
+    struct answers *answers;
 };
 
-static guint hash_booking(const void *key)
+struct thread {
+    struct process *process;
+    struct pending_call inside; /* without a site, it is in none */
+    struct pending_call
+        interrupted; /* by a signal; its result may come after the handler's calls */
+    struct step *step;
+    struct habits habits;
+};
+
+static void process_clear(void *data)
 {
-    const struct booking *booking = key;
-    return 31 * (31 * (guint)booking->thread + g_direct_hash(booking->name)) +
-           g_direct_hash(booking->stack);
+    struct process *process = data;
+    g_clear_pointer(&process->folder, g_free);
+    g_clear_pointer(&process->answers, answers_free);
+    process->knows_program = false;
 }
 
-static gboolean same_booking(const void *a, const void *b)
+static void process_release(void *process)
 {
-    const struct booking *x = a, *y = b;
-    return x->thread == y->thread && x->origin == y->origin && x->name == y->name &&
-           x->stack == y->stack && x->from_timer == y->from_timer &&
-           x->is_for_either == y->is_for_either;
+    g_rc_box_release_full(process, process_clear);
 }
 
-static void booking_free(void *data)
+static void thread_free(void *data)
 {
-    struct booking *booking = data;
-    tally_clear(&booking->errors);
-    g_ptr_array_unref(booking->paths);
-    g_free(booking);
+    struct thread *thread = data;
+    habits_end(&thread->habits);
+    process_release(thread->process);
+    g_free(thread);
 }
 
-struct window *window_new(double calls)
+void ledger_init(struct ledger *ledger, struct lookups lookups, struct caller *caller)
 {
-    struct window *window = g_new(struct window, 1);
-    *window = (struct window){.calls = calls,
-                              .bookings = g_ptr_array_new_with_free_func(booking_free),
-                              .index = g_hash_table_new(hash_booking, same_booking)};
-    return window;
-}
-
-void window_free(void *data)
-{
-    struct window *window = data;
-    if (!window)
-        return;
-    g_hash_table_unref(window->index);
-    g_ptr_array_unref(window->bookings);
-    g_clear_pointer(&window->steps, g_ptr_array_unref);
-    g_free(window);
-}
-
-bool window_overflowed(const struct window *window)
-{
-    return window->most_events > 0 && window->events >= window->most_events;
-}
-
-void ledger_init(struct ledger *ledger, pid_t process, pid_t thread, struct runtime_code code,
-                 struct lookups lookups)
-{
-    *ledger = (struct ledger){.process = process,
-                              .thread = thread,
-                              .code = code,
-                              .lookups = lookups,
-                              .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *ledger =
+        (struct ledger){.lookups = lookups,
+                        .caller = caller,
+                        .live_threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+                        .live_processes = g_hash_table_new_full(NULL, NULL, NULL, process_release),
+                        .paths = g_ptr_array_new_with_free_func(g_free)};
 }
 
 void ledger_clear(struct ledger *ledger)
 {
-    g_hash_table_unref(ledger->threads);
-}
-
-static struct thread *thread_of(struct ledger *ledger, pid_t id)
-{
-    struct thread *thread = g_hash_table_lookup(ledger->threads, GINT_TO_POINTER(id));
-    if (!thread) {
-        thread = g_new0(struct thread, 1);
-        g_hash_table_insert(ledger->threads, GINT_TO_POINTER(id), thread);
-    }
-    return thread;
-}
-
-void ledger_give_to_runtime(struct ledger *ledger, pid_t thread)
-{
-    thread_of(ledger, thread)->is_runtimes = thread != ledger->thread;
+    g_hash_table_unref(ledger->live_threads);
+    g_hash_table_unref(ledger->live_processes);
+    g_ptr_array_unref(ledger->paths);
 }
 
 void ledger_turn_to(struct ledger *ledger, struct window *window)
 {
     ledger->window = window;
-    ledger->armed_timer = false;
-    ledger->markers = (struct markers){.has_before = ledger->has_before};
-    ledger->employer = ledger->has_before ? FOR_EITHER : FOR_CALL;
+    if (ledger->caller)
+        caller_begin_window(ledger->caller);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, ledger->threads);
-    for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
+    g_hash_table_iter_init(&each, ledger->live_threads);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
         struct thread *thread = value;
-        thread->entered = thread->interrupted = NULL;
+        thread->inside.site = thread->interrupted.site = NULL;
         thread->step = NULL;
     }
 }
 
-void ledger_employ(struct ledger *ledger, enum employer employer, double now_ns)
+static struct thread *thread_of(struct ledger *ledger, const struct event *event)
 {
-    if (ledger->employer == FOR_BEFORE)
-        ledger->window->unbooked_ns += now_ns - ledger->employed_ns;
-    ledger->employer = employer;
-    ledger->employed_ns = now_ns;
-}
-
-static const struct stack *stack_of(const struct ledger *ledger, const struct event *entry)
-{
-    return ledger->lookups.stack ? ledger->lookups.stack(ledger->lookups.data, entry) : NULL;
-}
-
-static void recognize(const struct ledger *ledger, const struct thread *thread,
-                      const struct event *entry, struct booking *booking)
-{
-    const struct runtime_code *code = &ledger->code;
-    booking->is_runtimes = thread->is_runtimes || booking->from_timer;
-    if (booking->from_timer || booking->origin == OTHER_PROCESS)
-        return;
-    /* The first frame alone is only the C library's. */
-    if (!booking->stack || booking->stack->depth <= booking->stack->is_cut) {
-        booking->is_doubtful = !thread->is_runtimes &&
-                               (code->collector || (code->scheduler && ledger->has_other_threads) ||
-                                (code->event_loop && booking->origin == AFTER_CALLS));
-        return;
+    void *thread_id = GINT_TO_POINTER(event->thread), *process_id = GINT_TO_POINTER(event->process);
+    struct thread *thread = g_hash_table_lookup(ledger->live_threads, thread_id);
+    if (thread)
+        return thread;
+    struct process *process = g_hash_table_lookup(ledger->live_processes, process_id);
+    if (!process) {
+        process = g_rc_box_new0(struct process);
+        g_hash_table_insert(ledger->live_processes, process_id, process);
+        ledger->processes++;
     }
-    enum code_owner owner = owner_of_code(code, entry, booking->stack, thread->is_runtimes);
-    bool awaits = owner == EVENT_LOOPS_CODE && booking->origin == IN_CALLS;
-    ledger->window->awaited |= awaits;
-    booking->is_runtimes = owner != CALLS_CODE && !awaits;
+    thread = g_new0(struct thread, 1);
+    thread->process = g_rc_box_acquire(process);
+    g_hash_table_insert(ledger->live_threads, thread_id, thread);
+    ledger->threads++;
+    return thread;
 }
 
-static struct booking *add_event(struct ledger *ledger, const struct thread *thread,
-                                 const struct booking *like, const struct event *entry)
+static struct raw_site *commands_site(struct ledger *ledger, struct process *process,
+                                      const struct event *entry)
 {
-    double at_ns = entry->at_ns;
     struct window *window = ledger->window;
-    struct booking *booking = g_hash_table_lookup(window->index, like);
-    if (!booking) {
-        booking = g_memdup2(like, sizeof *like);
-        booking->paths = g_ptr_array_new_with_free_func(g_free);
-        recognize(ledger, thread, entry, booking);
-        g_ptr_array_add(window->bookings, booking);
-        g_hash_table_add(window->index, booking);
+    struct raw_site key = {.name = entry->name};
+    if (g_str_equal(entry->name, "exit") || g_str_equal(entry->name, "exit_group"))
+        return NULL;
+    if (window->sites->len == 0) { /* callcost's execve of the command gets its program later */
+        struct raw_site *first = window_add(window, &key);
+        g_hash_table_remove(window->index, first);
+        return first;
     }
-    booking->events++;
-    window->events += booking->origin == IN_CALLS;
-    if (booking->burst == 0 || at_ns - booking->burst_ns > BURST_NS) {
-        booking->burst_ns = at_ns;
-        booking->burst = 0;
+    if (!process->knows_program)
+        process->program = ledger->lookups.program(entry->thread);
+    process->knows_program = true;
+    if (window->sites->len < MOST_COMMAND_STACKS) {
+        key.stack = look_up_stack(&ledger->lookups, entry);
+        key.program = process->program;
+    } else {
+        ledger->past_limit += ledger->lookups.stack != NULL;
     }
-    booking->burst++;
-    booking->longest_burst = MAX(booking->longest_burst, booking->burst);
-    booking->last_ns = at_ns;
-    return booking;
+    struct raw_site *first = window->sites->pdata[0], *site = window_find(window, &key);
+    first->program = first->program ? first->program : key.program;
+    return site ? site : window_add(window, &key);
 }
 
-static void add_details(struct ledger *ledger, struct thread *thread, const struct event *entry)
+static void add_paths(struct ledger *ledger, struct thread *thread, const struct event *entry)
 {
-    struct booking *booking = thread->entered;
-    bool is_step = ledger->window->steps && booking->origin == IN_CALLS && !booking->is_runtimes;
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (ledger->lookups.paths && (is_step || booking->paths->len < MOST_PATHS))
-        booking->has_unreadable_paths |= !ledger->lookups.paths(entry, paths);
-    texts_add_new(booking->paths, paths, MOST_PATHS);
-    guint place = 0;
-    if (paths->len > 0 &&
-        g_ptr_array_find_with_equal_func(booking->paths, paths->pdata[0], g_str_equal, &place))
-        booking->path_events[place]++;
-    if (is_step)
-        thread->step = steps_record(ledger->window->steps, entry->name, paths);
+    const struct lookups *lookups = &ledger->lookups;
+    struct process *process = thread->process;
+    struct pending_call *call = &thread->inside;
+    g_ptr_array_set_size(ledger->paths, 0);
+    call->site->unreadable_paths += lookups->paths && !lookups->paths(entry, ledger->paths);
+    for (guint i = 0; i < MIN(ledger->paths->len, G_N_ELEMENTS(call->uses)); i++) {
+        const char *path = ledger->paths->pdata[i];
+        bool is_relative = *path != '/' && lookups->folder && lookups->names_paths(entry);
+        if (is_relative && !process->folder)
+            process->folder = lookups->folder(entry->thread);
+        const char *folder = is_relative ? process->folder : NULL;
+        call->uses[i] = files_use(ledger->window->files, &call->site->uses, folder, path);
+        call->site->lost_paths |= !call->uses[i];
+    }
 }
 
-/* Whether the event is of what makes the calls. Sets `stack` if it takes one to tell. */
-static bool is_callers(struct ledger *ledger, const struct event *entry, const struct stack **stack)
+static void add_entry(struct ledger *ledger, struct thread *thread, struct raw_site *site,
+                      const struct event *entry)
 {
-    if (!ledger->roams || entry->process != ledger->process)
-        return entry->thread == ledger->thread;
-    *stack = stack_of(ledger, entry);
-    enum goroutine goroutine = goroutine_of(*stack);
-    if (goroutine == MAIN_GOROUTINE)
-        ledger->thread = entry->thread;
-    return goroutine != OTHER_GOROUTINE && entry->thread == ledger->thread;
+    struct window *window = ledger->window;
+    thread->inside = (struct pending_call){site, {NULL}};
+    site->count++;
+    window->events += site->origin == IN_CALLS;
+    if (site->burst == 0 || entry->at_ns - site->burst_ns > BURST_NS) {
+        site->burst_ns = entry->at_ns;
+        site->burst = 0;
+    }
+    site->burst++;
+    site->longest_burst = MAX(site->longest_burst, site->burst);
+    site->last_ns = entry->at_ns;
+    add_paths(ledger, thread, entry);
+    if (window->steps && site->origin == IN_CALLS && !site->is_runtimes)
+        thread->step = steps_record(window->steps, entry->name, ledger->paths);
 }
 
-static enum origin origin_of(const struct ledger *ledger, const struct event *entry,
-                             bool is_calling)
+static char *result_text(const struct event *result)
 {
-    if (is_calling)
-        return ledger->markers.phase == CALLING ? IN_CALLS : AFTER_CALLS;
-    return entry->process == ledger->process ? OTHER_THREAD : OTHER_PROCESS;
+    if (result->failure)
+        return g_strdup(result->failure);
+    return g_strdup_printf(result->result > INT32_MAX ? "%#llx" : "%lld",
+                           (long long)result->result);
 }
 
-static void book_entry(struct ledger *ledger, struct thread *thread, const struct event *entry)
+static void add_result(struct ledger *ledger, struct thread *thread, const struct event *result)
 {
-    bool in_timers_handler = thread->timers & 1;
-    bool ends_handler = g_str_has_suffix(entry->name, "sigreturn");
-    thread->timers >>= ends_handler;
-    if (thread->entered)
-        thread->interrupted = thread->entered;
-    thread->entered = NULL;
+    struct process *process = thread->process;
+    struct pending_call *call = thread->inside.site ? &thread->inside : &thread->interrupted;
+    if (!call->site || call->site->name != result->name)
+        return;
+    if (result->failure)
+        tally_add(&call->site->errors, result->failure, 1);
+    if (thread->step)
+        thread->step->result = result_text(result);
+    if (!ledger->caller && ledger->lookups.paths) {
+        if (!process->answers)
+            process->answers = answers_new();
+        habits_see(&thread->habits, process->answers, call, result);
+    }
+    if (g_str_has_suffix(result->name, "chdir"))
+        g_clear_pointer(&process->folder, g_free);
+    call->site = NULL;
     thread->step = NULL;
-    if (!ledger->window)
+}
+
+static void take_back(const struct ledger *ledger, struct pending_call *call)
+{
+    if (call->site && !ledger->caller)
+        call->site->count--;
+    call->site = NULL;
+}
+
+void ledger_record(struct ledger *ledger, const struct event *event)
+{
+    bool is_entry = event->kind == EVENT_ENTRY;
+    if (!ledger->caller && ledger->window->sites->len == 0 &&
+        !(is_entry && g_str_equal(event->name, "execve")))
         return;
-    const struct stack *stack = NULL;
-    bool is_calling = is_callers(ledger, entry, &stack);
-    bool had_begun = ledger->markers.phase != BEFORE_BEGIN;
-    if (is_calling && markers_follow(&ledger->markers, entry)) {
-        if (!had_begun)
-            ledger->window->marker = stack_of(ledger, entry);
-        return;
+    struct thread *thread = thread_of(ledger, event);
+    struct raw_site *site =
+        ledger->caller ? caller_follow(ledger->caller, ledger->window, &ledger->lookups, event)
+        : is_entry     ? commands_site(ledger, thread->process, event)
+                       : NULL;
+    if ((is_entry || event->kind == EVENT_SIGNAL) && thread->inside.site) {
+        thread->interrupted = thread->inside;
+        thread->inside.site = NULL;
     }
-    if (is_calling ? ledger->markers.phase == PREPARING : ledger->employer == FOR_BEFORE)
-        return;
-    struct booking like = {entry->thread, origin_of(ledger, entry, is_calling), entry->name,
-                           .stack = NULL};
-    like.is_for_either = like.origin != IN_CALLS && ledger->employer == FOR_EITHER;
-    /* Between commands, the calling thread is the worker's, but for a signal's handler. */
-    bool is_between = like.origin == AFTER_CALLS && ledger->markers.phase != FINISHING;
-    if ((is_between && !thread->had_signal) || (ledger->only_calls && like.origin != IN_CALLS))
-        return;
-    like.stack = stack ? stack : stack_of(ledger, entry);
-    bool in_handler = ends_handler || (like.stack && like.stack->in_handler);
-    if (is_between && !in_handler)
-        return;
-    like.from_timer = in_handler && in_timers_handler;
-    thread->entered = add_event(ledger, thread, &like, entry);
-    ledger->armed_timer |=
-        entry->arms_timer && like.origin == IN_CALLS && !thread->entered->is_runtimes;
-    add_details(ledger, thread, entry);
-}
-
-static void book_result(struct thread *thread, const struct event *event)
-{
-    bool was_interrupted =
-        !thread->entered && thread->interrupted && thread->interrupted->name == event->name;
-    struct booking **waiting = was_interrupted ? &thread->interrupted : &thread->entered;
-    struct booking *booking = g_steal_pointer(waiting);
-    struct step *step = g_steal_pointer(&thread->step);
-    if (booking && event->failure)
-        tally_add(&booking->errors, event->failure, 1);
-    if (step)
-        step->result = event->failure
-                           ? g_strdup(event->failure)
-                           : g_strdup_printf(event->result > INT32_MAX ? "%#llx" : "%lld",
-                                             (long long)event->result);
-}
-
-void ledger_book(struct ledger *ledger, const struct event *event)
-{
-    struct thread *thread = thread_of(ledger, event->thread);
-    ledger->has_other_threads |=
-        event->thread != ledger->thread && event->process == ledger->process;
-    if (event->kind == EVENT_ENTRY) {
-        book_entry(ledger, thread, event);
+    if (is_entry) {
+        thread->step = NULL;
+        if (site)
+            add_entry(ledger, thread, site, event);
     } else if (event->kind == EVENT_RESULT) {
-        book_result(thread, event);
-    } else if (event->kind == EVENT_SIGNAL) {
-        thread->timers = thread->timers << 1 | (event->from_timer && !ledger->armed_timer);
-        thread->had_signal = true;
+        add_result(ledger, thread, event);
+    } else if (event->kind == EVENT_EXEC) {
+        /* Another thread's exec has ended this one, and taken its id. */
+        if (thread->inside.site && !g_str_has_prefix(thread->inside.site->name, "execve"))
+            take_back(ledger, &thread->inside);
+        process_clear(thread->process);
     } else if (event->kind == EVENT_END) {
-        g_hash_table_remove(ledger->threads, GINT_TO_POINTER(event->thread));
+        take_back(ledger, &thread->inside);
+        g_hash_table_remove(ledger->live_threads, GINT_TO_POINTER(event->thread));
+        if (event->thread == event->process)
+            g_hash_table_remove(ledger->live_processes, GINT_TO_POINTER(event->process));
     }
 }

@@ -20,19 +20,19 @@ static uint64_t mix_lines(uint64_t hash, const struct source_line *lines, size_t
     return hash;
 }
 
-GPtrArray *places_of(const struct census *census, const struct aftermath *aftermath)
+GPtrArray *places_of(const struct ledger *ledger, const struct aftermath *aftermath)
 {
     GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
-    for (guint i = 0; i < census->spots->len; i++) {
-        const struct spot *spot = census->spots->pdata[i];
-        if (spot->count == 0)
+    for (guint i = 0; i < ledger->window->sites->len; i++) {
+        const struct raw_site *site = ledger->window->sites->pdata[i];
+        if (site->count == 0)
             continue;
         g_array_set_size(lines, 0);
-        if (spot->stack)
-            aftermath->describe(aftermath->data, spot->stack, lines);
+        if (site->stack)
+            aftermath->describe(aftermath->data, site->stack, lines);
         struct place *place = g_new0(struct place, 1);
-        place->spot = spot;
+        place->raw = site;
         place->reading = mix_lines(0, (struct source_line *)lines->data, lines->len);
         int nearest = stack_nearest(lines);
         place->approach = mix_lines(0, (struct source_line *)lines->data, (size_t)nearest + 1);
@@ -44,7 +44,7 @@ GPtrArray *places_of(const struct census *census, const struct aftermath *afterm
             if (k == 0 || k >= nearest - 1)
                 place->brief[place->brief_depth++] = g_array_index(lines, struct source_line, k);
         place->is_abridged = place->brief_depth < lines->len;
-        place->unsteady = census->lookups.stack ? place_unsteady(place, census->threads == 1) : 0;
+        place->unsteady = ledger->lookups.stack ? place_unsteady(place, ledger->threads == 1) : 0;
         g_ptr_array_add(places, place);
     }
     return places;
@@ -58,7 +58,7 @@ struct source_line place_nearest(const struct place *place)
 static uint64_t key_of(const struct place *place, enum likeness likeness)
 {
     struct source_line nearest = place_nearest(place);
-    uint64_t hash = mix(mix(0, (uintptr_t)place->spot->name), (uintptr_t)place->spot->program);
+    uint64_t hash = mix(mix(0, (uintptr_t)place->raw->name), (uintptr_t)place->raw->program);
     switch (likeness) {
     case BY_WHOLE_STACK:
         return mix(hash, place->reading);
@@ -104,7 +104,7 @@ GPtrArray *places_grouped(const GPtrArray *places, enum likeness likeness)
             g_ptr_array_add(groups, group);
         }
         g_ptr_array_add(group->places, PLACE(places, i));
-        group->count += PLACE(places, i)->spot->count;
+        group->count += PLACE(places, i)->raw->count;
     }
     g_ptr_array_sort(groups, largest_first);
     GPtrArray *lists = g_ptr_array_new_with_free_func(free_list);
@@ -122,7 +122,7 @@ GHashTable *places_uses(const GPtrArray *places)
 {
     GHashTable *sums = g_hash_table_new_full(hash_file, NULL, NULL, g_free);
     for (guint i = 0; i < places->len; i++) {
-        for (const struct file_use *use = PLACE(places, i)->spot->uses; use; use = use->next) {
+        for (const struct file_use *use = PLACE(places, i)->raw->uses; use; use = use->next) {
             struct file_use *sum = g_hash_table_lookup(sums, use->file);
             if (!sum) {
                 g_hash_table_insert(sums, use->file, g_memdup2(use, sizeof *use));

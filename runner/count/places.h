@@ -1,15 +1,15 @@
-/* A census in the user's terms: its spots as lines of source, and those as a result's sites. */
+/* A census in the user's terms: its sites as lines of source, and those as a result's sites. */
 #ifndef CALLCOST_COUNT_PLACES_H
 #define CALLCOST_COUNT_PLACES_H
 
-#include "count/census.h"
+#include "count/ledger.h"
 #include "report/report.h"
 
 enum { BRIEF_FRAMES = 3 };
 
-/* A spot, with what is needed of its stack to group it with others. */
+/* A site, with what is needed of its stack to group it with others. */
 struct place {
-    const struct spot *spot;
+    const struct raw_site *raw;
     uint64_t reading;  /* equal for stacks that read alike */
     uint64_t approach; /* and for those that do from the innermost frame to the nearest */
     /* The innermost frame, and the nearest after its callee. */
@@ -35,8 +35,8 @@ struct aftermath {
     void *data;
 };
 
-/* struct place *, for each spot that has a count. */
-GPtrArray *places_of(const struct census *census, const struct aftermath *aftermath);
+/* struct place *, for each site that has a count. */
+GPtrArray *places_of(const struct ledger *ledger, const struct aftermath *aftermath);
 
 /* The frame that says most, or an empty one. */
 struct source_line place_nearest(const struct place *place);

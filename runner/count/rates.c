@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* A name's events in each window that has calls. */
-struct series {
+struct name_counts {
     const char *name;
     bool is_doubtful;
     double on_other_threads; /* how many of that name the runtime made there */
@@ -57,10 +57,11 @@ static bool is_piling_up(const double *occasions, const double *calls, size_t co
     return count > 2;
 }
 
-static struct rate rate_of(struct series *series, const double *calls, size_t count, bool is_racing)
+static struct rate rate_of(struct name_counts *counts, const double *calls, size_t count,
+                           bool is_racing)
 {
-    struct rate rate = {.name = series->name, .whole = INFINITY};
-    double *events = series->events;
+    struct rate rate = {.name = counts->name, .whole = INFINITY};
+    double *events = counts->events;
     double all_calls = 0, burst = 0;
     for (size_t i = 0; i < count; i++) {
         rate.per_call += events[i];
@@ -78,10 +79,10 @@ static struct rate rate_of(struct series *series, const double *calls, size_t co
         return rate;
     for (size_t i = 0; i < count; i++)
         rate.occasions += events[i] /= burst;
-    rate.is_doubtful = series->is_doubtful;
+    rate.is_doubtful = counts->is_doubtful;
     /* A call may also hand over to the runtime's threads, which answer with the same system call.
      */
-    is_racing |= series->on_other_threads >= rate.occasions * burst;
+    is_racing |= counts->on_other_threads >= rate.occasions * burst;
     bool has_trend = is_moving(events, calls, count) || is_piling_up(events, calls, count);
     if (!is_even(events, calls, count))
         rate.variation = is_racing ? BY_RACE : has_trend ? BY_TREND : BY_CHANCE;
@@ -98,21 +99,21 @@ GArray *rates_of(struct window *const *windows, size_t count, bool total)
     for (size_t i = 0; i < count; i++) {
         if (windows[i]->calls > 0)
             calls[used++] = windows[i]->calls;
-        for (guint k = 0; used > 0 && k < windows[i]->bookings->len; k++) {
-            const struct booking *booking = windows[i]->bookings->pdata[k];
-            is_racing |= booking->caused > 0 && booking->origin != IN_CALLS;
-            struct series *series = g_hash_table_lookup(by_name, booking->name);
-            if (!series) {
-                series = g_malloc0(sizeof *series + count * sizeof(double));
-                series->name = booking->name;
-                g_ptr_array_add(all, series);
-                g_hash_table_insert(by_name, (char *)booking->name, series);
+        for (guint k = 0; used > 0 && k < windows[i]->sites->len; k++) {
+            const struct raw_site *site = windows[i]->sites->pdata[k];
+            is_racing |= site->caused > 0 && site->origin != IN_CALLS;
+            struct name_counts *counts = g_hash_table_lookup(by_name, site->name);
+            if (!counts) {
+                counts = g_malloc0(sizeof *counts + count * sizeof(double));
+                counts->name = site->name;
+                g_ptr_array_add(all, counts);
+                g_hash_table_insert(by_name, (char *)site->name, counts);
             }
-            if (booking->is_runtimes && booking->origin == OTHER_THREAD)
-                series->on_other_threads += booking->events;
-            if (booking->caused > 0 && (total || booking->origin == IN_CALLS)) {
-                series->events[used - 1] += booking->caused;
-                series->is_doubtful |= booking->is_doubtful;
+            if (site->is_runtimes && site->origin == OTHER_THREAD)
+                counts->on_other_threads += site->count;
+            if (site->caused > 0 && (total || site->origin == IN_CALLS)) {
+                counts->events[used - 1] += site->caused;
+                counts->is_doubtful |= site->is_doubtful;
             }
         }
     }
@@ -136,10 +137,10 @@ double windows_calls(struct window *const *windows, size_t count)
 double window_own(const struct window *window, const char *name)
 {
     double own = 0;
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        if (booking->origin == IN_CALLS && (!name || booking->name == name))
-            own += booking->caused;
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        if (site->origin == IN_CALLS && (!name || site->name == name))
+            own += site->caused;
     }
     return own;
 }

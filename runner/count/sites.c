@@ -55,22 +55,28 @@ static void add_to(struct site *site, double events, const struct tally *errors,
 }
 
 static void gather(struct gathering *gathering, const struct window *window,
-                   const struct booking *booking)
+                   const struct raw_site *raw)
 {
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
-    if (booking->stack) {
-        const struct stack *marker = booking->origin == IN_CALLS ? window->marker : NULL;
-        gathering->describe(booking->stack,
-                            MIN(depth_within_call(booking->stack, marker), MOST_FRAMES), lines,
-                            gathering->data);
+    if (raw->stack) {
+        const struct stack *marker = raw->origin == IN_CALLS ? window->marker : NULL;
+        gathering->describe(raw->stack, MIN(depth_within_call(raw->stack, marker), MOST_FRAMES),
+                            lines, gathering->data);
     }
-    const double events[] = {booking->is_for_either ? 0 : booking->caused,
-                             booking->events - booking->caused};
-    const enum whose owners[] = {whose_of(booking), WHOSE_RUNTIME};
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (const struct file_use *use = raw->uses; use; use = use->next)
+        g_ptr_array_add(paths, (char *)use->file->path);
+    for (guint i = 0; i < paths->len / 2; i++) {
+        void *last = paths->pdata[paths->len - 1 - i];
+        paths->pdata[paths->len - 1 - i] = paths->pdata[i];
+        paths->pdata[i] = last;
+    }
+    const double events[] = {raw->is_for_either ? 0 : raw->caused, raw->count - raw->caused};
+    const enum whose owners[] = {whose_of(raw), WHOSE_RUNTIME};
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
         if (events[i] > 0)
-            add_to(site_for(gathering, booking->name, owners[i], lines), events[i],
-                   &booking->errors, events[i] / booking->events, booking->paths);
+            add_to(site_for(gathering, raw->name, owners[i], lines), events[i], &raw->errors,
+                   events[i] / raw->count, paths);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -95,8 +101,8 @@ GPtrArray *sites_of(struct window *const *windows, size_t count, unsigned most,
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct gathering gathering = {describe, data, all, by_key};
     for (size_t i = 0; i < count; i++)
-        for (guint k = 0; k < windows[i]->bookings->len; k++)
-            gather(&gathering, windows[i], windows[i]->bookings->pdata[k]);
+        for (guint k = 0; k < windows[i]->sites->len; k++)
+            gather(&gathering, windows[i], windows[i]->sites->pdata[k]);
 
     /* However rare, a site of the call's keeps its stack before any of the runtime's does. */
     g_ptr_array_sort(all, calls_first);

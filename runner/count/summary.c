@@ -17,9 +17,9 @@ static bool may_hold_work_of_before(const struct watch *watch)
 {
     for (guint i = 0; i < watch->windows->len; i++) {
         const struct window *window = watch->windows->pdata[i];
-        for (guint k = 0; k < window->bookings->len; k++) {
-            const struct booking *booking = window->bookings->pdata[k];
-            if (booking->is_for_either && booking->caused > 0)
+        for (guint k = 0; k < window->sites->len; k++) {
+            const struct raw_site *site = window->sites->pdata[k];
+            if (site->is_for_either && site->caused > 0)
                 return true;
         }
     }
@@ -54,27 +54,27 @@ static void record_rates(const struct watch *watch, const GArray *rates, struct 
     }
 }
 
-static void record_booking(const struct booking *booking, struct syscalls *syscalls)
+static void record_site(const struct raw_site *site, struct syscalls *syscalls)
 {
-    double own = booking->origin == IN_CALLS ? booking->caused : 0;
+    double own = site->origin == IN_CALLS ? site->caused : 0;
     syscalls->events += own;
-    if (booking->events > own && !(booking->is_for_either && booking->caused > 0))
-        tally_add(&syscalls->background, booking->name, booking->events - own);
-    if (booking->origin == IN_CALLS && booking->is_runtimes && booking->events > own)
-        tally_add(&syscalls->runtime_on_thread, booking->name, booking->events);
-    for (size_t i = 0; own > 0 && i < booking->errors.count; i++) {
-        const struct tally_entry *failure = &booking->errors.entries[i];
-        g_autofree char *key = g_strconcat(booking->name, " ", failure->name, NULL);
+    if (site->count > own && !(site->is_for_either && site->caused > 0))
+        tally_add(&syscalls->background, site->name, site->count - own);
+    if (site->origin == IN_CALLS && site->is_runtimes && site->count > own)
+        tally_add(&syscalls->runtime_on_thread, site->name, site->count);
+    for (size_t i = 0; own > 0 && i < site->errors.count; i++) {
+        const struct tally_entry *failure = &site->errors.entries[i];
+        g_autofree char *key = g_strconcat(site->name, " ", failure->name, NULL);
         tally_add(&syscalls->errors, key, fmin(failure->amount, own));
     }
 }
 
-static void record_bookings(const struct watch *watch, struct syscalls *syscalls)
+static void record_sites(const struct watch *watch, struct syscalls *syscalls)
 {
     for (guint i = 0; i < watch->windows->len; i++) {
         const struct window *window = watch->windows->pdata[i];
-        for (guint k = 0; k < window->bookings->len; k++)
-            record_booking(window->bookings->pdata[k], syscalls);
+        for (guint k = 0; k < window->sites->len; k++)
+            record_site(window->sites->pdata[k], syscalls);
     }
     tally_divide(&syscalls->background, syscalls->calls);
     tally_divide(&syscalls->runtime_on_thread, syscalls->calls);
@@ -96,13 +96,12 @@ static void record_unattributed(const GArray *own, struct syscalls *syscalls)
 static bool record_first_call(const struct window *window, struct syscalls *syscalls)
 {
     bool is_sure = true;
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        if (booking->origin != IN_CALLS || booking->caused == 0)
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        if (site->origin != IN_CALLS || site->caused == 0)
             continue;
-        tally_add(&syscalls->first_call, booking->name, booking->caused);
-        is_sure &= !booking->is_doubtful ||
-                   booking->caused <= tally_get(&syscalls->by_name, booking->name);
+        tally_add(&syscalls->first_call, site->name, site->caused);
+        is_sure &= !site->is_doubtful || site->caused <= tally_get(&syscalls->by_name, site->name);
     }
     return is_sure;
 }
@@ -169,7 +168,7 @@ void summarize(const struct watch *watch, const char *why_no_results, const char
     struct syscalls *syscalls = result_new_syscalls(result);
     syscalls->calls = windows_calls(WINDOWS(watch));
     record_rates(watch, own, &syscalls->by_name, &syscalls->varies);
-    record_bookings(watch, syscalls);
+    record_sites(watch, syscalls);
     record_unattributed(own, syscalls);
     syscalls->per_call = syscalls->events / syscalls->calls;
     if (syscalls->unattributed.count > 0 && syscalls->by_name.count == 0) {

@@ -13,7 +13,7 @@ static bool is_stream(const char *path)
 
 static bool is_steady_on(const struct place *place, const char *path, bool ran_alone)
 {
-    enum purpose purpose = purpose_of(place->spot->name);
+    enum purpose purpose = purpose_of(place->raw->name);
     /* Runtimes and allocators look at the kernel's state as threads come and memory grows. */
     if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/sys/"))
         return ran_alone;
@@ -26,7 +26,7 @@ static bool is_steady_on(const struct place *place, const char *path, bool ran_a
     if (purpose != FOR_THE_PROGRAM)
         return purpose != FOR_TAKING && (ran_alone || frame_is_own(&nearest));
     /* Which end finishes first decides who drains a stream and closes it. */
-    const char *name = place->spot->name;
+    const char *name = place->raw->name;
     return ran_alone || !(g_str_equal(path, "pipe") || g_str_equal(name, "close") ||
                           g_str_equal(name, "shutdown"));
 }
@@ -34,33 +34,33 @@ static bool is_steady_on(const struct place *place, const char *path, bool ran_a
 /* A virtual machine proper does no input or output for the code that it runs. The JVM loads its own
  * classes as threads happen to need them, and looks for other JVMs; V8 maps its file again where
  * addresses allow. Go wakes its poller from any goroutine. */
-static bool is_runtimes_own(const struct spot *spot)
+static bool is_runtimes_own(const struct raw_site *site)
 {
-    for (size_t i = 0; i < spot->stack->depth; i++) {
-        const struct frame *frame = spot->stack->frames[i];
+    for (size_t i = 0; i < site->stack->depth; i++) {
+        const struct frame *frame = site->stack->frames[i];
         const char *object = frame->object ? frame->object : "";
         if (g_str_has_prefix(object, "libc.") || g_str_has_prefix(object, "ld-musl"))
             continue;
         const char *function = frame->function ? frame->function : "";
         return g_str_equal(object, "libjvm.so") || g_str_equal(object, "libjimage.so") ||
                g_str_has_prefix(function, "v8::base::") ||
-               (g_str_has_prefix(function, "runtime.") && purpose_of(spot->name) == FOR_GIVING);
+               (g_str_has_prefix(function, "runtime.") && purpose_of(site->name) == FOR_GIVING);
     }
     return false;
 }
 
 double place_unsteady(const struct place *place, bool ran_alone)
 {
-    const struct spot *spot = place->spot;
-    unsigned evidence = spot->unreadable > 0 ? 0 : HAS_STACKS;
-    if (!name_can_be_steady(spot->name, evidence | (ran_alone ? RAN_ALONE : 0)) ||
-        (spot->stack && is_runtimes_own(spot)))
-        return spot->count;
+    const struct raw_site *site = place->raw;
+    unsigned evidence = raw_site_unreadable(site) > 0 ? 0 : HAS_STACKS;
+    if (!name_can_be_steady(site->name, evidence | (ran_alone ? RAN_ALONE : 0)) ||
+        (site->stack && is_runtimes_own(site)))
+        return site->count;
     /* One that found nothing to do, or was interrupted, is made again. */
-    double again = tally_get(&spot->errors, "EAGAIN") + tally_get(&spot->errors, "EINTR");
+    double again = tally_get(&site->errors, "EAGAIN") + tally_get(&site->errors, "EINTR");
     /* A child closes all descriptors up to the highest that some thread had open just then. */
-    double by_path = ran_alone ? 0 : tally_get(&spot->errors, "EBADF");
-    for (const struct file_use *use = spot->uses; use; use = use->next)
+    double by_path = ran_alone ? 0 : tally_get(&site->errors, "EBADF");
+    for (const struct file_use *use = site->uses; use; use = use->next)
         by_path += is_steady_on(place, use->file->path, ran_alone) ? 0 : use->count;
-    return fmin(fmax(again, by_path), spot->count);
+    return fmin(fmax(again, by_path), site->count);
 }

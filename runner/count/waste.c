@@ -1,5 +1,6 @@
 #include "count/waste.h"
 
+#include "count/habits.h"
 #include "report/figure.h"
 #include "report/nearest.h"
 
@@ -7,7 +8,7 @@
 
 static const struct {
     const char *code, *remedy;
-} kinds[HABITS] = {
+} kinds[WASTE_KINDS] = {
     [REPEATS_PATH] = {"repeated", "ask once, and keep the answer"},
     [REPEATS_CONSTANT] = {"repeated",
                           "ask once, and keep the answer until the program forks or changes it"},
@@ -76,14 +77,14 @@ static void add_repeats(const struct aftermath *aftermath, const GPtrArray *plac
     for (guint i = 0; i < places->len; i++) {
         const struct place *place = places->pdata[i];
         double repeats = 0;
-        for (const struct file_use *use = place->spot->uses; use; use = use->next)
+        for (const struct file_use *use = place->raw->uses; use; use = use->next)
             repeats += g_hash_table_contains(sums, use->file) ? use->repeats : 0;
         add_place(evidence, place, repeats);
     }
 }
 
-static void gather(const struct aftermath *aftermath, const GPtrArray *places, enum habit habit,
-                   struct evidence *evidence)
+static void gather(const struct aftermath *aftermath, const GPtrArray *places,
+                   enum waste_kind habit, struct evidence *evidence)
 {
     if (habit == REPEATS_PATH) {
         g_autoptr(GPtrArray) ways = places_grouped(places, BY_APPROACH);
@@ -96,7 +97,7 @@ static void gather(const struct aftermath *aftermath, const GPtrArray *places, e
         const struct place *place = places->pdata[i];
         /* A collector that reads its own clock is nothing that the program can mend. */
         if (is_of_files || !place->is_runtimes)
-            add_place(evidence, place, place->spot->avoidable[habit]);
+            add_place(evidence, place, place->raw->avoidable[habit]);
     }
     if (!is_of_files || evidence->avoidable < LEAST_AVOIDABLE)
         return;
@@ -112,17 +113,17 @@ static void gather(const struct aftermath *aftermath, const GPtrArray *places, e
 static char *who_words(const struct place *place)
 {
     struct source_line frame = place_nearest(place);
-    const char *program = place->spot->program ? place->spot->program : "the command";
+    const char *program = place->raw->program ? place->raw->program : "the command";
     if (frame.file && frame.line)
         frame.function = NULL;
     return frame.file || frame.function ? frame_text(&frame) : g_strdup(program);
 }
 
-static char *message_of(const struct aftermath *aftermath, enum habit habit,
+static char *message_of(const struct aftermath *aftermath, enum waste_kind habit,
                         const struct evidence *evidence, double count)
 {
     g_autofree char *who = who_words(evidence->place);
-    const char *name = evidence->place->spot->name;
+    const char *name = evidence->place->raw->name;
     const struct file *file = evidence->most.file;
     const char *path = file ? aftermath->shown(aftermath->data, file->path) : "a file";
     guint files = g_hash_table_size(evidence->files);
@@ -159,12 +160,12 @@ static void judge(const struct aftermath *aftermath, const GPtrArray *places, GP
 {
     double count = 0;
     for (guint i = 0; i < places->len; i++)
-        count += ((const struct place *)places->pdata[i])->spot->count;
+        count += ((const struct place *)places->pdata[i])->raw->count;
     if (count < LEAST_AVOIDABLE)
         return;
-    struct evidence evidence[HABITS];
-    enum habit best = 0;
-    for (enum habit habit = 0; habit < HABITS; habit++) {
+    struct evidence evidence[WASTE_KINDS];
+    enum waste_kind best = 0;
+    for (enum waste_kind habit = 0; habit < WASTE_KINDS; habit++) {
         evidence[habit] = (struct evidence){.files = g_hash_table_new(NULL, NULL)};
         gather(aftermath, places, habit, &evidence[habit]);
         best = evidence[habit].avoidable > evidence[best].avoidable ? habit : best;
@@ -172,7 +173,7 @@ static void judge(const struct aftermath *aftermath, const GPtrArray *places, GP
     if (evidence[best].avoidable >= LEAST_AVOIDABLE && evidence[best].place)
         wastes_add(wastes, kinds[best].code, message_of(aftermath, best, &evidence[best], count),
                    kinds[best].remedy, evidence[best].avoidable, evidence[best].place->site);
-    for (enum habit habit = 0; habit < HABITS; habit++)
+    for (enum waste_kind habit = 0; habit < WASTE_KINDS; habit++)
         g_hash_table_unref(evidence[habit].files);
 }
 

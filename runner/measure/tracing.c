@@ -23,7 +23,7 @@
 enum { WHOLE_SITES = 300, BRIEF_SITES = 2000, MOST_REASONS = 5 };
 
 struct tracing {
-    struct census *census;
+    struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
     char *project, *project_as_typed;
     GHashTable *files;           /* from a frame's file to its name in the project */
@@ -42,7 +42,7 @@ static bool on_event(void *data, const struct event *event)
     if (tracing->unwinder)
         code_follow(tracing->unwinder, event);
     side_effects_look(event, tracing->warnings);
-    census_book(tracing->census, event);
+    ledger_record(&tracing->ledger, event);
     return true;
 }
 
@@ -90,13 +90,14 @@ static void describe(void *data, const struct stack *stack, GArray *lines)
 static bool run(struct tracing *tracing, struct command_launch launch, struct command_end *end,
                 GError **error)
 {
-    struct census_lookups lookups = {tracing->unwinder ? stack_of : NULL,
-                                     event_read_paths,
-                                     event_names_paths,
-                                     thread_folder,
-                                     thread_program,
-                                     tracing->unwinder};
-    tracing->census = census_new(lookups);
+    struct lookups lookups = {.stack = tracing->unwinder ? stack_of : NULL,
+                              .paths = tracing->unwinder ? event_read_paths : NULL,
+                              .data = tracing->unwinder,
+                              .names_paths = event_names_paths,
+                              .folder = thread_folder,
+                              .program = thread_program};
+    ledger_init(&tracing->ledger, lookups, NULL);
+    ledger_turn_to(&tracing->ledger, window_new(1));
     launch.listener = on_event;
     launch.data = tracing;
     return launch_command(&launch, end, error);
@@ -115,20 +116,20 @@ static bool has_changed(void *data, const char *path, double since_ns)
     return changed_ns - tracing->epoch_ns > MAX(since_ns, tracing->started_ns);
 }
 
-static void warn_of_gaps(const struct census *census, GPtrArray *warnings)
+static void warn_of_gaps(const struct ledger *ledger, GPtrArray *warnings)
 {
     struct tally reasons = {0};
     bool lost_paths = false;
-    for (guint i = 0; i < census->spots->len; i++) {
-        const struct spot *spot = census->spots->pdata[i];
-        lost_paths |= spot->lost_paths;
-        if (spot->stack && spot->stack->why_partial && spot->count > 0)
-            tally_add(&reasons, spot->stack->why_partial, spot->count);
+    for (guint i = 0; i < ledger->window->sites->len; i++) {
+        const struct raw_site *site = ledger->window->sites->pdata[i];
+        lost_paths |= site->lost_paths;
+        if (site->stack && site->stack->why_partial && site->count > 0)
+            tally_add(&reasons, site->stack->why_partial, site->count);
     }
     g_autofree char *full = g_strdup_printf("no stack is read after the first %s different ones",
-                                            figure_whole(CENSUS_MOST_SPOTS).text);
-    if (census->past_limit > 0)
-        tally_add(&reasons, full, census->past_limit);
+                                            figure_whole(MOST_COMMAND_STACKS).text);
+    if (ledger->past_limit > 0)
+        tally_add(&reasons, full, ledger->past_limit);
     g_autoptr(GArray) sorted = tally_sorted(&reasons);
     for (guint i = 0; i < MIN(sorted->len, MOST_REASONS); i++) {
         const struct tally_entry *reason = &g_array_index(sorted, struct tally_entry, i);
@@ -147,12 +148,12 @@ static void warn_of_gaps(const struct census *census, GPtrArray *warnings)
 }
 
 /* What was found in the other system calls still stands, but finding nothing says nothing. */
-static void note_unreadable(const struct census *census, struct result *result)
+static void note_unreadable(const struct ledger *ledger, struct result *result)
 {
     double count = 0;
-    for (guint i = 0; i < census->spots->len; i++) {
-        const struct spot *spot = census->spots->pdata[i];
-        count += MIN(spot->unreadable, spot->count);
+    for (guint i = 0; i < ledger->window->sites->len; i++) {
+        const struct raw_site *site = ledger->window->sites->pdata[i];
+        count += raw_site_unreadable(site);
     }
     if (count == 0)
         return;
@@ -166,11 +167,11 @@ static void note_unreadable(const struct census *census, struct result *result)
     result_set_unknown(result, "waste", "a process could not be looked into");
 }
 
-static void add_facts(const struct census *census, struct result *result)
+static void add_facts(const struct ledger *ledger, struct result *result)
 {
     struct command_facts *facts = result->command;
-    facts->processes = census->processes;
-    facts->threads = census->threads;
+    facts->processes = ledger->processes;
+    facts->threads = ledger->threads;
     facts->entry_ns = syscall_entry_ns();
     for (guint i = 0; i < result->sites->len; i++) {
         const struct site *site = result->sites->pdata[i];
@@ -183,14 +184,14 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
                      struct result *result)
 {
     struct aftermath aftermath = {describe, shown_path, has_changed, tracing};
-    g_autoptr(GPtrArray) places = places_of(tracing->census, &aftermath);
+    g_autoptr(GPtrArray) places = places_of(&tracing->ledger, &aftermath);
     places_into_result(places, &aftermath, WHOLE_SITES, BRIEF_SITES, result);
-    add_facts(tracing->census, result);
+    add_facts(&tracing->ledger, result);
     if (!tracing->unwinder)
         return;
-    warn_of_gaps(tracing->census, result->warnings);
+    warn_of_gaps(&tracing->ledger, result->warnings);
     result->waste = waste_of(places, &aftermath);
-    note_unreadable(tracing->census, result);
+    note_unreadable(&tracing->ledger, result);
     if (per && *per)
         functions_into_report(places, &aftermath, per, result, report);
 }
@@ -223,7 +224,8 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
             result_set_unknown(result, "waste", why_no_stacks);
         }
     }
-    census_free(tracing.census);
+    ledger_clear(&tracing.ledger);
+    window_free(tracing.ledger.window);
     unwinder_free(tracing.unwinder);
     return ran;
 }

@@ -1,4 +1,4 @@
-/* A command's traced run: its events into a census, and that into results. */
+/* A command's traced run: its events into a ledger, and that into results. */
 #ifndef CALLCOST_MEASURE_TRACING_H
 #define CALLCOST_MEASURE_TRACING_H
 

@@ -7,6 +7,8 @@
 
 #include <stdbool.h>
 
+enum { MOST_PATHS = 8 };
+
 enum whose {
     WHOSE_OWN,       /* the call's, on its thread */
     WHOSE_ELSEWHERE, /* the call's, on another thread, in a child, or in the event loop later */

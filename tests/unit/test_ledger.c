@@ -24,6 +24,7 @@ static const struct stack in_handler = {
     .in_handler = true, .depth = 1, .frames = (const struct frame *[]){FRAME("handle", "app")}};
 
 static struct {
+    struct caller caller;
     struct ledger ledger;
     struct watch watch;
     struct controls controls;
@@ -45,8 +46,9 @@ static void start(bool has_stacks)
         code.collector = g_regex_new("^collect@", G_REGEX_MULTILINE, 0, NULL);
         code.event_loop = g_regex_new("^poll_events@", G_REGEX_MULTILINE, 0, NULL);
     }
-    ledger_init(&recording.ledger, CALLER, CALLER, code,
-                (struct lookups){has_stacks ? recorded_stack : NULL, NULL, NULL});
+    caller_init(&recording.caller, CALLER, CALLER, code);
+    ledger_init(&recording.ledger, (struct lookups){.stack = has_stacks ? recorded_stack : NULL},
+                &recording.caller);
     recording.watch = (struct watch){.first_call = window_new(1),
                                      .windows = g_ptr_array_new_with_free_func(window_free)};
     recording.controls = (struct controls){0};
@@ -57,6 +59,7 @@ static int finish(void **state)
 {
     (void)state;
     ledger_clear(&recording.ledger);
+    caller_clear(&recording.caller);
     window_free(recording.watch.first_call);
     g_ptr_array_unref(recording.watch.windows);
     window_free(recording.controls.idle);
@@ -69,7 +72,7 @@ static void emit(struct event event)
 {
     event.process = event.thread == CHILD ? CHILD : CALLER;
     event.at_ns = recording.now_ns += 20 * NS_PER_MS;
-    ledger_book(&recording.ledger, &event);
+    ledger_record(&recording.ledger, &event);
 }
 
 static void make(pid_t thread, const char *name, const struct stack *stack, double times)
@@ -144,7 +147,7 @@ TEST(a_single_event_is_counted_and_nothing_outside_the_markers_is)
 TEST(other_threads_children_and_the_event_loop_are_in_the_total)
 {
     start(true);
-    ledger_give_to_runtime(&recording.ledger, TICKER);
+    caller_give_to_runtime(&recording.caller, TICKER);
     EACH_WINDOW () {
         make(CALLER, "epoll_wait", &in_loop, calls);
         make(TICKER, "getpid", &in_task, calls);
@@ -285,7 +288,7 @@ TEST(a_rare_site_of_the_calls_keeps_its_stack_before_the_runtimes)
     EACH_WINDOW () {
         make(CALLER, "mmap", &in_collector, calls / 2.0);
         make(CALLER, "openat", &in_task, calls / 100.0);
-        emit((struct event){EVENT_RESULT, CALLER, .failure = "ENOENT"});
+        emit((struct event){EVENT_RESULT, CALLER, .name = intern("openat"), .failure = "ENOENT"});
     }
     concluded();
     g_autoptr(GPtrArray) sites = sites_of(WINDOWS(&recording.watch), 1, describe, NULL);
@@ -316,18 +319,18 @@ TEST(a_tick_of_the_setups_explains_only_its_own_name)
     window_free(before);
 }
 
-/* In each turn the pool works once for `before`, and once for whomever `employer` says. */
-static const struct result *counted_with_before(enum employer employer)
+/* In each turn the pool works once for `before`, and once for whomever `whom` says. */
+static const struct result *counted_with_before(enum working_for whom)
 {
     start(true);
-    recording.ledger.has_before = true;
+    recording.caller.has_before = true;
     EACH_WINDOW () {
         for (int i = 0; i < calls; i++) {
-            ledger_employ(&recording.ledger, FOR_BEFORE, 0);
+            caller_work_for(&recording.caller, recording.ledger.window, FOR_BEFORE, 0);
             make(CALLER, "openat", &in_call, 1);
             make(POOL, "fsync", &in_task, 1);
             mark("resume\n");
-            ledger_employ(&recording.ledger, employer, 0);
+            caller_work_for(&recording.caller, recording.ledger.window, whom, 0);
             make(CALLER, "unlink", &in_call, 1);
             make(POOL, "statx", &in_task, 1);
             mark("pause\n");

@@ -8,12 +8,8 @@ enum { MOST_WINDOWS = 32 };
 
 static void book(struct window *window, enum origin origin, double events)
 {
-    struct booking booking = {.origin = origin,
-                              .name = "write",
-                              .events = events,
-                              .caused = events,
-                              .paths = g_ptr_array_new()};
-    g_ptr_array_add(window->bookings, g_memdup2(&booking, sizeof booking));
+    struct raw_site site = {.origin = origin, .name = "write", .count = events, .caused = events};
+    g_ptr_array_add(window->sites, g_memdup2(&site, sizeof site));
 }
 
 /* Of windows of 100 calls, 200, 400 and so on, until events of -1. */

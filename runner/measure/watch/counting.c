@@ -88,7 +88,7 @@ static bool begin(struct run *run, struct watcher *watcher)
     /* Only its stacks can tell a goroutine that moves from the others. */
     if (job->effort.is_apart && watcher->unwinder && !worker_roam(watcher->worker, job))
         return false;
-    watcher->ledger.roams = watcher->worker->roams;
+    watcher->caller.roams = watcher->worker->roams;
     return watcher_begin(watcher);
 }
 
@@ -102,11 +102,11 @@ static void describe(const struct stack *stack, size_t depth, GArray *lines, con
 static void record_unreadable(struct window *const *windows, size_t count, struct result *result)
 {
     for (size_t i = 0; i < count; i++) {
-        for (guint k = 0; k < windows[i]->bookings->len; k++) {
-            const struct booking *booking = windows[i]->bookings->pdata[k];
-            if (booking->stack && booking->stack->is_unreadable)
+        for (guint k = 0; k < windows[i]->sites->len; k++) {
+            const struct raw_site *site = windows[i]->sites->pdata[k];
+            if (site->stack && site->stack->is_unreadable)
                 result_set_unknown(result, "stacks", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
-            if (booking->has_unreadable_paths)
+            if (site->unreadable_paths > 0)
                 result_set_unknown(result, "paths", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
         }
     }

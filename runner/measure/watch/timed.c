@@ -51,9 +51,9 @@ static struct trial plan_trial(const struct watch *watch, double longest_ns)
 static bool has_more_than_usual(const struct window *window, const struct rate *rate)
 {
     double events = 0;
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        events += booking->name == rate->name ? booking->caused : 0;
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        events += site->name == rate->name ? site->caused : 0;
     }
     return events > rate->whole * window->calls;
 }

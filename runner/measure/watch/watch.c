@@ -113,10 +113,10 @@ static bool watch_steady_state(struct watcher *watcher, const struct watch_effor
     /* A burst that didn't come again must not read as none. The rest of its window is incomplete.
      */
     overflow->calls = 0;
-    for (guint i = 0; i < overflow->bookings->len; i++) {
-        struct booking *booking = overflow->bookings->pdata[i];
-        if (booking->origin != IN_CALLS || own_events(watch, booking->name) > 0)
-            booking->events = 0;
+    for (guint i = 0; i < overflow->sites->len; i++) {
+        struct raw_site *site = overflow->sites->pdata[i];
+        if (site->origin != IN_CALLS || own_events(watch, site->name) > 0)
+            site->count = 0;
     }
     g_ptr_array_add(watch->windows, overflow);
     return done;
@@ -177,7 +177,7 @@ GPtrArray *watch_later_steps(struct watcher *watcher, struct watch *watch)
     if (first->steps && window_own(first, NULL) >= per_call)
         return g_steal_pointer(&first->steps);
 
-    watcher->ledger.only_calls = true;
+    watcher->caller.only_calls = true;
     GPtrArray *steps = NULL;
     struct stopwatch started = stopwatch_start(watcher);
     for (bool more = true; more;) {

@@ -20,16 +20,16 @@ static const struct stack *stack_of(void *unwinder, const struct event *entry)
 static bool on_event(void *data, const struct event *event)
 {
     struct watcher *watcher = data;
-    const struct ledger *ledger = &watcher->ledger;
+    const struct caller *caller = &watcher->caller;
     if (watcher->unwinder)
         code_follow(watcher->unwinder, event);
-    enum marker_phase was = ledger->markers.phase;
-    ledger_book(&watcher->ledger, event);
-    if (ledger->has_before)
+    enum marker_phase was = caller->markers.phase;
+    ledger_record(&watcher->ledger, event);
+    if (caller->has_before)
         handover_follow(watcher, event, was);
-    bool is_calling = ledger->markers.phase == CALLING || ledger->markers.phase == PREPARING;
-    if (is_calling && window_overflowed(ledger->window)) {
-        observer_overlook(observer_of(watcher), ledger->thread);
+    bool is_calling = caller->markers.phase == CALLING || caller->markers.phase == PREPARING;
+    if (is_calling && window_overflowed(watcher->ledger.window)) {
+        observer_overlook(observer_of(watcher), caller->thread);
         return false;
     }
     return is_calling;
@@ -52,15 +52,17 @@ struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned fla
                                 .unwinder = unwinder_for(flags),
                                 .pause_ns = pause_ns,
                                 .pauses = g_ptr_array_new_with_free_func(window_free)};
-    struct lookups lookups = {watcher->unwinder ? stack_of : NULL,
-                              flags & WATCH_PATHS ? event_read_paths : NULL, watcher->unwinder};
-    ledger_init(&watcher->ledger, worker->channel->pid, worker->channel->thread, *code, lookups);
-    watcher->ledger.only_calls = flags & WATCH_ONLY_CALLS;
-    watcher->ledger.has_before = job->probe->before != NULL;
+    struct lookups lookups = {.stack = watcher->unwinder ? stack_of : NULL,
+                              .paths = flags & WATCH_PATHS ? event_read_paths : NULL,
+                              .data = watcher->unwinder};
+    caller_init(&watcher->caller, worker->channel->pid, worker->channel->thread, *code);
+    ledger_init(&watcher->ledger, lookups, &watcher->caller);
+    watcher->caller.only_calls = flags & WATCH_ONLY_CALLS;
+    watcher->caller.has_before = job->probe->before != NULL;
     if (code->first_threads) {
         g_autoptr(GArray) threads = observer_set_threads_aside(observer_of(watcher));
         for (guint i = 0; i < threads->len; i++)
-            ledger_give_to_runtime(&watcher->ledger, g_array_index(threads, pid_t, i));
+            caller_give_to_runtime(&watcher->caller, g_array_index(threads, pid_t, i));
     }
     return watcher;
 }
@@ -71,6 +73,7 @@ void watcher_free(struct watcher *watcher)
         return;
     observer_listen(observer_of(watcher), NULL, NULL);
     ledger_clear(&watcher->ledger);
+    caller_clear(&watcher->caller);
     unwinder_free(watcher->unwinder);
     window_free(watcher->controls.no_calls);
     window_free(watcher->controls.idle);
@@ -180,13 +183,13 @@ bool watcher_doubts_ticks(const struct watcher *watcher)
 
 bool watcher_is_quiet(const struct watcher *watcher)
 {
-    return observer_is_quiet(observer_of(watcher), watcher->ledger.thread);
+    return observer_is_quiet(observer_of(watcher), watcher->caller.thread);
 }
 
 /* Gives other threads and children their turn, until they all sleep. */
 static void follow(struct watcher *watcher, struct window *window)
 {
-    if (watcher->ledger.only_calls || observer_threads(observer_of(watcher)) == 1 ||
+    if (watcher->caller.only_calls || observer_threads(observer_of(watcher)) == 1 ||
         watcher_gave_up_on_threads(watcher))
         return;
     struct stopwatch started = stopwatch_start(watcher);
@@ -206,13 +209,13 @@ static void follow(struct watcher *watcher, struct window *window)
 static bool make_calls(struct watcher *watcher, struct window *window, bool overlook)
 {
     struct observer *observer = observer_of(watcher);
-    double follow_ns = watcher->ledger.only_calls || !watcher->ledger.code.event_loop ? NAN
+    double follow_ns = watcher->caller.only_calls || !watcher->caller.code.event_loop ? NAN
                        : watcher_gave_up_on_loop(watcher)                             ? 0
                                                                                       : FOLLOW_NS;
     struct counted counted;
-    observer_overlook(observer, overlook ? watcher->ledger.thread : 0);
+    observer_overlook(observer, overlook ? watcher->caller.thread : 0);
     struct channel *channel = watcher->worker->channel;
-    channel->extra_seconds = watcher->ledger.has_before ? FOLLOW_NS / NS_PER_SECOND : 0; /* holds */
+    channel->extra_seconds = watcher->caller.has_before ? FOLLOW_NS / NS_PER_SECOND : 0; /* holds */
     bool done = worker_count(watcher->worker, watcher->job, window->calls, follow_ns, &counted);
     channel->extra_seconds = 0;
     observer_overlook(observer, 0);
@@ -220,10 +223,10 @@ static bool make_calls(struct watcher *watcher, struct window *window, bool over
     watcher->times_loop_unfinished += counted.unfinished;
     bool was_overlooked = overlook || window_overflowed(window);
     if (was_overlooked && watcher->unwinder)
-        unwinder_remap(watcher->unwinder, watcher->ledger.process);
+        unwinder_remap(watcher->unwinder, watcher->caller.process);
     if (!done || was_overlooked)
         return done;
-    const struct markers *markers = &watcher->ledger.markers;
+    const struct markers *markers = &watcher->caller.markers;
     if (markers->phase != FINISHED)
         return worker_lose(watcher->worker, watcher->job,
                            "the observer missed the worker's markers, so it can't count");
@@ -254,7 +257,7 @@ bool watcher_begin(struct watcher *watcher)
     if (watcher->unwinder)
         unwinder_remap(watcher->unwinder, channel->pid);
     /* Threads that sleep are woken to be traced, and enter their system calls again. */
-    for (int ms = 0; ms < SETTLING_MS && !watcher->ledger.only_calls && !watcher_is_quiet(watcher);
+    for (int ms = 0; ms < SETTLING_MS && !watcher->caller.only_calls && !watcher_is_quiet(watcher);
          ms++)
         channel->wait(channel, NS_PER_MS);
     bool done = true;
@@ -275,14 +278,14 @@ bool watcher_rehearse(struct watcher *watcher)
     struct window *window = window_new(0);
     observer_listen(observer_of(watcher), on_event, watcher);
     open_window(watcher, window);
-    watcher->ledger.markers.has_before = false;
+    watcher->caller.markers.has_before = false;
     bool done = worker_rehearse(watcher->worker, watcher->job);
     observer_listen(observer_of(watcher), NULL, NULL);
     close_window(watcher, window);
-    for (guint i = 0; i < window->bookings->len; i++) {
-        const struct booking *booking = window->bookings->pdata[i];
-        if (booking->origin == IN_CALLS && booking->stack && !booking->is_runtimes)
-            learn_runtimes_site(booking->name, booking->stack);
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        if (site->origin == IN_CALLS && site->stack && !site->is_runtimes)
+            learn_runtimes_site(site->name, site->stack);
     }
     window_free(window);
     return done;

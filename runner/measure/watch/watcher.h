@@ -37,6 +37,7 @@ struct hold {
 struct watcher {
     struct worker *worker;
     struct job *job; /* may be changed between windows */
+    struct caller caller;
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
     struct controls controls;

@@ -1,0 +1,26 @@
+/* What may be asked about a thread while it is stopped. Each may be NULL. */
+#ifndef CALLCOST_COUNT_LOOKUPS_H
+#define CALLCOST_COUNT_LOOKUPS_H
+
+#include "stack/frame.h"
+#include "trace/event.h"
+
+#include <glib.h>
+
+struct lookups {
+    const struct stack *(*stack)(void *data, const struct event *entry);
+    bool (*paths)(const struct event *entry, GPtrArray *paths);
+    void *data;
+
+    bool (*names_paths)(const struct event *entry); /* and doesn't give descriptors */
+    char *(*folder)(pid_t thread);                  /* its current one, or NULL */
+    const char *(*program)(pid_t thread);           /* interned, or NULL */
+};
+
+static inline const struct stack *look_up_stack(const struct lookups *lookups,
+                                                const struct event *entry)
+{
+    return lookups->stack ? lookups->stack(lookups->data, entry) : NULL;
+}
+
+#endif
