@@ -19,7 +19,7 @@ struct file_use {
     struct file *file;
     struct file_use **list, *next;
     double count;
-    double repeats, misses, tiny; /* of them, as habits.h tells them */
+    double repeats, misses, tiny; /* of them, as avoidable.h tells them */
 };
 
 struct files;

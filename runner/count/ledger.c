@@ -1,7 +1,7 @@
 #include "count/ledger.h"
 
 #include "base/clock.h"
-#include "count/habits.h"
+#include "count/avoidable.h"
 
 #define BURST_NS (10 * NS_PER_MS)
 
@@ -18,7 +18,7 @@ struct thread {
     struct pending_call
         interrupted; /* by a signal; its result may come after the handler's calls */
     struct step *step;
-    struct habits habits;
+    struct history history;
 };
 
 static void process_clear(void *data)
@@ -37,7 +37,7 @@ static void process_release(void *process)
 static void thread_free(void *data)
 {
     struct thread *thread = data;
-    habits_end(&thread->habits);
+    avoidable_end(&thread->history);
     process_release(thread->process);
     g_free(thread);
 }
@@ -176,7 +176,7 @@ static void add_result(struct ledger *ledger, struct thread *thread, const struc
     if (!ledger->caller && ledger->lookups.paths) {
         if (!process->answers)
             process->answers = answers_new();
-        habits_see(&thread->habits, process->answers, call, result);
+        avoidable_see(&thread->history, process->answers, call, result);
     }
     if (g_str_has_suffix(result->name, "chdir"))
         g_clear_pointer(&process->folder, g_free);

@@ -1,6 +1,6 @@
 #include "count/waste.h"
 
-#include "count/habits.h"
+#include "count/avoidable.h"
 #include "report/figure.h"
 #include "report/nearest.h"
 
@@ -83,21 +83,21 @@ static void add_repeats(const struct aftermath *aftermath, const GPtrArray *plac
     }
 }
 
-static void gather(const struct aftermath *aftermath, const GPtrArray *places,
-                   enum waste_kind habit, struct evidence *evidence)
+static void gather(const struct aftermath *aftermath, const GPtrArray *places, enum waste_kind kind,
+                   struct evidence *evidence)
 {
-    if (habit == REPEATS_PATH) {
+    if (kind == REPEATS_PATH) {
         g_autoptr(GPtrArray) ways = places_grouped(places, BY_APPROACH);
         for (guint i = 0; i < ways->len; i++)
             add_repeats(aftermath, ways->pdata[i], evidence);
         return;
     }
-    bool is_of_files = habit == SEARCHES || habit == MOVES_LITTLE;
+    bool is_of_files = kind == SEARCHES || kind == MOVES_LITTLE;
     for (guint i = 0; i < places->len; i++) {
         const struct place *place = places->pdata[i];
         /* A collector that reads its own clock is nothing that the program can mend. */
         if (is_of_files || !place->is_runtimes)
-            add_place(evidence, place, place->raw->avoidable[habit]);
+            add_place(evidence, place, place->raw->avoidable[kind]);
     }
     if (!is_of_files || evidence->avoidable < LEAST_AVOIDABLE)
         return;
@@ -106,7 +106,7 @@ static void gather(const struct aftermath *aftermath, const GPtrArray *places,
     g_hash_table_iter_init(&each, sums);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
         const struct file_use *sum = value;
-        add_file(evidence, sum, habit == SEARCHES ? sum->misses : sum->tiny);
+        add_file(evidence, sum, kind == SEARCHES ? sum->misses : sum->tiny);
     }
 }
 
@@ -119,7 +119,7 @@ static char *who_words(const struct place *place)
     return frame.file || frame.function ? frame_text(&frame) : g_strdup(program);
 }
 
-static char *message_of(const struct aftermath *aftermath, enum waste_kind habit,
+static char *message_of(const struct aftermath *aftermath, enum waste_kind kind,
                         const struct evidence *evidence, double count)
 {
     g_autofree char *who = who_words(evidence->place);
@@ -131,7 +131,7 @@ static char *message_of(const struct aftermath *aftermath, enum waste_kind habit
         files > 1 ? g_strdup_printf(" (and likewise %s other path%s)", figure_whole(files - 1).text,
                                     files > 2 ? "s" : "")
                   : g_strdup("");
-    switch (habit) {
+    switch (kind) {
     case REPEATS_PATH:
         return g_strdup_printf("%s %s %s %s times%s, and nothing changed %s", who,
                                g_str_has_prefix(name, "open") ? "opens" : "asks for", path,
@@ -151,7 +151,7 @@ static char *message_of(const struct aftermath *aftermath, enum waste_kind habit
     default:
         return g_strdup_printf("%s enters the kernel %s times to read %s clock (%s)", who,
                                figure_whole(evidence->avoidable).text,
-                               habit == READS_CLOCK ? "the" : "a CPU-time", name);
+                               kind == READS_CLOCK ? "the" : "a CPU-time", name);
     }
 }
 
@@ -165,16 +165,16 @@ static void judge(const struct aftermath *aftermath, const GPtrArray *places, GP
         return;
     struct evidence evidence[WASTE_KINDS];
     enum waste_kind best = 0;
-    for (enum waste_kind habit = 0; habit < WASTE_KINDS; habit++) {
-        evidence[habit] = (struct evidence){.files = g_hash_table_new(NULL, NULL)};
-        gather(aftermath, places, habit, &evidence[habit]);
-        best = evidence[habit].avoidable > evidence[best].avoidable ? habit : best;
+    for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++) {
+        evidence[kind] = (struct evidence){.files = g_hash_table_new(NULL, NULL)};
+        gather(aftermath, places, kind, &evidence[kind]);
+        best = evidence[kind].avoidable > evidence[best].avoidable ? kind : best;
     }
     if (evidence[best].avoidable >= LEAST_AVOIDABLE && evidence[best].place)
         wastes_add(wastes, kinds[best].code, message_of(aftermath, best, &evidence[best], count),
                    kinds[best].remedy, evidence[best].avoidable, evidence[best].place->site);
-    for (enum waste_kind habit = 0; habit < WASTE_KINDS; habit++)
-        g_hash_table_unref(evidence[habit].files);
+    for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++)
+        g_hash_table_unref(evidence[kind].files);
 }
 
 static int largest_first(const void *a, const void *b)

@@ -1,4 +1,5 @@
-/* Findings: the habits of a command that add up, at one line, to enough to be worth mending. */
+/* Findings: what a command could avoid, where it adds up, at one line, to enough to be worth
+ * mending. */
 #ifndef CALLCOST_COUNT_WASTE_H
 #define CALLCOST_COUNT_WASTE_H
 

@@ -1,4 +1,4 @@
-#include "count/habits.h"
+#include "count/avoidable.h"
 
 #include "base/sysent.h"
 
@@ -111,9 +111,9 @@ static bool same_stem(const struct file *one, const struct file *other)
 
 /* A search is told from a look into each of many folders, for its .gitignore say, by how it ends:
  * at the first hit, or else with the same folders being tried again. */
-static void end_search(struct habits *habits)
+static void end_search(struct history *history)
 {
-    struct search *search = &habits->search, *before = &habits->fruitless;
+    struct search *search = &history->search, *before = &history->fruitless;
     if (search->changed_folder && !search->passed_hit) {
         bool is_again = before->site && before->first->folder == search->first->folder;
         if (search->hit || is_again) {
@@ -127,13 +127,14 @@ static void end_search(struct habits *habits)
     *search = (struct search){0};
 }
 
-static void see_lookup(struct habits *habits, const struct pending_call *call, const struct event *result)
+static void see_lookup(struct history *history, const struct pending_call *call,
+                       const struct event *result)
 {
-    struct search *search = &habits->search;
+    struct search *search = &history->search;
     const struct file *file = call->uses[0]->file;
     bool is_miss = g_strcmp0(result->failure, "ENOENT") == 0;
     if (search->site && (file == search->first || !same_stem(search->first, file)))
-        end_search(habits);
+        end_search(history);
     if (!search->site && is_miss)
         *search = (struct search){.site = call->site, .first = file};
     if (!search->site)
@@ -176,11 +177,11 @@ static bool can_be_buffered(const struct file *file)
 
 /* Ends the streams that this call could be a reason for: those of its file, and those of pipes when
  * it may be the other half of a conversation. */
-static void end_streams(struct habits *habits, const struct file *file, enum role role,
+static void end_streams(struct history *history, const struct file *file, enum role role,
                         const struct stream *but)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(habits->streams); i++) {
-        struct stream *stream = &habits->streams[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(history->streams); i++) {
+        struct stream *stream = &history->streams[i];
         if (!stream->file || stream == but)
             continue;
         bool is_alike = role == (stream->writes ? WRITES : READS);
@@ -191,22 +192,22 @@ static void end_streams(struct habits *habits, const struct file *file, enum rol
     }
 }
 
-static void see_transfer(struct habits *habits, const struct pending_call *call, const struct event *result,
-                         enum role role)
+static void see_transfer(struct history *history, const struct pending_call *call,
+                         const struct event *result, enum role role)
 {
     struct file_use *use = call->uses[0];
     bool writes = role == WRITES;
-    struct stream now = {use->file, result->arguments[0], habits->calls, writes, result->result};
-    struct stream *stream = &habits->streams[0];
-    for (size_t i = 0; i < G_N_ELEMENTS(habits->streams); i++) {
-        struct stream *each = &habits->streams[i];
+    struct stream now = {use->file, result->arguments[0], history->calls, writes, result->result};
+    struct stream *stream = &history->streams[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(history->streams); i++) {
+        struct stream *each = &history->streams[i];
         if (each->file == now.file && each->descriptor == now.descriptor) {
             stream = each;
             break;
         }
         stream = each->at_call < stream->at_call ? each : stream;
     }
-    end_streams(habits, use->file, role, stream);
+    end_streams(history, use->file, role, stream);
     bool is_tiny = result->result > 0 && can_be_buffered(use->file) &&
                    (writes ? (uint64_t)result->result : result->arguments[2]) <= TINY_BYTES;
     if (is_tiny && stream->file == now.file && stream->descriptor == now.descriptor &&
@@ -220,35 +221,35 @@ static void see_transfer(struct habits *habits, const struct pending_call *call,
     *stream = now;
 }
 
-static void see_constant(struct habits *habits, struct raw_site *site, const struct event *result)
+static void see_constant(struct history *history, struct raw_site *site, const struct event *result)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(habits->constants); i++) {
-        if (habits->constants[i].name && habits->constants[i].name != result->name)
+    for (size_t i = 0; i < G_N_ELEMENTS(history->constants); i++) {
+        if (history->constants[i].name && history->constants[i].name != result->name)
             continue;
         site->avoidable[REPEATS_CONSTANT] +=
-            habits->constants[i].name && habits->constants[i].value == result->result;
-        habits->constants[i].name = result->name;
-        habits->constants[i].value = result->result;
+            history->constants[i].name && history->constants[i].value == result->result;
+        history->constants[i].name = result->name;
+        history->constants[i].value = result->result;
         return;
     }
 }
 
-void habits_see(struct habits *habits, struct answers *answers, const struct pending_call *call,
-                const struct event *result)
+void avoidable_see(struct history *history, struct answers *answers,
+                   const struct pending_call *call, const struct event *result)
 {
     const struct sysent *row = sysent_of(result->name);
     int place = sysent_argument(row, row->kind == SYSCALL_CLOCK ? 'c' : 'f');
     uint32_t flags = place < 0 ? 0 : (uint32_t)result->arguments[place];
     struct file_use *use = call->uses[0];
     enum role role = role_of(row, flags);
-    habits->calls++;
+    history->calls++;
 
     if (use && (role == READS || role == WRITES))
-        see_transfer(habits, call, result, role);
+        see_transfer(history, call, result, role);
     else
-        end_streams(habits, use ? use->file : NULL, role, NULL);
+        end_streams(history, use ? use->file : NULL, role, NULL);
     if (use && (role == ASKS || role == OPENS || role == RUNS))
-        see_lookup(habits, call, result);
+        see_lookup(history, call, result);
     if (use && (role == ASKS || role == OPENS))
         see_question(answers, use, result, flags);
     if (result->failure)
@@ -256,16 +257,16 @@ void habits_see(struct habits *habits, struct answers *answers, const struct pen
     if (role == CHANGES || role == WRITES)
         see_change(call, result->at_ns, role == CHANGES);
     else if (role == CONSTANT)
-        see_constant(habits, call->site, result);
+        see_constant(history, call->site, result);
     else if (role == CHDIR)
-        memset(habits->constants, 0, sizeof habits->constants);
+        memset(history->constants, 0, sizeof history->constants);
     else if (role == CLOCK && (flags == CPU_CLOCK || flags == THREAD_CLOCK || (int32_t)flags < 0))
         call->site->avoidable[READS_CPU_CLOCK]++;
     else if (role == CLOCK)
         call->site->avoidable[READS_CLOCK]++;
 }
 
-void habits_end(struct habits *habits)
+void avoidable_end(struct history *history)
 {
-    end_search(habits);
+    end_search(history);
 }

@@ -1,7 +1,7 @@
 /* Tells, call by call, which system calls a program could have done without. What is worth a
  * finding is decided later, in waste.h. */
-#ifndef CALLCOST_COUNT_HABITS_H
-#define CALLCOST_COUNT_HABITS_H
+#ifndef CALLCOST_COUNT_AVOIDABLE_H
+#define CALLCOST_COUNT_AVOIDABLE_H
 
 #include "count/window.h"
 #include "trace/event.h"
@@ -25,7 +25,7 @@ struct search {
 };
 
 /* A thread's recent past. Zeroed, it has none. */
-struct habits {
+struct history {
     uint64_t calls;
     struct stream streams[4];
     struct search search, fruitless; /* the one in progress, and the last that found nothing */
@@ -42,8 +42,8 @@ struct answers *answers_new(void);
 void answers_free(struct answers *answers);
 
 /* Adds to `avoidable` of the call's site or of an earlier one, and to the call's uses. */
-void habits_see(struct habits *habits, struct answers *answers, const struct pending_call *call,
-                const struct event *result);
-void habits_end(struct habits *habits);
+void avoidable_see(struct history *history, struct answers *answers,
+                   const struct pending_call *call, const struct event *result);
+void avoidable_end(struct history *history);
 
 #endif
