@@ -263,3 +263,9 @@ def test_what_the_scheduler_does_in_every_call_is_the_calls():
     row, _ = evaluate("ruby", "Thread.pass", "Thread.new { sleep }", *ZERO, status=1)
     assert own(row)["sched_yield"] >= 1
     assert "sched_yield" not in row["syscalls"].get("runtime_on_thread", {})
+
+
+def test_a_class_that_javas_compiler_loads_is_not_the_calls():
+    setup = "ArrayBlockingQueue<Integer> q = new ArrayBlockingQueue<>(4);"
+    row, _ = evaluate("java", "q.put(1); q.take();", setup, *ZERO)
+    assert total(row) == {}

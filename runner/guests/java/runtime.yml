@@ -204,6 +204,8 @@ runtime_code:
     | (?: .*@libjvm\.so\n )*?
       (?: Safepoint | Handshake | MemAllocator | CompileBroker | VMThread::execute | Mutex::
         | Monitor:: | os::(?: malloc | realloc | free ) ) )
+    # the classes that its compiler loads, through whichever library
+    | ^ CompileBroker::compile_method@
     # the C allocator's heap: the collector decides when memory comes back to it
     | \A (?: brk | mprotect | madvise )\n (?: .*@libc\.so.*\n )*? (?: [mc]alloc | realloc | free )@
     # unlocking one of its own locks leaves no frame of its own
