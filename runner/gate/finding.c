@@ -98,6 +98,15 @@ static bool rests_on_unattributed(const struct rule *rule, const struct result *
     return rule_allows(rule, possible) && (possible & ~rule->relations) != 0;
 }
 
+/* An operation that is submitted through io_uring does a system call's work without being one. */
+static bool may_hide_in_ring(const struct rule *rule, const struct result *result, double seen)
+{
+    if (rule->metric != &metrics[METRIC_TOTAL] || !rule->name || seen > 0)
+        return false;
+    const struct tally *names = &result->syscalls->total.by_name;
+    return tally_get(names, "io_uring_enter") + tally_get(names, "io_uring_setup") > 0;
+}
+
 static void judge_metric(struct finding *finding, const struct rule *rule)
 {
     const struct metric *metric = rule->metric;
@@ -108,6 +117,12 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
     }
     if (rests_on_unattributed(rule, finding->result, count.value)) {
         explain_unknown(finding, "unattributed", NULL, "some system calls could not be attributed");
+        return;
+    }
+    if (may_hide_in_ring(rule, finding->result, count.value)) {
+        finding->detail = g_strdup_printf("io_uring may do that work, and its operations are no "
+                                          "system calls; turn it off, or gate on `syscalls.%s`",
+                                          rule->name);
         return;
     }
     struct reading reading = metric_read(metric, finding->result);

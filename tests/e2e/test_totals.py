@@ -1,9 +1,12 @@
 """What a call causes elsewhere is in its total, and what ticks without it is not."""
 
 
+import ctypes
+
 import pytest
 from counting import evaluate, own, total
-from harness import report
+from harness import callcost, report
+from tracing import program
 
 
 @pytest.mark.slow
@@ -184,3 +187,39 @@ def test_what_javas_cleaner_does_for_the_call_is_in_the_total():
     rule = "--expect", "total.close == 0"
     row, _ = evaluate("java", call, "Object[] sink = new Object[1];", *rule, status=1)
     assert "close" not in own(row)
+
+
+RING = """#include <linux/io_uring.h>
+#include <sys/mman.h>
+int ring; char *queues; struct io_uring_params p = {.flags = FLAGS};
+#define AT(offset) (*(volatile unsigned *)(queues + (offset)))
+void callcost_setup(void) {
+    ring = syscall(SYS_io_uring_setup, 1, &p);
+    queues = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+    struct io_uring_sqe *entry = mmap(0, 4096, PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
+    *entry = (struct io_uring_sqe){IORING_OP_WRITE, .fd = 1, .addr = (long)"x", .len = 1};
+}
+void submit(void) { AT(p.cq_off.head) = AT(p.cq_off.tail); AT(p.sq_off.tail) = AT(p.sq_off.head) + 1; }
+void put(void) { submit(); syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, 0, 0); }
+"""
+needs_ring = pytest.mark.skipif(
+    ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) < 0,
+    reason="this kernel or sandbox refuses io_uring",
+)
+
+
+@needs_ring
+def test_what_io_uring_may_do_for_a_call_is_unknown():
+    rules = "total.write == 0", "syscalls.write == 0", "total.io_uring_enter == 1"
+    options = [word for rule in rules for word in ("--expect", rule)]
+    _, findings = evaluate("c", "put()", RING.replace("FLAGS", "0"), *options, status=3)
+    assert [f["outcome"] for f in findings] == ["unknown", "passed", "passed"]
+    assert "io_uring may do that work" in findings[0]["detail"]
+
+
+@needs_ring
+def test_so_is_what_it_may_do_for_a_command(tmp_path):
+    main = "int main() { callcost_setup(); put(); }"
+    app = program(tmp_path, RING.replace("FLAGS", "0") + main)
+    done = callcost("trace", "--expect", "total.write == 0", "--", app, status=3)
+    assert done.stdout == "x" and "io_uring may do that work" in done.stderr
