@@ -14,7 +14,8 @@ BEGIN {
     may["gate"] = "base report"
     may["compare"] = "base report"
     may["render"] = "base report gate compare"
-    may["cli"] = "base machine report catalog compile trace measure gate compare render"
+    may["versus"] = "base machine report catalog compile/build_cache.h gate compare render"
+    may["cli"] = "base machine report catalog compile trace measure gate compare render versus"
     # These are tested with recorded events and made-up reports.
     starts_no_process = " count gate compare render report "
 }

@@ -80,6 +80,31 @@ void descendants_kill(void)
     }
 }
 
+static bool has_variable(int pid, const char *variable)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
+    g_autofree char *start = g_strconcat(variable, "=", NULL);
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    bool has = false;
+    g_file_get_contents(path, &text, &length, NULL);
+    for (gsize at = 0; !has && at < length; at += strlen(text + at) + 1)
+        has = g_str_has_prefix(text + at, start);
+    return has;
+}
+
+void descendants_kill_with(const char *variable)
+{
+    descendants_adopt();
+    g_autoptr(GHashTable) children = list_children();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, children);
+    for (gpointer child; g_hash_table_iter_next(&each, &child, NULL);)
+        if (!has_variable(GPOINTER_TO_INT(child), variable))
+            g_hash_table_add(inherited, child);
+    descendants_kill();
+}
+
 void descendants_bind_to_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -93,6 +118,11 @@ void descendants_adopt(void)
 
 void descendants_kill(void)
 {
+}
+
+void descendants_kill_with(const char *variable)
+{
+    (void)variable;
 }
 
 void descendants_bind_to_parent(void)

@@ -8,6 +8,9 @@ void descendants_adopt(void);
 /* Kills every child that came since descendants_adopt(). Call it when none is wanted any more. */
 void descendants_kill(void);
 
+/* Likewise, but only those that were started with that variable. */
+void descendants_kill_with(const char *variable);
+
 /* In a new child: die when the runner does. */
 void descendants_bind_to_parent(void);
 

@@ -56,6 +56,25 @@ const char *paths_below(const char *path, const char *folder)
     return is_below ? path + length : NULL;
 }
 
+const char *paths_find_holder(const GPtrArray *folders, const char *path)
+{
+    for (guint i = 0; i < folders->len; i++)
+        if (paths_below(path, folders->pdata[i]))
+            return folders->pdata[i];
+    return NULL;
+}
+
+char *paths_real(const char *path)
+{
+    char *real = realpath(path, NULL);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    if (real || !whole[1])
+        return real ? real : g_steal_pointer(&whole);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    g_autofree char *real_folder = paths_real(folder);
+    return g_build_filename(real_folder, strrchr(whole, '/') + 1, NULL);
+}
+
 bool paths_are_one_file(const char *path, const char *other)
 {
     struct stat one, two;

@@ -2,6 +2,7 @@
 #ifndef CALLCOST_BASE_PATHS_H
 #define CALLCOST_BASE_PATHS_H
 
+#include <glib.h>
 #include <stdbool.h>
 
 void paths_init(const char *argv0);
@@ -12,6 +13,12 @@ char *paths_own_file(const char *name);
 
 /* What follows the folder in the path, from its slash on; NULL for a path outside. */
 const char *paths_below(const char *path, const char *folder);
+
+/* The first of the folders (char *) that is the path or holds it; or NULL. */
+const char *paths_find_holder(const GPtrArray *folders, const char *path);
+
+/* The absolute path without links, as far as it exists. The caller frees it. */
+char *paths_real(const char *path);
 
 bool paths_are_one_file(const char *path, const char *other);
 

@@ -88,10 +88,11 @@ static _Noreturn void become(const struct process_spec *spec, const char *progra
     signal(SIGXFSZ, SIG_DFL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a crashing call leaves no file behind */
     bool placed = place_descriptors(spec->fds);
-    if (placed && (!spec->cwd || chdir(spec->cwd) == 0)) {
+    if (placed && fence_enter(spec->fence) && (!spec->cwd || chdir(spec->cwd) == 0)) {
         if (spec->before_exec)
             spec->before_exec(spec->data);
-        execve(program, spec->argv, env);
+        execve(fence_relocate(spec->fence, program), fence_relocate_all(spec->fence, spec->argv),
+               env);
     }
     int status = errno == ENOEXEC ? PROCESS_WRONG_FORMAT : EXEC_FAILED;
     dprintf(placed || !spec->fds[2] ? STDERR_FILENO : spec->fds[2], "can't start %s: %s\n", program,
@@ -101,7 +102,8 @@ static _Noreturn void become(const struct process_spec *spec, const char *progra
 
 pid_t process_start(const struct process_spec *spec, GError **error)
 {
-    g_autofree char *found = g_find_program_in_path(spec->argv[0]);
+    g_autofree char *found =
+        strchr(spec->argv[0], '/') ? NULL : g_find_program_in_path(spec->argv[0]);
     char **env = spec->env && *spec->env ? process_environment(spec->env) : environ;
     descendants_adopt();
     pid_t runner = getpid();

@@ -2,7 +2,7 @@
 #ifndef CALLCOST_BASE_PROCESS_H
 #define CALLCOST_BASE_PROCESS_H
 
-#include "base/error.h"
+#include "base/fence.h"
 
 #include <sys/types.h>
 
@@ -12,6 +12,8 @@ struct process_spec {
     char *const *argv; /* argv[0] is looked up in PATH */
     char *const *env;  /* NAME=VALUE to set and NAME to unset, on top of the runner's; or NULL */
     const char *cwd;   /* or NULL */
+    const struct fence
+        *fence; /* that it runs within, and that its words are led through; or NULL */
     /* What becomes descriptor 0, 1, ... of the child. 0 stands for /dev/null in the first three
      * and for nothing in the others. */
     int fds[PROCESS_MAX_FDS];

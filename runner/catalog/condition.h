@@ -2,7 +2,7 @@
 #ifndef CALLCOST_CATALOG_CONDITION_H
 #define CALLCOST_CATALOG_CONDITION_H
 
-#include "base/error.h"
+#include "base/fence.h"
 
 enum protection { UNPROTECTED, PROTECTION_SECCOMP, PROTECTION_SSBD, PROTECTION_STIBP };
 
@@ -13,9 +13,12 @@ struct condition {
     const char *text; /* of --versus, fit for a report */
     const char *tag;  /* that ids get; no other condition of the run has it */
     const char *revision, *commit;
-    const char *folder;   /* that workers start in */
-    const char *variable; /* NAME=VALUE */
-    const char *wrapper;  /* a command, to be split as words */
+    const char *plain;         /* the id of the probe without it */
+    bool is_baseline;          /* a copy of the working tree, which revisions are held against */
+    const char *folder;        /* that workers start in */
+    const struct fence *fence; /* around its compilers and workers */
+    const char *variable;      /* NAME=VALUE */
+    const char *wrapper;       /* a command, to be split as words */
     enum protection protection;
     bool no_vdso;
 };

@@ -37,6 +37,7 @@ struct probe *probe_copy_under(const struct probe *plain, const struct condition
     struct probe *probe = probe_copy_source(plain, id);
     probe->condition = *condition;
     probe->condition.toolchain = plain->condition.toolchain;
+    probe->condition.plain = intern(plain->id);
     probe->reference = g_strdup(plain->id);
     probe->shows_value = plain->shows_value;
     probe->status = plain->status;
@@ -215,7 +216,7 @@ struct result *probe_add_result(const struct probe *probe, struct report *report
     struct result *result = report_add_result(report, probe->id, probe->call, cpu);
     const struct condition *condition = &probe->condition;
     if (condition->text)
-        result_new_versus(result, condition->text, probe->reference)->commit =
+        result_new_versus(result, condition->text, condition->plain)->commit =
             g_strdup(condition->commit);
     result->setup_digest = probe->users && !probe->run ? probe_setup_digest(probe) : NULL;
     result->before = g_strdup(probe->before);

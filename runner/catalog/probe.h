@@ -61,11 +61,12 @@ struct probe {
     char *reason;
     bool runtime_missing; /* why it is skipped */
     const struct program *program;
-    char **handle;  /* the fields that follow `load SLOT` in the worker protocol */
-    char *loop;     /* the source text of its loop, for --explain; or NULL */
-    GArray *places; /* struct text_place; or NULL */
-    char *project;  /* the folder that its files are named from; or NULL */
-    char *version;  /* of what built it, where it was built beforehand; or NULL */
+    char **handle;          /* the fields that follow `load SLOT` in the worker protocol */
+    char *loop;             /* the source text of its loop, for --explain; or NULL */
+    GArray *places;         /* struct text_place; or NULL */
+    char *project;          /* the folder that its files are named from; or NULL */
+    const char *executable; /* of its toolchain, interned; or NULL */
+    char *version;          /* of what built it, where it was built beforehand; or NULL */
 };
 
 struct probe *probe_new(const char *id, const char *call);

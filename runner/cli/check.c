@@ -8,9 +8,9 @@
 #include "cli/outdated.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "cli/versus_findings.h"
 #include "gate/rule.h"
 #include "report/json.h"
+#include "versus/findings.h"
 
 #include <math.h>
 

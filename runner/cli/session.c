@@ -6,7 +6,6 @@
 #include "cli/hiding.h"
 #include "cli/message.h"
 #include "cli/output.h"
-#include "cli/pairing.h"
 #include "cli/remote.h"
 #include "cli/whole_commands.h"
 #include "compile/guests.h"
@@ -17,6 +16,8 @@
 #include "machine/privacy.h"
 #include "measure/channel/remote.h"
 #include "report/json.h"
+#include "trace/launch.h"
+#include "versus/versus.h"
 
 #include <math.h>
 #include <string.h>
@@ -129,6 +130,30 @@ static void warn_of_cpus(struct report *report, const char *request, const GArra
                      "see cpu_kinds in callcost env, or name two CPUs, as in --cpu 0,1");
 }
 
+static struct pairing *begin_pairing(const struct options *options, GError **error)
+{
+    if (*options->versus && options->in_process) {
+        fail(error, EXIT_USAGE, "--versus starts workers of its own, which --in-process doesn't");
+        return NULL;
+    }
+    return pairing_new((struct versus_options){options->versus, options->env, options->build,
+                                               options->file, message_print, show_activity},
+                       error);
+}
+
+static void measure_calls(const struct plan *plan, struct pairing *pairing, const GPtrArray *calls,
+                          struct report *report)
+{
+    guint results = report->results->len, warnings = report->warnings->len;
+    boot_await_clock();
+    measure_all(plan, calls, report);
+    if (!pairing_share_data(pairing, report))
+        return;
+    g_ptr_array_set_size(report->results, (gint)results);
+    g_ptr_array_set_size(report->warnings, (gint)warnings);
+    measure_all(plan, calls, report);
+}
+
 static struct report *measure_probes(const struct options *options, struct catalog *catalog,
                                      GPtrArray *probes, const struct scale_plan *scale,
                                      GError **error)
@@ -137,9 +162,13 @@ static struct report *measure_probes(const struct options *options, struct catal
     g_autoptr(GArray) cpus = options->remote  ? remote_choose_cpus(options->cpu, error)
                              : options->calls ? cpus_choose_without_search(options->cpu, error)
                                               : cpus_choose(options->cpu, error);
-    struct pairing *pairing = cpus ? pairing_new(options, error) : NULL;
-    if (!pairing)
+    struct pairing *pairing = cpus ? begin_pairing(options, error) : NULL;
+    g_autoptr(GPtrArray) all = pairing ? pairing_add_twins(pairing, probes, error) : NULL;
+    message_progress_clear();
+    if (!all) {
+        pairing_free(pairing);
         return NULL;
+    }
     if (scale) /* the list is for the copies */
         g_array_set_size(cpus, MIN(cpus->len, 1));
     struct plan plan = {
@@ -168,14 +197,11 @@ static struct report *measure_probes(const struct options *options, struct catal
     remote_adapt(options, &plan);
     struct report *report = begin_report(options, &plan);
     warn_of_cpus(report, options->cpu, scale ? scale->cpus : cpus);
-    g_autoptr(GPtrArray) all = pairing_add_twins(pairing, probes);
     /* Commands come first, before the runner pins itself and adopts orphans. */
     g_autoptr(GPtrArray) calls = whole_commands_measure(options, all, report);
     if (calls->len > 0 || probes->len == 0) {
         pairing_prepare(pairing, catalog, calls, report->runtimes);
-        boot_await_clock();
-        measure_all(&plan, calls, report);
-        pairing_control_calls(pairing, catalog, &plan, report);
+        measure_calls(&plan, pairing, calls, report);
     } else {
         g_array_set_size(report->settings.cpus, 0); /* no command is pinned */
     }
@@ -196,9 +222,11 @@ struct report *session_measure(const struct options *options, struct catalog *ca
 struct report *session_trace(const struct options *options, const struct command_plan *plan,
                              GError **error)
 {
-    struct pairing *pairing = pairing_new(options, error);
-    if (!pairing)
+    struct pairing *pairing = begin_pairing(options, error);
+    if (!pairing || (options->build && !launch_can_trace(error))) {
+        pairing_free(pairing);
         return NULL;
+    }
     g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int));
     struct report *report =
         begin_report(options, &(struct plan){.cpus = cpus, .rounds = plan->rounds});
@@ -208,9 +236,9 @@ struct report *session_trace(const struct options *options, const struct command
     probe->run = g_strdupv(options->command);
     probe->users = true;
     g_ptr_array_add(plain, probe);
-    g_autoptr(GPtrArray) all = pairing_add_twins(pairing, plain);
+    g_autoptr(GPtrArray) all = pairing_add_twins(pairing, plain, error);
     message_progress_clear();
-    if (whole_command_measure(options, plan, all, report, error)) {
+    if (all && whole_command_measure(options, plan, all, report, error)) {
         pairing_conclude(pairing, report);
         report = finish_report(report, options, all, error);
     } else {

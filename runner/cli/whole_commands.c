@@ -1,6 +1,5 @@
 #include "cli/whole_commands.h"
 
-#include "compare/versus.h"
 #include "machine/privacy.h"
 
 static char **variables_of(const struct options *options, const struct probe *probe)
@@ -21,7 +20,7 @@ bool whole_command_measure(const struct options *options, const struct command_p
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
         all[i] = (struct contender){.probe = probe, .env = variables_of(options, probe)};
-        if (g_strcmp0(probe->condition.text, VERSUS_COPY) == 0)
+        if (probe->condition.is_baseline)
             copy = &all[i];
         else if (probe->condition.revision)
             all[i].stand_in = copy;

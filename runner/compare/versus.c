@@ -92,7 +92,8 @@ GPtrArray *contrasts_of(const struct report *report)
         struct result *result = report->results->pdata[i];
         if (!result->versus)
             g_hash_table_insert(plain, row_name(result->id, result->cpu), result);
-        else if (g_str_equal(result->versus->condition, VERSUS_COPY))
+        else if (g_str_equal(result->versus->condition, VERSUS_COPY) &&
+                 !g_hash_table_contains(copies, result->versus->to))
             g_hash_table_insert(copies, result->versus->to, result);
     }
     for (guint i = 0; i < report->results->len; i++) {

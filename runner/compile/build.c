@@ -424,6 +424,7 @@ void build_probes(const struct builder *builder, const struct toolchain *toolcha
         .seconds_left = MAX(builder->options->timeout * TIMEOUTS_PER_BUILD, LEAST_BUILD_SECONDS),
     };
     scope_set_variables(task.scope, first->env);
+    task.scope->fence = first->condition.fence;
     g_autoptr(GError) error = NULL;
     if (check_fixed_env(&task, first->env, &error) && first->users &&
         enter_project(task.scope, &error))

@@ -213,6 +213,15 @@ char *build_cache_store(struct build_cache *cache, const char *key)
     return touched(g_build_filename(parent, key, NULL));
 }
 
+static GHashTable *spared; /* paths; whichever cache is freed last does the removing */
+
+void build_cache_spare(const char *path)
+{
+    if (!spared)
+        spared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(spared, g_strdup(path));
+}
+
 static int latest_first(const void *a, const void *b)
 {
     double difference = ((const struct entry *)b)->used - ((const struct entry *)a)->used;
@@ -230,7 +239,7 @@ static GArray *list_entries(const char *root)
         if (g_str_has_prefix(name, UNFINISHED)) {
             remove_tree(path);
         } else if (g_regex_match_simple("-[0-9a-f]{32}$", name, G_REGEX_RAW, 0) &&
-                   lstat(path, &info) == 0) {
+                   !(spared && g_hash_table_contains(spared, path)) && lstat(path, &info) == 0) {
             double bytes = bytes_in(path);
             double used = (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9;
             struct entry entry = {g_steal_pointer(&path), used, bytes};

@@ -27,4 +27,7 @@ char *build_cache_publish(struct build_cache *cache, const char *folder, const c
  * build_cache_begin() first. */
 char *build_cache_store(struct build_cache *cache, const char *key);
 
+/* Keeps such a path from being removed by this run, however large it is. */
+void build_cache_spare(const char *path);
+
 #endif

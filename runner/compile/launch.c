@@ -108,6 +108,7 @@ void launch_assign(const struct runtime *runtime, const struct recipe *recipe,
             if (!probe)
                 continue;
             probe->program = program;
+            probe->executable = intern(scope_value(scope, "executable"));
             g_strfreev(probe->handle);
             probe->handle = template_expand_list(of_loop, recipe->load);
             g_free(probe->loop);

@@ -23,6 +23,7 @@ struct scope *scope_new(const struct scope *outer)
 {
     struct scope *scope = g_new0(struct scope, 1);
     scope->outer = outer;
+    scope->fence = outer ? outer->fence : NULL;
     scope->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     scope->lists =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);

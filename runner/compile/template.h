@@ -3,8 +3,7 @@
 #ifndef CALLCOST_COMPILE_TEMPLATE_H
 #define CALLCOST_COMPILE_TEMPLATE_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/fence.h"
 
 /* What names stand for. A name that a scope lacks is looked up in the one around it. */
 struct scope {
@@ -14,8 +13,9 @@ struct scope {
     GHashTable *templates; /* text that is expanded in turn; borrowed, and may be NULL */
     GHashTable *overrides; /* the same, and looked at first */
     char **environment;    /* or NULL for the outer one's */
-    GPtrArray *inner;      /* the scopes that ${name|each} goes through */
-    void *subject;         /* for the owner's use */
+    const struct fence *fence; /* around the tools that run in it; an inner scope inherits it */
+    GPtrArray *inner;          /* the scopes that ${name|each} goes through */
+    void *subject;             /* for the owner's use */
 };
 
 /* Where a value landed in the output; or, without a name, one turn of ${name|each}. */

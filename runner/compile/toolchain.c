@@ -91,7 +91,8 @@ static bool run_tool(const struct runtime *runtime, const struct tool_run *tool,
     g_autofree char *assignment = temporary ? g_strconcat("TMPDIR=", temporary, NULL) : NULL;
     scope_set_variables(own, (char *[]){assignment, NULL});
 
-    struct process_spec spec = {.argv = argv, .env = scope_environment(own), .cwd = cwd};
+    struct process_spec spec = {
+        .argv = argv, .env = scope_environment(own), .cwd = cwd, .fence = scope->fence};
     g_autoptr(GString) complaints = g_string_new("");
     g_string_truncate(output, 0);
     bool done = process_capture(&spec, timeout, output, complaints, error);

@@ -297,6 +297,7 @@ bool measure_commands(const struct command_plan *plan, struct contender *contend
                           {.argv = probe->run,
                            .env = contender->env,
                            .folder = probe->project,
+                           .fence = probe->condition.fence,
                            .output = output,
                            .input = input},
                           g_array_new(FALSE, FALSE, sizeof(double)),

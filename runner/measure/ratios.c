@@ -119,8 +119,8 @@ bool grant_round(struct run *run, GPtrArray *jobs, unsigned number)
     for (guint i = 0; i < jobs->len && run->plan->may_add_rounds && number < MOST_ROUNDS; i++) {
         struct job *job = jobs->pdata[i];
         if (!(job->effort.is_apart || job_is_versus(job)) || !job->reference ||
-            job->rounds->len != number || job->reference->rounds->len != number ||
-            !is_in_doubt(run, job))
+            job->probe->condition.is_baseline || job->rounds->len != number ||
+            job->reference->rounds->len != number || !is_in_doubt(run, job))
             continue;
         job->last_round = job->reference->last_round = number;
         run->work_total += run_weight(job) + run_weight(job->reference);

@@ -69,7 +69,7 @@ static _Noreturn void become(const struct command_launch *launch, const char *pr
     descendants_bind_to_parent(); /* to kill callcost is to kill the command */
     cleanup_restore_signals();
     if (dup2(running->input, STDIN_FILENO) >= 0 &&
-        (launch->output < 0 || redirect(launch->output)) &&
+        (launch->output < 0 || redirect(launch->output)) && fence_enter(launch->fence) &&
         (!launch->folder || chdir(launch->folder) == 0)) {
         if (running->observer)
             observer_before_exec(running->observer);

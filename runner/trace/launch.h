@@ -3,13 +3,15 @@
 #ifndef CALLCOST_TRACE_LAUNCH_H
 #define CALLCOST_TRACE_LAUNCH_H
 
+#include "base/fence.h"
 #include "trace/observer.h"
 #include "trace/replay.h"
 
 struct command_launch {
     char *const *argv;
-    char *const *env;   /* NAME=VALUE on top of callcost's own; or NULL */
-    const char *folder; /* to run it in; or NULL */
+    char *const *env;          /* NAME=VALUE on top of callcost's own; or NULL */
+    const char *folder;        /* to run it in; or NULL */
+    const struct fence *fence; /* to run it within; or NULL */
     /* -1 leaves it the standard descriptors. Any other takes its output and its errors, and then
      * its input is empty. */
     int output;

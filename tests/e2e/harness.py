@@ -3,7 +3,10 @@
 import json
 import os
 import pathlib
+import re
+import stat
 import subprocess
+from fnmatch import fnmatch
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -15,8 +18,41 @@ ONCE = ("--no-count", "--rounds", 1, "--calls", 1)
 PYTHON = ("--runtime", "python=/usr/bin/python3")
 
 
-def callcost(*arguments, status=0, env=None, prefix=(), program=CALLCOST, **options):
-    """Runs callcost and asserts its exit status, unless that is None."""
+def snapshot(folder):
+    """Changes with any write to a file below the folder, git's own included."""
+    found = {path: path.lstat() for path in folder.rglob("*")}
+    return {
+        path: (info.st_mtime_ns, info.st_size, info.st_mode, info.st_ino)
+        for path, info in found.items()
+        if not stat.S_ISDIR(info.st_mode)
+    }
+
+
+def assert_no_trace_of_a_copy(folder, before, writes):
+    after = snapshot(folder)
+    for path in {path for path, _ in before.items() ^ after.items()}:
+        name = str(path.relative_to(folder))
+        assert any(fnmatch(name, glob) for glob in (*writes, "*__pycache__/*")), name
+        text = path.read_bytes() if path.is_file() else b""
+        is_callcosts = "/callcost/" in name  # its cache may lie there
+        assert is_callcosts or not re.search(rb"/(past|tree)-[0-9a-f]{32}/", text), name
+
+
+def callcost(*arguments, writes=(), **options):
+    """Runs callcost. Against a revision, nothing in the repository may change but the
+    globs of `writes`, which are the plain row's or the report's."""
+    start = pathlib.Path(options.get("cwd") or "/").resolve()
+    tops = [each for each in (start, *start.parents) if (each / ".git").exists()]
+    if not tops or not any(str(word).startswith("git:") for word in arguments):
+        return run_callcost(arguments, **options)
+    before = snapshot(tops[0])
+    done = run_callcost(arguments, **options)
+    assert_no_trace_of_a_copy(tops[0], before, writes)
+    return done
+
+
+def run_callcost(arguments, status=0, env=None, prefix=(), program=CALLCOST, **options):
+    """Asserts its exit status, unless that is None."""
     options.setdefault("timeout", 300)
     done = subprocess.run(
         [*map(str, prefix), str(program), *map(str, arguments)],

@@ -33,9 +33,3 @@ def repository(folder: pathlib.Path, files: dict[str, str]) -> pathlib.Path:
     commit(folder, files)
     git(folder, "checkout", "--quiet", "-b", "change")
     return folder
-
-
-def snapshot(folder: pathlib.Path) -> dict[pathlib.Path, tuple[int, int]]:
-    """Changes with any write to a file below the folder, git's own included."""
-    found = {path: path.lstat() for path in folder.rglob("*") if not path.is_dir()}
-    return {path: (info.st_ctime_ns, info.st_size) for path, info in found.items()}

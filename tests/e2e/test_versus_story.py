@@ -8,7 +8,7 @@ import pathlib
 import pytest
 import yaml
 from harness import PYTHON, by_id, report
-from repositories import git, repository, snapshot, write
+from repositories import git, repository, write
 from workshop import run
 
 
@@ -98,12 +98,8 @@ def test_an_added_system_call_fails_with_its_line(
         run("cargo", "generate-lockfile", "--offline", cwd=tmp_path)
 
     def check(status: int) -> dict:
-        before = snapshot(tmp_path)
-        done = report(
-            "check", "--versus", "git:main", *PYTHON, cwd=tmp_path, status=status
-        )
-        assert snapshot(tmp_path) == before
-        return done
+        options = "--versus", "git:main", *PYTHON
+        return report("check", *options, cwd=tmp_path, status=status)
 
     green = check(0)
     assert [(f["rule"], f["observed"]) for f in green["check"]["findings"]][1:] == [

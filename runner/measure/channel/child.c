@@ -303,6 +303,7 @@ static bool start(struct child *child, GError **error)
             .argv = argv,
             .env = (char **)env->pdata,
             .cwd = launch->cwd,
+            .fence = launch->condition->fence,
             .fds = {0, 0, errors[1], commands[0], replies[1]},
             .before_exec = before_exec,
             .data = child,

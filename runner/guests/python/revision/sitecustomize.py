@@ -14,7 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-TREE, COPY = os.environ["CALLCOST_TREE"], os.environ["CALLCOST_COPY"]
+TREE, COPY = os.environ["CALLCOST_ORIGINAL"], os.environ["CALLCOST_COPY"]
+# The copy may be mounted over the tree, which is then seen here.
+VIEW = os.environ["CALLCOST_TREE"]
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -66,43 +68,9 @@ def installed_from_tree(record: str) -> dict[str, str]:
         entry.removesuffix(".py"): folder
         for folder in (project, f"{project}/lib", f"{project}/src")
         for entry in entries - {"..", "__pycache__"}
-        if is_within(source, TREE) and os.path.exists(f"{folder}/{entry}")
+        if is_within(source, TREE)
+        and os.path.exists(f"{VIEW}{folder[len(TREE) :]}/{entry}")
     }
-
-
-def edited_since(installed: str, site: str, folder: str) -> str | None:
-    """A source in the tree's folder that is newer than its installed file, and differs from it."""
-    import filecmp
-
-    below = (f"{at}/{name}" for at, _, names in os.walk(installed) for name in names)
-    for path in installed, *below:
-        source = folder + path[len(site) :]
-        if (
-            os.path.isfile(source)
-            and not source.endswith(".pyc")
-            and os.path.getmtime(source) > os.path.getmtime(path)
-            and not filecmp.cmp(source, path, shallow=False)
-        ):
-            return source
-    return None
-
-
-def note_install(name: str, folder: str) -> None:
-    """Tells callcost if the plain row imports an install, and names an edit that it misses."""
-    from importlib.machinery import PathFinder
-
-    note = os.environ.get("CALLCOST_INSTALL_NOTE")
-    usual = PathFinder.find_spec(name) if note else None
-    if not note or not usual:
-        return
-    for installed in usual.submodule_search_locations or [str(usual.origin)]:
-        site = os.path.dirname(installed)
-        if not site.endswith("-packages"):
-            continue
-        source = edited_since(installed, site, folder)
-        with open(note, "wb" if source else "ab") as file:
-            if source:
-                file.write(os.fsencode(os.path.relpath(source, TREE)))
 
 
 class SourceFinder:
@@ -116,7 +84,6 @@ class SourceFinder:
             return None
         from importlib.machinery import PathFinder
 
-        note_install(name, self.folders[name])
         spec = PathFinder.find_spec(name, [moved(self.folders[name])])
         if not spec:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)

@@ -1,6 +1,5 @@
-#include "compile/pins.h"
+#include "versus/pins.h"
 
-#include "base/mirror.h"
 #include "base/paths.h"
 
 #include <string.h>
@@ -41,16 +40,16 @@ static char *text_of(const char *folder, const char *name)
     return text;
 }
 
-static bool differs(const struct project_copy *copy, const char *name)
+static bool differs(const struct copy *copy, const char *name)
 {
-    g_autofree char *ours = text_of(copy->top, name);
+    g_autofree char *ours = text_of(copy->repository->top, name);
     g_autofree char *theirs = text_of(copy->root, name);
     return ours && theirs && !g_str_equal(ours, theirs);
 }
 
 /* Where the pin may be, from the top: in the project's folder, or in one above it. */
-static GPtrArray *places_of(const struct project_copy *copy, const char *project,
-                            const struct pin *pin, const char *language)
+static GPtrArray *places_of(const struct copy *copy, const char *project, const struct pin *pin,
+                            const char *language)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     const char *rest = paths_below(project, copy->root);
@@ -64,22 +63,22 @@ static GPtrArray *places_of(const struct project_copy *copy, const char *project
     return names;
 }
 
-const char *pins_take_trees(struct project_copy *copy, const char *project, const char *language)
+const char *pins_take_trees(struct copy *copy, const char *project, const char *language)
 {
     const char *taken = NULL;
     for (const struct pin *pin = pins; pin < pins + G_N_ELEMENTS(pins); pin++) {
         g_autoptr(GPtrArray) names = places_of(copy, project, pin, language);
         for (guint i = 0; pin->is_obeyed && i < names->len; i++) {
             const char *name = names->pdata[i];
-            if (differs(copy, name) && mirror(copy->top, copy->root, name, NULL))
-                g_hash_table_add(copy->replaced, g_strdup(name));
-            taken = taken ? taken : g_hash_table_lookup(copy->replaced, name);
+            if (differs(copy, name))
+                copy_share(copy, name, true);
+            taken = taken ? taken : g_hash_table_lookup(copy->shared, name);
         }
     }
     return taken;
 }
 
-char *pins_ignored(const struct project_copy *copy, const char *project, const char *language)
+char *pins_ignored(const struct copy *copy, const char *project, const char *language)
 {
     for (const struct pin *pin = pins; pin < pins + G_N_ELEMENTS(pins); pin++) {
         g_autoptr(GPtrArray) names = places_of(copy, project, pin, language);

@@ -1,18 +1,18 @@
 /* The files by which a project pins its dependencies, in a copy and in the working tree. */
-#ifndef CALLCOST_COMPILE_PINS_H
-#define CALLCOST_COMPILE_PINS_H
+#ifndef CALLCOST_VERSUS_PINS_H
+#define CALLCOST_VERSUS_PINS_H
 
-#include "compile/project_copy.h"
+#include "versus/copy.h"
 
 /* Whether a file of this name is one. */
 bool pins_include(const char *name);
 
 /* For a runtime that builds what is pinned: puts the working tree's pins, from the project's folder
  * up, in the place of the copy's. Returns one that the copy has from there now, or NULL. */
-const char *pins_take_trees(struct project_copy *copy, const char *project, const char *language);
+const char *pins_take_trees(struct copy *copy, const char *project, const char *language);
 
 /* A file, from the top, that only an installer reads, and that differs in the copy; or NULL.
  * `language` is NULL for a command, which may be in any. The caller frees it. */
-char *pins_ignored(const struct project_copy *copy, const char *project, const char *language);
+char *pins_ignored(const struct copy *copy, const char *project, const char *language);
 
 #endif

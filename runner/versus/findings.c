@@ -1,4 +1,4 @@
-#include "cli/versus_findings.h"
+#include "versus/findings.h"
 
 #include "compare/versus.h"
 #include "render/site_words.h"

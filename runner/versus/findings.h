@@ -1,6 +1,6 @@
 /* The gate of `check --versus`, as findings beside those of the rules. */
-#ifndef CALLCOST_CLI_VERSUS_FINDINGS_H
-#define CALLCOST_CLI_VERSUS_FINDINGS_H
+#ifndef CALLCOST_VERSUS_FINDINGS_H
+#define CALLCOST_VERSUS_FINDINGS_H
 
 #include "gate/check.h"
 
