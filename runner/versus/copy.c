@@ -152,7 +152,9 @@ static void list_sources(const struct copy *copy, GPtrArray *names)
     const char *cache_in_tree = paths_below(cache, repository->top);
     for (guint i = 0; i < repository->unignored->len; i++) {
         const char *name = repository->unignored->pdata[i];
-        if (!copy_has_installed(copy, name) &&
+        g_autofree char *path = g_build_filename(repository->top, name, NULL);
+        struct stat info;
+        if (lstat(path, &info) == 0 && !copy_has_installed(copy, name) &&
             !(cache_in_tree && *cache_in_tree && paths_below(name, cache_in_tree + 1)))
             g_ptr_array_add(names, g_strdup(name));
     }

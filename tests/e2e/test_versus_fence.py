@@ -35,7 +35,9 @@ REFUSED = {
     "landlock": ("unshare",),
     "none": ("unshare", "landlock_create_ruleset"),
 }
-HAS_LANDLOCK = "import ctypes, sys; sys.exit(ctypes.CDLL(None).syscall(444, 0, 0, 1) < 2)"
+HAS_LANDLOCK = (
+    "import ctypes, sys; sys.exit(ctypes.CDLL(None).syscall(444, 0, 0, 1) < 2)"
+)
 TRIALS = {
     "mounts": ("unshare", "-Urm", "true"),
     "landlock": ("/usr/bin/python3", "-c", HAS_LANDLOCK),
@@ -127,7 +129,9 @@ def test_a_tracked_link_to_the_tree_leads_to_the_copy(tmp_path, fence):
     git(top, "branch", "--force", "main")
     git(top, "rm", "--quiet", "writes")
     write(top, {"data/mark": "new\n"})
-    script = "cat direct/mark indirect; ! test -e writes || echo | tee direct/a >indirect"
+    script = (
+        "cat direct/mark indirect; ! test -e writes || echo | tee direct/a >indirect"
+    )
     for _ in range(2):
         assert fence.outputs(top, "sh", "-c", script) == ["new"] * 4 + ["old"] * 2
 
@@ -142,7 +146,9 @@ def test_no_name_lets_a_revision_write_to_the_users_files(tmp_path, fence):
         f"{top}/mark {top}/new $CALLCOST_TREE/mark {main}/.git/config ../build/app "
         f"{tmp_path}/env/pyvenv.cfg {tmp_path}/shared/app $BUILD_DIR/app"
     )
-    script = f"#!/bin/sh\nfor f in {places}; do echo harm | tee $f >/dev/null; done; :\n"
+    script = (
+        f"#!/bin/sh\nfor f in {places}; do echo harm | tee $f >/dev/null; done; :\n"
+    )
     write(top, {"harm": script})
     (top / "harm").chmod(0o755)
     commit(top, {})
@@ -158,7 +164,9 @@ def test_no_name_lets_a_revision_write_to_the_users_files(tmp_path, fence):
 def test_a_build_reads_the_tree_and_the_neighbours(tmp_path, fence):
     top = changed(tmp_path, "mark", "old\n", "new\n")
     write(tmp_path, {"other/mark": "other\n"})
-    build = "sh -c 'cat $CALLCOST_TREE/mark ../other/mark >made; mkdir ../out; mktemp -u'"
+    build = (
+        "sh -c 'cat $CALLCOST_TREE/mark ../other/mark >made; mkdir ../out; mktemp -u'"
+    )
     script = "cat made 2>/dev/null || :"
     for _ in range(2):
         printed = fence.outputs(top, "sh", "-c", script, options=("--build", build))
@@ -293,7 +301,9 @@ def test_uv_keeps_the_users_environment(tmp_path, fence):
         build-backend = "uv_build"
     """
     name, text = "src/app/__init__.py", "def main(): print('%s')\n"
-    top = changed(tmp_path, name, text % "old", text % "old", **{"pyproject.toml": project})
+    top = changed(
+        tmp_path, name, text % "old", text % "old", **{"pyproject.toml": project}
+    )
     uv = os.environ["CALLCOST_TEST_UV"], "run", "--quiet", "app"
     env = {"UV_OFFLINE": "1", "UV_PYTHON": "/usr/bin/python3"}
     assert run(*uv, cwd=top, env=env) == "old\n"
@@ -311,7 +321,9 @@ def test_cargo_gets_a_target_folder_for_each_copy(tmp_path, fence, named_by):
     files = {"Cargo.toml": manifest}
     env = {"CARGO_TARGET_DIR": str(tmp_path / "target")}
     if named_by == "settings":
-        files[".cargo/config.toml"] = f"build.target-dir = {json.dumps(env.popitem()[1])}"
+        files[
+            ".cargo/config.toml"
+        ] = f"build.target-dir = {json.dumps(env.popitem()[1])}"
     top = changed(tmp_path, "src/main.rs", text % "old", text % "new", **files)
     run("cargo", "generate-lockfile", "--offline", cwd=top)
     command = "cargo", "run", "--quiet", "--offline"

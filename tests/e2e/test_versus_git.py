@@ -73,7 +73,9 @@ def test_a_built_command_and_its_saved_verdict(tmp_path: pathlib.Path) -> None:
     build = "cc -g app.c -o app"
     run(*build.split(), cwd=tmp_path)
     options = *MAIN, "--build", build, "-o", "red.json"
-    shown = callcost("check", *options, cwd=tmp_path, status=1, writes=["red.json"]).stdout
+    shown = callcost(
+        "check", *options, cwd=tmp_path, status=1, writes=["red.json"]
+    ).stdout
     assert "app/command has changed since main" in shown
     assert "app.conf" in shown and "app.c:3" in shown
     again = callcost("check", "--from", "red.json", cwd=tmp_path, status=1)
