@@ -29,22 +29,46 @@ PROJECTS = {
 }
 
 
+def repository(project: pathlib.Path) -> tuple[object, ...]:
+    """Makes one, and returns the start of a command for it."""
+    run("git", "init", project)
+    return "git", "-C", project, "-c", "user.name=b", "-c", "user.email=b@example.org"
+
+
+def dependencies(folder: pathlib.Path) -> None:
+    """What 30,000 installed files add to a comparison that has been made before."""
+    seconds = []
+    for packages in 0, 1500:
+        project = folder / f"with-{packages}"
+        git = repository(project)
+        (project / "app.py").write_text("def f(): pass\n")
+        run(*git, "add", "app.py")
+        run(*git, "commit", "--no-gpg-sign", "--message", "Begin")
+        for number in range(packages * 20):
+            file = project / f"node_modules/p{number // 20}/{number}.js"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text("//\n" * 2000)
+        options = "--setup", "import app", "--env", f"CALLCOST_PROJECT={project}"
+        options += "--versus", "git:HEAD", "--no-time"
+        options += "--runtime", "python=/usr/bin/python3"
+        runs = [callcost("eval", "python", "app.f()", *options) for _ in range(6)]
+        seconds.append(median(each.seconds for each in runs[1:]))
+    show(
+        "seconds that 30,000 files of dependencies add to a later run",
+        seconds[1] - seconds[0],
+        2,
+        note=f"{seconds[1] / seconds[0]:.2f} times; the first takes {runs[0].seconds:.1f} s",
+    )
+
+
 def versus(folder: pathlib.Path) -> None:
     """Each run holds the tree against a revision like it, and one with less work."""
+    dependencies(folder)
     runs = runs_wanted(100)
     for runtime in chosen_runtimes(PROJECTS):
         name, text, setup = PROJECTS[runtime]
         project = folder / runtime
-        git = (
-            "git",
-            "-C",
-            project,
-            "-c",
-            "user.name=b",
-            "-c",
-            "user.email=b@example.org",
-        )
-        run("git", "init", project)
+        git = repository(project)
         for tag, steps in ("less", 200), ("same", 210):
             (project / name).write_text(text.replace("STEPS", str(steps)))
             run(*git, "add", name)
