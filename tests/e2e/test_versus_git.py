@@ -8,7 +8,7 @@ import pathlib
 
 import pytest
 import yaml
-from harness import ONCE, PYTHON, by_id, callcost, report, rows, warning_codes
+from harness import ONCE, by_id, callcost, report, rows, warning_codes
 from repositories import commit, git, repository, write
 from workshop import run
 
