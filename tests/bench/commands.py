@@ -8,7 +8,7 @@ import sys
 from figures import runs_wanted, show
 from programs import BUILD, ROOT, callcost, run, three_neighbours
 
-sys.path.append(str(ROOT / "tests" / "e2e"))
+sys.path.append(str(ROOT / "tests" / "e2e" / "helpers"))
 import jobs  # noqa: E402
 
 RUNS = runs_wanted(100)

@@ -16,9 +16,6 @@ def pytest_configure(config):
         config.option.basetemp = os.path.join(folder.name, "tests")
     # A shell's background job ignores Ctrl-C, and so would every program that a test starts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    config.addinivalue_line(
-        "markers", "slow: takes long, or needs more than Debian's usual packages"
-    )
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,7 +14,7 @@ from harness import (
     rows,
     warning_codes,
 )
-from test_busy import busy
+from neighbours import busy
 
 SLOW = pytest.mark.slow
 OF_THREAD = "--expect", "faults >= 0"

@@ -8,7 +8,7 @@ import stat
 import subprocess
 from fnmatch import fnmatch
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
+ROOT = pathlib.Path(__file__).resolve().parents[3]
 FIXTURES = ROOT / "tests" / "fixtures"
 BUILD = pathlib.Path(os.environ.get("CALLCOST_BUILD", ROOT / "build"))
 CALLCOST = BUILD / "callcost"
