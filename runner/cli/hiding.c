@@ -4,9 +4,9 @@
 
 /* The keys whose values are callcost's own vocabulary, or ids, by which rules select rows. */
 static const char *const fixed_keys[] = {
-    "author",  "by",      "code",         "commit",      "format",  "id",     "outcome",
-    "part_of", "pattern", "setup_digest", "stale_after", "started", "status", "syscall",
-    "tested",  "to",      "tool",         "whose",       NULL,
+    "author",        "by",      "code",    "commit",       "format",      "id",      "outcome",
+    "unknown_codes", "part_of", "pattern", "setup_digest", "stale_after", "started", "status",
+    "syscall",       "tested",  "to",      "tool",         "whose",       NULL,
 };
 
 /* Those that are so only in one place. */

@@ -106,7 +106,7 @@ void functions_into_report(const GPtrArray *places, const struct aftermath *afte
         result->command = command_facts_new();
         result->command->part_of = g_strdup(whole->id);
         places_into_result(function->places, aftermath, 0, SITES_OF_A_FUNCTION, result);
-        result_set_unknown(result, "time", "a function of a command is not timed");
+        result_set_unknown(result, "time", WHY_FUNCTION, NULL);
     }
     g_autofree char *pattern = g_strjoinv(" or ", (char **)globs);
     g_autofree char *message =

@@ -28,10 +28,8 @@ static bool may_hold_work_of_before(const struct watch *watch)
 
 static void set_doubtful(struct result *result, const char *part, const char *why_no_stacks)
 {
-    g_autofree char *why = g_strconcat(
-        "some system calls may be the runtime's own, which only their stacks can tell: ",
-        why_no_stacks ? why_no_stacks : "those could not be read", NULL);
-    result_set_unknown(result, part, why);
+    result_set_unknown(result, part, WHY_MAYBE_RUNTIMES,
+                       why_no_stacks ? why_no_stacks : "those could not be read");
 }
 
 static void record_rates(const struct watch *watch, const GArray *rates, struct tally *by_name,
@@ -186,18 +184,16 @@ void summarize(const struct watch *watch, const char *why_no_results, const char
     if (is_doubtful(total)) {
         set_doubtful(result, "total", why_no_stacks);
     } else if (watch->unfinished) {
-        result_set_unknown(result, "total", watch->unfinished);
+        result_set_unknown(result, "total", WHY_UNFINISHED, watch->unfinished);
     } else if (may_hold_work_of_before(watch)) {
-        result_set_unknown(result, "total",
-                           "some work comes later, on other threads or from the event loop, and "
-                           "may be that of `before`; have both wait for what they start");
+        result_set_unknown(result, "total", WHY_LATER_WITH_BEFORE, NULL);
     } else {
         record_rates(watch, total, &syscalls->total.by_name, &syscalls->total.varies);
         syscalls->total.per_call = tally_total(&syscalls->total.by_name);
     }
     syscalls->errors_known = !why_no_results;
     if (why_no_results)
-        result_set_unknown(result, "errors", why_no_results);
+        result_set_unknown(result, "errors", WHY_NO_TRACER, why_no_results);
     if (watch->was_cut_short)
         warn_of_few_calls(result, syscalls->calls);
     warn_of_variation(result);

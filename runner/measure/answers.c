@@ -93,7 +93,7 @@ static void try_fork(struct worker *worker, struct job *job, double before)
     if (stale || (after && number_in(after) == child_pid))
         cache_record(job->result->cache, "fork", stale);
     else if (job_is_live(job))
-        result_set_unknown(job->result, "stale", "the runtime can't fork");
+        result_set_unknown(job->result, "stale", WHY_NO_FORK, NULL);
 }
 
 void check_answer(const struct run *run, struct worker *worker, struct job *job)

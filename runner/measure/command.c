@@ -134,7 +134,7 @@ static bool count_run(struct race *race, struct lane *lane, struct report *repor
     struct command_plan plan = *race->plan;
     plan.per = lane == race->lanes ? plan.per : NULL;
     if (plan.no_count) {
-        result_set_unknown(result, "syscalls", "not counted");
+        result_set_unknown(result, "syscalls", WHY_ONLY_TIMED, NULL);
         return true;
     }
     struct command_end end = {0};
@@ -217,9 +217,8 @@ static void conclude_time(const struct race *race, const struct lane *lane)
     const GArray *wall = lane->wall;
     if (!is_running(lane) || wall->len == 0) {
         if (result->status != STATUS_SKIPPED)
-            result_set_unknown(result, "time",
-                               race->plan->rounds ? "the command did not run to a good end"
-                                                  : "not timed (--rounds N runs it N more times)");
+            result_set_unknown(result, "time", race->plan->rounds ? WHY_BAD_END : WHY_NO_ROUNDS,
+                               NULL);
         return;
     }
     struct timing *time = result_new_time(result);

@@ -36,8 +36,7 @@ void condition_try_observer(struct run *run, struct job *job)
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
     worker_close(worker_open(run->plan->open, run_launch(run, job, true), stand_in));
     if (!job_is_live(stand_in)) {
-        job->why_unwatched =
-            g_strconcat("nothing can be counted here: ", stand_in->result->reason, NULL);
+        job->why_unwatched = g_strdup(stand_in->result->reason);
         job->vdso_is_counted = true;
         /* It may not work at all. */
         worker_close(worker_open_loaded(run->plan->open, run_launch(run, job, false), job));

@@ -11,6 +11,8 @@
 #include "report/stats.h"
 #include "report/topic.h"
 
+#include <string.h>
+
 #include <math.h>
 #include <unistd.h>
 
@@ -117,7 +119,7 @@ static void detail_if_watched(struct run *run, struct job *job)
     if (!job->why_unwatched)
         measure_detail(run, job);
     else if (job_is_live(job))
-        result_set_unknown(job->result, "detail", job->why_unwatched);
+        result_set_unknown(job->result, "detail", WHY_WRAPPER, job->why_unwatched);
 }
 
 static void faults_if_watched(struct run *run, struct job *job)
@@ -204,17 +206,22 @@ static void conclude(struct run *run, struct job *job)
     }
     const struct plan *plan = run->plan;
     if (!result->time)
-        result_set_unknown(result, "time",
-                           plan->narrowed ? "not timed " NO_RULE_NEEDS_IT
-                                          : "not timed (--no-time)");
+        result_set_unknown(result, "time", plan->narrowed ? WHY_TIME_NOT_NEEDED : WHY_NO_TIME,
+                           NULL);
     if (!result->syscalls) {
-        const char *left_out =
-            plan->narrowed ? "not counted " NO_RULE_NEEDS_IT : "not counted (--no-count)";
-        const char *why =
-            plan->count || plan->in_process || plan->remote ? run->why_no_ptrace : left_out;
-        result_set_unknown(result, "syscalls",
-                           plan->count && job->why_unwatched ? job->why_unwatched : why);
-        result_set_unknown(result, "vdso", result_why_unknown(result, "syscalls"));
+        enum why why = plan->narrowed ? WHY_COUNT_NOT_NEEDED : WHY_NO_COUNT;
+        const char *detail = NULL;
+        if (plan->count && job->why_unwatched) {
+            why = WHY_WRAPPER;
+            detail = job->why_unwatched;
+        } else if (plan->count || plan->in_process || plan->remote) {
+            why = WHY_NO_TRACER;
+            detail = run->why_no_ptrace;
+        }
+        result_set_unknown(result, "syscalls", why, detail);
+        const char *text = result_why_unknown(result, "syscalls");
+        why = result_why(result, "syscalls"); /* counting may have given an earlier reason */
+        result_set_unknown(result, "vdso", why, text + strlen(why_words(why)));
     }
 }
 

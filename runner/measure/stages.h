@@ -86,9 +86,7 @@ void measure_detail(struct run *run, struct job *job);
 /* A fresh worker that has settled the call; or NULL. Give it a stand-in, so that a failure costs
  * the row only a figure. */
 struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting);
-/* Sets a figure of the result's detail, or with NAN says why it is unknown. */
-void detail_record(struct result *result, const char *name, double value, const char *why_unknown);
-/* Likewise the figures of one of METRIC_ACCOUNTS, in the order of the metrics. */
+/* Sets the figures of one of METRIC_ACCOUNTS, in the order of the metrics. NAN is unknown. */
 void detail_record_account(struct result *result, unsigned account, const struct accounted *found,
                            const char *why_unknown);
 /* Whether the detail is to have that account's figures. */

@@ -177,7 +177,7 @@ void test_staleness(struct run *run, struct job *job)
     const char *obstacle =
         world.folder ? hold_trial(run, job, event, &world, &old, &fresh) : error->message;
     if (obstacle)
-        result_set_unknown(job->result, "stale", obstacle);
+        result_set_unknown(job->result, "stale", WHY_TRIAL_FAILED, obstacle);
     end_witness(&fresh);
     end_witness(&old);
     scratch_remove(world.folder);

@@ -164,7 +164,7 @@ static void note_unreadable(const struct ledger *ledger, struct result *result)
     if (result->waste->len > 0)
         return;
     g_clear_pointer(&result->waste, g_ptr_array_unref);
-    result_set_unknown(result, "waste", "a process could not be looked into");
+    result_set_unknown(result, "waste", WHY_UNREADABLE_PROCESS, NULL);
 }
 
 static void add_facts(const struct ledger *ledger, struct result *result)
@@ -200,14 +200,11 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                    struct report *report, struct result *result, struct command_end *end,
                    GError **error)
 {
-    const char *why_no_stacks = plan->no_stacks ? "left out (--no-stacks)"
-                                : !thread_accounts_exist()
-                                    ? "/proc is absent, or is that of another pid namespace"
-                                    : NULL;
+    bool has_stacks = !plan->no_stacks && thread_accounts_exist();
     g_autofree char *as_typed = g_canonicalize_filename(launch.folder ? launch.folder : ".", NULL);
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-    struct tracing tracing = {.unwinder = why_no_stacks ? NULL : unwinder_new(),
+    struct tracing tracing = {.unwinder = has_stacks ? unwinder_new() : NULL,
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
                               .files = files,
@@ -219,9 +216,10 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
         conclude(&tracing, plan->per, report, result);
         if (end->has_survivors)
             side_effects_of_survivors(result->warnings);
-        if (why_no_stacks) {
-            result_set_unknown(result, "stacks", why_no_stacks);
-            result_set_unknown(result, "waste", why_no_stacks);
+        if (!has_stacks) {
+            enum why why = plan->no_stacks ? WHY_NO_STACKS : WHY_NO_PROC;
+            result_set_unknown(result, "stacks", why, NULL);
+            result_set_unknown(result, "waste", why, NULL);
         }
     }
     ledger_clear(&tracing.ledger);

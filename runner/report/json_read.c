@@ -2,6 +2,7 @@
 #include "report/json_cursor.h"
 #include "report/json_figures.h"
 #include "report/json_normal.h"
+#include "report/json_older.h"
 #include "report/json_sites.h"
 #include "report/metric.h"
 #include "report/rows.h"
@@ -119,7 +120,16 @@ static void read_cache(const struct cursor *at, struct result *result)
     cache->own_number = read_flag(MEMBER(at, "own_number"));
 }
 
-static void read_unknown(const struct cursor *at, struct result *result)
+/* A code of a later release is WHY_OTHER. */
+static enum why why_coded(const char *code)
+{
+    for (enum why why = WHY_OTHER; why < WHYS; why++)
+        if (g_str_equal(code, why_code(why)))
+            return why;
+    return WHY_OTHER;
+}
+
+static void read_unknown(const struct cursor *at, const struct cursor *codes, struct result *result)
 {
     const char *key = NULL;
     json_t *value = NULL;
@@ -127,8 +137,10 @@ static void read_unknown(const struct cursor *at, struct result *result)
         return;
     /* Keys are distinct, so result_set_unknown()'s search is not needed. */
     json_object_foreach (at->value, key, value) {
-        struct unknown unknown = {g_strdup(key),
-                                  g_strdup(cursor_text_or_empty(MEMBER(at, key), REQUIRED))};
+        const char *text = cursor_text_or_empty(MEMBER(at, key), REQUIRED);
+        const char *code = is_object(codes) ? cursor_text(MEMBER(codes, key), OPTIONAL) : NULL;
+        struct unknown unknown = {g_strdup(key), g_strdup(text),
+                                  code ? why_coded(code) : older_why(key, text)};
         g_ptr_array_add(result->unknown, g_memdup2(&unknown, sizeof unknown));
     }
 }
@@ -252,7 +264,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_syscalls(MEMBER(at, "syscalls"), result);
     read_vdso(MEMBER(at, "vdso"), result);
     read_cache(MEMBER(at, "cache"), result);
-    read_unknown(MEMBER(at, "unknown"), result);
+    read_unknown(MEMBER(at, "unknown"), MEMBER(at, "unknown_codes"), result);
     read_warnings(MEMBER(at, "warnings"), result->warnings);
 
     result->cpu_ratio = read_ratio(MEMBER(at, "cpu_ratio"));

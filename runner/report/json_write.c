@@ -121,12 +121,13 @@ static json_t *cache_json(const struct cache *cache)
     return object;
 }
 
-static json_t *unknown_json(const GPtrArray *unknowns)
+static json_t *unknown_json(const GPtrArray *unknowns, bool as_codes)
 {
     json_t *object = json_object();
     for (guint i = 0; i < unknowns->len; i++) {
         const struct unknown *unknown = unknowns->pdata[i];
-        put_member(object, unknown->part, text_json(unknown->why ? unknown->why : ""));
+        put_member(object, unknown->part,
+                   text_json(as_codes ? why_code(unknown->why) : unknown->text));
     }
     return object;
 }
@@ -235,7 +236,9 @@ static json_t *result_json(const void *item)
     put_member(object, "vdso", result->vdso ? vdso_json(result->vdso) : json_null());
     put_member(object, "cache", result->cache ? cache_json(result->cache) : json_null());
     put_requested_parts(object, result);
-    put_member(object, "unknown", unknown_json(result->unknown));
+    put_member(object, "unknown", unknown_json(result->unknown, false));
+    if (result->unknown->len > 0)
+        put_member(object, "unknown_codes", unknown_json(result->unknown, true));
     put_member(object, "warnings", warnings_to_json(result->warnings));
     return object;
 }

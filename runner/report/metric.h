@@ -17,10 +17,6 @@ enum metric_use {
     METRIC_IS_LATER = 1 << 6, /* an early detail lacks it */
 };
 
-/* Why a figure of the detail is unknown where rules asked for others. */
-#define NO_RULE_NEEDS_IT "(no rule needs it)"
-#define NOT_NEEDED "not measured " NO_RULE_NEEDS_IT
-
 /* A figure with its parts. `by_name` and `varies` may be NULL. */
 struct reading {
     double value; /* NAN where the row lacks it */

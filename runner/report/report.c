@@ -18,7 +18,7 @@ static void unknown_free(void *data)
 {
     struct unknown *unknown = data;
     g_free(unknown->part);
-    g_free(unknown->why);
+    g_free(unknown->text);
     g_free(unknown);
 }
 
@@ -248,23 +248,35 @@ void result_give_up(struct result *result, enum status status, const char *reaso
     drop_figures(result);
 }
 
-void result_set_unknown(struct result *result, const char *part, const char *why)
-{
-    if (result_why_unknown(result, part))
-        return;
-    struct unknown *unknown = g_new(struct unknown, 1);
-    *unknown = (struct unknown){g_strdup(part), g_strdup(why)};
-    g_ptr_array_add(result->unknown, unknown);
-}
-
-const char *result_why_unknown(const struct result *result, const char *part)
+static const struct unknown *unknown_of(const struct result *result, const char *part)
 {
     for (guint i = 0; i < result->unknown->len; i++) {
         const struct unknown *unknown = result->unknown->pdata[i];
         if (strcmp(unknown->part, part) == 0)
-            return unknown->why;
+            return unknown;
     }
     return NULL;
+}
+
+void result_set_unknown(struct result *result, const char *part, enum why why, const char *detail)
+{
+    if (unknown_of(result, part))
+        return;
+    struct unknown *unknown = g_new(struct unknown, 1);
+    *unknown = (struct unknown){g_strdup(part), g_strconcat(why_words(why), detail, NULL), why};
+    g_ptr_array_add(result->unknown, unknown);
+}
+
+enum why result_why(const struct result *result, const char *part)
+{
+    const struct unknown *unknown = unknown_of(result, part);
+    return unknown ? unknown->why : WHY_OTHER;
+}
+
+const char *result_why_unknown(const struct result *result, const char *part)
+{
+    const struct unknown *unknown = unknown_of(result, part);
+    return unknown ? unknown->text : NULL;
 }
 
 GPtrArray *warnings_new(void)

@@ -7,6 +7,7 @@
 
 #include "report/command.h"
 #include "report/site.h"
+#include "report/unknown.h"
 #include "report/variation.h"
 
 #include <jansson.h>
@@ -110,11 +111,6 @@ struct explanation {
     GPtrArray *later_call; /* struct step *: a call after warm-up; NULL when not observed */
 };
 
-/* Why a part of a result is null. In JSON, a member of the object `unknown`. */
-struct unknown {
-    char *part, *why;
-};
-
 struct result {
     char *id, *call;
     enum status status;
@@ -191,8 +187,11 @@ void cache_record(struct cache *cache, const char *event, bool stale);
 
 /* Makes the result skipped or failed, and drops its figures. The first reason stays. */
 void result_give_up(struct result *result, enum status status, const char *reason);
-void result_set_unknown(struct result *result, const char *part, const char *why);
-/* NULL when no reason is recorded. */
+/* The first reason stays. `detail` is NULL for a code that takes none. */
+void result_set_unknown(struct result *result, const char *part, enum why why, const char *detail);
+/* WHY_OTHER also when no reason is recorded. */
+enum why result_why(const struct result *result, const char *part);
+/* In words; NULL when no reason is recorded. */
 const char *result_why_unknown(const struct result *result, const char *part);
 
 GPtrArray *warnings_new(void);

@@ -115,12 +115,6 @@ static void judge_time(const struct gate *gate, double max_slowdown)
         ->value = 100 * (time->median - 1);
 }
 
-static bool was_asked_not_to_count(const struct result *row)
-{
-    const char *why = result_why_unknown(row, "syscalls");
-    return why && g_str_has_prefix(why, "not counted");
-}
-
 void versus_add_findings(struct check *check, const struct report *report, double max_slowdown)
 {
     g_autoptr(GPtrArray) contrasts = contrasts_of(report);
@@ -129,7 +123,8 @@ void versus_add_findings(struct check *check, const struct report *report, doubl
         struct gate gate = {check, report, contrast};
         bool is_new = contrast->row->versus->is_new;
         bool gates_time = !isnan(max_slowdown) && !is_new;
-        if (contrast->revision && !(gates_time && was_asked_not_to_count(contrast->plain)))
+        if (contrast->revision &&
+            !(gates_time && why_is_unasked(result_why(contrast->plain, "syscalls"))))
             judge_counts(&gate);
         if (gates_time)
             judge_time(&gate, max_slowdown);

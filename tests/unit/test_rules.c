@@ -226,7 +226,7 @@ TEST(nothing_unknown_passes)
     };
     struct report *report = report_new();
     struct result *result = report_add_result(report, "pid/c", "getpid()", 0);
-    result_set_unknown(result, "syscalls", "ptrace was refused");
+    result_set_unknown(result, "syscalls", WHY_NO_TRACER, "ptrace was refused");
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         assert_int_equal(status(report, rules[i]), EXIT_FAULT);
     assert_string_equal(verdict(report, "path == user"), "unknown - (ptrace was refused)");

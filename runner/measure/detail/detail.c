@@ -13,7 +13,6 @@
 #define ACCOUNTING_NS (400 * NS_PER_MS)
 #define LONG_BATCH_NS (20 * NS_PER_MS)
 
-#define WITH_BEFORE "the call's share can't be told from that of `before`"
 #ifdef __aarch64__
 /* Each step clears the exclusive monitor, so such a loop never gets its store through. */
 #define TOO_LONG "the call is too long to step through, or has load- and store-exclusive atomics"
@@ -33,14 +32,15 @@ struct worker *open_warm(const struct run *run, struct job *stand_in, bool count
     return worker;
 }
 
-void detail_record(struct result *result, const char *name, double value, const char *why_unknown)
+static void detail_record(struct result *result, const char *name, double value, enum why why,
+                          const char *detail)
 {
     const struct metric *metric = metrics;
     while (!g_str_equal(metric->name, name))
         metric++;
     *metric_in_detail(metric, result->detail) = value;
     if (isnan(value))
-        result_set_unknown(result, name, why_unknown);
+        result_set_unknown(result, name, why, detail);
 }
 
 void detail_record_account(struct result *result, unsigned account, const struct accounted *found,
@@ -49,7 +49,7 @@ void detail_record_account(struct result *result, unsigned account, const struct
     for (const struct metric *metric = metrics; metric->name; metric++) {
         if (!(metric->uses & account))
             continue;
-        detail_record(result, metric->name, found->per_call, why_unknown);
+        detail_record(result, metric->name, found->per_call, WHY_TRIAL_FAILED, why_unknown);
         *metric_calls_in_detail(metric, result->detail) = found++->calls;
     }
 }
@@ -68,19 +68,18 @@ static void split_cpu_time(const struct job *job, double user_ticks, double syst
         result->detail->sys_ns = result->time->cpu_ns * system_ticks / ticks;
         return;
     }
-    const char *why = job->probe->before ? WITH_BEFORE
-                      : isnan(ticks) ? "the kernel's account of the thread can't be read from /proc"
-                                     : "the kernel accounted too little CPU time to split it";
-    result_set_unknown(result, "user_ns", why);
-    result_set_unknown(result, "sys_ns", why);
+    enum why why = job->probe->before ? WHY_WITH_BEFORE
+                   : isnan(ticks)     ? WHY_NO_ACCOUNT
+                                      : WHY_TOO_LITTLE_CPU_TIME;
+    result_set_unknown(result, "user_ns", why, NULL);
+    result_set_unknown(result, "sys_ns", why, NULL);
 }
 
-static const char *why_no_count(int open_errno)
+static enum why why_no_count(int open_errno)
 {
     if (open_errno == EACCES || open_errno == EPERM)
-        return "the performance counters are closed to this user";
-    return open_errno ? "this machine offers no performance counters (PMU)"
-                      : "the performance counters were in other use";
+        return WHY_PMU_CLOSED;
+    return open_errno ? WHY_NO_PMU : WHY_PMU_BUSY;
 }
 
 struct pmu_figure {
@@ -119,13 +118,14 @@ static void run_long(struct worker *worker, struct job *job)
         double per_call = counters_close(figures[i].fd) / calls;
         if (job_is_live(job))
             detail_record(result, figures[i].name, job->probe->before ? NAN : per_call,
-                          isnan(per_call) ? why_no_count(figures[i].open_errno) : WITH_BEFORE);
+                          isnan(per_call) ? why_no_count(figures[i].open_errno) : WHY_WITH_BEFORE,
+                          NULL);
     }
     if (!job_is_live(job))
         return;
     thread_read_ticks(channel->pid, channel->thread, &user[1], &system[1]);
     split_cpu_time(job, user[1] - user[0], system[1] - system[0]);
-    detail_record(result, "ticks", result->time->median_ns * ticks_per_ns,
+    detail_record(result, "ticks", result->time->median_ns * ticks_per_ns, WHY_OTHER,
                   "this CPU has no counter that callcost reads");
 }
 
@@ -174,7 +174,8 @@ static void count_instructions(const struct run *run, struct job *job)
 {
     if (run->observer != OBSERVER_PTRACE || job->probe->before) {
         result_set_unknown(job->result, "instructions",
-                           job->probe->before ? WITH_BEFORE : run->why_no_ptrace);
+                           job->probe->before ? WHY_WITH_BEFORE : WHY_NO_TRACER,
+                           job->probe->before ? NULL : run->why_no_ptrace);
         return;
     }
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
@@ -184,7 +185,7 @@ static void count_instructions(const struct run *run, struct job *job)
     g_autofree char *fault = job_is_live(stand_in)
                                  ? NULL
                                  : g_strconcat("stepping failed: ", stand_in->result->reason, NULL);
-    detail_record(job->result, "instructions", twice > once ? twice - once : NAN,
+    detail_record(job->result, "instructions", twice > once ? twice - once : NAN, WHY_TRIAL_FAILED,
                   fault          ? fault
                   : isnan(twice) ? TOO_LONG
                                  : "stepping found no steady number for a call");
@@ -213,7 +214,7 @@ void measure_detail(struct run *run, struct job *job)
     result_new_detail(job->result);
     for (const struct metric *metric = metrics; metric->name; metric++)
         if (metric->uses & METRIC_IS_DETAIL && !detail_wants(run->plan, metric->uses))
-            result_set_unknown(job->result, metric->name, NOT_NEEDED);
+            result_set_unknown(job->result, metric->name, WHY_DETAIL_NOT_NEEDED, NULL);
     if (!run->plan->only_accounts)
         measure_cpu_use(run, job);
     if (job_is_live(job) && detail_wants(run->plan, METRIC_OF_HEAP))

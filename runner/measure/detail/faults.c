@@ -188,7 +188,7 @@ void measure_faults(struct run *run, struct job *job)
 {
     struct result *result = job->result;
     if (run->plan->remote && run->plan->only_accounts)
-        result_set_unknown(result, "detail", "--remote can't read the far system's accounts");
+        result_set_unknown(result, "detail", WHY_REMOTE, NULL);
     bool is_wanted = result->detail && detail_wants(run->plan, METRIC_OF_THREAD);
     if (!job_is_live(job) || !(is_wanted || job->may_fault))
         return;

@@ -252,9 +252,8 @@ void timing_conclude(struct result *result, const GArray *rounds, bool means, do
         time->blocked_ns = time->median_ns * stats_median(blocked_shares, told);
         time->cpu_ns = time->median_ns - time->blocked_ns;
     } else if (result->before) {
-        const char *why = "sleep in the call can't be told from sleep in `before`";
-        result_set_unknown(result, "cpu_ns", why);
-        result_set_unknown(result, "blocked_ns", why);
+        result_set_unknown(result, "cpu_ns", WHY_SLEEP_WITH_BEFORE, NULL);
+        result_set_unknown(result, "blocked_ns", WHY_SLEEP_WITH_BEFORE, NULL);
     }
     warn_of_rounds(result, rounds, precision, speed_spread);
 }

@@ -62,7 +62,7 @@ static const char *why_no_stacks(const struct run *run)
 {
     if (run->why_no_ptrace)
         return run->why_no_ptrace;
-    return thread_accounts_exist() ? NULL : "/proc is absent, or is that of another pid namespace";
+    return thread_accounts_exist() ? NULL : why_words(WHY_NO_PROC);
 }
 
 static bool wants_sites(const struct run *run, const struct probe *probe)
@@ -105,9 +105,9 @@ static void record_unreadable(struct window *const *windows, size_t count, struc
         for (guint k = 0; k < windows[i]->sites->len; k++) {
             const struct raw_site *site = windows[i]->sites->pdata[k];
             if (site->stack && site->stack->is_unreadable)
-                result_set_unknown(result, "stacks", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
+                result_set_unknown(result, "stacks", WHY_UNREADABLE, NULL);
             if (site->unreadable_paths > 0)
-                result_set_unknown(result, "paths", UNREADABLE_REASON "; " UNREADABLE_REMEDY);
+                result_set_unknown(result, "paths", WHY_UNREADABLE, NULL);
         }
     }
 }
@@ -128,7 +128,8 @@ static void record_sites(const struct run *run, const struct watch *watch, struc
         result->first_call_sites =
             sites_of(&watch->first_call, 1, MOST_FIRST_CALL_SITES, describe, job->probe);
     if (why_no_stacks(run) && result->sites->len > 0)
-        result_set_unknown(result, "stacks", why_no_stacks(run));
+        result_set_unknown(result, "stacks", run->why_no_ptrace ? WHY_NO_TRACER : WHY_NO_PROC,
+                           run->why_no_ptrace);
 }
 
 static void record_vdso(const struct run *run, struct job *job)
@@ -136,6 +137,7 @@ static void record_vdso(const struct run *run, struct job *job)
     struct result *result = job->result;
     if (run->observer != OBSERVER_PTRACE || job->why_no_vdso_count) {
         result_set_unknown(result, "vdso",
+                           job->why_no_vdso_count ? WHY_TRIAL_FAILED : WHY_NO_TRACER,
                            job->why_no_vdso_count ? job->why_no_vdso_count : run->why_no_ptrace);
         return;
     }

@@ -53,7 +53,7 @@ static void add_accounted(struct row *row, struct accounted figure)
 /* A rule brings only the figures that it needs. */
 static bool was_asked_for(const struct result *result, const char *name)
 {
-    return result->detail && g_strcmp0(result_why_unknown(result, name), NOT_NEEDED) != 0;
+    return result->detail && !why_is_unneeded(result_why(result, name));
 }
 
 static void add_memory(struct article *article, const struct report *report)

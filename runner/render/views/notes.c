@@ -196,9 +196,9 @@ static void add_unknowns(struct article *article, const struct report *report)
             const struct unknown *unknown = unknowns->pdata[j];
             if (result->command && g_str_equal(unknown->part, "time"))
                 continue; /* a command is timed only on request */
-            if (g_str_has_suffix(unknown->why, NO_RULE_NEEDS_IT))
+            if (why_is_unneeded(unknown->why))
                 continue;
-            add_part(gather(&remarks, result, "unknown", unknown->why, NULL),
+            add_part(gather(&remarks, result, "unknown", unknown->text, NULL),
                      part_words(unknown->part));
         }
     }

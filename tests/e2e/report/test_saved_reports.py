@@ -110,8 +110,30 @@ def test_the_schema_refuses_a_wrong_report():
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: path.name)
 def test_version_1_opens_with_nothing_lost(path):
     validate(load(path))
-    assert report("report", path) == load(path)
+    opened = report("report", path)
+    for result, stored in zip(opened["results"], load(path)["results"]):
+        assert list(result.get("unknown_codes", {})) == list(result["unknown"])
+        if "unknown_codes" not in stored:
+            assert "other" not in result.pop("unknown_codes", {}).values()
+    assert opened == load(path)
     assert report("compare", path, path)["changes"] == []
+
+
+def test_a_report_without_codes_gets_those_of_a_live_run():
+    live = report("pid/c", "--in-process", "--rounds", 1)
+    codes = [result.pop("unknown_codes") for result in live["results"]]
+    assert codes[0] == {"syscalls": "no-tracer", "vdso": "no-tracer"}
+    opened = report("report", "-", input=json.dumps(live))
+    assert [result["unknown_codes"] for result in opened["results"]] == codes
+
+
+def test_the_code_and_not_the_text_says_that_no_rule_needs_a_part():
+    data = load()
+    data["results"][0]["unknown"] = {"cache": "in other words"}
+    for code, is_shown in ("detail-not-needed", False), ("of-a-later-release", True):
+        data["results"][0]["unknown_codes"] = {"cache": code}
+        shown = callcost("report", "-", input=json.dumps(data)).stdout
+        assert ("in other words" in shown) == is_shown
 
 
 def test_version_1_is_kept_with_every_key():
@@ -176,6 +198,9 @@ def made_up_report(chance):
                 del result[name]
         if result["syscalls"]:
             tidy_counts(result)
+        result["unknown_codes"] = dict.fromkeys(result["unknown"], "no-tracer")
+        if not result["unknown"]:
+            del result["unknown_codes"]
         for site in result["sites"] + result["first_call_sites"]:
             is_blind = result["syscalls"] and result["syscalls"]["errors"] is None
             site["errors"] = None if is_blind else site["errors"] or {}

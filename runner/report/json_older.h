@@ -1,0 +1,10 @@
+/* What the reader makes up for in a report of an earlier release. */
+#ifndef CALLCOST_REPORT_JSON_OLDER_H
+#define CALLCOST_REPORT_JSON_OLDER_H
+
+#include "report/report.h"
+
+/* For a part that has a text in `unknown`, and no code. */
+enum why older_why(const char *part, const char *text);
+
+#endif
