@@ -66,6 +66,8 @@ static bool try_calls(struct watcher *watcher, struct trial *trial, double pause
     bool stirred = false;
     bool done = (pause_ns == 0 || watcher_pause(watcher, pause_ns, &stirred)) &&
                 watcher_call(watcher, window, false);
+    if (watcher->is_swamped)
+        g_array_set_size(trial->suspects, 0);
     for (guint i = trial->suspects->len; i-- > 0;) {
         struct suspect *suspect = &g_array_index(trial->suspects, struct suspect, i);
         bool came = has_more_than_usual(window, &suspect->rate);

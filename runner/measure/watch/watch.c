@@ -14,6 +14,11 @@ enum {
 };
 
 #define WARMING_NS (5 * NS_PER_MS)
+/* A thread that a window leaves behind has yet to be traced to its end, among all the others. That
+ * is charged to the budget now, or calls that pile threads up would seem cheap until it is too
+ * late.
+ */
+#define LEFT_THREAD_NS (10 * NS_PER_MS)
 
 /* So that a cache which takes thousands of calls to fill is full, as when it is timed. */
 static bool warm(struct watcher *watcher)
@@ -75,13 +80,20 @@ static bool watch_windows(struct watcher *watcher, const struct watch_effort *ef
                           double first_calls, struct watch *watch, struct window **overflow)
 {
     double spent_ns = 0;
+    watcher->window_budget_ns = INFINITY; /* there is no answer without a first one */
     for (double next = first_calls, calls = 0; next > 0;) {
         struct window *window = window_new(next);
         if (overflow && calls > 0 && next > 1)
             window->most_events = SURPRISING_EVENTS + 2 * next * events_of(watch) / calls;
         window->steps = watcher->ledger.lookups.paths && next == 1 ? steps_new() : NULL;
         struct stopwatch started = stopwatch_start(watcher);
+        double threads_before = watcher_threads(watcher);
         bool done = watcher_call(watcher, window, false);
+        if (done && watcher->is_swamped) {
+            window_free(window);
+            watch->was_cut_short = true;
+            return true;
+        }
         if (done && overflow && window_overflowed(window)) {
             *overflow = window;
             return true;
@@ -90,11 +102,13 @@ static bool watch_windows(struct watcher *watcher, const struct watch_effort *ef
         if (!done)
             return false;
         spent_ns += stopwatch_ns(watcher, started);
+        watcher->window_budget_ns = fmax(LONGEST_WATCH_NS, 2 * spent_ns);
         take_pauses(watcher, watch);
         calls += next;
         attribute(WINDOWS(watch), &watcher->controls);
         g_autoptr(GArray) rates = rates_of(WINDOWS(watch), true);
-        next = effort_next_calls(effort, rates, calls, spent_ns);
+        double owed_ns = fmax(watcher_threads(watcher) - threads_before, 0) * LEFT_THREAD_NS;
+        next = effort_next_calls(effort, rates, calls, spent_ns + owed_ns);
         watch->was_cut_short = effort_was_cut_short(effort, rates, calls);
     }
     return true;
@@ -146,21 +160,23 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
         pauses || watcher->job->probe->users || plan->lists_steps ? 1 : FIRST_WINDOW_CALLS;
     if (!watch_steady_state(watcher, plan->effort, first_calls, watch))
         return false;
-    if (watcher->has_late_work) {
+    if (watcher->has_late_work && !watcher->is_swamped) {
         if (!await_late_work(watcher, watch))
             return false;
         take_pauses(watcher, watch);
     }
     if (must_restart(watcher))
         return false;
-    if (watcher_doubts_ticks(watcher))
+    if (watcher->is_swamped)
+        watch->unfinished = "its threads made system calls faster than they could be traced";
+    else if (watcher_doubts_ticks(watcher))
         watch->unfinished = "what the calls started keeps making system calls, as a long task or a "
                             "timer would; if it is a timer, have the setup start it";
     if (watcher_gave_up_on_loop(watcher))
         watch->unfinished =
             "the calls leave work in the event loop that is not done within seconds";
     attribute(WINDOWS(watch), &watcher->controls);
-    return !pauses || find_timed(watcher, watch);
+    return !pauses || watcher->is_swamped || find_timed(watcher, watch);
 }
 
 void watch_clear(struct watch *watch)
@@ -176,6 +192,8 @@ GPtrArray *watch_later_steps(struct watcher *watcher, struct watch *watch)
     struct window *first = watch->windows->pdata[0];
     if (first->steps && window_own(first, NULL) >= per_call)
         return g_steal_pointer(&first->steps);
+    if (watcher->is_swamped)
+        return NULL;
 
     watcher->caller.only_calls = true;
     GPtrArray *steps = NULL;
@@ -183,9 +201,10 @@ GPtrArray *watch_later_steps(struct watcher *watcher, struct watch *watch)
     for (bool more = true; more;) {
         struct window *window = window_new(1);
         window->steps = steps_new();
-        more = watcher_call(watcher, window, false) && window_own(window, NULL) < per_call &&
+        more = watcher_call(watcher, window, false) && !watcher->is_swamped &&
+               window_own(window, NULL) < per_call &&
                stopwatch_ns(watcher, started) < 2 * WATCH_BUDGET_NS;
-        steps = more ? NULL : g_steal_pointer(&window->steps);
+        steps = more || watcher->is_swamped ? NULL : g_steal_pointer(&window->steps);
         window_free(window);
     }
     return steps;

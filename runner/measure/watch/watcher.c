@@ -17,6 +17,18 @@ static const struct stack *stack_of(void *unwinder, const struct event *entry)
     return unwinder_stack(unwinder, entry->process, entry->thread);
 }
 
+/* Threads that wait with a short timeout, as for Python's lock, can time out faster than their
+ * stops are served. The calls then hardly advance until the tracing ends. */
+static void check_if_swamped(struct watcher *watcher)
+{
+    enum { EVENTS_PER_LOOK = 1024 };
+    if (++watcher->events % EVENTS_PER_LOOK != 0 || !watcher->window_started ||
+        stopwatch_ns(watcher, *watcher->window_started) < watcher->window_budget_ns)
+        return;
+    watcher->is_swamped = true;
+    observer_listen(observer_of(watcher), NULL, watcher);
+}
+
 static bool on_event(void *data, const struct event *event)
 {
     struct watcher *watcher = data;
@@ -27,6 +39,7 @@ static bool on_event(void *data, const struct event *event)
     ledger_record(&watcher->ledger, event);
     if (caller->has_before)
         handover_follow(watcher, event, was);
+    check_if_swamped(watcher);
     bool is_calling = caller->markers.phase == CALLING || caller->markers.phase == PREPARING;
     if (is_calling && window_overflowed(watcher->ledger.window)) {
         observer_overlook(observer_of(watcher), caller->thread);
@@ -51,6 +64,7 @@ struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned fla
                                 .job = job,
                                 .unwinder = unwinder_for(flags),
                                 .pause_ns = pause_ns,
+                                .window_budget_ns = INFINITY,
                                 .pauses = g_ptr_array_new_with_free_func(window_free)};
     struct lookups lookups = {.stack = watcher->unwinder ? stack_of : NULL,
                               .paths = flags & WATCH_PATHS ? event_read_paths : NULL,
@@ -97,6 +111,11 @@ double stopwatch_ns(const struct watcher *watcher, struct stopwatch started)
     /* Threads that wait side by side are taken off twice, but CPU time can't be waiting. */
     return fmax(wall_ns - (now.waited_ns - started.waited_ns),
                 fmin(now.ran_ns - started.ran_ns, wall_ns));
+}
+
+unsigned watcher_threads(const struct watcher *watcher)
+{
+    return observer_threads(observer_of(watcher));
 }
 
 bool watcher_has_company(const struct watcher *watcher)
@@ -216,12 +235,15 @@ static bool make_calls(struct watcher *watcher, struct window *window, bool over
     observer_overlook(observer, overlook ? watcher->caller.thread : 0);
     struct channel *channel = watcher->worker->channel;
     channel->extra_seconds = watcher->caller.has_before ? FOLLOW_NS / NS_PER_SECOND : 0; /* holds */
+    struct stopwatch started = stopwatch_start(watcher);
+    watcher->window_started = &started;
     bool done = worker_count(watcher->worker, watcher->job, window->calls, follow_ns, &counted);
+    watcher->window_started = NULL;
     channel->extra_seconds = 0;
     observer_overlook(observer, 0);
     watcher->has_event_loop |= counted.has_event_loop;
     watcher->times_loop_unfinished += counted.unfinished;
-    bool was_overlooked = overlook || window_overflowed(window);
+    bool was_overlooked = overlook || window_overflowed(window) || watcher->is_swamped;
     if (was_overlooked && watcher->unwinder)
         unwinder_remap(watcher->unwinder, watcher->caller.process);
     if (!done || was_overlooked)
@@ -240,9 +262,9 @@ bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
     g_ptr_array_set_size(watcher->pauses, 0);
     open_window(watcher, window);
     bool done = make_calls(watcher, window, overlook);
-    if (done)
+    if (done && !watcher->is_swamped)
         follow(watcher, window);
-    bool stirred = close_window(watcher, window);
+    bool stirred = close_window(watcher, window) && !watcher->is_swamped;
     if (!done || !stirred || watcher->is_controlled || !watcher_has_company(watcher))
         return done;
     watcher->is_controlled = true;

@@ -51,6 +51,11 @@ struct watcher {
     double paused_ns;    /* in all */
     unsigned times_unfinished, times_loop_unfinished;
     struct hold hold;
+
+    const struct stopwatch *window_started; /* while calls are being made */
+    double window_budget_ns;
+    bool is_swamped; /* a window went over that: it is incomplete, and tracing has ended */
+    unsigned events;
 };
 
 /* Takes a worker that has loaded nothing yet. */
@@ -86,6 +91,8 @@ bool watcher_gave_up_on_threads(const struct watcher *watcher);
 /* Whether all threads but the calling one sleep. */
 bool watcher_is_quiet(const struct watcher *watcher);
 
+/* Of the worker and its descendants. */
+unsigned watcher_threads(const struct watcher *watcher);
 /* Whether anything could run while the calling thread makes no call. */
 bool watcher_has_company(const struct watcher *watcher);
 
