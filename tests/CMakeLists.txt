@@ -15,6 +15,11 @@ if(CMOCKA_FOUND)
   endforeach()
 endif()
 
+if(CALLCOST_LINUX)
+  add_executable(sampler fixtures/sampler.c)
+  target_link_libraries(sampler PRIVATE runner_core)
+endif()
+
 if(CALLCOST_SANITIZE)
   target_sources(callcost PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/leak_check.c)
 endif()

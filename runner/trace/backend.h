@@ -22,6 +22,7 @@ struct task {
     uint64_t notice; /* seccomp only: of the system call that it waits in */
 
     /* ptrace only */
+    struct repair *repair;
     unsigned stops;
     bool stops_at_syscalls, in_syscall;
     struct event entered;     /* the system call that it is in; without a name, none */
@@ -42,6 +43,7 @@ struct observer {
     pid_t root;
     int root_status;
     unsigned awake_in_vain; /* times in a row */
+    unsigned walks_owed;
     GHashTable *tasks;      /* by id */
     double waited_ns;
 
@@ -71,6 +73,7 @@ struct task *task_find(const struct observer *observer, pid_t id);
 /* A task that is no thread of `process` is taken for a process of its own. */
 struct task *task_add(struct observer *observer, pid_t id, pid_t process);
 void task_remove(struct task *task);
+void task_free(void *task);
 
 bool task_is_heard(const struct task *task);
 struct event event_of_entry(const struct syscall_entry *entry);

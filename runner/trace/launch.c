@@ -126,6 +126,7 @@ static void follow_descendants(struct running *running)
            (serve(running, QUIET_MS) || !observer_is_quiet(running->observer, 0)))
         continue;
     running->end->has_survivors = observer_threads(running->observer) > 0;
+    observer_detach(running->observer);
 }
 
 static void *watch(void *data)

@@ -45,7 +45,7 @@ struct observer *observer_new(enum observer_kind kind, bool hide_vdso, GError **
                                   .runner_end = ends[0],
                                   .child_end = child_end,
                                   .fd = -1,
-                                  .tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                  .tasks = g_hash_table_new_full(NULL, NULL, NULL, task_free),
                                   .hide_vdso = hide_vdso};
     return observer;
 }

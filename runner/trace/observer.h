@@ -58,7 +58,8 @@ bool observer_hid_vdso(const struct observer *observer);
 /* The wait status of a command's first process if it has ended or stopped since. */
 bool observer_take_root_status(struct observer *observer, int *status);
 
-/* Lets the process run on unwatched. */
+/* Lets the process run on unwatched. A command's survivors are only made ready for that, and go
+ * when the thread that traces them ends. */
 void observer_detach(struct observer *observer);
 
 #endif

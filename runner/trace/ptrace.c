@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/process.h"
+#include "trace/repair.h"
 #include "trace/sandbox.h"
 #include "trace/stop.h"
 #include "trace/tracee.h"
@@ -19,9 +20,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32, MANY_STOPS = 16 };
+enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32, MANY_STOPS = 16, WALKS_AFTER_LOSS = 8 };
 
-#define TURN_NS (20 * NS_PER_MS) /* after which a command's signals are passed on */
+#define TURN_NS (20 * NS_PER_MS)          /* after which signals and timeouts are seen to */
+#define WINDING_UP_NS (5 * NS_PER_SECOND) /* a thread at a dead disk can't be interrupted */
 #define AWAKE_NS (100 * NS_PER_US)
 enum { MOST_IN_VAIN = 4, STOPS_ASLEEP = 32 };
 
@@ -57,7 +59,7 @@ static sigset_t only_child_signal(void)
 static void watch(struct task *task)
 {
     if (!task->stops_at_syscalls)
-        tracee_request(PTRACE_INTERRUPT, task->id, 0, 0);
+        repair_interrupt(task->repair);
 }
 
 static bool attach(struct observer *observer, GError **error)
@@ -81,6 +83,7 @@ static bool attach(struct observer *observer, GError **error)
     }
     g_ptr_array_add(observers, observer);
     struct task *root = task_add(observer, observer->root, observer->root);
+    root->repair = repair_new(root->process, root->id);
     if (task_is_heard(root))
         watch(root);
     if (write(observer->runner_end, "", 1) != 1)
@@ -136,45 +139,46 @@ static void serve_each(const struct observer *observer)
     }
 }
 
-/* Takes every stop before it serves one, so that no task gets two turns ahead of another's. Returns
- * whether there was any. */
-static bool serve_all(const struct observer *observer)
+/* Serves each task once or twice, and returns how many were stopped, up to MANY_STOPS. The kernel
+ * offers the same few tasks first each time, so the stops are taken before one is served. */
+static size_t serve_all(const struct observer *observer)
 {
     struct {
         pid_t id;
         int status;
-    } stops[64];
-    size_t count = 0, most = observer->of_command ? MANY_STOPS : G_N_ELEMENTS(stops);
-    bool served = false;
-    do {
-        /* __WCLONE leaves out the runner's children that are not traced. */
-        for (count = 0; count < most; count++)
-            if ((stops[count].id = waitpid(-1, &stops[count].status, WNOHANG | __WCLONE)) <= 0)
-                break;
-        for (size_t i = 0; i < count; i++)
-            serve_status(stops[i].id, stops[i].status);
-        served |= count > 0;
-    } while (count == most && !observer->of_command);
-    if (count == most) {
+    } stops[MANY_STOPS];
+    size_t count = 0;
+    /* __WCLONE leaves out the runner's children that are not traced. */
+    while (count < MANY_STOPS &&
+           (stops[count].id = waitpid(-1, &stops[count].status, WNOHANG | __WCLONE)) > 0)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        serve_status(stops[i].id, stops[i].status);
+    if (count == MANY_STOPS) {
         serve_each(observer);
         raise(SIGCHLD); /* a task that was born meanwhile may wait, and its signal be spent */
     }
-    return served;
+    return count;
 }
 
 /* To wait for any task, the kernel walks the list of them all. A SIGCHLD names its task, which
  * costs the same however many there are; but of two that come together, one is lost. So the walk is
- * still made, at intervals that grow with its length, and whenever all is quiet. */
+ * still made, at intervals that grow with its length, whenever all is quiet, and for a while after
+ * each loss: threads that queue for a lock would otherwise all wait for that quiet in turn. */
 static bool serve_signalled(struct observer *observer, double wait_ms, unsigned *unscanned)
 {
     sigset_t child_signal = only_child_signal();
     siginfo_t info = {0};
     if (sigtimedwait(&child_signal, &info, &(struct timespec){0, (long)(wait_ms * NS_PER_MS)}) < 0)
         return false;
+    repair_keep_time();
     int status = 0;
     /* One walk serves a stepped thread once, so that no step goes past its reply. */
-    if (++*unscanned * TASKS_SCANNED_PER_STOP >= observer_threads(observer) || observer->stepped) {
-        serve_all(observer);
+    if (++*unscanned * TASKS_SCANNED_PER_STOP >= observer_threads(observer) || observer->stepped ||
+        observer->walks_owed > 0) {
+        observer->walks_owed -= observer->walks_owed > 0;
+        if (serve_all(observer) > 1)
+            observer->walks_owed = WALKS_AFTER_LOSS;
         *unscanned = 0;
     } else if (find_anywhere(info.si_pid) && waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
         serve_status(info.si_pid, status);
@@ -191,7 +195,7 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
         return false;
     bool has_few_tasks = observer_threads(observer) <= TASKS_SCANNED_PER_STOP;
     for (double until_ns = clock_now_ns() + AWAKE_NS; clock_now_ns() < until_ns;) {
-        if (has_few_tasks ? serve_all(observer) : serve_signalled(observer, 0, unscanned)) {
+        if (has_few_tasks ? serve_all(observer) > 0 : serve_signalled(observer, 0, unscanned)) {
             observer->awake_in_vain = 0;
             return true;
         }
@@ -203,26 +207,42 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
 static void serve(struct observer *observer)
 {
     unsigned unscanned = 0;
-    double until_ns = observer->of_command ? clock_now_ns() + TURN_NS : 0;
+    double until_ns = clock_now_ns() + TURN_NS;
     for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
          stops++) {
         double wait_ms = stops == 0 ? 0 : unscanned || observer->of_command ? 0.5 : 20;
         bool is_served = stops > 0 && observer->of_command && serve_awake(observer, &unscanned);
         if ((!is_served && !serve_signalled(observer, wait_ms, &unscanned)) ||
-            (observer->of_command && (observer->has_root_status || clock_now_ns() > until_ns)))
+            (observer->of_command && observer->has_root_status) || clock_now_ns() > until_ns)
             break;
     }
-    if (unscanned)
-        serve_all(observer);
+    if (unscanned && serve_all(observer) > 0)
+        observer->walks_owed = WALKS_AFTER_LOSS;
+}
+
+static bool has_wound_up(const struct observer *observer)
+{
+    bool is_done = true;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
+        is_done &= repair_wind_up(((struct task *)task)->repair);
+    return is_done;
 }
 
 static void detach(struct observer *observer)
 {
+    if (observer->of_command) {
+        for (double until_ns = clock_now_ns() + WINDING_UP_NS;
+             !has_wound_up(observer) && clock_now_ns() < until_ns; serve(observer))
+            poll(&(struct pollfd){observer->fd, POLLIN, 0}, 1, 10);
+        return;
+    }
     observer->detaching = true;
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
-    for (gpointer id; g_hash_table_iter_next(&each, &id, NULL);)
-        tracee_request(PTRACE_INTERRUPT, GPOINTER_TO_INT(id), 0, 0);
+    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
+        repair_interrupt(((struct task *)task)->repair);
     while (observer_threads(observer) > 0) {
         poll(&(struct pollfd){observer->fd, POLLIN, 0}, 1, 10);
         cleanup_if_interrupted();

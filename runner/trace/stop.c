@@ -2,6 +2,8 @@
 
 #ifdef CALLCOST_LINUX
 
+#include "trace/remainder.h"
+#include "trace/repair.h"
 #include "trace/syscall.h"
 #include "trace/tracee.h"
 
@@ -10,10 +12,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-enum { SYSCALL_STOP = SIGTRAP | 0x80 };
-
-/* Results that only a tracer sees: the kernel's ERESTARTSYS to ERESTART_RESTARTBLOCK. */
-enum { FIRST_RESTART = 512, LAST_RESTART = 516, LAST_ERRNO = 4095 };
+enum { SYSCALL_STOP = SIGTRAP | 0x80, LAST_ERRNO = 4095 };
 
 static void emit_result(struct task *task, struct event *entry, int64_t result)
 {
@@ -51,7 +50,7 @@ static void on_result(struct task *task, const struct tracee_state *state)
         task->may_restart = true;
         if (task->interrupted.name && state->result == -EINTR)
             emit_result(task, &task->interrupted, -EINTR);
-    } else if (state->result <= -FIRST_RESTART && state->result >= -LAST_RESTART) {
+    } else if (result_is_restart(state->result)) {
         task->interrupted = task->entered;
         task->interrupted_at = state->stack_pointer;
         task->may_restart = true;
@@ -64,12 +63,13 @@ static void on_result(struct task *task, const struct tracee_state *state)
 static void on_syscall(struct task *task)
 {
     struct tracee_state state;
-    if (!task_is_heard(task) || !tracee_read_state(task->id, task->in_syscall, &state)) {
+    if (!tracee_read_state(task->id, task->in_syscall, &state)) {
         task->in_syscall = !task->in_syscall;
         return;
     }
     task->in_syscall = state.entering;
-    (state.entering ? on_entry : on_result)(task, &state);
+    if (repair_at_syscall(task->repair, &state) && task_is_heard(task))
+        (state.entering ? on_entry : on_result)(task, &state);
 }
 
 static void on_step(struct task *task)
@@ -95,6 +95,17 @@ static void on_signal(struct task *task, int number)
     task_emit(task, (struct event){.kind = EVENT_SIGNAL, .from_timer = from_timer});
 }
 
+/* Returns the signal to deliver, or 0. */
+static int on_interruption(struct task *task, int status)
+{
+    struct repair_outcome outcome = repair_at_signal(task->repair, status);
+    if (outcome.ends_call && task->entered.name)
+        emit_result(task, &task->entered, outcome.result);
+    if (outcome.deliver)
+        on_signal(task, outcome.deliver);
+    return outcome.deliver;
+}
+
 static pid_t id_in_message(const struct task *task)
 {
     unsigned long id = 0;
@@ -111,6 +122,8 @@ static void on_exec(struct task *task)
     struct task *former = task_find(observer, id_in_message(task));
     if (former && former != task)
         task_remove(former);
+    repair_free(task->repair);
+    task->repair = repair_new(task->process, task->id);
     task_emit(task, (struct event){.kind = EVENT_EXEC});
 }
 
@@ -118,27 +131,32 @@ static struct task *on_birth(const struct task *parent)
 {
     pid_t id = id_in_message(parent);
     struct task *born = id ? task_add(parent->observer, id, parent->process) : NULL;
-    if (born) /* it begins in a stop, and learns there whether to stop at system calls */
-        born->stops_at_syscalls = true;
+    if (!born)
+        return NULL;
+    born->repair = repair_new(born->process, id);
+    /* It begins in a stop, and learns there whether to stop at system calls. */
+    born->stops_at_syscalls = repair_resume(born->repair, true);
     return born;
 }
 
 static int request_to_resume(struct task *task)
 {
     bool heard = task_is_heard(task);
-    task->stepping =
-        heard && task->id == task->observer->stepped && (task->stepping || !task->in_syscall);
+    task->stepping = heard && task->id == task->observer->stepped &&
+                     (task->stepping || !task->in_syscall) && !repair_is_under_way(task->repair);
     task->step_owed |= task->stepping;
     if (!task->stepping)
         task->last_instruction = 0;
-    task->stops_at_syscalls = heard && !task->stepping;
-    if (!task->stops_at_syscalls) {
-        task->in_syscall = false;
+    task->stops_at_syscalls =
+        repair_resume(task->repair, heard && !task->stepping) && !task->stepping;
+    task->in_syscall &= task->stops_at_syscalls;
+    if (!heard || task->stepping)
         task->entered.name = task->interrupted.name = NULL;
-    }
-    if (task->observer->detaching)
+    if (task->observer->detaching && repair_wind_up(task->repair))
         return PTRACE_DETACH;
-    return task->stepping ? PTRACE_SINGLESTEP : heard ? PTRACE_SYSCALL : PTRACE_CONT;
+    if (task->stepping)
+        return PTRACE_SINGLESTEP;
+    return task->stops_at_syscalls ? PTRACE_SYSCALL : PTRACE_CONT;
 }
 
 void stop_let_go(struct task *task)
@@ -168,8 +186,8 @@ struct task *stop_serve(struct task *task, int status)
         on_syscall(task);
     else if (!event && number == SIGTRAP && task->step_owed)
         on_step(task);
-    else if (!event)
-        on_signal(task, deliver = number);
+    else
+        deliver = on_interruption(task, status);
     if (task->id == task->observer->held)
         return NULL;
 

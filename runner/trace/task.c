@@ -2,6 +2,7 @@
 #include "trace/backend.h"
 
 #include "base/clock.h"
+#include "trace/repair.h"
 #include "trace/syscall.h"
 
 #include <string.h>
@@ -37,6 +38,14 @@ struct task *task_add(struct observer *observer, pid_t id, pid_t process)
 void task_remove(struct task *task)
 {
     g_hash_table_remove(task->observer->tasks, GINT_TO_POINTER(task->id));
+}
+
+void task_free(void *task)
+{
+#ifdef CALLCOST_LINUX
+    repair_free(((struct task *)task)->repair);
+#endif
+    g_free(task);
 }
 
 bool task_is_heard(const struct task *task)

@@ -173,6 +173,39 @@ static guint64 status_number(const char *status, const char *label, int skipped,
     return number;
 }
 
+/* Returns its text, which the caller frees; or NULL. */
+static char *read_account(pid_t thread, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);
+    char *text = NULL;
+    return thread_accounts_exist() && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+enum signal_action thread_signal_action(pid_t thread, int number)
+{
+    g_autofree char *status = read_account(thread, "status");
+    if (!status || !strstr(status, "\nSigCgt:"))
+        return SIGNAL_UNSEEN;
+    if (status_number(status, "\nSigBlk:", 0, 16) >> (number - 1) & 1)
+        return SIGNAL_BLOCKED;
+    return status_number(status, "\nSigCgt:", 0, 16) >> (number - 1) & 1 ? SIGNAL_HANDLED
+                                                                         : SIGNAL_UNHANDLED;
+}
+
+int thread_descriptor_flags(pid_t thread, int fd)
+{
+    g_autofree char *name = g_strdup_printf("fdinfo/%d", fd);
+    g_autofree char *info = read_account(thread, name);
+    return info && strstr(info, "flags:") ? (int)status_number(info, "flags:", 0, 8) : -1;
+}
+
+bool thread_first_argument(pid_t thread, uint64_t *argument)
+{
+    g_autofree char *call = read_account(thread, "syscall"); /* "64 0x3 ..." */
+    *argument = call ? status_number(call, " ", 0, 16) : 0;
+    return call && g_ascii_isdigit(*call);
+}
+
 static char *read_link(pid_t thread, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);

@@ -3,6 +3,7 @@
 #define CALLCOST_TRACE_THREAD_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Since the thread began. */
@@ -50,6 +51,13 @@ bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system);
 char *thread_folder(pid_t thread);
 /* The last part of the path of the program that it runs, interned; or NULL. */
 const char *thread_program(pid_t thread);
+
+enum signal_action { SIGNAL_UNSEEN, SIGNAL_BLOCKED, SIGNAL_HANDLED, SIGNAL_UNHANDLED };
+enum signal_action thread_signal_action(pid_t thread, int number);
+/* Those of open(), or -1. */
+int thread_descriptor_flags(pid_t thread, int fd);
+/* Of the system call that it is stopped in. */
+bool thread_first_argument(pid_t thread, uint64_t *argument);
 
 /* After an exec: whether the program is marked to gain privileges, and hasn't. */
 bool thread_missed_privileges(pid_t thread);

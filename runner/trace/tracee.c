@@ -3,14 +3,17 @@
 #ifdef CALLCOST_LINUX
 
 #include "trace/syscall.h"
+#include "trace/thread.h"
 #include "vdso_image.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <linux/audit.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <unistd.h>
 
@@ -65,6 +68,149 @@ bool tracee_read_state(pid_t thread, bool in_syscall, struct tracee_state *state
     };
     memcpy(state->entry.arguments, info.entry.args, sizeof state->entry.arguments);
     return true;
+}
+
+size_t tracee_word_size(const struct syscall_entry *call)
+{
+    return call->arch & __AUDIT_ARCH_64BIT ? 8 : 4;
+}
+
+#if defined __x86_64__
+
+bool tracee_read_return(pid_t thread, struct tracee_state *state)
+{
+    return read_registers(thread, false, state) && state->entry.number >= 0;
+}
+
+bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call)
+{
+    (void)thread, (void)call;
+    return true;
+}
+
+bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
+                     const int64_t *result)
+{
+    enum { INSTRUCTION_BYTES = 2 }; /* before a 32-bit vDSO's return is an `int $0x80` for this */
+    struct user_regs_struct r;
+    if (tracee_request(PTRACE_GETREGS, thread, 0, (uintptr_t)&r) != 0)
+        return false;
+    unsigned long long *places[2][6] = {{&r.rdi, &r.rsi, &r.rdx, &r.r10, &r.r8, &r.r9},
+                                        {&r.rbx, &r.rcx, &r.rdx, &r.rsi, &r.rdi, &r.rbp}};
+    for (size_t i = 0; i < G_N_ELEMENTS(call->arguments); i++)
+        *places[call->arch == AUDIT_ARCH_I386][i] = call->arguments[i];
+    r.rax = (uint64_t)(result ? *result : call->number);
+    r.rip = result ? returns_to : returns_to - INSTRUCTION_BYTES;
+    return tracee_request(PTRACE_SETREGS, thread, 0, (uintptr_t)&r) == 0;
+}
+
+#elif defined __aarch64__
+
+enum { INSTRUCTION_BYTES = 4, NUMBER_REGISTER = 8 };
+
+/* A 32-bit program's registers have another size, and so fail. */
+static bool transfer_registers(int request, pid_t thread, int set, void *values, size_t size)
+{
+    struct iovec place = {values, size};
+    return tracee_request(request, thread, (uintptr_t)set, (uintptr_t)&place) == 0 &&
+           place.iov_len == size;
+}
+
+/* The kernel has forgotten the system call by now, so the instruction has to tell. */
+bool tracee_read_return(pid_t thread, struct tracee_state *state)
+{
+    const uint32_t svc = 0xd4000001;
+    struct user_regs_struct r;
+    unsigned long code = 0;
+    if (!transfer_registers(PTRACE_GETREGSET, thread, NT_PRSTATUS, &r, sizeof r) ||
+        !peek(thread, r.pc - INSTRUCTION_BYTES, &code) || (uint32_t)code != svc)
+        return false;
+    *state = (struct tracee_state){false,
+                                   {AUDIT_ARCH_AARCH64, (int)r.regs[NUMBER_REGISTER], {0}},
+                                   (int64_t)r.regs[0],
+                                   r.pc,
+                                   r.sp};
+    memcpy(state->entry.arguments, r.regs, sizeof state->entry.arguments);
+    return true;
+}
+
+/* The result has replaced the first argument. Only /proc shows the kernel's copy of that, and only
+ * while the thread has a system call's number. */
+bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call)
+{
+    int number = call->number, none = -1;
+    bool is_read =
+        transfer_registers(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &number, sizeof number) &&
+        thread_first_argument(thread, &call->arguments[0]);
+    transfer_registers(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &none, sizeof none);
+    return is_read;
+}
+
+bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
+                     const int64_t *result)
+{
+    struct user_regs_struct r;
+    if (!transfer_registers(PTRACE_GETREGSET, thread, NT_PRSTATUS, &r, sizeof r))
+        return false;
+    memcpy(r.regs, call->arguments, sizeof call->arguments);
+    r.regs[0] = result ? (uint64_t)*result : call->arguments[0];
+    r.regs[NUMBER_REGISTER] = (uint64_t)call->number;
+    r.pc = result ? returns_to : returns_to - INSTRUCTION_BYTES;
+    return transfer_registers(PTRACE_SETREGSET, thread, NT_PRSTATUS, &r, sizeof r);
+}
+
+#else
+
+bool tracee_read_return(pid_t thread, struct tracee_state *state)
+{
+    (void)thread, (void)state;
+    return false;
+}
+
+bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call)
+{
+    (void)thread, (void)call;
+    return false;
+}
+
+bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
+                     const int64_t *result)
+{
+    (void)thread, (void)call, (void)returns_to, (void)result;
+    return false;
+}
+
+#endif
+
+bool tracee_has_pending_signal(pid_t thread)
+{
+    siginfo_t info;
+    struct ptrace_peeksiginfo_args own = {.nr = 1};
+    struct ptrace_peeksiginfo_args shared = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
+    return tracee_request(PTRACE_PEEKSIGINFO, thread, (uintptr_t)&shared, (uintptr_t)&info) > 0 ||
+           tracee_request(PTRACE_PEEKSIGINFO, thread, (uintptr_t)&own, (uintptr_t)&info) > 0;
+}
+
+bool tracee_is_stopped_by_signal(pid_t thread)
+{
+    siginfo_t info = {0};
+    return tracee_request(PTRACE_GETSIGINFO, thread, 0, (uintptr_t)&info) == 0 &&
+           info.si_signo != SIGTRAP;
+}
+
+bool tracee_peek(pid_t thread, uint64_t address, struct tracee_words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (!peek(thread, address + i * sizeof *words->values, &words->values[i]))
+            return false;
+    return true;
+}
+
+void tracee_poke(pid_t thread, uint64_t address, const struct tracee_words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        tracee_request(PTRACE_POKEDATA, thread, address + i * sizeof *words->values,
+                       words->values[i]);
 }
 
 bool tracee_stepped_twice(pid_t thread, uint64_t from, const struct tracee_state *now)
@@ -128,7 +274,7 @@ bool tracee_hide_vdso(pid_t thread)
     if (!tracee_read_state(thread, true, &state))
         return false;
     /* A 32-bit program's word is the low half of ours: x86 and Arm are little-endian. */
-    size_t size = state.entry.arch & __AUDIT_ARCH_64BIT ? 8 : 4;
+    size_t size = tracee_word_size(&state.entry);
     unsigned long mask = size == 8 ? ~0UL : UINT32_MAX;
 
     /* The stack holds argc, the arguments and the environment, each list ended by a null, and then

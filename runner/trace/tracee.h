@@ -17,6 +17,31 @@ long tracee_request(int request, pid_t thread, uintptr_t address, uintptr_t data
 /* `in_syscall` tells an exit from an entry where the kernel doesn't. */
 bool tracee_read_state(pid_t thread, bool in_syscall, struct tracee_state *state);
 
+size_t tracee_word_size(const struct syscall_entry *call);
+
+/* At a stop for a signal or an interruption: the system call that the thread returns from, with its
+ * result. False if there is none. The first argument takes tracee_recover_arguments(). */
+bool tracee_read_return(pid_t thread, struct tracee_state *state);
+bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call);
+
+/* For a thread on its way back from a system call to that address: has it arrive as from `call`
+ * with that result, or with NULL make `call` first. */
+bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
+                     const int64_t *result);
+
+/* For the thread or for its process. */
+bool tracee_has_pending_signal(pid_t thread);
+/* Whether it is about to take one. The stop need not have been waited for. */
+bool tracee_is_stopped_by_signal(pid_t thread);
+
+struct tracee_words {
+    size_t count;
+    unsigned long values[2];
+};
+
+bool tracee_peek(pid_t thread, uint64_t address, struct tracee_words *words);
+void tracee_poke(pid_t thread, uint64_t address, const struct tracee_words *words);
+
 /* Whether a step from that address to the present one ran a system call and also the instruction
  * after it, as under gVisor. */
 bool tracee_stepped_twice(pid_t thread, uint64_t from, const struct tracee_state *now);
