@@ -59,6 +59,7 @@ struct sysent {
      *   p  a path                           n  a name that is no path
      *   @  the folder of the next path      f  flags
      *   d  a descriptor                     c  a clock's id
+     *   t  a timeout's address, or NULL     m  a timeout in milliseconds, or -1
      *   -  anything else */
     const char *arguments;
     enum syscall_kind kind;

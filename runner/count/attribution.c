@@ -1,5 +1,6 @@
 #include "count/attribution.h"
 
+#include "base/sysent.h"
 #include "count/recognition.h"
 
 #include <math.h>
@@ -221,20 +222,29 @@ void attribute(struct window *const *windows, size_t count, const struct control
         take_off(tick, controls->idle->duration_ns, windows, count);
 }
 
-/* By name, since a tick that meets a contended lock now and then has sites that one pause lacks. */
+/* A tick that meets a contended lock now and then has futex sites that one pause lacks. */
+static bool is_new_tick(const struct raw_site *site, GHashTable *known_ticks)
+{
+    struct tick like = {.name = site->name, .place = place_of(site)};
+    const struct tick *known = g_hash_table_lookup(known_ticks, &like);
+    return known ? on_other_files(site, known) > 0 : sysent_of(site->name)->kind != SYSCALL_FUTEX;
+}
+
 bool ticked_before(const struct window *idle, const struct window *before_calls)
 {
+    g_autoptr(GHashTable) known = before_calls ? ticks_of(before_calls) : NULL;
     struct tally unexplained = {0};
+    bool explained = true;
     for (guint i = 0; i < idle->sites->len; i++) {
         const struct raw_site *site = idle->sites->pdata[i];
         tally_add(&unexplained, site->name, site->caused);
+        explained &= site->caused == 0 || (known && !is_new_tick(site, known));
     }
     for (guint i = 0; before_calls && i < before_calls->sites->len; i++) {
         const struct raw_site *site = before_calls->sites->pdata[i];
         if (site->caused > 0)
             tally_add(&unexplained, site->name, -2 * (site->caused + site->longest_burst));
     }
-    bool explained = true;
     for (size_t i = 0; i < unexplained.count; i++)
         explained &= unexplained.entries[i].amount <= 0;
     tally_clear(&unexplained);

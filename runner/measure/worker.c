@@ -240,6 +240,15 @@ bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns)
     return job_is_live(job);
 }
 
+bool worker_timer_ns(struct worker *worker, struct job *job, double *ns)
+{
+    struct reply reply;
+    bool skipped = false;
+    if (offer(worker, job, "timers", &skipped, &reply) && !reply_number(&reply, 0, ns))
+        return garbled(worker, job);
+    return job_is_live(job);
+}
+
 bool worker_touch_heap(struct worker *worker, struct job *job)
 {
     struct reply reply;

@@ -57,6 +57,8 @@ bool worker_count(struct worker *worker, struct job *job, double calls, double f
                   struct counted *counted);
 /* Lets time pass without a call, in which an event loop runs. */
 bool worker_idle(struct worker *worker, struct job *job, double ns);
+/* How long the last timer of its event loop takes; left alone where it doesn't say. */
+bool worker_timer_ns(struct worker *worker, struct job *job, double *ns);
 /* Has the worker set its collector and its scheduler to work between its markers, if it knows how.
  */
 bool worker_rehearse(struct worker *worker, struct job *job);

@@ -342,6 +342,11 @@ const actions = {
     writeSync(REPLIES, OK);
   },
 
+  async timers() {
+    if (process.features.inspector) send('ok', BigInt(require('./timers.cjs')()) * 1000000n);
+    else send('skip', 'this Node has no inspector');
+  },
+
   async allocations(probe, calls) {
     const heap = require('./heap.cjs');
     if (!heap) return send('skip', 'Node reports its collections only from 18.15 on');

@@ -313,6 +313,15 @@ class Probe:
         finish(sleep(int(ms) / 1000))
         write(REPLIES, b"ok\n")
 
+    def timers(self) -> None:
+        import signal
+
+        seconds = list(signal.getitimer(signal.ITIMER_REAL))
+        for timer in getattr(event_loops[0], "_scheduled", ()) if event_loops else ():
+            if not timer.cancelled():
+                seconds.append(timer.when() - event_loops[0].time())
+        send("ok", int(max(seconds) * 1e9))
+
     def allocations(self, calls: str) -> None:
         if self.call_cpu_ns > MOST_ACCOUNTED_CPU_NS:
             send("skip", "a call of over 100 ms is too long for Python's account")
@@ -363,7 +372,7 @@ def obey(command: str, slot: str = "", *arguments: str) -> None:
     if command == "load":
         probes[slot] = Probe(*arguments)
         send("ok")
-    elif command in ("time", "count", "idle", "allocations", "answer", "fork"):
+    elif command in ("time", "count", "idle", "timers", "allocations", "answer", "fork"):
         getattr(probes[slot], command)(*arguments)
     else:
         send("skip", f"Python's worker has no command {command}")

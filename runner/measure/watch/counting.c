@@ -176,6 +176,8 @@ static bool count_in(struct run *run, struct worker *worker, struct job *job, bo
     plan.pauses_first = pauses_first;
     unsigned flags =
         stacks_flag(run, job->probe) | (wants_sites(run, job->probe) ? WATCH_PATHS : 0);
+    if (job->probe->users)
+        flags |= WATCH_TIMERS | (run->observer == OBSERVER_SECCOMP ? WATCH_SETUP : 0);
     struct watcher *watcher = watcher_new(worker, job, flags, plan.effort->pause_ns);
     struct watch watch = {0};
     bool done = begin(run, watcher) && watch_call(watcher, &plan, &watch);

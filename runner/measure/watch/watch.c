@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "count/rates.h"
+#include "measure/watch/pending.h"
 #include "measure/watch/timed.h"
 
 #include <math.h>
@@ -136,6 +137,29 @@ static bool watch_steady_state(struct watcher *watcher, const struct watch_effor
     return done;
 }
 
+/* A timer that is due within a pause is waited for. */
+static bool await_timers(struct watcher *watcher, struct watch *watch)
+{
+    double timer_ns = 0;
+    if (watcher->timers && !pending_timer_ns(watcher->worker, watcher->job, &timer_ns))
+        return false;
+    bool is_due = (timer_ns > 0 && timer_ns <= watcher->pause_ns) ||
+                  (watcher->timers && !timers_outlasted_pause(watcher->timers) &&
+                   timers_are_running(watcher->timers));
+    if (watcher->has_late_work || is_due) {
+        if (!await_late_work(watcher, watch))
+            return false;
+        take_pauses(watcher, watch);
+    }
+    if (timer_ns > watcher->pause_ns ||
+        (watcher->timers && timers_outlasted_pause(watcher->timers)))
+        watch->unfinished = "a timer of more than a second is pending, and may do work for the "
+                            "calls; have the setup stop it, or make it shorter";
+    if (watcher->timers && pending_in_polled_ring(watcher->caller.process))
+        watch->unfinished = "the kernel polls an io_uring, whose operations are no system calls";
+    return true;
+}
+
 static bool must_restart(const struct watcher *watcher)
 {
     return !watcher->before_calls && watcher_doubts_ticks(watcher);
@@ -160,12 +184,7 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
         pauses || watcher->job->probe->users || plan->lists_steps ? 1 : FIRST_WINDOW_CALLS;
     if (!watch_steady_state(watcher, plan->effort, first_calls, watch))
         return false;
-    if (watcher->has_late_work && !watcher->is_swamped) {
-        if (!await_late_work(watcher, watch))
-            return false;
-        take_pauses(watcher, watch);
-    }
-    if (must_restart(watcher))
+    if ((!watcher->is_swamped && !await_timers(watcher, watch)) || must_restart(watcher))
         return false;
     if (watcher->is_swamped)
         watch->unfinished = "its threads made system calls faster than they could be traced";

@@ -37,6 +37,8 @@ static bool on_event(void *data, const struct event *event)
         code_follow(watcher->unwinder, event);
     enum marker_phase was = caller->markers.phase;
     ledger_record(&watcher->ledger, event);
+    if (watcher->timers)
+        timers_follow(watcher->timers, event);
     if (caller->has_before)
         handover_follow(watcher, event, was);
     check_if_swamped(watcher);
@@ -73,10 +75,16 @@ struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned fla
     ledger_init(&watcher->ledger, lookups, &watcher->caller);
     watcher->caller.only_calls = flags & WATCH_ONLY_CALLS;
     watcher->caller.has_before = job->probe->before != NULL;
+    if (flags & WATCH_TIMERS)
+        watcher->timers = timers_new(code, &watcher->ledger.lookups);
+    if (flags & WATCH_SETUP)
+        observer_listen(observer_of(watcher), on_event, watcher);
     if (code->first_threads) {
         g_autoptr(GArray) threads = observer_set_threads_aside(observer_of(watcher));
         for (guint i = 0; i < threads->len; i++)
             caller_give_to_runtime(&watcher->caller, g_array_index(threads, pid_t, i));
+        for (guint i = 0; watcher->timers && i < threads->len; i++)
+            timers_ignore(watcher->timers, g_array_index(threads, pid_t, i));
     }
     return watcher;
 }
@@ -88,6 +96,7 @@ void watcher_free(struct watcher *watcher)
     observer_listen(observer_of(watcher), NULL, NULL);
     ledger_clear(&watcher->ledger);
     caller_clear(&watcher->caller);
+    timers_free(watcher->timers);
     unwinder_free(watcher->unwinder);
     window_free(watcher->controls.no_calls);
     window_free(watcher->controls.idle);
@@ -160,7 +169,10 @@ static bool close_window(struct watcher *watcher, struct window *window)
 static bool idle(struct watcher *watcher, struct window *window, double ns, bool *stirred)
 {
     open_window(watcher, window);
+    double began_ns = clock_now_ns();
     bool done = worker_idle(watcher->worker, watcher->job, ns);
+    if (watcher->timers && ns >= watcher->pause_ns)
+        timers_end_pause(watcher->timers, began_ns);
     *stirred = close_window(watcher, window);
     watcher->paused_ns += window->duration_ns;
     return done;

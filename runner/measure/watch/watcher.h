@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "count/attribution.h"
+#include "count/timers.h"
 #include "measure/worker.h"
 
 /* How long the work that a window's calls queued may take. After two misses it isn't waited for. */
@@ -18,7 +19,9 @@ enum { MOST_TIMES_UNFINISHED = 2 };
 enum watcher_flag {
     WATCH_STACKS = 1 << 0,
     WATCH_PATHS = 1 << 1,
-    WATCH_ONLY_CALLS = 1 << 2, /* and nothing that they cause elsewhere */
+    WATCH_TIMERS = 1 << 2,
+    WATCH_ONLY_CALLS = 1 << 3, /* and nothing that they cause elsewhere */
+    WATCH_SETUP = 1 << 4, /* for an observer that can't wake the threads that are asleep by then */
 };
 
 /* A clock that stands still while the worker or the runner waits for a CPU, and in pauses. */
@@ -40,6 +43,7 @@ struct watcher {
     struct caller caller;
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
+    struct timers *timers;     /* or NULL */
     struct controls controls;
     struct window *before_calls; /* a pause before any call, or NULL */
     double pause_ns;             /* the longest period of a timer that is waited for */

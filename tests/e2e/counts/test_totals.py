@@ -5,8 +5,10 @@ import ctypes
 
 import pytest
 from counting import evaluate, own, total
-from harness import callcost, report
+from harness import PYTHON, callcost, report
 from tracing import program
+
+NONE_AT_ALL = "--expect", "total == 0"
 
 
 @pytest.mark.slow
@@ -223,3 +225,111 @@ def test_so_is_what_it_may_do_for_a_command(tmp_path):
     app = program(tmp_path, RING.replace("FLAGS", "0") + main)
     done = callcost("trace", "--expect", "total.write == 0", "--", app, status=3)
     assert done.stdout == "x" and "io_uring may do that work" in done.stderr
+
+
+@needs_ring
+def test_a_ring_that_the_kernel_polls_leaves_the_total_unknown():
+    setup = RING.replace("FLAGS", "IORING_SETUP_SQPOLL")
+    _, (finding,) = evaluate("c", "submit()", setup, *NONE_AT_ALL, status=3)
+    assert "polls an io_uring" in finding["detail"]
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def python_thread(body):
+    return f"""q = collections.deque(maxlen=9)
+def flush():
+    while True: {body}; q and os.getppid()
+threading.Thread(target=flush, daemon=True).start()"""
+
+
+def c_thread(body):
+    return f"""#include <poll.h>
+#include <sys/timerfd.h>
+volatile int dirty; pthread_t t; long expired; struct itimerspec every = {{{{20}}, {{20}}}};
+void *flush(void *none) {{ for (;;) {{ {body}; if (dirty) getppid(); }} }}
+void callcost_setup(void) {{ pthread_create(&t, 0, flush, 0); usleep(10000); }}"""
+
+
+TIMERFD = (
+    "int fd = timerfd_create(1, 0); timerfd_settime(fd, 0, &every, 0); read(fd, &expired, 8)"
+)
+# Their periods are long, so that none ends during the watch on a busy machine.
+LONG_TIMERS = {
+    "sleep": ("python", "q.append(1)", python_thread("time.sleep(50)")),
+    "event": slow("python", "q.append(1)", python_thread("threading.Event().wait(50)")),
+    "asyncio": slow(
+        "python",
+        "q or q.append(asyncio.get_running_loop().call_later(50, os.getppid)); await now()",
+        "q = []\nasync def now(): pass",
+    ),
+    "alarm": slow("python", "1", "signal.setitimer(signal.ITIMER_REAL, 50, 50)"),
+    "c": ("c", "dirty = 1", c_thread("poll(0, 0, 50000)")),
+    "timerfd": slow("c", "dirty = 1", c_thread(TIMERFD)),
+    "rust": slow(
+        "rust",
+        "1",
+        "std::thread::spawn(|| loop { std::thread::park_timeout(std::time::Duration::from_secs(50)) });",
+    ),
+    "node": ("node", "n++", "let n = 0; setInterval(() => n && process.ppid, 5e4).unref()"),
+    "node, by the call": slow(
+        "node", "t ??= setTimeout(() => process.ppid, 5e4).unref()", "let t"
+    ),
+    "go": slow(
+        "go",
+        "n++",
+        "var n int; func init() { go func() { for range time.Tick(5e10) { os.Getppid() } }() }",
+    ),
+    "java": slow(
+        "java",
+        "n[0]++;",
+        "int[] n = {0}; Executors.newScheduledThreadPool(1)"
+        ".scheduleAtFixedRate(() -> {}, 50, 50, TimeUnit.SECONDS);",
+    ),
+    "ruby": slow("ruby", "n += 1", "n = 0; Thread.new { loop { sleep 50; Process.ppid } }"),
+    "ruby's condition": slow(
+        "ruby",
+        "n += 1",
+        "n = 0; m = Mutex.new; Thread.new { m.synchronize { ConditionVariable.new.wait(m, 50) } }",
+    ),
+}
+
+
+@pytest.mark.parametrize("language, call, setup", LONG_TIMERS.values(), ids=LONG_TIMERS)
+def test_work_may_wait_behind_a_long_timer(language, call, setup):
+    row, (finding,) = evaluate(language, call, setup, *NONE_AT_ALL, status=3)
+    assert "a timer of more than a second" in finding["detail"] and own(row) == {}
+
+
+@pytest.mark.parametrize(
+    "call, setup",
+    [
+        slow("q.append(1)", python_thread("time.sleep(5)")),
+        ("q or q.append(threading.Timer(2, os.getppid).start())", "q = []"),
+    ],
+)
+def test_a_timer_of_a_few_seconds_lets_no_total_pass(call, setup):
+    arguments = "python", call, "--setup", setup, "--no-time", *NONE_AT_ALL, *PYTHON
+    assert callcost("eval", *arguments, status=None).returncode in (1, 3)
+
+
+IDLE = {
+    "python": ("python", "1", "p = concurrent.futures.ThreadPoolExecutor(); p.submit(int).result()"),
+    "c": ("c", "dirty = 1", c_thread("poll(0, 0, -1)")),
+    "node": slow("node", "1", "await fs.promises.stat('/'); http.createServer().listen(0, '127.0.0.1')"),
+    "go": slow("go", "b = make([]byte, 100)", "var b []byte; func init() { go func() { select {} }() }"),
+    "java": slow(
+        "java",
+        "n[0]++;",
+        "int[] n = {0}; var pool = Executors.newCachedThreadPool(); pool.submit(() -> 1).get();"
+        "ForkJoinPool.commonPool().execute(() -> {});",
+    ),
+    "ruby": slow("ruby", "1", "Thread.new {}.join; q = Queue.new; Thread.new { q.pop }"),
+}
+
+
+@pytest.mark.parametrize("language, call, setup", IDLE.values(), ids=IDLE)
+def test_an_idle_pool_and_the_runtimes_timers_leave_the_total_known(language, call, setup):
+    evaluate(language, call, setup, *NONE_AT_ALL)
