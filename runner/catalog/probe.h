@@ -16,7 +16,7 @@ struct program {
     char **env;        /* NAME=VALUE, in every launch */
     char **count_argv; /* in place of argv when counting, to silence timers and helper threads */
     char **count_env;  /* on top of env when counting, likewise */
-    struct runtime_code runtime_code; /* its patterns belong to the runtime's description */
+    struct runtime_code runtime_code; /* its rules belong to the runtime's description */
     /* What it takes for a JIT's last tier to take up a loop, and the code that it calls. */
     unsigned warmup_batches, warmup_calls;
     bool is_native;       /* a build of callcost-worker: it has no runtime, and knows `spin` */

@@ -178,10 +178,7 @@ static bool read_imports(const struct node *map, struct imports *imports, GError
 static bool read_errors(const struct node *map, struct error_patterns *errors, GError **error)
 {
     return node_check_keys(map, "errors",
-                           KEYS("start", "noise", "context", "wrong_form", "no_value",
-                                /* Older folders have this, which is not read. */
-                                "setup_hint"),
-                           error) &&
+                           KEYS("start", "noise", "context", "wrong_form", "no_value"), error) &&
            read_regex(map, "start", &errors->start, error) &&
            read_regex(map, "noise", &errors->noise, error) &&
            read_regex(map, "context", &errors->context, error) &&
@@ -225,19 +222,6 @@ static bool is_true(const struct node *map, const char *key)
     return node && g_strcmp0(node->text, "true") == 0;
 }
 
-static bool read_runtime_code(const struct node *map, struct runtime_code *code, GError **error)
-{
-    code->first_threads = is_true(map, "first_threads");
-    return node_check_keys(
-               map, "runtime_code",
-               KEYS("collector", "scheduler", "event_loop", "first_threads", "finalizers"),
-               error) &&
-           read_regex(map, "collector", &code->collector, error) &&
-           read_regex(map, "scheduler", &code->scheduler, error) &&
-           read_regex(map, "finalizers", &code->finalizers, error) &&
-           read_regex(map, "event_loop", &code->event_loop, error);
-}
-
 static bool read_dialect(const struct node *root, enum dialect *dialect, GError **error)
 {
     const struct node *node = node_get(root, "dialect");
@@ -251,15 +235,17 @@ static bool read_dialect(const struct node *root, enum dialect *dialect, GError 
 
 static bool read_runtime(const struct node *root, struct runtime *runtime, GError **error)
 {
+    if (node_get(root, "runtime_code"))
+        return node_fail(node_get(root, "runtime_code"), error,
+                         "the patterns of runtime_code are no longer read; write them as rules in "
+                         "owners.yml beside this file, as in 'owners: {\"gc_*\": collector}' (see "
+                         "porting.md)");
     runtime->separate_setups = is_true(root, "separate_setups");
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "fixed_env", "tool_env", "explain", "inert", "forms", "setup_forms",
                                 "imports", "before_forms", "dialect", "errors", "separate_setups",
-                                "runtime_code", "warmup_batches", "warmup_calls", "users",
-                                "project", RECIPE_KEYS,
-                                /* Older folders have these, which are not read. */
-                                "housekeeping", "warmup_ms"),
+                                "warmup_batches", "warmup_calls", "users", "project", RECIPE_KEYS),
                            error) &&
            require(root, KEYS("title", "install", "find", "version", "files", "load"), error) &&
            node_get_text(root, "title", &runtime->title, error) &&
@@ -280,7 +266,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
             read_forms(root, "before_forms", runtime->before_forms, error)) &&
            read_imports(node_get(root, "imports"), &runtime->imports, error) &&
            read_errors(node_get(root, "errors"), &runtime->errors, error) &&
-           read_runtime_code(node_get(root, "runtime_code"), &runtime->code, error) &&
+           runtime_code_read(runtime->folder, &runtime->code, error) &&
            read_number(root, "warmup_batches", &runtime->warmup_batches, error) &&
            read_number(root, "warmup_calls", &runtime->warmup_calls, error) &&
            read_recipes(root, runtime->recipes, error);
@@ -338,25 +324,15 @@ void runtime_free(struct runtime *runtime)
                      imports->unused_put, imports->fallback_put};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    GRegex *regexes[] = {runtime->inert,
-                         imports->hoist,
-                         imports->unused,
-                         errors->start,
-                         errors->noise,
-                         errors->wrong_form,
-                         errors->no_value,
-                         runtime->code.collector,
-                         runtime->code.scheduler,
-                         runtime->code.event_loop,
-                         runtime->code.finalizers,
-                         imports->missing,
-                         imports->missing_at_last,
-                         imports->fallback,
-                         errors->context};
+    GRegex *regexes[] = {runtime->inert,    imports->hoist,   imports->unused,
+                         errors->start,     errors->noise,    errors->wrong_form,
+                         errors->no_value,  imports->missing, imports->missing_at_last,
+                         imports->fallback, errors->context};
     for (size_t i = 0; i < G_N_ELEMENTS(regexes); i++)
         free_regex(regexes[i]);
     for (int kind = 0; kind < RECIPE_KINDS; kind++)
         clear_recipe(&runtime->recipes[kind]);
+    runtime_code_clear(&runtime->code);
     g_strfreev(runtime->find);
     g_strfreev(runtime->needs);
     g_strfreev(runtime->tool_env);

@@ -67,10 +67,10 @@ static void recognize(const struct caller *caller, const struct thread *thread,
                              (code->event_loop && site->origin == AFTER_CALLS));
         return;
     }
-    enum code_owner owner = owner_of_code(code, entry, site->stack, thread->is_runtimes);
-    bool awaits = owner == EVENT_LOOPS_CODE && site->origin == IN_CALLS;
+    enum code_owner owner = owner_in_call(code, entry, site->stack, thread->is_runtimes);
+    bool awaits = owner == OWNER_EVENT_LOOP && site->origin == IN_CALLS;
     window->awaited |= awaits;
-    site->is_runtimes = owner != CALLS_CODE && !awaits;
+    site->is_runtimes = owner != OWNER_PROGRAM && !awaits;
 }
 
 /* Sets `stack` if it takes one to tell. */

@@ -1,5 +1,9 @@
 #include "count/recognition.h"
 
+#include "base/sysent.h"
+
+#include <fnmatch.h>
+
 static GHashTable *learnt;
 
 const struct frame *caller_of_library(const struct stack *stack)
@@ -27,30 +31,121 @@ void learn_runtimes_site(const char *name, const struct stack *stack)
         g_hash_table_add(learnt, key);
 }
 
-static bool matches(const GRegex *pattern, const GString *text)
+/* After its last frame, a stack has one that tells how it ends. */
+static struct frame frame_at(const struct stack *stack, size_t at)
 {
-    return pattern && g_regex_match(pattern, text->str, 0, NULL);
+    if (at == stack->depth)
+        return (struct frame){.function = stack->is_cut ? "?" : "START", .object = "?"};
+    const struct frame *frame = stack->frames[at];
+    return (struct frame){.function = frame->function ? frame->function : "?",
+                          .object = frame->object ? frame->object : "?"};
 }
 
-enum code_owner owner_of_code(const struct runtime_code *code, const struct event *entry,
+/* A command has many deep stacks, and the first letters decide nearly always. */
+static bool text_fits(const char *glob, const char *text)
+{
+    for (; *glob != '*' && *glob != '['; glob++, text++)
+        if (*glob != *text || !*glob)
+            return *glob == *text;
+    return g_str_equal(glob, "*") || fnmatch(glob, text, 0) == 0;
+}
+
+static bool frame_fits(const GArray *globs, struct frame frame)
+{
+    for (guint i = 0; i < globs->len; i++) {
+        const struct frame_glob *glob = &g_array_index(globs, struct frame_glob, i);
+        if (text_fits(glob->object, frame.object) && text_fits(glob->function, frame.function))
+            return true;
+    }
+    return false;
+}
+
+/* Every runtime gets to the kernel through these. */
+static bool is_of_system(struct frame frame)
+{
+    return g_str_has_prefix(frame.object, "libc.so") || g_str_has_prefix(frame.object, "ld-musl") ||
+           g_str_has_prefix(frame.object, "libstdc++") || g_str_has_prefix(frame.object, "[vdso");
+}
+
+/* The place of the first frame that is neither the system's nor the runtime's. */
+static size_t reach_of(const struct runtime_code *code, const struct stack *stack,
+                       bool *meets_runtime)
+{
+    size_t at = 0;
+    for (; at < stack->depth; at++) {
+        struct frame frame = frame_at(stack, at);
+        if (is_of_system(frame))
+            continue;
+        if (!frame_fits(code->frames, frame))
+            break;
+        *meets_runtime = true;
+    }
+    return at;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the chain is long
+static bool chain_fits(const GPtrArray *chain, guint link, const struct stack *stack, size_t at)
+{
+    if (link == chain->len)
+        return true;
+    const GArray *globs = chain->pdata[link];
+    bool is_gap = globs->len == 0;
+    for (; at <= stack->depth && (is_gap || frame_fits(globs, frame_at(stack, at))); at++)
+        if (chain_fits(chain, link + 1, stack, is_gap ? at : at + 1))
+            return true;
+    return false;
+}
+
+static bool applies(const struct owner_rule *rule, const char *const *facts)
+{
+    for (; rule->when && *facts; facts++)
+        if (g_strv_contains((const char *const *)rule->when, *facts))
+            return true;
+    return !rule->when;
+}
+
+static enum code_owner owner_by_rules(const struct runtime_code *code, const struct stack *stack,
+                                      size_t reach, const char *const *facts)
+{
+    for (guint i = 0; i < code->rules->len; i++) {
+        const struct owner_rule *rule = code->rules->pdata[i];
+        if (!applies(rule, facts))
+            continue;
+        bool starts_with_gap = ((const GArray *)rule->chain->pdata[0])->len == 0;
+        for (size_t at = 0; at <= (starts_with_gap ? 0 : reach); at++)
+            if (chain_fits(rule->chain, 0, stack, at))
+                return rule->owner;
+    }
+    return OWNER_PROGRAM;
+}
+
+enum code_owner owner_in_call(const struct runtime_code *code, const struct event *entry,
                               const struct stack *stack, bool on_first_thread)
 {
+    if (!code->rules)
+        return OWNER_PROGRAM;
     g_autofree char *key = learnt && code->collector ? caller_key(entry->name, stack) : NULL;
     if (key && g_hash_table_contains(learnt, key))
-        return RUNTIMES_CODE;
-    g_autoptr(GString) text =
-        g_string_append(g_string_new(entry->name), entry->only_wakes ? " wake\n" : "\n");
-    for (size_t i = 0; i < stack->depth; i++) {
-        const struct frame *frame = stack->frames[i];
-        g_string_append_printf(text, "%s@%s\n", frame->function ? frame->function : "?",
-                               frame->object ? frame->object : "?");
+        return OWNER_COLLECTOR;
+    const char *facts[] = {entry->name, entry->only_wakes ? WHEN_WAKE : entry->name,
+                           on_first_thread ? WHEN_FIRST_THREAD : NULL, NULL};
+    bool meets_runtime = false;
+    return owner_by_rules(code, stack, reach_of(code, stack, &meets_runtime), facts);
+}
+
+enum code_owner owner_in_command(const GArray *codes, const char *name, const struct stack *stack)
+{
+    for (guint i = 0; codes && stack && i < codes->len; i++) {
+        const struct runtime_code *code = &g_array_index(codes, struct runtime_code, i);
+        bool meets_runtime = false;
+        size_t reach = code->rules ? reach_of(code, stack, &meets_runtime) : 0;
+        if (!meets_runtime)
+            continue;
+        bool is_plain = !(sysent_of(name)->traits & (SYSCALL_PACED | SYSCALL_PER_THREAD));
+        const char *facts[] = {name, is_plain ? WHEN_COMMAND : NULL, NULL};
+        return owner_by_rules(code, stack, reach, facts);
     }
-    g_string_append(text, stack->is_cut ? "?@?\n" : "");
-    if (on_first_thread && !matches(code->finalizers, text))
-        return RUNTIMES_CODE;
-    if (matches(code->collector, text) || matches(code->scheduler, text))
-        return RUNTIMES_CODE;
-    return matches(code->event_loop, text) ? EVENT_LOOPS_CODE : CALLS_CODE;
+    return OWNER_PROGRAM;
 }
 
 enum goroutine goroutine_of(const struct stack *stack)

@@ -9,10 +9,10 @@
 /* The first frame outside the object that made the system call, or NULL. */
 const struct frame *caller_of_library(const struct stack *stack);
 
-enum code_owner { CALLS_CODE, RUNTIMES_CODE, EVENT_LOOPS_CODE };
-
-enum code_owner owner_of_code(const struct runtime_code *code, const struct event *entry,
+enum code_owner owner_in_call(const struct runtime_code *code, const struct event *entry,
                               const struct stack *stack, bool on_first_thread);
+/* By the first of `codes` (struct runtime_code) whose frames the stack has. Both may be NULL. */
+enum code_owner owner_in_command(const GArray *codes, const char *name, const struct stack *stack);
 
 /* For a runtime without symbols, which was made to do its own work and nothing else: the function
  * that had the C library make this system call is the runtime's, for the rest of the run. */

@@ -144,7 +144,7 @@ static bool is_timer(const struct timers *timers, const struct wait_site *site)
             if (g_strcmp0(stack->whole[i]->function, known_waits[k].function) == 0)
                 return known_waits[k].is_timer;
     return !site->is_pools &&
-           owner_of_code(timers->code, &site->entry, stack, false) != RUNTIMES_CODE;
+           !owner_is_runtime(owner_in_call(timers->code, &site->entry, stack, false));
 }
 
 static gboolean waits_for_timer(void *id, void *thread, void *timers)

@@ -177,10 +177,9 @@ static double yardstick(void)
 
 struct report *fake_measure(struct fake_machine *fake_machine, const struct script *scripts)
 {
-    g_autoptr(GRegex) collector = g_regex_new("collect", 0, 0, NULL);
     const struct program program = {.is_native = true,
                                     .warmup_calls = fake_machine->warmup_calls,
-                                    .runtime_code.collector = collector};
+                                    .runtime_code.collector = true};
     g_autoptr(GRand) seeded = g_rand_new_with_seed(fake_machine->seed);
     chance = seeded;
     machine = fake_machine;

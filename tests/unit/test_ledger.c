@@ -1,6 +1,7 @@
 /* Recorded events into counts. */
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/yaml.h"
 #include "count/attribution.h"
 #include "count/sites.h"
 #include "count/summary.h"
@@ -42,9 +43,12 @@ static const struct stack *recorded_stack(void *data, const struct event *entry)
 static void start(bool has_stacks)
 {
     static struct runtime_code code;
-    if (!code.collector) {
-        code.collector = g_regex_new("^collect@", G_REGEX_MULTILINE, 0, NULL);
-        code.event_loop = g_regex_new("^poll_events@", G_REGEX_MULTILINE, 0, NULL);
+    if (!code.rules) {
+        const char *text =
+            "owners: {first-thread in *: collector, collect: collector, poll_events: event_loop}";
+        struct document *document = document_parse("owners.yml", text, strlen(text), NULL);
+        assert_true(runtime_code_parse(document->root, &code, NULL));
+        document_free(document);
     }
     caller_init(&recording.caller, CALLER, CALLER, code);
     ledger_init(&recording.ledger, (struct lookups){.stack = has_stacks ? recorded_stack : NULL},

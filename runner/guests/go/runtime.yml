@@ -177,23 +177,3 @@ env: {GOTRACEBACK: none}
 # Tracing slows the loop so much that the scheduler would keep interrupting it with signals.
 count_env: {GODEBUG: "$GODEBUG,asyncpreemptoff=1"}
 load: [$unit, $number, $answer]
-
-runtime_code:
-  collector: |
-    (?x) (?(DEFINE) (?<inside> (?: runtime[./] | internal/runtime/ | time\.now@ ) .*\n ) )
-    \A .*\n (?: .*@(?: libc\.so | \[vdso ).*\n )*+
-    # the start of a thread and the mapping of memory, which cgo leaves to the C library
-    (?: \z | threadentry@ | x?_cgo_(?: thread | sys_thread | try_pthread | m(?:un)?map | sigaction )
-    # what has no other code above it
-    | (?&inside)++ \z
-    # the heap's memory, even while the goroutine waits
-    | (?&inside)*? runtime\.sys(?: Alloc | Map | Reserve | Unused | Used | Free )
-    # not the call's own wait for a timer or the network. One for a channel or a lock takes the
-    # kernel only where it ends in those; otherwise the thread goes on with the other goroutine
-    | (?! (?= (?:.*\n)* runtime\.main@ )
-          (?: (?&inside)*? runtime\.gopark@.*\n (?: time\.Sleep | runtime\.netpollblock )@
-            | (?&inside)*? runtime\.netpoll@.*\n (?&inside)*? runtime\.gopark@.*\n
-              (?: runtime\.(?: gopark | chan | select | sema ).*\n )*+ (?! runtime\. ) . ) )
-      # but the heap, the scheduler and whatever else runs on the runtime's own stack
-      (?&inside)*? runtime\.(?: systemstack | mcall | mallocgc | gc[A-Z] | wb[A-Z] | (?:un)?lock2
-                              | \w*(?: enter | exit )syscall | wake | \w*[sS]igtramp ) )

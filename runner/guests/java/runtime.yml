@@ -173,7 +173,11 @@ start:
   - -cp
   - $class_path
   - callcost.Worker
-count_options: [-XX:+BackgroundCompilation]
+# It starts its own threads at once, so that any later one is the program's.
+count_options:
+  - -XX:+BackgroundCompilation
+  - -XX:-UseDynamicNumberOfCompilerThreads
+  - -XX:-UseDynamicNumberOfGCThreads
 env: {LC_CTYPE: C.UTF-8}
 load: [callcost_unit$unit, $number, $answer, $has_before]
 users:
@@ -189,27 +193,5 @@ users:
   # Any class on the class path may have changed.
   rebuild_if: always
 
-runtime_code:
-  first_threads: true
-  # Java code, and libraries under it that are not the virtual machine
-  finalizers: '\A.*\n(?:(?!.*@libjvm\.so$).*\n)*\?@\?$'
-  collector: |
-    (?x) \A .*\n (?: .*@(?: libc\.so | libstdc | \[vdso ).*\n )*+
-    # the start and the end of a thread, and the return from a signal
-    (?: \z
-    # the virtual machine, but for the services, the locks and the clock that code asks of it
-    | (?! (?: .*@libjvm\.so\n )*? (?: JVM_(?!handle) | Unsafe_ | ObjectMonitor::e(?:nter|xit) ) )
-      (?! os::javaTime\w+@.*\n \?@\? ) .*@libjvm\.so\n
-    # its safepoints, heap, compiler and own locks, within those too
-    | (?: .*@libjvm\.so\n )*?
-      (?: Safepoint | Handshake | MemAllocator | CompileBroker | VMThread::execute | Mutex::
-        | Monitor:: | os::(?: malloc | realloc | free ) ) )
-    # the classes that its compiler loads, through whichever library
-    | ^ CompileBroker::compile_method@
-    # the C allocator's heap: the collector decides when memory comes back to it
-    | \A (?: brk | mprotect | madvise )\n (?: .*@libc\.so.*\n )*? (?: [mc]alloc | realloc | free )@
-    # unlocking one of its own locks leaves no frame of its own
-    | \A futex\ wake\n (?: \?@libc\.so.*\n )++
-      (?! .*(?: [Pp]ark | PlatformEvent | Monitor | Sleep | Interrupt ) ) .*@libjvm\.so
 warmup_batches: 150
 warmup_calls: 20000

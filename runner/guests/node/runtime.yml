@@ -102,25 +102,5 @@ load: [$build/callcost_unit$unit.js, $number, $answer, $has_before, $function, $
 users:
   define: {search_in: $project}
 
-runtime_code:
-  collector: |
-    (?x)
-    # V8's heap, whatever it calls, and the threads and tasks that work for V8
-      ^ (?: v8::internal:: (?: Heap | \w*(?:Alloc|Sweep|Mark)\w* ) | cppgc | heap::base ) ::
-    | ^ node::.* (?: PlatformWorkerThread | DelayedTaskScheduler | ForegroundTask )
-    | ^ uv_\w+@libuv.*\n (?: \?@libnode.*\n )+ (?: .*@libc\.so.*\n )+ \z
-    # the rest of V8 and its task queues, but for the clock and the waiting that code asks of it
-    | \A .*\n (?: (?: v8::(?!internal) | std:: | uv_ | node::\w*(?:Platform|Task) ) .*\n
-                | .*@(?: libc\.so | libstdc | libuv | \[vdso ) .*\n )*+
-      (?: v8::internal::(?! \w*Date | Builtin_ | \w*Futex | \w*Arguments | Execution | \(anon )
-        | v8::internal::\(anonymous\ namespace\)::(?! Invoke | HandleApi | \w*Date | DoWait ) )
-    # the C allocator's heap: the collector decides when memory comes back to it
-    | \A (?: brk | mprotect | madvise )\n (?: .*@libc\.so.*\n )*? (?: [mc]alloc | realloc | free )@
-    | ^ (?: [mc]alloc | realloc | free | posix_memalign ) @libc\.so .*\n
-      (?: .*@libstdc.*\n )* .*@(?:lib)?node
-  event_loop: |
-    (?x) \A (?: epoll_p?wait | read | clock_gettime ) \n
-    (?: .*@(?: libc\.so | \[vdso ).*\n | uv__(?: io_poll | async_io | hrtime ).*\n | \?@libuv.*\n )+
-    uv_run@
 warmup_batches: 150
 warmup_calls: 20000

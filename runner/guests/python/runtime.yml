@@ -112,14 +112,6 @@ load: [$build/callcost_unit$unit.code, $number, $answer, $search_in]
 users:
   define: {options: "", search_in: $project}
 
-# Memory is freed as its last reference goes, so what the allocator asks for is the call's.
-runtime_code:
-  # The interpreter's lock, whose unlocking leaves no frame. The code's own locks are semaphores.
-  scheduler: |
-    (?x) ^ (?: take | drop )_gil
-    | (?: \A futex\ wake\n (?: \?@libc\.so.*\n )+ | ^ pthread_(?: cond | mutex )_.*\n )
-      .*@(?:lib)?python[\d.]*t?(?:\.so.*)?$
-  event_loop: '\Aepoll_p?wait\n'
 # Enough for the interpreter to specialise the loop.
 warmup_batches: 12
 warmup_calls: 100

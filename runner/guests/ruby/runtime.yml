@@ -137,18 +137,5 @@ load: [$build/callcost_unit$unit.rb, $number, $answer, $has_before, $search_in]
 users:
   define: {options: "", search_in: $project}
 
-# A Ruby without symbols has the rest of this found by the worker's `rehearse`.
-runtime_code:
-  collector: |
-    (?x) ^ (?: [mc]alloc | realloc | free | posix_memalign ) @libc\.so .*\n .*@(?:lib)?ruby
-    # the C allocator's heap: the collector decides when memory comes back to it
-    | \A (?: brk | mprotect | madvise )\n (?: .*@libc\.so.*\n )*? (?: [mc]alloc | realloc | free )@
-  scheduler: |
-    (?x) ^ (?: timer_thread_func | signal_communication_pipe | thread_sched_to_running
-             | rb_native_mutex_ )
-    # the interpreter's lock, whose unlocking leaves no frame; but not a wait that code asks for
-    | \A (?! (?: .*\n )* (?: \w*sleep | do_mutex_lock ) )
-      (?: futex\ wake\n (?: \?@libc\.so.*\n )+
-        | (?: .*\n )+? (?: pthread_(?: cond | mutex )_ | sched_yield ) .*\n ) .*@(?:lib)?ruby
 warmup_batches: 40
 warmup_calls: 100

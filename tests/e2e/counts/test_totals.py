@@ -6,7 +6,8 @@ import ctypes
 import pytest
 from counting import evaluate, own, total
 from harness import PYTHON, callcost, report
-from tracing import program
+from tracing import program, strace_counts
+from workshop import run
 
 NONE_AT_ALL = "--expect", "total == 0"
 
@@ -333,3 +334,24 @@ IDLE = {
 @pytest.mark.parametrize("language, call, setup", IDLE.values(), ids=IDLE)
 def test_an_idle_pool_and_the_runtimes_timers_leave_the_total_known(language, call, setup):
     evaluate(language, call, setup, *NONE_AT_ALL)
+
+
+THREADS = """class App { public static void main(String[] words) throws Exception {
+    for (int i = Integer.parseInt(words[0]); i > 0; i--) { %s } } }"""
+
+
+@pytest.mark.slow
+def test_the_start_and_the_end_of_a_java_thread_are_in_the_total(tmp_path):
+    call = "var t = new Thread(() -> {}); t.start(); t.join();"
+    (tmp_path / "App.java").write_text(THREADS % call)
+    run("javac", "App.java", cwd=tmp_path)
+    once, twice = (strace_counts(tmp_path, "java", "App", n) for n in (500, 1000))
+    rates = {name: (twice[name][0] - once.get(name, [0])[0]) / 500 for name in twice}
+    row, _ = evaluate("java", call)
+
+    def whole(counts):  # strace -c leaves out exit, which never returns
+        rounded = {name: round(count) for name, count in counts.items()}
+        return {n: c for n, c in rounded.items() if c and n not in ("futex", "exit")}
+
+    assert whole(total(row)) == whole(rates)
+    assert sum(whole(rates).values()) > 15

@@ -189,6 +189,32 @@ def test_a_mistake_in_a_runtimes_folder_is_named_with_its_line(with_bash):
     assert "runtime.yml:3: unknown key 'fnid'" in row["reason"]
 
 
+@pytest.mark.parametrize(
+    "file, text, cause",
+    [
+        ("runtime.yml", "runtime_code: {collector: ^gc}", "as rules in owners.yml"),
+        ("runtime.yml", "warmup_ms: 20", "unknown key 'warmup_ms'"),
+        ("owners.yml", "owners:\n  gc_*: mine", "owners.yml:2: an owner is program"),
+    ],
+)
+def test_what_a_runtimes_folder_says_is_never_ignored(with_bash, file, text, cause):
+    program, folder = with_bash
+    with open(folder / file, "a") as description:
+        print(text, file=description)
+    assert cause in rows("file/bash", program=program, status=3)["file/bash"]["reason"]
+
+
+def test_a_new_runtime_says_which_code_is_its_own(with_bash):
+    program, folder = with_bash
+    call = "eval", "bash", "((++n % 10)) || test -r /", "--no-time"
+    before = rows(*call, program=program)["eval/bash/1"]["syscalls"]
+    rule = '"faccessat2 in ... < test_builtin | test_command": collector'
+    (folder / "owners.yml").write_text(f"owners:\n  {rule}\n")
+    after = rows(*call, program=program)["eval/bash/1"]["syscalls"]
+    assert (list(before["by_name"]), after["by_name"]) == (["faccessat2"], {})
+    assert list(after["runtime_on_thread"]) == ["faccessat2"]
+
+
 @pytest.mark.slow
 def test_ruby_began_caching_its_pid():
     new = os.environ["CALLCOST_TEST_RUBY34"]
