@@ -14,7 +14,7 @@ static _Thread_local struct byte_buffer *buffer;
 
 static pthread_key_t at_thread_end;
 
-/* One far process runs the threads of every probe and every number of copies. */
+/* One remote process runs the threads of every probe and every number of copies. */
 static void close_devices(void *unused)
 {
     (void)unused;

@@ -19,7 +19,7 @@ struct identity {
     char facts[IDENTITY_FACTS][128];
 };
 
-/* Their names on the line from a far worker. */
+/* Their names on the line from a remote worker. */
 extern const char *const identity_names[IDENTITY_FACTS];
 
 /* Read once, and kept. */

@@ -37,14 +37,14 @@ static struct build c32 = {
               "build it again",
 };
 
-static const struct far_worker *far;
+static const struct remote_worker *remote;
 static const char lacks_libffi[] =
-    "the far worker was built without libffi, and can't load libraries; install libffi's "
+    "the remote worker was built without libffi, and can't load libraries; install libffi's "
     "headers there, then build it again";
 
-void native_use_far(const struct far_worker *worker)
+void native_use_remote(const struct remote_worker *worker)
 {
-    far = worker;
+    remote = worker;
 }
 
 static const struct program *program_of(struct build *build)
@@ -91,20 +91,20 @@ static char *version_of(const struct identity *identity)
 }
 
 /* There is only one build, so none of musl, and one for 32 bits only if it is that itself. */
-static void add_far_builtins(GPtrArray *probes)
+static void add_remote_builtins(GPtrArray *probes)
 {
-    g_autofree char *version = version_of(&far->identity);
-    for (char **row = far->probes; row[0] && row[1]; row += 2)
+    g_autofree char *version = version_of(&remote->identity);
+    for (char **row = remote->probes; row[0] && row[1]; row += 2)
         if (probe_check_id(row[0], NULL) && g_utf8_validate(row[1], -1, NULL) &&
-            (far->pointer_size == 4 || !g_str_equal(id_split(row[0]).runtime, "c32")))
+            (remote->pointer_size == 4 || !g_str_equal(id_split(row[0]).runtime, "c32")))
             add_builtin(probes, row[0], &(struct callcost_probe){.id = row[0], .call = row[1]},
                         &own, version);
 }
 
 void native_add_builtins(GPtrArray *probes)
 {
-    if (far) {
-        add_far_builtins(probes);
+    if (remote) {
+        add_remote_builtins(probes);
         return;
     }
     g_autofree char *version = version_of(identity_own());
@@ -171,12 +171,12 @@ static bool list_in_worker(GPtrArray *probes, const char *path,
     return listed;
 }
 
-static bool list_far(GPtrArray *probes, const char *path, GError **error)
+static bool list_remote(GPtrArray *probes, const char *path, GError **error)
 {
-    if (!far->has_libffi)
+    if (!remote->has_libffi)
         return fail(error, EXIT_USAGE, "%s", lacks_libffi);
     g_autofree char *there = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
-    g_auto(GStrv) fields = far->list(there, error);
+    g_auto(GStrv) fields = remote->list(there, error);
     for (size_t i = 1; fields && fields[0] && fields[i] && fields[i + 1]; i += 2)
         add_library_row(probes, there, fields[0], fields[i], fields[i + 1]);
     return fields != NULL;
@@ -184,7 +184,7 @@ static bool list_far(GPtrArray *probes, const char *path, GError **error)
 
 char *native_library_path(const char *path)
 {
-    if (far)
+    if (remote)
         return g_strdup(path);
     g_autofree char *folder = g_path_is_absolute(path) ? g_strdup("") : g_get_current_dir();
     return g_build_filename(folder, path + (g_str_has_prefix(path, "./") ? 2 : 0), NULL);
@@ -193,8 +193,8 @@ char *native_library_path(const char *path)
 bool native_add_library(GPtrArray *probes, const char *path, const struct catalog_options *options,
                         GError **error)
 {
-    if (far)
-        return list_far(probes, path, error);
+    if (remote)
+        return list_remote(probes, path, error);
     g_autofree char *absolute = native_library_path(path);
     return options->in_process ? list_in_process(probes, absolute, error)
                                : list_in_worker(probes, absolute, options, error);
@@ -203,10 +203,11 @@ bool native_add_library(GPtrArray *probes, const char *path, const struct catalo
 /* Why there is rightly no Rust library, or NULL. */
 static const char *why_no_rust(void)
 {
-    if (far && !far->has_libffi)
+    if (remote && !remote->has_libffi)
         return lacks_libffi;
-    if (far)
-        return far->rust_library ? NULL : "there is no libcallcost_rust.so beside the far worker";
+    if (remote)
+        return remote->rust_library ? NULL
+                                    : "there is no libcallcost_rust.so beside the remote worker";
 #ifdef CALLCOST_STATIC_WORKER
     return "the worker is linked statically, and can't load the Rust library";
 #else
@@ -219,7 +220,7 @@ bool native_add_rust(GPtrArray *probes, const struct catalog_options *options, G
     if (why_no_rust())
         return fail(error, EXIT_FAULT, "%s", why_no_rust());
     g_autofree char *path =
-        far ? g_strdup(far->rust_library) : paths_own_file("libcallcost_rust.so");
+        remote ? g_strdup(remote->rust_library) : paths_own_file("libcallcost_rust.so");
     if (native_add_library(probes, path, options, error))
         return true;
     g_prefix_error(error, "can't load the Rust library: ");
@@ -228,13 +229,14 @@ bool native_add_rust(GPtrArray *probes, const struct catalog_options *options, G
 
 bool native_check_ffi(GError **error)
 {
-    if (far && !far->has_libffi)
+    if (remote && !remote->has_libffi)
         return fail(error, EXIT_FAULT, "%s", lacks_libffi);
-    if (far && far->pointer_size != sizeof(void *))
-        return fail(error, EXIT_FAULT,
-                    "the far worker's pointers have %g bytes and this machine's %zu, so the types "
-                    "of a declaration would be misread",
-                    far->pointer_size, sizeof(void *));
+    if (remote && remote->pointer_size != sizeof(void *))
+        return fail(
+            error, EXIT_FAULT,
+            "the remote worker's pointers have %g bytes and this machine's %zu, so the types "
+            "of a declaration would be misread",
+            remote->pointer_size, sizeof(void *));
     return true;
 }
 

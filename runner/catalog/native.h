@@ -6,7 +6,7 @@
 #include "identity.h"
 
 /* A worker on another system, as it describes itself. */
-struct far_worker {
+struct remote_worker {
     struct identity identity;
     char **probes; /* the id and the call of each, in turn */
     bool has_libffi;
@@ -17,7 +17,7 @@ struct far_worker {
 };
 
 /* From now on, probes and libraries are those of that worker, which must outlive the catalog. */
-void native_use_far(const struct far_worker *worker);
+void native_use_remote(const struct remote_worker *worker);
 
 /* callcost-worker. It lives as long as the runner. */
 const struct program *native_program(void);
@@ -26,7 +26,7 @@ const struct program *native_program(void);
 void native_add_builtins(GPtrArray *probes);
 
 /* The absolute path, which the caller frees. Given a bare name, the loader would search the
- * system's folders and not this one. A far worker's path stays as it is. */
+ * system's folders and not this one. A remote worker's path stays as it is. */
 char *native_library_path(const char *path);
 
 /* Appends a library's probes. Fails with the loader's own words. */
@@ -36,7 +36,7 @@ bool native_add_library(GPtrArray *probes, const char *path, const struct catalo
 /* Likewise for callcost's own Rust library. */
 bool native_add_rust(GPtrArray *probes, const struct catalog_options *options, GError **error);
 
-/* Fails where a far worker can't make the calls of `ffi`. */
+/* Fails where a remote worker can't make the calls of `ffi`. */
 bool native_check_ffi(GError **error);
 
 /* A row in place of a Rust probe, when the library could not be read. */

@@ -36,22 +36,22 @@ static const struct languages no_languages = {.open = open_no_guests,
 static bool refuse_what_cannot_apply(const struct options *options, GError **error)
 {
     static const char no_tracing[] = "nothing can be traced at the far end";
-    static const char no_toolchain[] = "the far worker has no toolchains, and runs no commands";
+    static const char no_toolchain[] = "the remote worker has no toolchains, and runs no commands";
     const struct {
         bool is_given;
         const char *option, *why;
     } refusals[] = {
-        {options->no_time, "--no-time", "the far worker only times, which would leave nothing"},
+        {options->no_time, "--no-time", "the remote worker only times, which would leave nothing"},
         {options->no_vdso, "--no-vdso", no_tracing},
         {options->explain, "--explain", no_tracing},
-        {options->detail, "--detail", "the far kernel's accounts and counters can't be read"},
+        {options->detail, "--detail", "the remote kernel's accounts and counters can't be read"},
         {options->in_process, "--in-process", "that would time the calls on this machine"},
         {options->file != NULL, "--file", no_toolchain},
         {*options->runtimes != NULL, "--runtime", no_toolchain},
         {*options->env != NULL, "--env",
-         "callcost doesn't start the far worker; put `env NAME=VALUE` before it in the command"},
+         "callcost doesn't start the remote worker; put `env NAME=VALUE` before it in the command"},
         {*options->versus != NULL, "--versus",
-         "one far process serves the whole run; make a report under each condition, and use "
+         "one remote process serves the whole run; make a report under each condition, and use "
          "callcost compare"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
@@ -77,7 +77,7 @@ bool remote_begin(const struct options *options, struct catalog_options *catalog
         remote_end();
         return false;
     }
-    native_use_far(remote_worker());
+    native_use_remote(remote_worker());
     catalog->languages = &no_languages;
     return true;
 }
@@ -88,7 +88,7 @@ void remote_explain_selection(const struct options *options, GError **error)
         return;
     g_autoptr(GError) cause = g_steal_pointer(error);
     fail(error, cause->code,
-         "%s\nWith --remote there are only the far worker's own probes, in C and Rust; --all "
+         "%s\nWith --remote there are only the remote worker's own probes, in C and Rust; --all "
          "runs each of them",
          cause->message);
 }

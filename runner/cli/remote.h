@@ -6,8 +6,8 @@
 #include "cli/options.h"
 #include "measure/measure.h"
 
-/* Refuses the options that can't apply, reaches the far worker, and makes its probes the ones that
- * a catalog with these options has. */
+/* Refuses the options that can't apply, reaches the remote worker, and makes its probes the ones
+ * that a catalog with these options has. */
 bool remote_begin(const struct options *options, struct catalog_options *catalog, GError **error);
 
 /* Adds to the error of a pattern that selects nothing. */

@@ -193,8 +193,8 @@ json_t *machine_describe(int cpu)
     return describe(identity_own(), allowed, cpu, cpu_kinds(), public_variables());
 }
 
-json_t *machine_describe_far(const struct identity *identity, const GArray *allowed, int cpu,
-                             const struct sysfile_source *files)
+json_t *machine_describe_remote(const struct identity *identity, const GArray *allowed, int cpu,
+                                const struct sysfile_source *files)
 {
     sysfile_set_source(files);
     json_t *machine = describe(identity, allowed, cpu, NULL, NULL);

@@ -12,11 +12,11 @@ void sysfile_set_root(const char *folder)
     root = folder;
 }
 
-static const struct sysfile_source *far;
+static const struct sysfile_source *other_system;
 
 void sysfile_set_source(const struct sysfile_source *source)
 {
-    far = source;
+    other_system = source;
 }
 
 G_GNUC_PRINTF(1, 0) static char *path_from(const char *format, va_list values)
@@ -41,7 +41,7 @@ static char *read_own_file(const char *path)
 
 static char *read_text(const char *path)
 {
-    g_autofree char *text = far ? far->text(path) : read_own_file(path);
+    g_autofree char *text = other_system ? other_system->text(path) : read_own_file(path);
     return text ? g_strstrip(g_utf8_make_valid(text, -1)) : NULL;
 }
 
@@ -72,8 +72,8 @@ char **sysfile_names(const char *path_format, ...)
     va_start(values, path_format);
     g_autofree char *path = path_from(path_format, values);
     va_end(values);
-    if (far)
-        return far->names(path);
+    if (other_system)
+        return other_system->names(path);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     if (!folder)
         return NULL;

@@ -48,31 +48,33 @@ static const char *objection(const struct run *run, struct worker *worker, struc
     g_autofree char *next = kind == ANSWER_ADVANCING || kind == ANSWER_CHANGING
                                 ? next_answer(worker, job, answer)
                                 : NULL;
-    const struct whereabouts *far = worker->channel->far;
+    const struct whereabouts *remote = worker->channel->remote;
     switch (kind) {
     case ANSWER_PID:
-        return number == (far ? far->pid : worker->channel->pid) ? NULL : "the worker's process id";
+        return number == (remote ? remote->pid : worker->channel->pid) ? NULL
+                                                                       : "the worker's process id";
     case ANSWER_PARENT:
-        return number == (far                     ? far->parent
+        return number == (remote                  ? remote->parent
                           : run->plan->in_process ? getppid()
                                                   : getpid())
                    ? NULL
                    : "its parent's process id";
     case ANSWER_UID:
-        return number == (far ? far->uid : getuid()) ? NULL : "the user's id";
+        return number == (remote ? remote->uid : getuid()) ? NULL : "the user's id";
     case ANSWER_ADVANCING:
         return next && number_in(next) > number ? NULL : "a clock that advances";
     case ANSWER_NOW:
-        return fabs(number - (far ? far->now : (double)time(NULL))) < 86400 ? NULL
-                                                                            : "the present time";
+        return fabs(number - (remote ? remote->now : (double)time(NULL))) < 86400
+                   ? NULL
+                   : "the present time";
     case ANSWER_CWD:
-        return (far ? !far->folder || g_str_equal(far->folder, answer)
-                    : is_working_directory(answer))
+        return (remote ? !remote->folder || g_str_equal(remote->folder, answer)
+                       : is_working_directory(answer))
                    ? NULL
                    : "the working directory";
     case ANSWER_HOSTNAME:
-        if (far)
-            return !far->host || g_str_equal(far->host, answer) ? NULL : "the host name";
+        if (remote)
+            return !remote->host || g_str_equal(remote->host, answer) ? NULL : "the host name";
         return uname(&system) != 0 || strcmp(system.nodename, answer) == 0 ? NULL : "the host name";
     case ANSWER_POSITIVE:
         return number > 0 ? NULL : "a number above 0";
@@ -117,10 +119,10 @@ void check_answer(const struct run *run, struct worker *worker, struct job *job)
     }
     if (!job_is_live(job) || (kind != ANSWER_PID && kind != ANSWER_THREAD))
         return;
-    const struct whereabouts *far = worker->channel->far;
+    const struct whereabouts *remote = worker->channel->remote;
     double kernels = kind == ANSWER_PID ? worker->channel->pid : worker->channel->thread;
-    if (far)
-        kernels = kind == ANSWER_PID ? far->pid : far->thread;
+    if (remote)
+        kernels = kind == ANSWER_PID ? remote->pid : remote->thread;
     if (number_in(answer) != kernels)
         job->result->cache->own_number = kind == ANSWER_THREAD;
     else if (!run->plan->in_process)

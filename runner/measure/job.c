@@ -33,7 +33,7 @@ void job_free(void *data)
     tally_clear(&job->without_vdso);
     g_free(job->why_no_vdso_count);
     g_free(job->why_unwatched);
-    g_free(job->why_solitude);
+    g_free(job->why_timed_alone);
     g_array_unref(job->rounds);
     report_free(job->aside);
     g_free(job);

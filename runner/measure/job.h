@@ -47,8 +47,8 @@ struct job {
     unsigned unsettled_rounds;
     /* While another setup is alive, a fault may be that of a port or a lock which both want. It is
      * then a clash, and the job is tried again alone. */
-    bool has_company, has_clashed;
-    char *why_solitude; /* the fault of its first clash, or NULL */
+    bool is_beside_setup, has_clashed;
+    char *why_timed_alone; /* the fault of its first clash, or NULL */
 
     double alone_per_second; /* of one copy, where that was measured beforehand; or 0 */
 

@@ -49,7 +49,7 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
 static void set_up_timing(const struct run *run, const GPtrArray *jobs)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    /* A far CPU dozes off while the line is busy, and a short batch would time its waking. */
+    /* A remote CPU dozes off while the line is busy, and a short batch would time its waking. */
     double batch_ns = run->plan->remote ? NS_PER_MS : 0;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
@@ -136,8 +136,8 @@ static void conclude_time(struct run *run, struct job *job)
                     run->speed_spread);
     if (!job_has_settled(job))
         verdict_unsettled(job->result);
-    if (job->why_solitude)
-        verdict_timed_alone(job->result, job->why_solitude);
+    if (job->why_timed_alone)
+        verdict_timed_alone(job->result, job->why_timed_alone);
     /* The built-in native loops are known to hold their calls. */
     if (job->probe->users || !job->probe->program->is_native)
         verdict_on_folding(job->result, run->report->yardstick_ns);
@@ -237,7 +237,7 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
     if (plan->in_process)
         run.why_no_ptrace = g_strdup("--in-process does no tracing");
     else if (plan->remote)
-        run.why_no_ptrace = g_strdup("--remote does no tracing; the far worker only times");
+        run.why_no_ptrace = g_strdup("--remote does no tracing; the remote worker only times");
     else if (plan->count || plan->no_vdso || plan->detail || has_no_vdso(probes))
         choose_observer(&run);
     for_each_job(&run, by_cpu, condition_try_observer);

@@ -14,11 +14,11 @@ enum { LONGEST_REASON = 4000, MOST_WARNINGS = 16 };
 static void give_up(struct job *job, enum status status, const char *reason)
 {
     g_autofree char *cut = g_utf8_make_valid(reason, (gssize)strnlen(reason, LONGEST_REASON));
-    job->has_clashed = job->has_company;
+    job->has_clashed = job->is_beside_setup;
     if (!job->has_clashed)
         result_give_up(job->result, status, cut);
-    else if (!job->why_solitude)
-        job->why_solitude = g_steal_pointer(&cut);
+    else if (!job->why_timed_alone)
+        job->why_timed_alone = g_steal_pointer(&cut);
 }
 
 static void give_up_starting(struct job *job, const GError *error)
@@ -257,11 +257,11 @@ bool worker_touch_heap(struct worker *worker, struct job *job)
     return job_is_live(job);
 }
 
-bool worker_roam(struct worker *worker, struct job *job)
+bool worker_let_migrate(struct worker *worker, struct job *job)
 {
     struct reply reply;
     bool stays = false;
-    worker->roams = offer(worker, job, "roam", &stays, &reply);
+    worker->migrates = offer(worker, job, "migrate", &stays, &reply);
     return job_is_live(job);
 }
 

@@ -12,7 +12,7 @@ struct worker {
     struct channel *channel;
     bool lost; /* it died or hung, and takes no more requests */
     unsigned slots;
-    bool roams; /* its calls may move from thread to thread */
+    bool migrates; /* its calls may move from thread to thread */
     bool tells_no_compiling, has_touched_heap;
 };
 
@@ -31,13 +31,13 @@ struct worker *worker_open_loaded(channel_opener *open, struct launch launch, st
 
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch);
 
-/* How long the runtime has spent compiling so far; left alone where it doesn't say. */
+/* How long the runtime has spent compiling so remote; left alone where it doesn't say. */
 bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns);
 
 /* Has the runtime touch the pages that its young objects will get, if it knows how. */
 bool worker_touch_heap(struct worker *worker, struct job *job);
 /* Lets the calls move between threads, in a runtime that does so. */
-bool worker_roam(struct worker *worker, struct job *job);
+bool worker_let_migrate(struct worker *worker, struct job *job);
 /* The calls' allocations and their bytes. Either is NAN where the runtime can't tell, and then sets
  * `why_unknown`, unless that is set already. The caller frees it. */
 bool worker_allocations(struct worker *worker, struct job *job, double calls, double sums[2],

@@ -1,9 +1,9 @@
 #include "worker/console.h"
 
-#include "worker/far.h"
-#include "worker/keeper.h"
-#include "worker/seal.h"
+#include "worker/packet.h"
+#include "worker/remote_commands.h"
 #include "worker/serve.h"
+#include "worker/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,7 @@ static int line_in, line_out;
 static bool is_terminal;
 static struct termios first_mode;
 /* The command that is being served; a plain one gets a plain reply. */
-static struct sealed asked;
+static struct packet asked;
 
 static _Noreturn void leave(int status)
 {
@@ -31,7 +31,7 @@ static _Noreturn void leave(int status)
 
 static _Noreturn void finish(void)
 {
-    keeper_dismiss();
+    supervisor_dismiss();
     leave(EXIT_SUCCESS);
 }
 
@@ -43,14 +43,14 @@ static void write_text(const char *text)
 
 static void say(unsigned long number, const char *text)
 {
-    char *sealed = seal(SEAL_SAY, number, text);
-    write_text(sealed);
-    free(sealed);
+    char *packet = packet_encode(PACKET_REPLY, number, text);
+    write_text(packet);
+    free(packet);
 }
 
 static void send_line(const struct line *line)
 {
-    if (asked.state == SEAL_WHOLE)
+    if (asked.state == PACKET_WHOLE)
         say(asked.number, line->text);
     else
         write_text(line->text);
@@ -71,7 +71,7 @@ static void take_line(void)
     dup2(null[0], STDOUT_FILENO);
     close(null[0]);
 
-    /* Echo would keep the far CPU busy, and line editing cuts long lines. Ctrl-C still works. */
+    /* Echo would keep the remote CPU busy, and line editing cuts long lines. Ctrl-C still works. */
     is_terminal = tcgetattr(line_in, &first_mode) == 0;
     struct termios mode = first_mode;
     mode.c_lflag &= ~(tcflag_t)(ECHO | ICANON);
@@ -105,18 +105,18 @@ static void greet(void)
 
 static void serve_line(char *text, const char *program)
 {
-    asked = seal_open(SEAL_ASK, text);
-    if (asked.state == SEAL_BROKEN) {
+    asked = packet_decode(PACKET_COMMAND, text);
+    if (asked.state == PACKET_BROKEN) {
         say(asked.number, "again");
         if (asked.last_number != asked.number)
             say(asked.last_number, "again");
         return;
     }
-    char *command = asked.state == SEAL_WHOLE ? asked.text : text;
+    char *command = asked.state == PACKET_WHOLE ? asked.text : text;
     if (strcmp(command, "bye") == 0)
         finish();
     struct line reply = {0};
-    if (far_serve(command, program, &reply)) {
+    if (remote_commands_serve(command, program, &reply)) {
         line_end(&reply);
         send_line(&reply);
     } else {
@@ -154,13 +154,13 @@ void console_serve(const char *program)
 {
     take_line();
     char death[DEATH_SIZE];
-    if (!keeper_outlives_worker(line_out, death, sizeof death))
+    if (!supervisor_outlives_worker(line_out, death, sizeof death))
         serve_lines(program);
     if (!*death)
         leave(EXIT_SUCCESS);
     struct line last_words = {0};
     line_add(&last_words, "error");
     line_add(&last_words, death);
-    say(SEAL_UNASKED, last_words.text);
+    say(PACKET_UNASKED, last_words.text);
     leave(EXIT_FAILURE);
 }

@@ -10,7 +10,7 @@
         id, .cpu_ns = ns, .reference = "a/c", .users = true, __VA_ARGS__                           \
     }
 
-TEST(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_heat)
+TEST(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_group)
 {
     struct script scripts[41] = {{"a/c", .cpu_ns = 100, .users = true}};
     char ids[40][16];
@@ -106,7 +106,7 @@ TEST(a_flickering_cpu_does_not_part_two_medians)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_heat),
+        cmocka_unit_test(each_of_a_users_calls_has_a_process_and_stays_paired_beyond_one_group),
         cmocka_unit_test(setups_that_want_one_port_take_it_in_turn),
         cmocka_unit_test(luck_is_not_taken_for_a_difference_and_hides_none),
         cmocka_unit_test(a_plain_difference_and_a_plain_likeness_take_no_further_round),

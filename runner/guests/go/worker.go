@@ -43,7 +43,7 @@ var (
 // Start and Stop stand around each call that has a `before`. The current command says what they do.
 var Start, Stop func()
 
-// Until `roam`, the main goroutine stays on the main thread, for which it is locked this early.
+// Until `migrate`, the main goroutine stays on the main thread, for which it is locked this early.
 func init() {
 	runtime.LockOSThread()
 	syscall.CloseOnExec(commands)
@@ -110,7 +110,7 @@ func (l Loop) time(calls uint64) {
 
 // Lets the scheduler move the calls as it moves any code. The threads that it will want are started
 // first, since one that is started from the measuring thread would inherit its one CPU.
-func roam() {
+func migrate() {
 	var locked sync.WaitGroup
 	threads := runtime.GOMAXPROCS(0) + 2
 	locked.Add(threads)
@@ -171,8 +171,8 @@ func obey(fields []string, units [][]Loop, slots map[string]Loop) {
 		slots[fields[1]].count(number(fields[2]))
 	case "allocations":
 		slots[fields[1]].allocations(number(fields[2]))
-	case "roam":
-		roam()
+	case "migrate":
+		migrate()
 	case "answer":
 		slots[fields[1]].answer()
 	default:

@@ -41,11 +41,11 @@ struct channel {
     bool (*greet)(struct channel *channel, GError **error);
     /* Serves the observer for that long, with no reply to wait for. */
     void (*wait)(struct channel *channel, double ns);
-    /* Makes another thread the measuring one; needed only where a worker roams. */
+    /* Makes another thread the measuring one; needed only where a worker migrates. */
     void (*follow)(struct channel *channel, pid_t thread);
     double (*resident_bytes)(struct channel *channel); /* optional */
-    double extra_seconds;          /* that the next reply may take beyond the timeout */
-    const struct whereabouts *far; /* of a worker on another system, whose `pid` is then 0 */
+    double extra_seconds;             /* that the next reply may take beyond the timeout */
+    const struct whereabouts *remote; /* of a worker on another system, whose `pid` is then 0 */
 };
 
 /* Starts a worker. Errors are as for `greet`. */

@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "measure/channel/reply.h"
 #include "worker/line.h"
-#include "worker/seal.h"
+#include "worker/packet.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,7 +44,7 @@ struct link {
 static void keep_other_line(struct link *link, const char *line)
 {
     char *text = g_strstrip(g_utf8_make_valid(line, (gssize)strnlen(line, KEPT_LINE_BYTES)));
-    if (*text && seal_open(SEAL_ASK, (char *)line).state == SEAL_ABSENT)
+    if (*text && packet_decode(PACKET_COMMAND, (char *)line).state == PACKET_ABSENT)
         g_queue_push_tail(&link->other_lines, text);
     else
         g_free(text);
@@ -125,7 +125,7 @@ static void hang_up(void *data)
     /* A console has no end of file. There, Ctrl-C reaches a worker that is stuck in a call. */
     if (link->was_greeted) {
         g_string_assign(link->unsent, link->is_awaited ? "\003\n" : "\n");
-        g_autofree char *bye = seal(SEAL_ASK, ++link->number, "bye");
+        g_autofree char *bye = packet_encode(PACKET_COMMAND, ++link->number, "bye");
         g_string_append(link->unsent, bye);
         pump(link, 0);
     }
@@ -208,7 +208,7 @@ static bool await_greeting(struct link *link, double timeout, GError **error)
             return link->was_greeted ||
                    fail(
                        error, EXIT_FAULT,
-                       "the far worker speaks version %ld of the protocol, and this callcost "
+                       "the remote worker speaks version %ld of the protocol, and this callcost "
                        "version %d; build the worker from the source of callcost " CALLCOST_VERSION,
                        version, PROTOCOL_VERSION);
         keep_other_line(link, line);
@@ -265,38 +265,38 @@ static char *lose(struct link *link, char *loss, GError **error)
     return NULL;
 }
 
-static void send_sealed(struct link *link, const char *command)
+static void send_packet(struct link *link, const char *command)
 {
-    g_autofree char *sealed = seal(SEAL_ASK, ++link->number, command);
-    g_string_append(link->unsent, sealed);
+    g_autofree char *packet = packet_encode(PACKET_COMMAND, ++link->number, command);
+    g_string_append(link->unsent, packet);
 }
 
 char *link_ask(struct link *link, const char *command, double timeout, GError **error)
 {
     if (link->loss) {
-        fail(error, EXIT_FAULT, "one far process serves all probes, and it was lost: %s",
+        fail(error, EXIT_FAULT, "one remote process serves all probes, and it was lost: %s",
              link->loss);
         return NULL;
     }
     link->is_awaited = true;
-    send_sealed(link, command);
+    send_packet(link, command);
     struct deadline deadline = deadline_in(timeout);
     g_autofree char *end = NULL;
     g_autoptr(GString) lines = g_string_new(NULL);
     unsigned tries = 1;
     for (char *line; (line = receive(link, &deadline, &end));) {
-        struct sealed reply = seal_open(SEAL_SAY, line);
-        if (reply.state == SEAL_ABSENT)
+        struct packet reply = packet_decode(PACKET_REPLY, line);
+        if (reply.state == PACKET_ABSENT)
             keep_other_line(link, line);
-        if (reply.state == SEAL_WHOLE && reply.number == SEAL_UNASKED &&
+        if (reply.state == PACKET_WHOLE && reply.number == PACKET_UNASKED &&
             g_str_has_prefix(reply.text, "error\t")) {
             link->is_awaited = false;
-            char *loss = g_strconcat("the far worker ", reply_parse(reply.text).fields[0], NULL);
+            char *loss = g_strconcat("the remote worker ", reply_parse(reply.text).fields[0], NULL);
             return lose(link, g_strchomp(loss), error);
         }
         if (reply.number != link->number && reply.last_number != link->number)
             continue;
-        if (reply.state == SEAL_WHOLE && !g_str_equal(reply.text, "again")) {
+        if (reply.state == PACKET_WHOLE && !g_str_equal(reply.text, "again")) {
             g_string_append(lines, reply.text);
             link->is_awaited = g_str_has_prefix(reply.text, "inside\t");
             if (!link->is_awaited)
@@ -306,17 +306,18 @@ char *link_ask(struct link *link, const char *command, double timeout, GError **
         }
         g_string_truncate(lines, 0);
         if (++tries > MOST_TRIES)
-            return lose(link,
-                        g_strdup_printf("the line to the far worker damaged %d messages in a row",
-                                        MOST_TRIES),
-                        error);
-        send_sealed(link, command);
+            return lose(
+                link,
+                g_strdup_printf("the line to the remote worker damaged %d messages in a row",
+                                MOST_TRIES),
+                error);
+        send_packet(link, command);
         deadline = deadline_in(timeout);
     }
     return lose(
         link,
-        end ? g_strconcat("the line to the far worker ended: ", end, NULL)
-            : g_strdup_printf("the far worker was silent for %g s and timed out (see --timeout)",
+        end ? g_strconcat("the line to the remote worker ended: ", end, NULL)
+            : g_strdup_printf("the remote worker was silent for %g s and timed out (see --timeout)",
                               timeout),
         error);
 }

@@ -1,4 +1,4 @@
-/* The line to a far worker: a command's standard input and output, which may lead to a serial
+/* The line to a remote worker: a command's standard input and output, which may lead to a serial
  * console. Nothing that the line itself says goes into an error after the greeting, since those end
  * up in reports, and it may name hosts and users. */
 #ifndef CALLCOST_MEASURE_CHANNEL_LINK_H

@@ -15,9 +15,9 @@ static struct {
     double timeout;
     char **facts; /* the reply to `describe`: names and values */
     struct whereabouts whereabouts;
-    struct far_worker worker;
-    GHashTable *slots; /* from a loaded handle to its far slot, as text */
-} far;
+    struct remote_worker worker;
+    GHashTable *slots; /* from a loaded handle to its remote slot, as text */
+} remote;
 
 /* The fields after `ok`, which the caller frees; or NULL. `argument` may be NULL. */
 static char **ask(const char *command, const char *argument, GError **error)
@@ -26,7 +26,7 @@ static char **ask(const char *command, const char *argument, GError **error)
     line_add(&line, command);
     if (argument)
         line_add(&line, argument);
-    g_autofree char *reply = link_ask(far.link, line.text, far.timeout, error);
+    g_autofree char *reply = link_ask(remote.link, line.text, remote.timeout, error);
     free(line.text);
     if (!reply)
         return NULL;
@@ -41,7 +41,7 @@ static char **ask(const char *command, const char *argument, GError **error)
 
 static const char *fact(const char *name)
 {
-    for (char **pair = far.facts; pair[0] && pair[1]; pair += 2)
+    for (char **pair = remote.facts; pair[0] && pair[1]; pair += 2)
         if (g_str_equal(pair[0], name))
             return pair[1];
     return NULL;
@@ -59,45 +59,45 @@ static char **list_library(const char *path, GError **error)
 
 bool remote_connect(char **argv, double timeout, GError **error)
 {
-    far.timeout = timeout;
-    far.link = link_open(argv, timeout, error);
-    far.facts = far.link ? ask("describe", NULL, error) : NULL;
-    char **probes = far.facts ? ask("probes", NULL, error) : NULL;
+    remote.timeout = timeout;
+    remote.link = link_open(argv, timeout, error);
+    remote.facts = remote.link ? ask("describe", NULL, error) : NULL;
+    char **probes = remote.facts ? ask("probes", NULL, error) : NULL;
     if (!probes)
         return false;
-    far.slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    far.whereabouts = (struct whereabouts){number_in(fact("pid")),
-                                           number_in(fact("thread")),
-                                           number_in(fact("parent")),
-                                           number_in(fact("uid")),
-                                           number_in(fact("now")),
-                                           fact("cwd"),
-                                           fact("host")};
-    far.worker = (struct far_worker){.probes = probes,
-                                     .has_libffi = fact("libffi") != NULL,
-                                     .rust_library = fact("rust"),
-                                     .pointer_size = number_in(fact("pointer_size")),
-                                     .list = list_library};
+    remote.slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    remote.whereabouts = (struct whereabouts){number_in(fact("pid")),
+                                              number_in(fact("thread")),
+                                              number_in(fact("parent")),
+                                              number_in(fact("uid")),
+                                              number_in(fact("now")),
+                                              fact("cwd"),
+                                              fact("host")};
+    remote.worker = (struct remote_worker){.probes = probes,
+                                           .has_libffi = fact("libffi") != NULL,
+                                           .rust_library = fact("rust"),
+                                           .pointer_size = number_in(fact("pointer_size")),
+                                           .list = list_library};
     for (size_t i = 0; i < IDENTITY_FACTS; i++)
         if (fact(identity_names[i]))
-            g_strlcpy(far.worker.identity.facts[i], fact(identity_names[i]),
-                      sizeof *far.worker.identity.facts);
+            g_strlcpy(remote.worker.identity.facts[i], fact(identity_names[i]),
+                      sizeof *remote.worker.identity.facts);
     return true;
 }
 
 char *remote_disconnect(void)
 {
-    char *output = far.link ? link_last_output(far.link) : NULL;
-    g_clear_pointer(&far.link, link_close);
-    g_clear_pointer(&far.facts, g_strfreev);
-    g_clear_pointer(&far.worker.probes, g_strfreev);
-    g_clear_pointer(&far.slots, g_hash_table_unref);
+    char *output = remote.link ? link_last_output(remote.link) : NULL;
+    g_clear_pointer(&remote.link, link_close);
+    g_clear_pointer(&remote.facts, g_strfreev);
+    g_clear_pointer(&remote.worker.probes, g_strfreev);
+    g_clear_pointer(&remote.slots, g_hash_table_unref);
     return output;
 }
 
-const struct far_worker *remote_worker(void)
+const struct remote_worker *remote_worker(void)
 {
-    return &far.worker;
+    return &remote.worker;
 }
 
 static char *read_file(const char *path)
@@ -120,8 +120,8 @@ static GArray *allowed_cpus(void)
 json_t *remote_machine(int cpu)
 {
     g_autoptr(GArray) allowed = allowed_cpus();
-    return machine_describe_far(&far.worker.identity, allowed, cpu,
-                                &(struct sysfile_source){read_file, read_folder});
+    return machine_describe_remote(&remote.worker.identity, allowed, cpu,
+                                   &(struct sysfile_source){read_file, read_folder});
 }
 
 GArray *remote_usable_cpus(void)
@@ -132,7 +132,7 @@ GArray *remote_usable_cpus(void)
 unsigned remote_cpu_count(void)
 {
     g_autoptr(GArray) allowed = allowed_cpus();
-    double online = number_in(far.worker.identity.facts[IDENTITY_CPUS_ONLINE]);
+    double online = number_in(remote.worker.identity.facts[IDENTITY_CPUS_ONLINE]);
     return allowed->len ? allowed->len : (unsigned)fmin(fmax(online, 1), MOST_CPUS);
 }
 
@@ -148,7 +148,7 @@ GArray *remote_choose_cpus(const char *request, GError **error)
     g_autoptr(GArray) usable = remote_usable_cpus();
     if (request && g_ascii_strcasecmp(request, "kinds") == 0) {
         fail(error, EXIT_USAGE,
-             "--remote can't tell the far CPUs' kinds apart; name them, as in --cpu 0,1");
+             "--remote can't tell the remote CPUs' kinds apart; name them, as in --cpu 0,1");
         return NULL;
     }
     if (request)
@@ -170,37 +170,38 @@ double remote_ran_ns(void)
     return ns > 0 ? ns : NAN;
 }
 
-struct far_channel {
+struct remote_channel {
     struct channel channel;
     double timeout;
-    GHashTable *slots; /* from its own slots to the far ones, as text */
+    GHashTable *slots; /* from its own slots to the remote ones, as text */
     char *reply;       /* to the latest command; or NULL, with the cause in `error` */
     char *unread;      /* the rest of it */
     GError *error;
     /* The time that its batches took. By the runner's clock, the line's delay would pass for that
-     * of other tasks on the far CPU. */
+     * of other tasks on the remote CPU. */
     double now_ns;
 };
 
-static void exchange(struct far_channel *self, const char *name, const char *slot, const char *rest)
+static void exchange(struct remote_channel *self, const char *name, const char *slot,
+                     const char *rest)
 {
     g_autofree char *command = g_strjoin("\t", name, slot, rest, NULL);
     self->reply =
-        link_ask(far.link, command, self->timeout + self->channel.extra_seconds, &self->error);
+        link_ask(remote.link, command, self->timeout + self->channel.extra_seconds, &self->error);
 }
 
-static void load(struct far_channel *self, const char *own_slot, const char *handle)
+static void load(struct remote_channel *self, const char *own_slot, const char *handle)
 {
-    char *slot = g_hash_table_lookup(far.slots, handle);
+    char *slot = g_hash_table_lookup(remote.slots, handle);
     if (slot) {
         self->reply = g_strdup("ok");
     } else {
-        g_autofree char *next = g_strdup_printf("%u", g_hash_table_size(far.slots));
+        g_autofree char *next = g_strdup_printf("%u", g_hash_table_size(remote.slots));
         exchange(self, "load", next, handle);
         if (g_strcmp0(self->reply, "ok") != 0)
             return;
         slot = g_steal_pointer(&next);
-        g_hash_table_insert(far.slots, g_strdup(handle), slot);
+        g_hash_table_insert(remote.slots, g_strdup(handle), slot);
     }
     g_hash_table_insert(self->slots, g_strdup(own_slot), slot);
 }
@@ -216,7 +217,7 @@ static double wall_ns_of(const char *reply)
 
 static void send_line(struct channel *channel, const struct line *line)
 {
-    struct far_channel *self = (struct far_channel *)channel;
+    struct remote_channel *self = (struct remote_channel *)channel;
     g_clear_pointer(&self->reply, g_free);
     g_clear_error(&self->error);
     g_autofree char *text = g_strndup(line->text, strcspn(line->text, "\n"));
@@ -232,23 +233,23 @@ static void send_line(struct channel *channel, const struct line *line)
 
 static char *receive_line(struct channel *channel, GError **error)
 {
-    struct far_channel *self = (struct far_channel *)channel;
+    struct remote_channel *self = (struct remote_channel *)channel;
     if (!self->unread)
         fail(error, EXIT_FAULT, "%s",
-             self->error ? self->error->message : "the far worker's reply was cut short");
+             self->error ? self->error->message : "the remote worker's reply was cut short");
     return strsep(&self->unread, "\n");
 }
 
 static bool look(struct channel *channel, double *now_ns, struct schedule *schedule)
 {
     (void)schedule;
-    *now_ns = ((struct far_channel *)channel)->now_ns;
+    *now_ns = ((struct remote_channel *)channel)->now_ns;
     return false;
 }
 
 static void close_channel(struct channel *channel)
 {
-    struct far_channel *self = (struct far_channel *)channel;
+    struct remote_channel *self = (struct remote_channel *)channel;
     g_hash_table_unref(self->slots);
     g_free(self->reply);
     g_clear_error(&self->error);
@@ -263,29 +264,29 @@ struct channel *channel_open_remote(const struct launch *launch, GError **error)
         if (!pinned)
             return NULL;
     }
-    struct far_channel *self = g_new(struct far_channel, 1);
-    *self =
-        (struct far_channel){.channel = {.send = send_line,
-                                         .receive = receive_line,
-                                         .look = look,
-                                         .close = close_channel,
-                                         .far = &far.whereabouts},
-                             .timeout = launch->timeout,
-                             .slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    struct remote_channel *self = g_new(struct remote_channel, 1);
+    *self = (struct remote_channel){
+        .channel = {.send = send_line,
+                    .receive = receive_line,
+                    .look = look,
+                    .close = close_channel,
+                    .remote = &remote.whereabouts},
+        .timeout = launch->timeout,
+        .slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return &self->channel;
 }
 
 static double batch_ns(struct channel *channel, const char *command)
 {
     send_line(channel, &(struct line){.text = (char *)command});
-    return wall_ns_of(((struct far_channel *)channel)->reply);
+    return wall_ns_of(((struct remote_channel *)channel)->reply);
 }
 
 double remote_yardstick(void)
 {
     enum { CALLS = 100000, TRIES = 3 };
     struct channel *channel =
-        channel_open_remote(&(struct launch){.cpu = NO_CPU, .timeout = far.timeout}, NULL);
+        channel_open_remote(&(struct launch){.cpu = NO_CPU, .timeout = remote.timeout}, NULL);
     send_line(channel, &(struct line){.text = "load\t0\tbuiltin\tempty/c"});
     g_autofree char *command = g_strdup_printf("time\t0\t%d", CALLS);
     double least_ns = NAN;

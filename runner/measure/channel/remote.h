@@ -1,4 +1,4 @@
-/* The one far worker of a run with --remote, and what it tells of its system. */
+/* The one remote worker of a run with --remote, and what it tells of its system. */
 #ifndef CALLCOST_MEASURE_CHANNEL_REMOTE_H
 #define CALLCOST_MEASURE_CHANNEL_REMOTE_H
 
@@ -12,11 +12,11 @@ bool remote_connect(char **argv, double timeout, GError **error);
 char *remote_disconnect(void);
 
 /* For the catalog. */
-const struct far_worker *remote_worker(void);
+const struct remote_worker *remote_worker(void);
 
 /* A report's `machine`. A new reference. */
 json_t *remote_machine(int cpu);
-/* The far CPUs that a thread can be pinned to, which may be none. The caller frees the list. */
+/* The remote CPUs that a thread can be pinned to, which may be none. The caller frees the list. */
 GArray *remote_usable_cpus(void);
 unsigned remote_cpu_count(void);
 /* Likewise, those for a value of --cpu, which may be NULL. */
@@ -24,7 +24,7 @@ GArray *remote_choose_cpus(const char *request, GError **error);
 
 /* Like measure_yardstick(). */
 double remote_yardstick(void);
-/* The CPU time of the far process so far, or NAN. */
+/* The CPU time of the remote process so far, or NAN. */
 double remote_ran_ns(void);
 
 /* All of these channels lead to the same process, in which each probe is set up once. */

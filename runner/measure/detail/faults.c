@@ -42,12 +42,12 @@ static bool read_around_batch(struct account *account, double calls, double even
     const struct channel *channel = worker->channel;
     pid_t thread = channel->thread;
     struct thread_counts before = read_asleep(channel);
-    double all_before = worker->roams ? counters_read_switches_of_all(channel->pid) : NAN;
+    double all_before = worker->migrates ? counters_read_switches_of_all(channel->pid) : NAN;
     struct batch batch;
     if (!worker_time(worker, account->job, calls, &batch))
         return false;
     struct thread_counts after = read_asleep(channel);
-    events[FAULTS] = worker->roams ? 0 : after.faults - before.faults;
+    events[FAULTS] = worker->migrates ? 0 : after.faults - before.faults;
     events[SWITCHES] = after.switches - before.switches;
     /* A thread that is preempted on its way to sleep may find the time over when it runs again. */
     account->may_lack[SWITCHES] = after.preemptions - before.preemptions;
@@ -62,20 +62,20 @@ static bool read_around_batch(struct account *account, double calls, double even
 /* A goroutine that is locked to its thread has its faults there, but the thread sleeps whenever it
  * gives way to another, which happens in no ordinary program. One that is free may move, and then
  * has other threads' switches in its count. Both can only be too many. */
-static bool measure_roaming(struct account *account, struct accounted found[ACCOUNT_FIGURES])
+static bool measure_migrating(struct account *account, struct accounted found[ACCOUNT_FIGURES])
 {
-    struct accounted roaming[ACCOUNT_FIGURES];
-    if (!(found[SWITCHES].per_call > 0) || !worker_roam(account->worker, account->job) ||
-        !account->worker->roams)
+    struct accounted migrating[ACCOUNT_FIGURES];
+    if (!(found[SWITCHES].per_call > 0) || !worker_let_migrate(account->worker, account->job) ||
+        !account->worker->migrates)
         return job_is_live(account->job);
-    if (!passes_measure(account, roaming))
+    if (!passes_measure(account, migrating))
         return false;
     /* A traced scheduler is slow enough to miss some short sleeps, so it settles only the rest. */
-    if (account->read != read_around_batch && !isnan(roaming[SWITCHES].per_call))
-        roaming[SWITCHES].per_call =
-            fmax(roaming[SWITCHES].per_call, floor(found[SWITCHES].per_call));
-    if (roaming[SWITCHES].per_call < found[SWITCHES].per_call)
-        found[SWITCHES] = roaming[SWITCHES];
+    if (account->read != read_around_batch && !isnan(migrating[SWITCHES].per_call))
+        migrating[SWITCHES].per_call =
+            fmax(migrating[SWITCHES].per_call, floor(found[SWITCHES].per_call));
+    if (migrating[SWITCHES].per_call < found[SWITCHES].per_call)
+        found[SWITCHES] = migrating[SWITCHES];
     return true;
 }
 
@@ -92,7 +92,7 @@ static bool on_event(void *data, const struct event *event)
     struct marked_calls *calls = data;
     const struct channel *channel = calls->worker->channel;
     bool may_be_calling =
-        calls->worker->roams ? event->process == channel->pid : event->thread == channel->thread;
+        calls->worker->migrates ? event->process == channel->pid : event->thread == channel->thread;
     bool was_calling = calls->markers.phase == CALLING;
     if (event->kind != EVENT_ENTRY || !may_be_calling)
         return false;
@@ -125,7 +125,7 @@ static bool read_at_markers(struct account *account, double calls, double events
     if (done && marked.markers.calls != calls)
         return worker_lose(account->worker, account->job,
                            "the observer missed some calls' markers");
-    events[FAULTS] = account->worker->roams ? 0 : marked.sum.faults;
+    events[FAULTS] = account->worker->migrates ? 0 : marked.sum.faults;
     /* The calls that stayed on their thread stand for all; NAN if there are none. */
     events[SWITCHES] =
         marked.moved ? marked.sum.switches * calls / (calls - marked.moved) : marked.sum.switches;
@@ -146,7 +146,7 @@ static char *measure_thread(struct run *run, const struct job *job, bool at_mark
         .counted = job->result->syscalls,
         .noise = job->probe->program->is_native && !at_markers ? NOISE_BY_ACCIDENT : NOISE_BY_TIME};
     if (!worker || !worker_touch_heap(worker, stand_in) || !passes_measure(&account, found) ||
-        !measure_roaming(&account, found))
+        !measure_migrating(&account, found))
         found[FAULTS] = found[SWITCHES] = unknown;
     char *why = g_strdup(job_is_live(stand_in) ? NO_ACCOUNT : stand_in->result->reason);
     worker_close(worker);

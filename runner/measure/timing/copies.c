@@ -42,7 +42,7 @@ static double race(const struct run *run, struct job *job, GPtrArray *workers, u
 {
     bool spins = job->probe->program->is_native;
     double lead_ns = spins ? (double)spin_lead_ns(copies) : 0;
-    /* A far worker has a clock of its own, and chooses the moment itself. */
+    /* A remote worker has a clock of its own, and chooses the moment itself. */
     double start_ns = run->plan->remote ? 0 : clock_now_ns() + lead_ns;
     double calls_each = set_off(run, job, workers, copies, start_ns);
     double calls = 0;

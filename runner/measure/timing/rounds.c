@@ -10,45 +10,45 @@ enum { MOST_WORKERS = 16 };
 #define AMPLE_BYTES (2.0 * (1 << 30))
 
 /* The jobs that are timed together. */
-struct heat {
+struct group {
     struct run *run;
     unsigned round;
-    GPtrArray *workers, *entrants;
+    GPtrArray *workers, *members;
     double resident_bytes;
     bool has_apart; /* a job that is timed apart */
     bool is_closed; /* to others like that */
 };
 
-static struct entrant *entrant_of(const struct heat *heat, const struct job *job)
+static struct member *member_of(const struct group *group, const struct job *job)
 {
-    for (guint i = 0; i < heat->entrants->len; i++)
-        if (((struct entrant *)heat->entrants->pdata[i])->job == job)
-            return heat->entrants->pdata[i];
+    for (guint i = 0; i < group->members->len; i++)
+        if (((struct member *)group->members->pdata[i])->job == job)
+            return group->members->pdata[i];
     return NULL;
 }
 
-static struct worker *worker_to_share(const struct heat *heat, const struct job *job)
+static struct worker *worker_to_share(const struct group *group, const struct job *job)
 {
-    for (guint i = 0; i < heat->entrants->len; i++) {
-        const struct entrant *entrant = heat->entrants->pdata[i];
-        if (entrant->worker && !entrant->worker->lost && jobs_can_share(entrant->job, job))
-            return entrant->worker;
+    for (guint i = 0; i < group->members->len; i++) {
+        const struct member *member = group->members->pdata[i];
+        if (member->worker && !member->worker->lost && jobs_can_share(member->job, job))
+            return member->worker;
     }
     return NULL;
 }
 
-static bool has_room_for(const struct heat *heat, const struct job *job)
+static bool has_room_for(const struct group *group, const struct job *job)
 {
-    if (job->effort.is_apart && (heat->is_closed || (job->why_solitude && heat->has_apart)))
+    if (job->effort.is_apart && (group->is_closed || (job->why_timed_alone && group->has_apart)))
         return false;
     /* One place is kept for its reference. */
-    return worker_to_share(heat, job) || heat->workers->len < 2 ||
-           (heat->workers->len + 1 < MOST_WORKERS && heat->resident_bytes < AMPLE_BYTES);
+    return worker_to_share(group, job) || group->workers->len < 2 ||
+           (group->workers->len + 1 < MOST_WORKERS && group->resident_bytes < AMPLE_BYTES);
 }
 
 static bool get_ready(const struct run *run, struct worker *worker, struct job *job)
 {
-    if (!worker_load(worker, job) || (job->effort.is_apart && !worker_roam(worker, job)))
+    if (!worker_load(worker, job) || (job->effort.is_apart && !worker_let_migrate(worker, job)))
         return false;
     if (run->plan->calls == 0)
         return warm_up(worker, job);
@@ -57,25 +57,25 @@ static bool get_ready(const struct run *run, struct worker *worker, struct job *
 }
 
 /* Returns false when a worker was lost that others may have shared. */
-static bool enter(struct heat *heat, struct job *job)
+static bool enter(struct group *group, struct job *job)
 {
-    run_progress(heat->run, "timing", job);
-    for (guint i = 0; job->effort.is_apart && i < heat->entrants->len; i++) {
-        struct job *other = ((struct entrant *)heat->entrants->pdata[i])->job;
+    run_progress(group->run, "timing", job);
+    for (guint i = 0; job->effort.is_apart && i < group->members->len; i++) {
+        struct job *other = ((struct member *)group->members->pdata[i])->job;
         if (other->effort.is_apart)
-            other->has_company = job->has_company = true;
+            other->is_beside_setup = job->is_beside_setup = true;
     }
-    heat->has_apart |= job->effort.is_apart;
-    heat->is_closed |= job->why_solitude != NULL;
-    struct worker *shared = worker_to_share(heat, job);
-    struct worker *worker = shared ? shared : open_for_round(heat->run, job, heat->round);
-    g_ptr_array_add(heat->entrants, entrant_new(job, worker));
+    group->has_apart |= job->effort.is_apart;
+    group->is_closed |= job->why_timed_alone != NULL;
+    struct worker *shared = worker_to_share(group, job);
+    struct worker *worker = shared ? shared : open_for_round(group->run, job, group->round);
+    g_ptr_array_add(group->members, member_new(job, worker));
     if (!worker)
         return true;
-    bool is_ready = get_ready(heat->run, worker, job);
+    bool is_ready = get_ready(group->run, worker, job);
     if (!shared) {
-        g_ptr_array_add(heat->workers, worker);
-        heat->resident_bytes += fmax(worker_resident_bytes(worker), 0);
+        g_ptr_array_add(group->workers, worker);
+        group->resident_bytes += fmax(worker_resident_bytes(worker), 0);
     }
     return is_ready || !shared || !worker->lost;
 }
@@ -85,66 +85,67 @@ static bool lacks_round(const struct job *job, unsigned round)
     return job_is_live(job) && job->rounds->len == round;
 }
 
-/* A reference that has had its round in an earlier heat runs again, so that the pair meets the same
- * drift. */
-static bool enter_with_reference(struct heat *heat, struct job *job)
+/* A reference that has had its round in an earlier group runs again, so that the pair meets the
+ * same drift. */
+static bool enter_with_reference(struct group *group, struct job *job)
 {
     struct job *reference = job->reference;
-    if (!enter(heat, job))
+    if (!enter(group, job))
         return false;
-    bool is_due = reference && job_is_live(reference) && reference->last_round >= heat->round &&
-                  (reference->rounds->len == heat->round || heat->run->plan->calls == 0);
-    bool may_join = is_due && !(reference->effort.is_apart &&
-                                (heat->is_closed || (reference->why_solitude && heat->has_apart)));
-    return !may_join || entrant_of(heat, reference) ||
-           (job_is_versus(job) ? enter_with_reference : enter)(heat, reference);
+    bool is_due = reference && job_is_live(reference) && reference->last_round >= group->round &&
+                  (reference->rounds->len == group->round || group->run->plan->calls == 0);
+    bool may_join =
+        is_due && !(reference->effort.is_apart &&
+                    (group->is_closed || (reference->why_timed_alone && group->has_apart)));
+    return !may_join || member_of(group, reference) ||
+           (job_is_versus(job) ? enter_with_reference : enter)(group, reference);
 }
 
 /* Loads and warms up the jobs that lack this round, as far as there is room. The order turns with
  * the rounds, so that no probe is always the first. */
-static bool fill(struct heat *heat, GPtrArray *jobs)
+static bool fill(struct group *group, GPtrArray *jobs)
 {
     for (guint i = 0; i < jobs->len; i++) {
-        struct job *job = jobs->pdata[heat->round % 2 ? jobs->len - 1 - i : i];
-        if (lacks_round(job, heat->round) && job->last_round >= heat->round &&
-            !entrant_of(heat, job) && has_room_for(heat, job) && !enter_with_reference(heat, job))
+        struct job *job = jobs->pdata[group->round % 2 ? jobs->len - 1 - i : i];
+        if (lacks_round(job, group->round) && job->last_round >= group->round &&
+            !member_of(group, job) && has_room_for(group, job) && !enter_with_reference(group, job))
             return false;
     }
-    for (guint i = 0; i < heat->entrants->len; i++) {
-        struct entrant *entrant = heat->entrants->pdata[i];
-        entrant->reference = entrant_of(heat, entrant->job->reference);
+    for (guint i = 0; i < group->members->len; i++) {
+        struct member *member = group->members->pdata[i];
+        member->reference = member_of(group, member->job->reference);
     }
     return true;
 }
 
 /* A probe's first calls can undo what a JIT compiled for one that was warmed up before it. */
-static bool settle_again(const struct heat *heat)
+static bool settle_again(const struct group *group)
 {
-    for (guint i = 0; i < heat->entrants->len && heat->run->plan->calls == 0; i++) {
-        const struct entrant *entrant = heat->entrants->pdata[i];
-        struct job *job = entrant->job;
+    for (guint i = 0; i < group->members->len && group->run->plan->calls == 0; i++) {
+        const struct member *member = group->members->pdata[i];
+        struct job *job = member->job;
         if (job_is_live(job) && job->effort.warms_every_round &&
-            job->slot + 1 < entrant->worker->slots && !stay_settled(entrant->worker, job) &&
-            entrant->worker->lost)
+            job->slot + 1 < member->worker->slots && !stay_settled(member->worker, job) &&
+            member->worker->lost)
             return false;
     }
     return true;
 }
 
-static struct round paired_round(const struct entrant *entrant, unsigned number)
+static struct round paired_round(const struct member *member, unsigned number)
 {
-    struct round round = entrant_round(entrant);
-    const struct entrant *reference = entrant->reference;
+    struct round round = member_round(member);
+    const struct member *reference = member->reference;
     if (!reference || !job_is_live(reference->job))
         return round;
-    struct round here = entrant_round(reference);
+    struct round here = member_round(reference);
     const GArray *kept = reference->job->rounds;
     /* A plain row's own round is set right by its reference, and its twin's has to follow. */
-    bool is_twin = job_is_versus(entrant->job);
+    bool is_twin = job_is_versus(member->job);
     struct round base = kept->len > number ? g_array_index(kept, struct round, number)
                         : is_twin          ? paired_round(reference, number)
                                            : here;
-    double paired = paired_typical_ns(BATCHES(entrant), BATCHES(reference));
+    double paired = paired_typical_ns(BATCHES(member), BATCHES(reference));
     double drift = base.mean_ns / here.mean_ns;
     double typical_drift = is_twin ? base.typical_ns / here.typical_ns : drift;
     /* A reference's rare work would only be noise in the pairs. A coarse clock may have read 0. */
@@ -158,28 +159,28 @@ static struct round paired_round(const struct entrant *entrant, unsigned number)
     return round;
 }
 
-static void record(const struct heat *heat)
+static void record(const struct group *group)
 {
-    g_autofree struct round *rounds = g_new(struct round, heat->entrants->len);
-    for (guint i = 0; i < heat->entrants->len; i++)
-        if (lacks_round(((struct entrant *)heat->entrants->pdata[i])->job, heat->round))
-            rounds[i] = paired_round(heat->entrants->pdata[i], heat->round);
-    for (guint i = 0; i < heat->entrants->len; i++) {
-        const struct entrant *entrant = heat->entrants->pdata[i];
-        struct job *job = entrant->job;
-        if (!lacks_round(job, heat->round))
+    g_autofree struct round *rounds = g_new(struct round, group->members->len);
+    for (guint i = 0; i < group->members->len; i++)
+        if (lacks_round(((struct member *)group->members->pdata[i])->job, group->round))
+            rounds[i] = paired_round(group->members->pdata[i], group->round);
+    for (guint i = 0; i < group->members->len; i++) {
+        const struct member *member = group->members->pdata[i];
+        struct job *job = member->job;
+        if (!lacks_round(job, group->round))
             continue;
         g_array_append_val(job->rounds, rounds[i]);
         job->unsettled_rounds += job->warming.ran_out;
         pace_next_round(job, &rounds[i]);
-        heat->run->own_ns += rounds[i].mean_ns * rounds[i].calls;
-        heat->run->lost_ns += rounds[i].lost_ns;
-        job->has_company = false;
-        if (!entrant->worker->lost)
-            check_answer(heat->run, entrant->worker, job);
+        group->run->own_ns += rounds[i].mean_ns * rounds[i].calls;
+        group->run->lost_ns += rounds[i].lost_ns;
+        job->is_beside_setup = false;
+        if (!member->worker->lost)
+            check_answer(group->run, member->worker, job);
         /* Counting has had its glance, and --calls allows no call beyond its number. */
-        if (heat->round == 0 && !job->result->syscalls && heat->run->plan->calls == 0)
-            glance_at_faults(entrant->worker, job);
+        if (group->round == 0 && !job->result->syscalls && group->run->plan->calls == 0)
+            glance_at_faults(member->worker, job);
     }
 }
 
@@ -188,14 +189,14 @@ void time_round(struct run *run, GPtrArray *jobs, unsigned number)
     /* A lost worker fails the probe that it was running. The others start the round again. */
     for (bool more = true; more;) {
         g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func(worker_close);
-        g_autoptr(GPtrArray) entrants = g_ptr_array_new_with_free_func(entrant_free);
-        struct heat heat = {run, number, workers, entrants, .resident_bytes = 0};
-        if (fill(&heat, jobs) && settle_again(&heat) && take_turns(entrants, number))
-            record(&heat);
-        for (guint i = 0; i < entrants->len; i++) {
-            struct job *job = ((struct entrant *)entrants->pdata[i])->job;
-            job->has_company = job->has_clashed = false;
+        g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(member_free);
+        struct group group = {run, number, workers, members, .resident_bytes = 0};
+        if (fill(&group, jobs) && settle_again(&group) && take_turns(members, number))
+            record(&group);
+        for (guint i = 0; i < members->len; i++) {
+            struct job *job = ((struct member *)members->pdata[i])->job;
+            job->is_beside_setup = job->has_clashed = false;
         }
-        more = entrants->len > 0;
+        more = members->len > 0;
     }
 }

@@ -2,24 +2,24 @@
 
 #include "measure/stages.h"
 
-struct entrant *entrant_new(struct job *job, struct worker *worker)
+struct member *member_new(struct job *job, struct worker *worker)
 {
-    struct entrant *entrant = g_new(struct entrant, 1);
-    *entrant = (struct entrant){
+    struct member *member = g_new(struct member, 1);
+    *member = (struct member){
         .job = job, .worker = worker, .batches = g_array_new(FALSE, FALSE, sizeof(struct batch))};
-    return entrant;
+    return member;
 }
 
-void entrant_free(void *data)
+void member_free(void *data)
 {
-    struct entrant *entrant = data;
-    g_array_unref(entrant->batches);
-    g_free(entrant);
+    struct member *member = data;
+    g_array_unref(member->batches);
+    g_free(member);
 }
 
-struct round entrant_round(const struct entrant *entrant)
+struct round member_round(const struct member *member)
 {
-    return round_of(BATCHES(entrant));
+    return round_of(BATCHES(member));
 }
 
 static void shuffle(GPtrArray *order, GRand *random)
@@ -39,28 +39,27 @@ static bool run_stage(GPtrArray *order, unsigned passes, GRand *random)
     for (guint64 pass = 0; pass < passes; pass++) {
         shuffle(order, random);
         for (guint i = 0; i < order->len; i++) {
-            struct entrant *entrant = order->pdata[i];
-            struct job *job = entrant->job;
+            struct member *member = order->pdata[i];
+            struct job *job = member->job;
             if (!job_is_live(job) ||
-                (pass + 1) * entrant->due / passes == pass * entrant->due / passes)
+                (pass + 1) * member->due / passes == pass * member->due / passes)
                 continue;
             struct batch batch;
-            if (job->pace.batch_ns == 0
-                    ? time_cold(entrant->worker, job, &batch)
-                    : worker_time(entrant->worker, job, job->pace.calls, &batch))
-                g_array_append_val(entrant->batches, batch);
-            if (entrant->worker->lost && entrant->worker->slots > 1)
+            if (job->pace.batch_ns == 0 ? time_cold(member->worker, job, &batch)
+                                        : worker_time(member->worker, job, job->pace.calls, &batch))
+                g_array_append_val(member->batches, batch);
+            if (member->worker->lost && member->worker->slots > 1)
                 return false;
         }
     }
     return true;
 }
 
-static struct entrant *head_of(struct entrant *entrant)
+static struct member *head_of(struct member *member)
 {
-    while (entrant->reference)
-        entrant = entrant->reference;
-    return entrant;
+    while (member->reference)
+        member = member->reference;
+    return member;
 }
 
 /* A short round misses more of the rare work than a long one, so compared probes begin alike. One
@@ -69,16 +68,16 @@ static void plan_first_stage(GPtrArray *order)
 {
     g_autoptr(GHashTable) most = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < order->len; i++) {
-        struct entrant *entrant = order->pdata[i];
-        entrant->due = entrant->job->pace.batches;
-        if (entrant->due > GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(entrant))))
-            g_hash_table_insert(most, head_of(entrant), GUINT_TO_POINTER(entrant->due));
+        struct member *member = order->pdata[i];
+        member->due = member->job->pace.batches;
+        if (member->due > GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(member))))
+            g_hash_table_insert(most, head_of(member), GUINT_TO_POINTER(member->due));
     }
     for (guint i = 0; i < order->len; i++) {
-        struct entrant *entrant = order->pdata[i];
-        unsigned wanted = GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(entrant)));
-        if (entrant->job->pace.calls > 1)
-            entrant->due = MAX(entrant->due, MIN(wanted, entrant->job->effort.most_batches));
+        struct member *member = order->pdata[i];
+        unsigned wanted = GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(member)));
+        if (member->job->pace.calls > 1)
+            member->due = MAX(member->due, MIN(wanted, member->job->effort.most_batches));
     }
 }
 
@@ -87,39 +86,39 @@ static void plan_stage(GPtrArray *order)
 {
     g_autoptr(GHashTable) going_on = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < order->len; i++) {
-        struct entrant *entrant = order->pdata[i];
-        if (!job_is_live(entrant->job) || entrant->due == 0)
+        struct member *member = order->pdata[i];
+        if (!job_is_live(member->job) || member->due == 0)
             continue;
-        struct round round = entrant_round(entrant);
+        struct round round = member_round(member);
         bool is_full =
-            worker_resident_bytes(entrant->worker) - entrant->first_bytes > MOST_GROWTH_BYTES;
-        entrant->due = !is_full && round_has_room(entrant->job, &round) ? entrant->batches->len : 0;
-        if (entrant->due > 0 && round.error > entrant->job->effort.precision)
-            g_hash_table_add(going_on, head_of(entrant));
+            worker_resident_bytes(member->worker) - member->first_bytes > MOST_GROWTH_BYTES;
+        member->due = !is_full && round_has_room(member->job, &round) ? member->batches->len : 0;
+        if (member->due > 0 && round.error > member->job->effort.precision)
+            g_hash_table_add(going_on, head_of(member));
     }
     for (guint i = 0; i < order->len; i++) {
-        struct entrant *entrant = order->pdata[i];
-        if (!job_is_live(entrant->job) || !g_hash_table_contains(going_on, head_of(entrant)))
-            entrant->due = 0;
+        struct member *member = order->pdata[i];
+        if (!job_is_live(member->job) || !g_hash_table_contains(going_on, head_of(member)))
+            member->due = 0;
     }
 }
 
-bool take_turns(const GPtrArray *entrants, unsigned seed)
+bool take_turns(const GPtrArray *members, unsigned seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
-    for (guint i = 0; i < entrants->len; i++) {
-        struct entrant *entrant = entrants->pdata[i];
-        if (!job_is_live(entrant->job))
+    for (guint i = 0; i < members->len; i++) {
+        struct member *member = members->pdata[i];
+        if (!job_is_live(member->job))
             continue;
-        entrant->first_bytes = worker_resident_bytes(entrant->worker);
-        g_ptr_array_add(order, entrant);
+        member->first_bytes = worker_resident_bytes(member->worker);
+        g_ptr_array_add(order, member);
     }
     plan_first_stage(order);
     for (;;) {
         unsigned passes = 0;
         for (guint i = 0; i < order->len; i++)
-            passes = MAX(passes, ((struct entrant *)order->pdata[i])->due);
+            passes = MAX(passes, ((struct member *)order->pdata[i])->due);
         if (passes == 0)
             return true;
         if (!run_stage(order, passes, random))

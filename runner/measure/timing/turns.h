@@ -4,22 +4,23 @@
 
 #include "measure/worker.h"
 
-struct entrant {
+/* A job in a group of those that are timed together. */
+struct member {
     struct job *job;
-    struct worker *worker;     /* NULL if none started */
-    struct entrant *reference; /* or NULL */
+    struct worker *worker;    /* NULL if none started */
+    struct member *reference; /* or NULL */
     GArray *batches;
     double first_bytes; /* that its worker had in memory */
     unsigned due;       /* batches to add in the next stage */
 };
 
-#define BATCHES(entrant) (const struct batch *)(entrant)->batches->data, (entrant)->batches->len
+#define BATCHES(member) (const struct batch *)(member)->batches->data, (member)->batches->len
 
-struct entrant *entrant_new(struct job *job, struct worker *worker);
-void entrant_free(void *entrant);
-struct round entrant_round(const struct entrant *entrant);
+struct member *member_new(struct job *job, struct worker *worker);
+void member_free(void *member);
+struct round member_round(const struct member *member);
 
 /* Returns false when a worker was lost that others shared. `seed` varies the order. */
-bool take_turns(const GPtrArray *entrants, unsigned seed);
+bool take_turns(const GPtrArray *members, unsigned seed);
 
 #endif

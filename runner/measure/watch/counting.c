@@ -86,9 +86,9 @@ static bool begin(struct run *run, struct watcher *watcher)
     if ((is_new && !watcher_rehearse(watcher)) || !worker_load(watcher->worker, job))
         return false;
     /* Only its stacks can tell a goroutine that moves from the others. */
-    if (job->effort.is_apart && watcher->unwinder && !worker_roam(watcher->worker, job))
+    if (job->effort.is_apart && watcher->unwinder && !worker_let_migrate(watcher->worker, job))
         return false;
-    watcher->caller.roams = watcher->worker->roams;
+    watcher->caller.roams = watcher->worker->migrates;
     return watcher_begin(watcher);
 }
 

@@ -63,8 +63,8 @@ static bool has_more_than_usual(const struct window *window, const struct rate *
 static bool try_calls(struct watcher *watcher, struct trial *trial, double pause_ns)
 {
     struct window *window = window_new(trial->calls);
-    bool stirred = false;
-    bool done = (pause_ns == 0 || watcher_pause(watcher, pause_ns, &stirred)) &&
+    bool saw_work = false;
+    bool done = (pause_ns == 0 || watcher_pause(watcher, pause_ns, &saw_work)) &&
                 watcher_call(watcher, window, false);
     if (watcher->is_swamped)
         g_array_set_size(trial->suspects, 0);

@@ -42,11 +42,11 @@ static bool warm(struct watcher *watcher)
 static bool await_late_work(struct watcher *watcher, struct watch *watch)
 {
     bool done = true;
-    bool stirred = true;
+    bool saw_work = true;
     g_ptr_array_set_size(watcher->pauses, 0);
-    for (int pauses = 0; done && stirred && pauses < MOST_FINAL_PAUSES; pauses++)
-        done = watcher_pause(watcher, watcher->pause_ns, &stirred);
-    if (stirred)
+    for (int pauses = 0; done && saw_work && pauses < MOST_FINAL_PAUSES; pauses++)
+        done = watcher_pause(watcher, watcher->pause_ns, &saw_work);
+    if (saw_work)
         watch->unfinished =
             "other threads were still at the calls' work seconds after the last call";
     return done;
@@ -177,7 +177,7 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
     /* After a pause, whatever time drives is due, and comes in the watch. */
     bool pauses =
         plan->effort->pause_ns > 0 &&
-        (plan->awaits_time || (watcher->job->probe->users && watcher_has_company(watcher)));
+        (plan->awaits_time || (watcher->job->probe->users && watcher_has_background(watcher)));
     if ((pauses && !await_late_work(watcher, watch)) || must_restart(watcher))
         return false;
     double first_calls =

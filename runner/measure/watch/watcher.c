@@ -127,7 +127,7 @@ unsigned watcher_threads(const struct watcher *watcher)
     return observer_threads(observer_of(watcher));
 }
 
-bool watcher_has_company(const struct watcher *watcher)
+bool watcher_has_background(const struct watcher *watcher)
 {
     return watcher->has_event_loop || observer_threads(observer_of(watcher)) > 1;
 }
@@ -160,51 +160,51 @@ static double review(const struct watcher *watcher, struct window *window)
 
 static bool close_window(struct watcher *watcher, struct window *window)
 {
-    bool stirred = review(watcher, window) > 0;
+    bool saw_work = review(watcher, window) > 0;
     window->duration_ns += clock_now_ns();
     ledger_turn_to(&watcher->ledger, NULL);
-    return stirred;
+    return saw_work;
 }
 
-static bool idle(struct watcher *watcher, struct window *window, double ns, bool *stirred)
+static bool idle(struct watcher *watcher, struct window *window, double ns, bool *saw_work)
 {
     open_window(watcher, window);
     double began_ns = clock_now_ns();
     bool done = worker_idle(watcher->worker, watcher->job, ns);
     if (watcher->timers && ns >= watcher->pause_ns)
         timers_end_pause(watcher->timers, began_ns);
-    *stirred = close_window(watcher, window);
+    *saw_work = close_window(watcher, window);
     watcher->paused_ns += window->duration_ns;
     return done;
 }
 
-/* The first time that anything stirs outside the calls, little work is queued yet, and a pause
+/* The first time that anything happens outside the calls, little work is queued yet, and a pause
  * lets it end. What a second pause still has, the control, comes without the call. */
-bool watcher_pause(struct watcher *watcher, double ns, bool *stirred)
+bool watcher_pause(struct watcher *watcher, double ns, bool *saw_work)
 {
     struct window *pause = window_new(0);
     g_ptr_array_add(watcher->pauses, pause);
-    if (!idle(watcher, pause, ns, stirred))
+    if (!idle(watcher, pause, ns, saw_work))
         return false;
-    if (*stirred && !watcher->controls.idle) {
+    if (*saw_work && !watcher->controls.idle) {
         struct window *control = window_new(0);
-        bool done = idle(watcher, control, watcher->pause_ns, stirred);
+        bool done = idle(watcher, control, watcher->pause_ns, saw_work);
         watcher->controls.idle = control;
         watcher->is_controlled = true;
         watcher->has_late_work = true; /* a thread that ticks may well look for work too */
         attribute(&pause, 1, &watcher->controls);
-        *stirred = false;
+        *saw_work = false;
         return done;
     }
-    watcher->has_late_work |= *stirred;
+    watcher->has_late_work |= *saw_work;
     return true;
 }
 
 bool watcher_pause_before_calls(struct watcher *watcher)
 {
-    bool stirred = false;
+    bool saw_work = false;
     watcher->before_calls = window_new(0);
-    return idle(watcher, watcher->before_calls, watcher->pause_ns, &stirred);
+    return idle(watcher, watcher->before_calls, watcher->pause_ns, &saw_work);
 }
 
 bool watcher_doubts_ticks(const struct watcher *watcher)
@@ -276,11 +276,11 @@ bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
     bool done = make_calls(watcher, window, overlook);
     if (done && !watcher->is_swamped)
         follow(watcher, window);
-    bool stirred = close_window(watcher, window) && !watcher->is_swamped;
-    if (!done || !stirred || watcher->is_controlled || !watcher_has_company(watcher))
+    bool saw_work = close_window(watcher, window) && !watcher->is_swamped;
+    if (!done || !saw_work || watcher->is_controlled || !watcher_has_background(watcher))
         return done;
     watcher->is_controlled = true;
-    return watcher_pause(watcher, watcher->pause_ns, &stirred);
+    return watcher_pause(watcher, watcher->pause_ns, &saw_work);
 }
 
 bool watcher_begin(struct watcher *watcher)

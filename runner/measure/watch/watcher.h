@@ -50,7 +50,7 @@ struct watcher {
 
     GPtrArray *pauses;   /* struct window *: those that came of the latest request */
     bool has_event_loop; /* on the calling thread */
-    bool is_controlled;  /* the first stir outside the calls has been looked into */
+    bool is_controlled;  /* the first work outside the calls has been looked into */
     bool has_late_work;  /* which was seen to come after all threads had gone to sleep */
     double paused_ns;    /* in all */
     unsigned times_unfinished, times_loop_unfinished;
@@ -78,8 +78,8 @@ bool watcher_rehearse(struct watcher *watcher);
  * runs at full speed and is not booked. */
 bool watcher_call(struct watcher *watcher, struct window *window, bool overlook);
 
-/* Lets time pass. Adds a window to `pauses`; `stirred` says whether a call's work came in it. */
-bool watcher_pause(struct watcher *watcher, double ns, bool *stirred);
+/* Lets time pass. Adds a window to `pauses`; `saw_work` says whether a call's work came in it. */
+bool watcher_pause(struct watcher *watcher, double ns, bool *saw_work);
 
 /* Lets time pass before any call, to see what the setup alone keeps going. */
 bool watcher_pause_before_calls(struct watcher *watcher);
@@ -98,7 +98,7 @@ bool watcher_is_quiet(const struct watcher *watcher);
 /* Of the worker and its descendants. */
 unsigned watcher_threads(const struct watcher *watcher);
 /* Whether anything could run while the calling thread makes no call. */
-bool watcher_has_company(const struct watcher *watcher);
+bool watcher_has_background(const struct watcher *watcher);
 
 struct stopwatch stopwatch_start(const struct watcher *watcher);
 double stopwatch_ns(const struct watcher *watcher, struct stopwatch started);

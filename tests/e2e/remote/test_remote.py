@@ -269,8 +269,8 @@ def test_a_far_end_that_never_boots_is_ended(mark):
 @pytest.mark.parametrize(
     "call, cause",
     [
-        (["void abort()"], "the far worker was killed by SIGABRT"),
-        (["void _exit(int)", 0], "the far worker exited with status 0"),
+        (["void abort()"], "the remote worker was killed by SIGABRT"),
+        (["void _exit(int)", 0], "the remote worker exited with status 0"),
     ],
 )
 def test_a_call_that_ends_the_worker_fails_its_row(call, cause, mark):
@@ -293,7 +293,7 @@ def test_a_line_that_ends_midway_is_named_and_its_words_stay_out_of_the_report(m
     done = callcost(*options, *through("sh", "-c", cut), status=3)
     (row,) = json.loads(done.stdout)["results"]
     assert (
-        "the line to the far worker ended: sh exited with status 255" in row["reason"]
+        "the line to the remote worker ended: sh exited with status 255" in row["reason"]
     )
     assert "secret-host" in done.stderr and "secret-host" not in done.stdout
     assert "banner" not in done.stderr
@@ -322,9 +322,9 @@ def test_a_worker_in_a_call_ends_with_callcost(ending, tmp_path, mark):
         (["--remote", "ssh 'host"], "quotes are all closed"),
         (["--remote", ""], "takes a command"),
         (["--remote", "/no/such/program"], "can't start /no/such/program"),
-        (["pid/python", *through()], "only the far worker's own probes"),
+        (["pid/python", *through()], "only the remote worker's own probes"),
         (["--cpu", 1023, *through()], "1023"),
-        (["--cpu", "kinds", *through()], "can't tell the far CPUs' kinds"),
+        (["--cpu", "kinds", *through()], "can't tell the remote CPUs' kinds"),
         *(
             ([*option.split(), *through()], f"{option.split()[0]} can't be used with")
             for option in (

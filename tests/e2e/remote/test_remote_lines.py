@@ -135,7 +135,7 @@ class TestSsh:
     def test_a_crash_is_named(self, ssh):
         line = remote(*ssh, "./callcost-worker", "--stdio")
         done = callcost("ffi", "libc.so.6", "void abort()", *line, status=3)
-        assert "the far worker was killed by SIGABRT" in done.stdout
+        assert "the remote worker was killed by SIGABRT" in done.stdout
 
     def test_a_missing_worker_is_named(self, ssh):
         done = callcost(*remote(*ssh, "./absent", "--stdio"), status=3)

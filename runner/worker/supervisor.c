@@ -1,4 +1,4 @@
-#include "worker/keeper.h"
+#include "worker/supervisor.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The keeper may share the measuring CPU, so it seldom wakes up unasked. */
+/* The supervisor may share the measuring CPU, so it seldom wakes up unasked. */
 enum { TICK_MS = 2000, KEPT_OUTPUT = 1000 };
 
-static pid_t worker = -1, keeper;
+static pid_t worker = -1, supervisor;
 static volatile sig_atomic_t is_dismissed;
 
 static void note_dismissal(int signal_number)
@@ -20,10 +20,10 @@ static void note_dismissal(int signal_number)
     is_dismissed = 1;
 }
 
-void keeper_dismiss(void)
+void supervisor_dismiss(void)
 {
-    if (worker == 0 && getppid() == keeper)
-        kill(keeper, SIGUSR1);
+    if (worker == 0 && getppid() == supervisor)
+        kill(supervisor, SIGUSR1);
 }
 
 static void end_worker(int signal_number)
@@ -84,14 +84,14 @@ static const char *name_of_crash(int signal_number)
     return "a signal";
 }
 
-bool keeper_outlives_worker(int line_out, char *death, size_t death_size)
+bool supervisor_outlives_worker(int line_out, char *death, size_t death_size)
 {
     int errors[2];
     if (pipe(errors) != 0)
         return false;
     signal(SIGCHLD, SIG_DFL); /* to ignore it would discard the status */
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_dismissal}, NULL);
-    keeper = getpid();
+    supervisor = getpid();
     worker = fork();
     if (worker == 0) {
         signal(SIGUSR1, SIG_DFL);

@@ -1,4 +1,4 @@
-#include "worker/far.h"
+#include "worker/remote_commands.h"
 
 #include "identity.h"
 #include "kernel.h"
@@ -132,7 +132,7 @@ static bool add_names(struct line *reply, const char *path)
     return true;
 }
 
-bool far_serve(const char *command, const char *program, struct line *reply)
+bool remote_commands_serve(const char *command, const char *program, struct line *reply)
 {
     char *copy = strdup(command);
     if (!copy)

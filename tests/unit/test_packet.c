@@ -1,4 +1,4 @@
-#include "worker/seal.h"
+#include "worker/packet.h"
 
 #include "unit.h"
 
@@ -14,12 +14,12 @@ TEST(any_text_comes_through_as_printable_ascii)
     for (int byte = 1, length = 0; byte < 256; byte++)
         if (byte != '\n')
             text[length++] = (char)byte;
-    char *line = seal(SEAL_SAY, 12, text);
+    char *line = packet_encode(PACKET_REPLY, 12, text);
     for (const char *c = g_strchomp(line); *c; c++)
         assert_true(g_ascii_isprint(*c));
     g_autofree char *among_others = g_strconcat("login: ", line, "[ 1.5] eth0", NULL);
-    struct sealed opened = seal_open(SEAL_SAY, among_others);
-    assert_int_equal(opened.state, SEAL_WHOLE);
+    struct packet opened = packet_decode(PACKET_REPLY, among_others);
+    assert_int_equal(opened.state, PACKET_WHOLE);
     assert_int_equal(opened.number, 12);
     assert_string_equal(opened.text, text);
     free(line);
@@ -27,22 +27,22 @@ TEST(any_text_comes_through_as_printable_ascii)
 
 TEST(an_echo_is_no_reply)
 {
-    char *line = seal(SEAL_ASK, 12, TEXT);
-    assert_int_equal(seal_open(SEAL_SAY, line).state, SEAL_ABSENT);
+    char *line = packet_encode(PACKET_COMMAND, 12, TEXT);
+    assert_int_equal(packet_decode(PACKET_REPLY, line).state, PACKET_ABSENT);
     free(line);
 }
 
 /* Otherwise the runner would wait for the reply, and never ask again. */
 static bool shows_damage(char *part)
 {
-    struct sealed opened = seal_open(SEAL_SAY, part);
-    assert_int_not_equal(opened.state, SEAL_WHOLE);
-    return opened.state == SEAL_BROKEN && (opened.number == 123 || opened.last_number == 123);
+    struct packet opened = packet_decode(PACKET_REPLY, part);
+    assert_int_not_equal(opened.state, PACKET_WHOLE);
+    return opened.state == PACKET_BROKEN && (opened.number == 123 || opened.last_number == 123);
 }
 
 TEST(a_line_that_a_message_breaks_is_known_by_its_number)
 {
-    char *line = g_strchomp(seal(SEAL_SAY, 123, TEXT));
+    char *line = g_strchomp(packet_encode(PACKET_REPLY, 123, TEXT));
     for (int place = 1; line[place]; place++) {
         g_autofree char *start = g_strdup_printf("%.*s[ 1.5] eth0", place, line);
         g_autofree char *rest = g_strdup(line + place);
@@ -53,7 +53,7 @@ TEST(a_line_that_a_message_breaks_is_known_by_its_number)
 
 TEST(a_line_with_a_lost_or_changed_byte_is_known_by_its_number)
 {
-    char *line = g_strchomp(seal(SEAL_SAY, 123, TEXT));
+    char *line = g_strchomp(packet_encode(PACKET_REPLY, 123, TEXT));
     for (int place = 0; line[place]; place++) {
         g_autofree char *lost = g_strdup_printf("%.*s%s", place, line, line + place + 1);
         g_autofree char *changed = g_strdup(line);

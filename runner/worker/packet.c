@@ -1,4 +1,4 @@
-#include "worker/seal.h"
+#include "worker/packet.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -12,22 +12,22 @@ static const char *const first_marks[] = {"#ask", "#say"};
 static const char *const last_marks[] = {"ask#", "say#"};
 
 /* What follows the text: its FNV-1a sum, and the last mark. */
-static void write_tail(char *tail, enum seal_way way, unsigned long number, const char *text,
+static void write_tail(char *tail, enum packet_kind kind, unsigned long number, const char *text,
                        size_t length)
 {
     uint32_t sum = 2166136261U;
     for (size_t i = 0; i < length; i++)
         sum = (sum ^ (unsigned char)text[i]) * 16777619U;
-    snprintf(tail, TAIL_SIZE, " %08lx %lu%s", (unsigned long)sum, number, last_marks[way]);
+    snprintf(tail, TAIL_SIZE, " %08lx %lu%s", (unsigned long)sum, number, last_marks[kind]);
 }
 
-char *seal(enum seal_way way, unsigned long number, const char *text)
+char *packet_encode(enum packet_kind kind, unsigned long number, const char *text)
 {
     size_t length = strcspn(text, "\n");
     char *line = malloc(3 * length + 2 * (size_t)TAIL_SIZE);
     if (!line)
         abort();
-    char *start = line + snprintf(line, TAIL_SIZE, "%s%lu ", first_marks[way], number);
+    char *start = line + snprintf(line, TAIL_SIZE, "%s%lu ", first_marks[kind], number);
     char *to = start;
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = (unsigned char)text[i];
@@ -38,7 +38,7 @@ char *seal(enum seal_way way, unsigned long number, const char *text)
         else
             *to++ = (char)byte;
     }
-    write_tail(to, way, number, start, (size_t)(to - start));
+    write_tail(to, kind, number, start, (size_t)(to - start));
     memcpy(to + strlen(to), "\n", sizeof "\n");
     return line;
 }
@@ -65,26 +65,26 @@ static char *digits_before(const char *line, char *end)
     return end;
 }
 
-struct sealed seal_open(enum seal_way way, char *line)
+struct packet packet_decode(enum packet_kind kind, char *line)
 {
-    char *first = strstr(line, first_marks[way]);
-    char *last = strstr(first ? first : line, last_marks[way]);
+    char *first = strstr(line, first_marks[kind]);
+    char *last = strstr(first ? first : line, last_marks[kind]);
     char *last_digits = last ? digits_before(line, last) : NULL;
     if (!first && last_digits == last)
-        return (struct sealed){.state = SEAL_ABSENT};
+        return (struct packet){.state = PACKET_ABSENT};
     char *text = NULL;
-    struct sealed sealed = {.state = SEAL_BROKEN};
-    sealed.number = first ? strtoul(first + strlen(first_marks[way]), &text, 10) : 0;
-    sealed.last_number = last ? strtoul(last_digits, NULL, 10) : 0;
+    struct packet packet = {.state = PACKET_BROKEN};
+    packet.number = first ? strtoul(first + strlen(first_marks[kind]), &text, 10) : 0;
+    packet.last_number = last ? strtoul(last_digits, NULL, 10) : 0;
     if (!first || !last || last_digits - text < SUM_LENGTH + 2 || *text++ != ' ')
-        return sealed;
+        return packet;
     char *end = last_digits - 1 - SUM_LENGTH;
     char tail[TAIL_SIZE];
-    write_tail(tail, way, sealed.number, text, (size_t)(end - text));
+    write_tail(tail, kind, packet.number, text, (size_t)(end - text));
     if (strncmp(end, tail, strlen(tail)) != 0)
-        return sealed;
+        return packet;
     decode(text, end);
-    sealed.state = SEAL_WHOLE;
-    sealed.text = text;
-    return sealed;
+    packet.state = PACKET_WHOLE;
+    packet.text = text;
+    return packet;
 }
