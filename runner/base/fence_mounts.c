@@ -77,7 +77,8 @@ static bool attach(GArray *mounts)
     g_array_sort(mounts, outermost_first);
     for (guint i = 0; i < mounts->len; i++) {
         const struct mount *mount = &g_array_index(mounts, struct mount, i);
-        if (g_mkdir_with_parents(mount->target, S_IRWXU) != 0 ||
+        if ((access(mount->target, F_OK) != 0 &&
+             g_mkdir_with_parents(mount->target, S_IRWXU) != 0) ||
             syscall(SYS_move_mount, mount->fd, "", AT_FDCWD, mount->target,
                     MOVE_MOUNT_F_EMPTY_PATH) != 0)
             return false;
@@ -93,7 +94,7 @@ bool fence_enter_mounts(const struct fence *fence)
                 set_attributes(AT_FDCWD, "/", (struct mount_attr){.propagation = MS_SLAVE});
     for (guint i = 0; done && i < fence->swaps->len; i++) {
         const struct folder_pair *swap = &g_array_index(fence->swaps, struct folder_pair, i);
-        if (g_file_test(swap->original, G_FILE_TEST_IS_DIR))
+        if (g_file_test(swap->original, G_FILE_TEST_EXISTS))
             done = take(mounts, swap->stand_in, swap->original, true);
     }
     done = done && take_each(mounts, fence->read_only, false) &&

@@ -1,6 +1,7 @@
 /* Stale means: differs from a fresh process. Only what was made for the purpose is changed. */
 #include "measure/stages.h"
 
+#include "base/intern.h"
 #include "base/scratch.h"
 #include "machine/cpus.h"
 #include "report/topic.h"
@@ -8,6 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <utime.h>
+
+#define SYSTEM_ZONE "/etc/localtime"
 
 /* The surroundings that a worker starts in. */
 struct world {
@@ -16,6 +20,8 @@ struct world {
     char *variable; /* NAME=VALUE */
     bool narrowed;
     int cpu;
+    const struct fence *fence; /* the probe's own, or NULL */
+    struct fence with_zone;    /* the same with another system zone, if it has `swaps` */
 };
 
 struct world_change {
@@ -48,7 +54,7 @@ static const char *narrow_affinity(struct world *world, const struct channel *ru
 }
 
 /* A zone without transitions, some hours east of Greenwich, as RFC 8536 lays it out. */
-static bool write_zone(const char *path, int hours)
+static bool write_zone(const char *path, int hours, GFileSetContentsFlags how)
 {
     struct {
         char magic[4], version, reserved[15];
@@ -66,8 +72,7 @@ static bool write_zone(const char *path, int hours)
     for (int copy = 0; copy < 2; copy++) /* for readers of version 1, and of version 2 */
         g_string_append_len(zone, (const char *)&block, sizeof block);
     g_string_append_printf(zone, "\nCCT-%d\n", hours);
-    return g_file_set_contents_full(path, zone->str, (gssize)zone->len,
-                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+    return g_file_set_contents_full(path, zone->str, (gssize)zone->len, how, 0600, NULL);
 }
 
 static const char *replace_zone(struct world *world, const struct channel *running)
@@ -75,8 +80,40 @@ static const char *replace_zone(struct world *world, const struct channel *runni
     g_autofree char *path = g_build_filename(world->folder, "zone", NULL);
     if (!running)
         world->variable = g_strconcat("TZ=", path, NULL);
-    return write_zone(path, running ? 9 : 2) ? NULL : "a time zone file could not be written";
+    return write_zone(path, running ? 9 : 2, G_FILE_SET_CONTENTS_CONSISTENT)
+               ? NULL
+               : "a time zone file could not be written";
 }
+
+/* Only the workers see the change, in a mount namespace. A mounted file can't be replaced, so it is
+ * written anew, and the first one is dated back since the C library tells them apart by the second.
+ */
+static const char *change_system_zone(struct world *world, const struct channel *running)
+{
+    g_autofree char *path = g_build_filename(world->folder, "zone", NULL);
+    if (!write_zone(path, running ? 9 : 2, G_FILE_SET_CONTENTS_NONE))
+        return "a time zone file could not be written";
+    if (running)
+        return NULL;
+    g_autofree char *original = realpath(SYSTEM_ZONE, NULL);
+    enum fence_kind kind = world->fence ? world->fence->kind : fence_best_kind(world->folder);
+    if (!original || kind != FENCE_MOUNTS || utime(path, &(struct utimbuf){0}) != 0)
+        return "without TZ it takes a mount namespace and " SYSTEM_ZONE " to change the time zone; "
+               "set TZ to test the other case";
+    static GArray no_views;
+    static GPtrArray no_folders;
+    world->with_zone = world->fence
+                           ? *world->fence
+                           : (struct fence){kind, NULL, &no_views, &no_folders, &no_folders, false};
+    world->with_zone.swaps = world->fence ? g_array_copy(world->fence->swaps)
+                                          : g_array_new(FALSE, FALSE, sizeof(struct folder_pair));
+    g_array_append_vals(world->with_zone.swaps,
+                        &(struct folder_pair){intern(original), intern(path)}, 1);
+    return NULL;
+}
+
+static const struct world_change system_zone = {"timezone", change_system_zone,
+                                                "it doesn't read " SYSTEM_ZONE};
 
 static const struct world_change events[] = {
     {"rename", rename_directory, "its answer doesn't depend on the working directory's name"},
@@ -86,6 +123,7 @@ static const struct world_change events[] = {
 
 /* A worker for a stand-in of the job, since a call may depend on the surroundings it was given. */
 struct witness {
+    struct probe probe;
     struct job *job;
     struct worker *worker;
     char *answer;
@@ -101,7 +139,11 @@ static bool ask(struct witness *witness)
 static bool start_witness(const struct run *run, const struct job *job, const struct world *world,
                           struct witness *witness)
 {
-    witness->job = job_stand_in(job->probe, world->narrowed ? world->cpu : NO_CPU, run->plan->env);
+    witness->probe = *job->probe;
+    if (world->with_zone.swaps)
+        witness->probe.condition.fence = &world->with_zone;
+    witness->job =
+        job_stand_in(&witness->probe, world->narrowed ? world->cpu : NO_CPU, run->plan->env);
     if (world->variable) {
         g_auto(GStrv) parts = g_strsplit(world->variable, "=", 2);
         witness->job->env = g_environ_setenv(witness->job->env, parts[0], parts[1], TRUE);
@@ -160,6 +202,15 @@ static const char *hold_trial(const struct run *run, struct job *job,
     return NULL;
 }
 
+/* glibc looks at the zone's file on every call only while TZ is unset. A call that doesn't ask the
+ * kernel can't notice a change either way, so TZ serves for it, and needs no namespace. */
+static bool may_watch_system_zone(const struct job *job)
+{
+    const struct syscalls *counted = job->result->syscalls;
+    return !g_getenv("TZ") && !g_environ_getenv(job->env, "TZ") &&
+           !(counted && counted->per_call < 1);
+}
+
 void test_staleness(struct run *run, struct job *job)
 {
     const struct topic *topic = topic_named(job->probe->parts.topic);
@@ -170,8 +221,13 @@ void test_staleness(struct run *run, struct job *job)
     if (!event || !job_is_live(job))
         return;
 
+    if (event->apply == replace_zone && may_watch_system_zone(job))
+        event = &system_zone;
+
     g_autoptr(GError) error = NULL;
-    struct world world = {.folder = scratch_new(&error), .cpu = job->result->cpu};
+    struct world world = {.folder = scratch_new(&error),
+                          .cpu = job->result->cpu,
+                          .fence = job->probe->condition.fence};
     struct witness old = {0};
     struct witness fresh = {0};
     const char *obstacle =
@@ -181,6 +237,7 @@ void test_staleness(struct run *run, struct job *job)
     end_witness(&fresh);
     end_witness(&old);
     scratch_remove(world.folder);
+    g_clear_pointer(&world.with_zone.swaps, g_array_unref);
     g_free(world.cwd);
     g_free(world.variable);
 }

@@ -136,33 +136,6 @@ static void add_backgrounds(struct article *article, const struct report *report
     remarks_clear(&remarks);
 }
 
-static bool had_variable(const struct report *report, const struct result *result, const char *name)
-{
-    return json_object_get(result->env, name) || json_object_get(report->settings.env, name) ||
-           json_object_get(json_object_get(report->machine, "env"), name);
-}
-
-/* The test of a changed zone has to set TZ, and glibc watches the zone's file only without it. */
-static void add_zone_limits(struct article *article, const struct report *report)
-{
-    struct remarks remarks = remarks_new(report);
-    for (guint i = 0; i < report->results->len; i++) {
-        const struct result *result = report->results->pdata[i];
-        const struct cache *cache = result->cache;
-        if (cache && g_strcmp0(cache->stale_after, "timezone") == 0 && cache->cached == NO &&
-            !had_variable(report, result, "TZ"))
-            gather(&remarks, result, "stale", NULL, NULL);
-    }
-    if (remarks.list->len) {
-        g_autofree char *probes = whom(&remarks, remarks.list->pdata[0]);
-        g_autofree char *text = g_strdup_printf(
-            "%s: that holds while TZ is set; without it, as here, every call asks the kernel",
-            probes);
-        add_note(article, TONE_STRONG, "stale", text, NULL);
-    }
-    remarks_clear(&remarks);
-}
-
 static const char *part_words(const char *part)
 {
     static const char *const words[][2] = {{"syscalls", "system calls"},
@@ -263,7 +236,6 @@ void add_notes(struct article *article, const struct report *report)
     if (article->medium == MEDIUM_PAGE)
         add_heading(article, "Warnings and notes");
     add_backgrounds(article, report);
-    add_zone_limits(article, report);
     add_unknowns(article, report);
     add_row_warnings(article, report);
     add_warnings(article, report->warnings);

@@ -310,14 +310,16 @@ def test_a_file_that_is_no_probe_library_is_refused(functions):
     assert "No such file" in callcost("--library", "absent.so", status=2).stderr
 
 
-def test_a_zone_that_goes_stale_only_under_tz_says_so(tmp_path):
+def test_the_time_zone_is_changed_in_the_environment_that_the_call_has(tmp_path):
     file = tmp_path / "callcost.yml"
     file.write_text(
         "probes:\n  localtime/c/mine:\n    setup: time_t t; struct tm parts;\n"
         "    call: tzset(); localtime_r(&t, &parts)->tm_hour\n"
     )
-    note = "stale: localtime/c/mine: that holds while TZ is set"
-    without = callcost("-f", file, "--no-time").stdout
-    assert "not cached, stale after timezone" in without and note in without
-    with_zone = callcost("-f", file, "--no-time", "--env", "TZ=UTC").stdout
-    assert "stale after timezone" in with_zone and note not in with_zone
+    arguments = "-f", file, "--no-time", "--expect", "stale == false"
+    assert "stale after timezone" not in callcost(*arguments).stdout
+    with_zone = callcost(*arguments, "--env", "TZ=UTC", status=1)
+    assert "stale after timezone" in with_zone.stdout
+    # Some system call in every call is no sign that it looks at the zone.
+    file.write_text(file.read_text().replace("tzset()", "getppid()"))
+    assert "not cached, stale after timezone" in callcost(*arguments, status=1).stdout

@@ -1,0 +1,105 @@
+/* Recorded waits into whether work may still wait behind a timer. */
+#include "base/intern.h"
+#include "count/timers.h"
+
+#include "unit.h"
+
+enum { THREAD = 11, ADDRESS = 0x1000, WAIT_BITSET = 137 };
+
+static const struct runtime_code no_runtime;
+static const struct lookups no_stacks;
+static struct timers *timers;
+static double now_ns;
+
+#define ENTER(call, ...)                                                                           \
+    timers_follow(timers, &(struct event){EVENT_ENTRY, THREAD, .at_ns = ++now_ns,                  \
+                                          .name = intern(call), .arguments = {__VA_ARGS__}})
+
+static void come_back(const char *name, int64_t result)
+{
+    timers_follow(timers,
+                  &(struct event){EVENT_RESULT, THREAD, .name = intern(name), .result = result});
+}
+
+static void start(void)
+{
+    timers = timers_new(&no_runtime, &no_stacks);
+}
+
+static bool outlasts_pause(void)
+{
+    timers_end_pause(timers, ++now_ns);
+    bool outlasted = timers_outlasted_pause(timers);
+    timers_free(timers);
+    return outlasted;
+}
+
+#define IS_TIMER(...) (start(), ENTER(__VA_ARGS__), outlasts_pause())
+
+TEST(only_a_wait_with_a_timeout_is_a_timer)
+{
+    assert_true(IS_TIMER("clock_nanosleep", 1, 1, ADDRESS));
+    assert_true(IS_TIMER("futex", ADDRESS, WAIT_BITSET, 0, ADDRESS));
+    assert_false(IS_TIMER("futex", ADDRESS, WAIT_BITSET, 0, 0));
+    assert_true(IS_TIMER("epoll_wait", 3, ADDRESS, 1, 5000));
+    assert_false(IS_TIMER("epoll_wait", 3, ADDRESS, 1, UINT32_MAX));
+    assert_false(IS_TIMER("read", 3, ADDRESS, 1, ADDRESS));
+}
+
+TEST(a_wait_from_before_the_tracing_is_told_by_its_arguments)
+{
+    assert_true(IS_TIMER("restart_syscall", ADDRESS, 1, 5000));
+    assert_false(IS_TIMER("restart_syscall", ADDRESS, 1, UINT64_MAX));
+    assert_true(IS_TIMER("restart_syscall", ADDRESS, WAIT_BITSET, UINT32_MAX, ADDRESS));
+}
+
+TEST(a_timer_that_ends_within_the_pause_is_running_but_short)
+{
+    start();
+    ENTER("nanosleep", ADDRESS);
+    double began_ns = ++now_ns;
+    come_back("nanosleep", 0);
+    assert_false(timers_are_running(timers));
+    ENTER("nanosleep", ADDRESS);
+    timers_end_pause(timers, began_ns);
+    assert_true(timers_are_running(timers) && !timers_outlasted_pause(timers));
+    timers_free(timers);
+}
+
+static bool is_timer_after(int64_t result, const char *next)
+{
+    start();
+    ENTER("futex", ADDRESS, WAIT_BITSET, 0, ADDRESS);
+    come_back("futex", result);
+    ENTER(next, 0);
+    ENTER("futex", ADDRESS, WAIT_BITSET, 0, ADDRESS);
+    return outlasts_pause();
+}
+
+TEST(a_pool_is_woken_and_then_works)
+{
+    enum { TIMED_OUT = -110 };
+    assert_false(is_timer_after(0, "statx"));
+    assert_true(is_timer_after(TIMED_OUT, "statx"));
+    assert_true(is_timer_after(0, "futex")); /* it only put its deadline off */
+}
+
+TEST(a_thread_of_the_runtimes_has_no_timer)
+{
+    start();
+    timers_ignore(timers, THREAD);
+    ENTER("nanosleep", ADDRESS);
+    assert_false(outlasts_pause());
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_wait_with_a_timeout_is_a_timer),
+        cmocka_unit_test(a_wait_from_before_the_tracing_is_told_by_its_arguments),
+        cmocka_unit_test(a_timer_that_ends_within_the_pause_is_running_but_short),
+        cmocka_unit_test(a_pool_is_woken_and_then_works),
+        cmocka_unit_test(a_thread_of_the_runtimes_has_no_timer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
