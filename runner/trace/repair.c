@@ -40,10 +40,8 @@ struct repair {
     uint64_t returns_to;
     double deadline_ns;
 
-    /* Registers that were judged must not be taken for a new cut. So calls are followed until the
-     * next entry; after a handler, until one that is not below the stack pointer that it found. */
+    /* Registers that were judged must not be taken for a new cut, so the next entry is awaited. */
     bool is_judged;
-    uint64_t handler_above;
 
     int withheld;       /* a signal that only a part has raised */
     int64_t owed_error; /* which a part took from that socket, and the next call would have got */
@@ -245,11 +243,12 @@ static bool begin(struct repair *repair, const struct tracee_state *state)
     return repair->remainder;
 }
 
-static void keep_time_left(struct repair *repair, const char *name)
+static void keep_time_left(struct repair *repair)
 {
+    const struct syscall_entry *call = &repair->call;
+    const char *name = syscall_name(call->arch, call->number);
     if (g_str_equal(name, "restart_syscall"))
         return;
-    const struct syscall_entry *call = &repair->call;
     repair->has_written_time_left = false;
     repair->time_left_at = g_str_equal(name, "nanosleep")              ? call->arguments[1]
                            : g_str_has_prefix(name, "clock_nanosleep") ? call->arguments[3]
@@ -278,15 +277,11 @@ static bool at_entry(struct repair *repair, const struct tracee_state *state)
         watch_deadline(repair);
         return repair->phase == RESTARTING;
     }
-    const char *name = syscall_name(state->entry.arch, state->entry.number);
-    if (repair->is_judged && g_str_has_suffix(name, "sigreturn"))
-        repair->handler_above = 0;
-    else if (state->stack_pointer >= repair->handler_above)
-        repair->is_judged = false;
+    repair->is_judged = false;
     repair->call = state->entry;
     repair->entered_ns = clock_now_ns();
     repair->is_handled = false;
-    keep_time_left(repair, name);
+    keep_time_left(repair);
     return true;
 }
 
@@ -316,8 +311,7 @@ static void look_for_cut(struct repair *repair)
 {
     struct tracee_state state;
     if (!tracee_read_return(repair->thread, &state) ||
-        !remainder_is_possible(&state.entry, state.result) ||
-        !tracee_recover_arguments(repair->thread, &state.entry))
+        !remainder_is_possible(&state.entry, state.result))
         return;
     repair->call = state.entry;
     repair->entered_ns = clock_now_ns();
@@ -357,11 +351,6 @@ static void tell_other_threads(const struct repair *repair, int number)
     }
 }
 
-static bool has_handler(const struct repair *repair, int number)
-{
-    return thread_signal_action(repair->thread, number) != SIGNAL_UNHANDLED;
-}
-
 struct repair_outcome repair_at_signal(struct repair *repair, int status)
 {
     int number = WSTOPSIG(status);
@@ -373,12 +362,8 @@ struct repair_outcome repair_at_signal(struct repair *repair, int status)
         tell_other_threads(repair, number);
     if (!repair->sees_calls && !repair->is_judged && !repair_is_under_way(repair))
         look_for_cut(repair);
-    bool matters = repair_is_under_way(repair) || repair->is_judged;
-    bool runs_handler = matters && is_signal && has_handler(repair, number);
-    struct tracee_state state;
-    if (runs_handler && tracee_read_state(repair->thread, true, &state))
-        repair->handler_above = MAX(repair->handler_above, state.stack_pointer);
-    if (!runs_handler && !stops_job)
+    if (!repair_is_under_way(repair) ||
+        !(is_signal ? thread_signal_action(repair->thread, number) != SIGNAL_UNHANDLED : stops_job))
         return outcome;
     outcome.ends_call = repair->phase == REWOUND;
     if (outcome.ends_call)
@@ -389,8 +374,6 @@ struct repair_outcome repair_at_signal(struct repair *repair, int status)
 
 bool repair_resume(struct repair *repair, bool wants_syscalls)
 {
-    if (!repair->is_judged)
-        repair->handler_above = 0;
     repair->sees_calls = wants_syscalls || repair_is_under_way(repair) || repair->is_judged ||
                          repair->withheld ||
                          (repair->owed_error && clock_now_ns() - repair->owed_since_ns < OWING_NS);

@@ -5,9 +5,9 @@
  * make the rest of the call, and in the end gives it the whole result and its own registers. A
  * handler or a stop of the job ends the call as it would alone.
  *
- * The tracer need not stop at system calls. Without that, a timeout is counted from the first cut,
- * a cut sleep keeps the time left that it wrote, and a cut goes unseen if another thread takes the
- * signal. */
+ * On x86 the tracer need not stop at system calls. Without that, a timeout is counted from the
+ * first cut, a cut sleep keeps the time left that it wrote, and a cut goes unseen if another thread
+ * takes the signal. On aarch64 only a call whose entry was seen can be repaired. */
 #ifndef CALLCOST_TRACE_REPAIR_H
 #define CALLCOST_TRACE_REPAIR_H
 

@@ -199,13 +199,6 @@ int thread_descriptor_flags(pid_t thread, int fd)
     return info && strstr(info, "flags:") ? (int)status_number(info, "flags:", 0, 8) : -1;
 }
 
-bool thread_first_argument(pid_t thread, uint64_t *argument)
-{
-    g_autofree char *call = read_account(thread, "syscall"); /* "64 0x3 ..." */
-    *argument = call ? status_number(call, " ", 0, 16) : 0;
-    return call && g_ascii_isdigit(*call);
-}
-
 static char *read_link(pid_t thread, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);

@@ -3,7 +3,6 @@
 #define CALLCOST_TRACE_THREAD_H
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 /* Since the thread began. */
@@ -56,8 +55,6 @@ enum signal_action { SIGNAL_UNSEEN, SIGNAL_BLOCKED, SIGNAL_HANDLED, SIGNAL_UNHAN
 enum signal_action thread_signal_action(pid_t thread, int number);
 /* Those of open(), or -1. */
 int thread_descriptor_flags(pid_t thread, int fd);
-/* Of the system call that it is stopped in. */
-bool thread_first_argument(pid_t thread, uint64_t *argument);
 
 /* After an exec: whether the program is marked to gain privileges, and hasn't. */
 bool thread_missed_privileges(pid_t thread);

@@ -3,7 +3,6 @@
 #ifdef CALLCOST_LINUX
 
 #include "trace/syscall.h"
-#include "trace/thread.h"
 #include "vdso_image.h"
 
 #include <elf.h>
@@ -75,18 +74,12 @@ size_t tracee_word_size(const struct syscall_entry *call)
     return call->arch & __AUDIT_ARCH_64BIT ? 8 : 4;
 }
 
-#if defined __x86_64__
-
 bool tracee_read_return(pid_t thread, struct tracee_state *state)
 {
     return read_registers(thread, false, state) && state->entry.number >= 0;
 }
 
-bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call)
-{
-    (void)thread, (void)call;
-    return true;
-}
+#if defined __x86_64__
 
 bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
                      const int64_t *result)
@@ -109,69 +102,27 @@ bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t re
 enum { INSTRUCTION_BYTES = 4, NUMBER_REGISTER = 8 };
 
 /* A 32-bit program's registers have another size, and so fail. */
-static bool transfer_registers(int request, pid_t thread, int set, void *values, size_t size)
+static bool transfer_registers(int request, pid_t thread, struct user_regs_struct *registers)
 {
-    struct iovec place = {values, size};
-    return tracee_request(request, thread, (uintptr_t)set, (uintptr_t)&place) == 0 &&
-           place.iov_len == size;
-}
-
-/* The kernel has forgotten the system call by now, so the instruction has to tell. */
-bool tracee_read_return(pid_t thread, struct tracee_state *state)
-{
-    const uint32_t svc = 0xd4000001;
-    struct user_regs_struct r;
-    unsigned long code = 0;
-    if (!transfer_registers(PTRACE_GETREGSET, thread, NT_PRSTATUS, &r, sizeof r) ||
-        !peek(thread, r.pc - INSTRUCTION_BYTES, &code) || (uint32_t)code != svc)
-        return false;
-    *state = (struct tracee_state){false,
-                                   {AUDIT_ARCH_AARCH64, (int)r.regs[NUMBER_REGISTER], {0}},
-                                   (int64_t)r.regs[0],
-                                   r.pc,
-                                   r.sp};
-    memcpy(state->entry.arguments, r.regs, sizeof state->entry.arguments);
-    return true;
-}
-
-/* The result has replaced the first argument. Only /proc shows the kernel's copy of that, and only
- * while the thread has a system call's number. */
-bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call)
-{
-    int number = call->number, none = -1;
-    bool is_read =
-        transfer_registers(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &number, sizeof number) &&
-        thread_first_argument(thread, &call->arguments[0]);
-    transfer_registers(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &none, sizeof none);
-    return is_read;
+    struct iovec place = {registers, sizeof *registers};
+    return tracee_request(request, thread, NT_PRSTATUS, (uintptr_t)&place) == 0 &&
+           place.iov_len == sizeof *registers;
 }
 
 bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
                      const int64_t *result)
 {
     struct user_regs_struct r;
-    if (!transfer_registers(PTRACE_GETREGSET, thread, NT_PRSTATUS, &r, sizeof r))
+    if (!transfer_registers(PTRACE_GETREGSET, thread, &r))
         return false;
     memcpy(r.regs, call->arguments, sizeof call->arguments);
     r.regs[0] = result ? (uint64_t)*result : call->arguments[0];
     r.regs[NUMBER_REGISTER] = (uint64_t)call->number;
     r.pc = result ? returns_to : returns_to - INSTRUCTION_BYTES;
-    return transfer_registers(PTRACE_SETREGSET, thread, NT_PRSTATUS, &r, sizeof r);
+    return transfer_registers(PTRACE_SETREGSET, thread, &r);
 }
 
 #else
-
-bool tracee_read_return(pid_t thread, struct tracee_state *state)
-{
-    (void)thread, (void)state;
-    return false;
-}
-
-bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call)
-{
-    (void)thread, (void)call;
-    return false;
-}
 
 bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,
                      const int64_t *result)

@@ -20,9 +20,9 @@ bool tracee_read_state(pid_t thread, bool in_syscall, struct tracee_state *state
 size_t tracee_word_size(const struct syscall_entry *call);
 
 /* At a stop for a signal or an interruption: the system call that the thread returns from, with its
- * result. False if there is none. The first argument takes tracee_recover_arguments(). */
+ * result. False if there is none, and always on aarch64, where the result has replaced the first
+ * argument by then. */
 bool tracee_read_return(pid_t thread, struct tracee_state *state);
-bool tracee_recover_arguments(pid_t thread, struct syscall_entry *call);
 
 /* For a thread on its way back from a system call to that address: has it arrive as from `call`
  * with that result, or with NULL make `call` first. */

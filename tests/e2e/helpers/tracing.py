@@ -57,8 +57,3 @@ def own_line(site):
     """The innermost frame of the user's, as FILE:LINE."""
     frames = (f for f in site["stack"] if f.get("author") == "user" and f["file"])
     return next((f"{frame['file']}:{frame['line']}" for frame in frames), None)
-
-
-def without_time_left(output_of_rain):
-    """Its lines, less the one that a tracer can only keep right by a stop at the call's entry."""
-    return [line for line in output_of_rain.splitlines() if "the time left" not in line]

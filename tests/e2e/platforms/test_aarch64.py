@@ -90,6 +90,14 @@ keep ticks callcost ffi /app/calls.so 'void start_ticking(void)' --no-time --exp
 keep memory callcost ffi /app/calls.so 'void use_memory(void)' --no-time \\
     --expect 'faults > 0' --expect 'allocations > 0'
 
+ip link set lo up
+mkdir /dev/pts
+mount -t devpts devpts /dev/pts
+for seed in 1 2; do
+    /app/rain $seed 1 >>rain-alone
+    callcost trace --no-stacks -- /app/rain $seed 1 >>rain-traced 2>rain.err
+done
+
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 mkdir /etc
 echo user:x:1000:1000::/tmp:/bin/sh >/etc/passwd
@@ -116,6 +124,8 @@ class TestOnItsKernel:
         )
         shared = "-shared", "-fPIC", "-mno-outline-atomics"
         run(*cc, *shared, SOURCES / "calls.c", "-o", root / "app/calls.so")
+        rain = "-D_GNU_SOURCE", *(FIXTURES / "rain").glob("*.c")
+        run(*cc, *rain, "-o", root / "app/rain")
         return aarch64.boot(root, SCRIPT, tmp_path_factory.mktemp("guest"))
 
     def rows(self, guest, name):
@@ -183,6 +193,11 @@ class TestOnItsKernel:
         assert [
             (f["function"], f["file"].split("/")[-1], f["line"]) for f in users
         ] == expected
+
+    def test_ignored_signals_change_no_result(self, guest):
+        alone = (guest / "rain-alone").read_text()
+        assert (guest / "rain-traced").read_text() == alone
+        assert alone.count("epoll_wait: EINTR") == 2
 
     def test_a_timers_handler_is_not_the_call(self, guest):
         counts = self.rows(guest, "ticks")["eval/ffi/1"]["syscalls"]

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, FIXTURES, rows
-from tracing import counts_of, program, traced_rows, without_time_left
+from tracing import counts_of, program, traced_rows
 
 SAMPLER = BUILD / "tests" / "sampler"
 FLAGS = {"native": [], "i386": ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"]}
@@ -82,6 +82,12 @@ def test_blocking_calls_under_a_rain_of_them(rain, tmp_path, seed):
     assert counts["epoll_pwait"][1] == 1  # the handler's
 
 
+def without_time_left(output_of_rain):
+    """Its lines, less the one that a tracer can only keep right by a stop at the call's entry."""
+    return [line for line in output_of_rain.splitlines() if "the time left" not in line]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 keeps the arguments")
 def test_the_same_between_a_samplers_interruptions(rain):
     sampled = output_of(SAMPLER, rain, 4, 1)
     assert without_time_left(sampled.stdout) == without_time_left(

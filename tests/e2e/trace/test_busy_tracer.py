@@ -45,6 +45,7 @@ def test_timers_that_pile_up_get_an_answer():
 def test_a_window_that_is_swamped_is_given_up(tmp_path):
     source = """void call(void) {
         static long calls;
+        for (volatile int i = 0; i < 1000000; i++) continue; /* so that warm-up makes few */
         if (++calls == 100) start_crowd();
         for (int i = 0; i < (calls == 100 ? 3000 : 1); i++) getpid();
         if (calls == 100) ending = 1;
