@@ -44,7 +44,7 @@ struct observer {
     int root_status;
     unsigned awake_in_vain; /* times in a row */
     unsigned walks_owed;
-    GHashTable *tasks;      /* by id */
+    GHashTable *tasks; /* by id */
     double waited_ns;
 
     event_listener *listener;

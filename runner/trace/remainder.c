@@ -230,7 +230,7 @@ static uint64_t read_buffers(pid_t thread, struct remainder *remainder)
         address = header[IOV];
         count = header[IOV_COUNT];
     }
-    uint64_t words[2 * IOV_MAX], bytes = 0;
+    uint64_t words[2 * IOV_MAX] = {0}, bytes = 0;
     if (count > IOV_MAX || !read_words(thread, address, tracee_word_size(call), words, 2 * count))
         return 0;
     for (size_t i = 0; i < count; i++) {

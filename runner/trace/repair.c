@@ -214,7 +214,9 @@ static bool go_on(struct repair *repair, int64_t *result)
 
     if (progress == PROGRESS_FINISHED && is_first) {
         forget(repair);
-    } else if (progress == PROGRESS_FINISHED) {
+        return true;
+    }
+    if (progress == PROGRESS_FINISHED) {
         if (*result < 0 && remainder->done > 0)
             make_up_for_failure(repair, *result);
         *result = finish(repair, *result);

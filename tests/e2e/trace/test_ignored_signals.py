@@ -87,7 +87,9 @@ def without_time_left(output_of_rain):
     return [line for line in output_of_rain.splitlines() if "the time left" not in line]
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 keeps the arguments")
+@pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="only x86 keeps the arguments"
+)
 def test_the_same_between_a_samplers_interruptions(rain):
     sampled = output_of(SAMPLER, rain, 4, 1)
     assert without_time_left(sampled.stdout) == without_time_left(
