@@ -15,6 +15,7 @@ struct source_line {
     const char *function, *file, *object;
     unsigned line; /* or 0 */
     enum author author;
+    const char *qualified; /* "Class.method", where `function` lacks the class; in no report */
 };
 
 #endif

@@ -1,8 +1,8 @@
 #include "compare/growth.h"
 
 #include "base/tables.h"
-#include "report/nearest.h"
-#include "report/origin.h"
+#include "report/grouping.h"
+#include "report/steady.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,25 +12,64 @@ enum likeness {
     SAME_COUNT = 1 << 1,
     SAME_LINE = 1 << 2,
     SAME_CALLEE = 1 << 3,
-    SAME_COMPANY = 1 << 4,
+    SAME_NEIGHBOURS = 1 << 4,
 };
 
-static char *signature(const struct origin *origin, unsigned likeness)
+/* One system call of one line. */
+struct line {
+    const struct site_group *group;
+    unsigned number;
+    guint neighbours; /* a hash of the names of all the steady system calls under the line */
+};
+
+/* The same for stacks that differ only in their lines. All these texts are interned. */
+static char *key_without_lines(const char *syscall, const struct stack_node *stack)
 {
-    const struct site *site = origin->sites->pdata[0];
+    GString *key = g_string_new(syscall);
+    for (; stack; stack = stack->caller) {
+        const struct source_line *frame = stack->frame;
+        g_string_append_printf(key, ";%p %p", (const void *)frame->function,
+                               (const void *)(frame->file ? frame->file : frame->object));
+    }
+    return g_string_free(key, FALSE);
+}
+
+/* struct line, for each of the groups. */
+static GArray *lines_of(const GPtrArray *groups)
+{
+    g_autoptr(GHashTable) neighbours = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct site_group *group = groups->pdata[i];
+        guint hash = GPOINTER_TO_UINT(g_hash_table_lookup(neighbours, group->stack));
+        if (name_can_be_steady(group->first->syscall, HAS_STACKS))
+            hash += g_str_hash(group->first->syscall);
+        g_hash_table_insert(neighbours, (void *)group->stack, GUINT_TO_POINTER(hash));
+    }
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
+    for (guint i = 0; i < groups->len; i++) {
+        const struct site_group *group = groups->pdata[i];
+        struct line line = {group, group->stack ? group->stack->frame->line : 0,
+                            GPOINTER_TO_UINT(g_hash_table_lookup(neighbours, group->stack))};
+        g_array_append_val(lines, line);
+    }
+    return lines;
+}
+
+static char *signature(const struct line *line, unsigned likeness)
+{
+    const struct site *site = line->group->first;
     const GPtrArray *paths = site->paths;
     guint hash = 0; /* of the paths in any order */
     for (guint i = 0; likeness & SAME_PATHS && i < paths->len; i++)
         hash += g_str_hash(paths->pdata[i]);
-    int nearest = likeness & SAME_CALLEE ? stack_nearest(site->stack) : 0;
-    const void *callee =
-        nearest > 0 ? g_array_index(site->stack, struct source_line, nearest - 1).function : NULL;
-    return g_strdup_printf("%p %u %u %g %u", callee, likeness & SAME_COMPANY ? origin->company : 0,
-                           hash, likeness & SAME_COUNT ? origin->count : 0,
-                           likeness & SAME_LINE ? origin->line : 0);
+    const struct stack_node *node = likeness & SAME_CALLEE ? stack_callee(site->stack) : NULL;
+    const void *callee = node ? node->frame->function : NULL;
+    return g_strdup_printf(
+        "%p %u %u %g %u", callee, likeness & SAME_NEIGHBOURS ? line->neighbours : 0, hash,
+        likeness & SAME_COUNT ? line->group->count : 0, likeness & SAME_LINE ? line->number : 0);
 }
 
-/* Pairs the origins that are still single and are alike in that way, in the order of their lines.
+/* Pairs the lines that are still single and are alike in that way, in the order of their numbers.
  * `partners` leads from each of a pair to the other. */
 static void pair_alike(const GPtrArray *before, const GPtrArray *after, unsigned likeness,
                        GHashTable *partners)
@@ -46,7 +85,7 @@ static void pair_alike(const GPtrArray *before, const GPtrArray *after, unsigned
         GPtrArray *alike = g_hash_table_lookup(singles, key);
         if (!alike || alike->len == 0 || g_hash_table_contains(partners, after->pdata[i]))
             continue;
-        struct origin *earlier = g_ptr_array_steal_index(alike, alike->len - 1);
+        struct line *earlier = g_ptr_array_steal_index(alike, alike->len - 1);
         g_hash_table_insert(partners, earlier, after->pdata[i]);
         g_hash_table_insert(partners, after->pdata[i], earlier);
     }
@@ -54,13 +93,13 @@ static void pair_alike(const GPtrArray *before, const GPtrArray *after, unsigned
 
 static int by_line(const void *a, const void *b)
 {
-    unsigned one = (*(struct origin *const *)a)->line, other = (*(struct origin *const *)b)->line;
+    unsigned one = (*(struct line *const *)a)->number, other = (*(struct line *const *)b)->number;
     return (one > other) - (one < other);
 }
 
-static unsigned offset_of(const GPtrArray *origins, guint i)
+static unsigned offset_of(const GPtrArray *lines, guint i)
 {
-    return ((struct origin *)origins->pdata[i])->line - ((struct origin *)origins->pdata[0])->line;
+    return ((struct line *)lines->pdata[i])->number - ((struct line *)lines->pdata[0])->number;
 }
 
 static bool moved_as_a_whole(const GPtrArray *before, const GPtrArray *after)
@@ -73,7 +112,7 @@ static bool moved_as_a_whole(const GPtrArray *before, const GPtrArray *after)
 
 /* Of one function. Where it was edited, what a line does says more of which it is than its number.
  */
-static void pair_origins(GPtrArray *before, GPtrArray *after, GHashTable *partners)
+static void pair_lines(GPtrArray *before, GPtrArray *after, GHashTable *partners)
 {
     static const unsigned surest_first[] = {SAME_PATHS | SAME_COUNT | SAME_LINE,
                                             SAME_PATHS | SAME_COUNT,
@@ -88,31 +127,33 @@ static void pair_origins(GPtrArray *before, GPtrArray *after, GHashTable *partne
     bool is_edited = !moved_as_a_whole(before, after);
     for (size_t i = 0; is_edited && i < G_N_ELEMENTS(surest_first); i++)
         if (surest_first[i] & (SAME_PATHS | SAME_COUNT))
-            pair_alike(before, after, SAME_COMPANY | SAME_CALLEE | surest_first[i], partners);
+            pair_alike(before, after, SAME_NEIGHBOURS | SAME_CALLEE | surest_first[i], partners);
     for (size_t i = 0; is_edited && i < G_N_ELEMENTS(surest_first); i++)
         pair_alike(before, after, SAME_CALLEE | surest_first[i], partners);
     pair_alike(before, after, is_edited ? SAME_PATHS | SAME_COUNT : 0, partners);
 }
 
-static GHashTable *by_function(const GPtrArray *origins)
+static GHashTable *by_function(GArray *lines)
 {
-    GHashTable *groups = groups_new();
-    for (guint i = 0; i < origins->len; i++)
-        groups_add(groups, ((struct origin *)origins->pdata[i])->function, origins->pdata[i]);
-    return groups;
+    GHashTable *functions = groups_new();
+    for (guint i = 0; i < lines->len; i++) {
+        const struct line *line = &g_array_index(lines, struct line, i);
+        g_autofree char *key = key_without_lines(line->group->first->syscall, line->group->stack);
+        groups_add(functions, key, line);
+    }
+    return functions;
 }
 
 /* Its stack tells which caller asks for more. */
-static const struct site *site_that_grew_most(const struct origin *earlier,
-                                              const struct origin *origin)
+static const struct site *site_that_grew_most(const struct line *earlier, const struct line *line)
 {
     g_autoptr(GHashTable) rises = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    const GPtrArray *sides[] = {earlier ? earlier->sites : NULL, origin->sites};
+    const GPtrArray *sides[] = {earlier ? earlier->group->sites : NULL, line->group->sites};
     g_autoptr(GPtrArray) rise_of_site = g_ptr_array_new();
     for (int is_later = 0; is_later < 2; is_later++)
         for (guint i = 0; sides[is_later] && i < sides[is_later]->len; i++) {
             const struct site *site = sides[is_later]->pdata[i];
-            g_autofree char *key = stack_without_lines(site);
+            g_autofree char *key = key_without_lines(site->syscall, site->stack);
             double *rise = g_hash_table_lookup(rises, key);
             if (!rise)
                 g_hash_table_insert(rises, g_steal_pointer(&key), rise = g_new0(double, 1));
@@ -124,7 +165,7 @@ static const struct site *site_that_grew_most(const struct origin *earlier,
     for (guint i = 1; i < rise_of_site->len; i++)
         if (*(double *)rise_of_site->pdata[i] > *(double *)rise_of_site->pdata[best])
             best = i;
-    return origin->sites->pdata[best];
+    return line->group->sites->pdata[best];
 }
 
 static int largest_first(const void *a, const void *b)
@@ -148,27 +189,29 @@ struct figure figure_beside(struct count count, struct count other)
 GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence,
                        double calls)
 {
-    g_autoptr(GPtrArray) old_origins = origins_of(before, evidence);
-    g_autoptr(GPtrArray) new_origins = origins_of(after, evidence);
-    g_autoptr(GHashTable) earlier = by_function(old_origins);
-    g_autoptr(GHashTable) later = by_function(new_origins);
+    g_autoptr(GPtrArray) old_groups = sites_by_line(before, evidence);
+    g_autoptr(GPtrArray) new_groups = sites_by_line(after, evidence);
+    g_autoptr(GArray) old_lines = lines_of(old_groups);
+    g_autoptr(GArray) new_lines = lines_of(new_groups);
+    g_autoptr(GHashTable) earlier = by_function(old_lines);
+    g_autoptr(GHashTable) later = by_function(new_lines);
     g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
     GHashTableIter each;
-    void *function, *origins;
-    for (g_hash_table_iter_init(&each, later); g_hash_table_iter_next(&each, &function, &origins);)
+    void *function, *lines;
+    for (g_hash_table_iter_init(&each, later); g_hash_table_iter_next(&each, &function, &lines);)
         if (g_hash_table_contains(earlier, function))
-            pair_origins(g_hash_table_lookup(earlier, function), origins, partners);
+            pair_lines(g_hash_table_lookup(earlier, function), lines, partners);
 
     GArray *grown = g_array_new(FALSE, FALSE, sizeof(struct growth));
-    for (guint i = 0; i < new_origins->len; i++) {
-        const struct origin *origin = new_origins->pdata[i];
-        const struct origin *partner = g_hash_table_lookup(partners, origin);
-        double count = partner ? partner->count : 0;
+    for (guint i = 0; i < new_lines->len; i++) {
+        const struct line *line = &g_array_index(new_lines, struct line, i);
+        const struct line *partner = g_hash_table_lookup(partners, line);
+        double count = partner ? partner->group->count : 0;
         struct count was = {count, calls, EVEN, count};
-        struct count now = {origin->count, calls, EVEN, origin->count};
+        struct count now = {line->group->count, calls, EVEN, line->group->count};
         if (count_compare(was, now).order <= 0)
             continue;
-        struct growth growth = {site_that_grew_most(partner, origin), was.value, now.value,
+        struct growth growth = {site_that_grew_most(partner, line), was.value, now.value,
                                 figure_beside(was, now), figure_beside(now, was)};
         g_array_append_val(grown, growth);
     }

@@ -5,7 +5,7 @@
 #include "report/counts.h"
 #include "report/figure.h"
 
-/* An origin, as report/origin.h has it, in both reports. */
+/* One system call of one line, in both reports. */
 struct growth {
     const struct site *site; /* the one of the later report that grew most */
     double before, after;
@@ -13,7 +13,7 @@ struct growth {
 };
 
 /* struct growth, the largest first. Both arrays hold struct site *, and lines may have moved
- * between them. `evidence` is as for origins_of(), and `calls` were watched. */
+ * between them. `evidence` is as for sites_by_line(), and `calls` were watched. */
 GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence,
                        double calls);
 

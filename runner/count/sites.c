@@ -1,18 +1,11 @@
 #include "count/sites.h"
 
 #include "count/attribution.h"
-#include "count/rates.h"
+#include "report/grouping.h"
 
 #include <string.h>
 
-enum { MOST_FRAMES = 32, MOST_OF_RUNTIME = 5 };
-
-struct gathering {
-    stack_describer *describe;
-    const void *data;
-    GPtrArray *sites;
-    GHashTable *by_key;
-};
+enum { MOST_OF_RUNTIME = 5 };
 
 /* Leaves out the worker's own frames, which its marker has too. */
 static size_t depth_within_call(const struct stack *stack, const struct stack *marker)
@@ -24,103 +17,189 @@ static size_t depth_within_call(const struct stack *stack, const struct stack *m
     return stack->depth - shared;
 }
 
-/* Stacks that read alike are one site. */
-static struct site *site_for(struct gathering *gathering, const char *name, enum whose whose,
-                             const GArray *lines)
-{
-    g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%s %d", name, whose);
-    for (guint i = 0; lines && i < lines->len; i++) {
-        const struct source_line *line = &g_array_index(lines, struct source_line, i);
-        g_string_append_printf(key, " %p %p %p %u", (const void *)line->function,
-                               (const void *)line->file, (const void *)line->object, line->line);
-    }
-    struct site *site = g_hash_table_lookup(gathering->by_key, key->str);
-    if (!site) {
-        site = sites_add(gathering->sites, name, whose);
-        if (lines)
-            g_array_append_vals(site->stack, lines->data, lines->len);
-        g_hash_table_insert(gathering->by_key, g_strdup(key->str), site);
-    }
-    return site;
-}
-
-static void add_to(struct site *site, double events, const struct tally *errors, double share,
-                   const GPtrArray *paths)
-{
-    site->per_call += events;
-    for (size_t i = 0; i < errors->count; i++)
-        tally_add(&site->errors, errors->entries[i].name, errors->entries[i].amount * share);
-    texts_add_new(site->paths, paths, MOST_PATHS);
-}
-
-static void gather(struct gathering *gathering, const struct window *window,
-                   const struct raw_site *raw)
+static void resolve(const struct window *window, const struct raw_site *raw,
+                    const struct resolver *resolver, GPtrArray *resolved)
 {
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
-    if (raw->stack) {
-        const struct stack *marker = raw->origin == IN_CALLS ? window->marker : NULL;
-        gathering->describe(raw->stack, MIN(depth_within_call(raw->stack, marker), MOST_FRAMES),
-                            lines, gathering->data);
-    }
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (const struct file_use *use = raw->uses; use; use = use->next)
-        g_ptr_array_add(paths, (char *)use->file->path);
-    for (guint i = 0; i < paths->len / 2; i++) {
-        void *last = paths->pdata[paths->len - 1 - i];
-        paths->pdata[paths->len - 1 - i] = paths->pdata[i];
-        paths->pdata[i] = last;
-    }
-    const double events[] = {raw->is_for_either ? 0 : raw->caused, raw->count - raw->caused};
+    const struct stack *marker = raw->origin == IN_CALLS ? window->marker : NULL;
+    if (raw->stack)
+        resolver->describe(resolver->data, raw->stack, depth_within_call(raw->stack, marker),
+                           lines);
+    struct resolved_site part = {
+        .site = {.syscall = raw->name, .program = raw->program, .stack = stack_of_lines(lines)},
+        .raw = raw};
+    const double counts[] = {raw->is_for_either ? 0 : raw->caused, raw->count - raw->caused};
     const enum whose owners[] = {whose_of(raw), WHOSE_RUNTIME};
-    for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
-        if (events[i] > 0)
-            add_to(site_for(gathering, raw->name, owners[i], lines), events[i], &raw->errors,
-                   events[i] / raw->count, paths);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        part.site.per_call = counts[i];
+        part.site.whose = owners[i];
+        if (counts[i] > 0)
+            g_ptr_array_add(resolved, g_memdup2(&part, sizeof part));
+    }
+}
+
+GPtrArray *sites_resolve(struct window *const *windows, size_t count,
+                         const struct resolver *resolver)
+{
+    GPtrArray *resolved = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < count; i++)
+        for (guint k = 0; k < windows[i]->sites->len; k++)
+            resolve(windows[i], windows[i]->sites->pdata[k], resolver, resolved);
+    return resolved;
+}
+
+/* By path, since each window has files of its own, and so that every run has one order. */
+static guint hash_file(const void *file)
+{
+    return g_str_hash(((const struct file *)file)->path);
+}
+
+static gboolean same_file(const void *a, const void *b)
+{
+    return a == b || g_str_equal(((const struct file *)a)->path, ((const struct file *)b)->path);
+}
+
+GHashTable *sites_uses(const GPtrArray *resolved)
+{
+    GHashTable *sums = g_hash_table_new_full(hash_file, same_file, NULL, g_free);
+    for (guint i = 0; i < resolved->len; i++) {
+        const struct resolved_site *part = resolved->pdata[i];
+        for (const struct file_use *use = part->raw->uses; use; use = use->next) {
+            struct file_use *sum = g_hash_table_lookup(sums, use->file);
+            if (!sum) {
+                g_hash_table_insert(sums, use->file, g_memdup2(use, sizeof *use));
+                continue;
+            }
+            sum->count += use->count;
+            sum->repeats += use->repeats;
+            sum->misses += use->misses;
+            sum->tiny += use->tiny;
+        }
+    }
+    return sums;
+}
+
+static int most_used_first(const void *a, const void *b)
+{
+    const struct file_use *x = *(struct file_use *const *)a, *y = *(struct file_use *const *)b;
+    return x->count != y->count ? (x->count < y->count) - (x->count > y->count)
+                                : strcmp(x->file->path, y->file->path);
+}
+
+static void add_paths(struct site *site, const GPtrArray *resolved, const struct resolver *resolver)
+{
+    g_autoptr(GHashTable) sums = sites_uses(resolved);
+    g_autoptr(GHashTable) folders = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) uses = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sums);
+    for (void *sum; g_hash_table_iter_next(&each, NULL, &sum);) {
+        const struct file *folder = ((struct file_use *)sum)->file->folder;
+        g_ptr_array_add(uses, sum);
+        g_hash_table_add(folders, (char *)(folder ? folder->path : ""));
+    }
+    g_ptr_array_sort(uses, most_used_first);
+    if (uses->len > MOST_PATHS) {
+        site->path_count = uses->len;
+        site->folder_count = g_hash_table_size(folders);
+        site->unlisted = g_ptr_array_new_with_free_func(g_free);
+    }
+    for (guint i = 0; i < uses->len; i++) {
+        const char *path = ((struct file_use *)uses->pdata[i])->file->path;
+        g_ptr_array_add(i < MOST_PATHS ? site->paths : site->unlisted,
+                        g_strdup(resolver->shown ? resolver->shown(resolver->data, path) : path));
+    }
+}
+
+static void add_site(GPtrArray *sites, const struct site_group *group, double calls,
+                     const struct resolver *resolver)
+{
+    struct site *site = sites_add(sites, group->first->syscall, group->first->whose);
+    site->program = group->first->program;
+    site->stack = group->stack;
+    site->per_call = group->count / calls;
+    for (guint i = 0; i < group->sites->len; i++) {
+        struct resolved_site *part = group->sites->pdata[i];
+        const struct tally *errors = &part->raw->errors;
+        part->merged_into = sites->len - 1;
+        site->unsteady += part->site.unsteady;
+        site->is_abridged |= site->stack && site->stack != part->site.stack;
+        for (size_t k = 0; k < errors->count; k++)
+            tally_add(&site->errors, errors->entries[k].name,
+                      errors->entries[k].amount * (part->site.per_call / part->raw->count));
+    }
+    tally_divide(&site->errors, calls);
+    add_paths(site, group->sites, resolver);
+}
+
+/* Moves the largest groups that have a stack to `kept`, and returns the sites of the others.
+ * However rare, one of the call's comes before any of the runtime's. */
+static GPtrArray *keep_largest(GPtrArray *groups, unsigned most, GPtrArray *kept)
+{
+    GPtrArray *rest = g_ptr_array_new();
+    size_t frames = 0;
+    for (int of_runtime = 0; of_runtime < 2; of_runtime++) {
+        most = of_runtime ? MIN(most, MOST_OF_RUNTIME) : most;
+        for (guint i = 0; i < groups->len; i++) {
+            struct site_group *group = groups->pdata[i];
+            if ((group->first->whose == WHOSE_RUNTIME) != of_runtime)
+                continue;
+            if (most > 0 && group->stack && frames + group->stack->depth <= MOST_FRAMES_OF_SITES) {
+                most--;
+                frames += group->stack->depth;
+                g_ptr_array_add(kept, group);
+            } else {
+                g_ptr_array_extend(rest, group->sites, NULL, NULL);
+            }
+        }
+    }
+    return rest;
 }
 
 static int largest_first(const void *a, const void *b)
 {
-    const struct site *x = *(struct site *const *)a, *y = *(struct site *const *)b;
-    if (x->per_call != y->per_call)
-        return x->per_call < y->per_call ? 1 : -1;
-    return (int)x->whose - (int)y->whose;
+    const struct site_group *x = *(struct site_group *const *)a,
+                            *y = *(struct site_group *const *)b;
+    if (x->count != y->count)
+        return x->count < y->count ? 1 : -1;
+    return (int)x->first->whose - (int)y->first->whose;
 }
 
-static int calls_first(const void *a, const void *b)
+GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, double calls,
+                       const struct resolver *resolver)
 {
-    bool x = (*(struct site *const *)a)->whose == WHOSE_RUNTIME;
-    bool y = (*(struct site *const *)b)->whose == WHOSE_RUNTIME;
-    return x != y ? x - y : largest_first(a, b);
+    const unsigned key = BY_SYSCALL | BY_PROGRAM | BY_OWNER;
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GPtrArray) whole = sites_grouped(resolved, key | BY_STACK);
+    g_autoptr(GPtrArray) smaller = keep_largest(whole, limits.whole, kept);
+    g_autoptr(GPtrArray) abridged = sites_grouped(smaller, key | BY_ABRIDGED_STACK);
+    g_autoptr(GPtrArray) smallest = keep_largest(abridged, limits.abridged, kept);
+    g_autoptr(GPtrArray) by_name = sites_grouped(smallest, key);
+    g_ptr_array_extend(kept, by_name, NULL, NULL);
+    g_ptr_array_sort(kept, largest_first);
+    GPtrArray *sites = sites_new();
+    for (guint i = 0; i < kept->len; i++)
+        add_site(sites, kept->pdata[i], calls, resolver);
+    return sites;
 }
 
-GPtrArray *sites_of(struct window *const *windows, size_t count, unsigned most,
-                    stack_describer *describe, const void *data)
+void sites_into_counts(struct result *result)
 {
-    g_autoptr(GPtrArray) all = sites_new();
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct gathering gathering = {describe, data, all, by_key};
-    for (size_t i = 0; i < count; i++)
-        for (guint k = 0; k < windows[i]->sites->len; k++)
-            gather(&gathering, windows[i], windows[i]->sites->pdata[k]);
-
-    /* However rare, a site of the call's keeps its stack before any of the runtime's does. */
-    g_ptr_array_sort(all, calls_first);
-    g_hash_table_remove_all(by_key);
-    gathering.sites = sites_new();
-    for (guint i = 0, of_runtime = 0; i < all->len; i++) {
-        const struct site *site = all->pdata[i];
-        of_runtime += site->whose == WHOSE_RUNTIME;
-        bool keeps_stack = i < most && of_runtime <= MOST_OF_RUNTIME;
-        add_to(site_for(&gathering, site->syscall, site->whose, keeps_stack ? site->stack : NULL),
-               site->per_call, &site->errors, 1, site->paths);
+    struct syscalls *syscalls = result_new_syscalls(result);
+    for (guint i = 0; i < result->sites->len; i++) {
+        const struct site *site = result->sites->pdata[i];
+        tally_add(&syscalls->by_name, site->syscall, site->per_call);
+        for (size_t k = 0; k < site->errors.count; k++) {
+            const struct tally_entry *failure = &site->errors.entries[k];
+            g_autofree char *name = g_strjoin(" ", site->syscall, failure->name, NULL);
+            tally_add(&syscalls->errors, name, failure->amount);
+        }
     }
-    double calls = windows_calls(windows, count);
-    for (guint i = 0; i < gathering.sites->len; i++) {
-        struct site *site = gathering.sites->pdata[i];
-        site->per_call /= calls;
-        tally_divide(&site->errors, calls);
-    }
-    g_ptr_array_sort(gathering.sites, largest_first);
-    return gathering.sites;
+    syscalls->calls = 1;
+    syscalls->per_call = syscalls->events = tally_total(&syscalls->by_name);
+    syscalls->total.per_call = syscalls->per_call;
+    tally_merge(&syscalls->total.by_name, &syscalls->by_name);
+    tally_merge(&syscalls->first_call, &syscalls->by_name);
+    syscalls->errors_known = true;
+    result->path = PATH_SYSCALL;
 }

@@ -1,16 +1,48 @@
-/* Bookings as the sites of a result. */
+/* Raw sites into those of a result: addresses become lines, and what reads alike becomes one. */
 #ifndef CALLCOST_COUNT_SITES_H
 #define CALLCOST_COUNT_SITES_H
 
-#include "count/ledger.h"
+#include "count/window.h"
+#include "report/report.h"
 
-/* Appends a struct source_line for each of the stack's first `depth` frames. */
-typedef void stack_describer(const struct stack *stack, size_t depth, GArray *lines,
-                             const void *data);
+/* What is asked of the machine once all is counted. */
+struct resolver {
+    /* Appends a struct source_line for each of the stack's first `depth` frames. */
+    void (*describe)(void *data, const struct stack *stack, size_t depth, GArray *lines);
+    void *data;
 
-/* struct site *, the largest first, of windows that have been attributed. Past `most` of them, or a
- * few of the runtime's, the rest are summed under an empty stack for each name and owner. */
-GPtrArray *sites_of(struct window *const *windows, size_t count, unsigned most,
-                    stack_describer *describe, const void *data);
+    /* Of a command. A path as it is shown: the whole, or its end. */
+    const char *(*shown)(void *data, const char *path);
+    /* Whether the file has changed since that time of an event; with 0, since the start. */
+    bool (*has_changed)(void *data, const char *path, double since_ns);
+};
+
+/* One owner's part of a raw site. It can be grouped like any site, but its errors and paths are
+ * still in `raw`. */
+struct resolved_site {
+    struct site site;
+    const struct raw_site *raw;
+    unsigned merged_into; /* an index into the sites that were merged last */
+};
+
+/* struct resolved_site *, of windows whose sites have their `caused`. */
+GPtrArray *sites_resolve(struct window *const *windows, size_t count,
+                         const struct resolver *resolver);
+
+/* The largest sites keep their stacks, the next are abridged, and the rest are summed under an
+ * empty stack for each name, program and owner. */
+struct site_limits {
+    unsigned whole, abridged;
+};
+
+/* struct site *, the largest first, with counts for each of so many calls. */
+GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, double calls,
+                       const struct resolver *resolver);
+
+/* Sets the counts of a command's result, or of a function's, from its sites. */
+void sites_into_counts(struct result *result);
+
+/* From a struct file to a struct file_use with the sums of these resolved sites. */
+GHashTable *sites_uses(const GPtrArray *resolved);
 
 #endif

@@ -11,9 +11,9 @@ static bool is_stream(const char *path)
            g_str_has_prefix(path, "/dev/pts/") || g_str_has_prefix(path, "/dev/tty");
 }
 
-static bool is_steady_on(const struct place *place, const char *path, bool ran_alone)
+static bool is_steady_on(const struct resolved_site *resolved, const char *path, bool ran_alone)
 {
-    enum purpose purpose = purpose_of(place->raw->name);
+    enum purpose purpose = purpose_of(resolved->raw->name);
     /* Runtimes and allocators look at the kernel's state as threads come and memory grows. */
     if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/sys/"))
         return ran_alone;
@@ -22,11 +22,11 @@ static bool is_steady_on(const struct place *place, const char *path, bool ran_a
     if (!is_stream(path))
         return true;
     /* A read takes what has come so far, and a library's write may only wake another thread. */
-    struct source_line nearest = place_nearest(place);
+    const struct source_line *nearest = stack_nearest(resolved->site.stack);
     if (purpose != FOR_THE_PROGRAM)
-        return purpose != FOR_TAKING && (ran_alone || frame_is_own(&nearest));
+        return purpose != FOR_TAKING && (ran_alone || (nearest && frame_is_own(nearest)));
     /* Which end finishes first decides who drains a stream and closes it. */
-    const char *name = place->raw->name;
+    const char *name = resolved->raw->name;
     return ran_alone || !(g_str_equal(path, "pipe") || g_str_equal(name, "close") ||
                           g_str_equal(name, "shutdown"));
 }
@@ -49,9 +49,9 @@ static bool is_runtimes_own(const struct raw_site *site)
     return false;
 }
 
-double place_unsteady(const struct place *place, bool ran_alone)
+double site_unsteady(const struct resolved_site *resolved, bool ran_alone)
 {
-    const struct raw_site *site = place->raw;
+    const struct raw_site *site = resolved->raw;
     unsigned evidence = raw_site_unreadable(site) > 0 ? 0 : HAS_STACKS;
     if (!name_can_be_steady(site->name, evidence | (ran_alone ? RAN_ALONE : 0)) ||
         (site->stack && is_runtimes_own(site)))
@@ -61,6 +61,6 @@ double place_unsteady(const struct place *place, bool ran_alone)
     /* A child closes all descriptors up to the highest that some thread had open just then. */
     double by_path = ran_alone ? 0 : tally_get(&site->errors, "EBADF");
     for (const struct file_use *use = site->uses; use; use = use->next)
-        by_path += is_steady_on(place, use->file->path, ran_alone) ? 0 : use->count;
+        by_path += is_steady_on(resolved, use->file->path, ran_alone) ? 0 : use->count;
     return fmin(fmax(again, by_path), site->count);
 }

@@ -2,9 +2,9 @@
 #ifndef CALLCOST_COUNT_UNSTEADY_H
 #define CALLCOST_COUNT_UNSTEADY_H
 
-#include "count/places.h"
+#include "count/sites.h"
 
-/* How many of the place's, by their name, their files and the code that made them. */
-double place_unsteady(const struct place *place, bool ran_alone);
+/* How many of the site's, by their name, their files and the code that made them. */
+double site_unsteady(const struct resolved_site *resolved, bool ran_alone);
 
 #endif

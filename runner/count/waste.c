@@ -2,6 +2,7 @@
 
 #include "count/avoidable.h"
 #include "report/figure.h"
+#include "report/grouping.h"
 #include "report/nearest.h"
 
 #include <string.h>
@@ -27,16 +28,16 @@ struct evidence {
     GHashTable *files;    /* those that it is about */
     struct file_use most; /* the one with the most */
     double most_avoidable;
-    const struct place *place; /* likewise */
-    double place_avoidable;
+    const struct resolved_site *site; /* likewise */
+    double site_avoidable;
 };
 
-static void add_place(struct evidence *evidence, const struct place *place, double avoidable)
+static void add_site(struct evidence *evidence, const struct resolved_site *site, double avoidable)
 {
     evidence->avoidable += avoidable;
-    if (avoidable > evidence->place_avoidable) {
-        evidence->place_avoidable = avoidable;
-        evidence->place = place;
+    if (avoidable > evidence->site_avoidable) {
+        evidence->site_avoidable = avoidable;
+        evidence->site = site;
     }
 }
 
@@ -51,57 +52,57 @@ static void add_file(struct evidence *evidence, const struct file_use *use, doub
 }
 
 /* The kernel's files change without a trace. */
-static bool stays_the_same(const struct aftermath *aftermath, const struct file *file)
+static bool stays_the_same(const struct resolver *resolver, const struct file *file)
 {
     const char *path = file->path;
     return *path == '/' && !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/sys/") &&
            (!g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/dev/shm/")) &&
-           !aftermath->has_changed(aftermath->data, path, file->changed_ns);
+           !resolver->has_changed(resolver->data, path, file->changed_ns);
 }
 
-/* Of places that come to the system call in the same way. An import that looks at one folder once
+/* Of sites that come to the system call in the same way. An import that looks at one folder once
  * for each of a hundred other imports is no line that asks again and again. */
-static void add_repeats(const struct aftermath *aftermath, const GPtrArray *places,
+static void add_repeats(const struct resolver *resolver, const GPtrArray *sites,
                         struct evidence *evidence)
 {
-    g_autoptr(GHashTable) sums = places_uses(places);
+    g_autoptr(GHashTable) sums = sites_uses(sites);
     GHashTableIter each;
     g_hash_table_iter_init(&each, sums);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
         const struct file_use *sum = value;
-        if (sum->repeats >= LEAST_REPEATS && stays_the_same(aftermath, sum->file))
+        if (sum->repeats >= LEAST_REPEATS && stays_the_same(resolver, sum->file))
             add_file(evidence, sum, sum->repeats);
         else
             g_hash_table_iter_remove(&each);
     }
-    for (guint i = 0; i < places->len; i++) {
-        const struct place *place = places->pdata[i];
+    for (guint i = 0; i < sites->len; i++) {
+        const struct resolved_site *site = sites->pdata[i];
         double repeats = 0;
-        for (const struct file_use *use = place->raw->uses; use; use = use->next)
+        for (const struct file_use *use = site->raw->uses; use; use = use->next)
             repeats += g_hash_table_contains(sums, use->file) ? use->repeats : 0;
-        add_place(evidence, place, repeats);
+        add_site(evidence, site, repeats);
     }
 }
 
-static void gather(const struct aftermath *aftermath, const GPtrArray *places, enum waste_kind kind,
+static void gather(const struct resolver *resolver, const GPtrArray *sites, enum waste_kind kind,
                    struct evidence *evidence)
 {
     if (kind == REPEATS_PATH) {
-        g_autoptr(GPtrArray) ways = places_grouped(places, BY_APPROACH);
+        g_autoptr(GPtrArray) ways = sites_grouped(sites, BY_STACK_TO_NEAREST);
         for (guint i = 0; i < ways->len; i++)
-            add_repeats(aftermath, ways->pdata[i], evidence);
+            add_repeats(resolver, ((struct site_group *)ways->pdata[i])->sites, evidence);
         return;
     }
     bool is_of_files = kind == SEARCHES || kind == MOVES_LITTLE;
-    for (guint i = 0; i < places->len; i++) {
-        const struct place *place = places->pdata[i];
+    for (guint i = 0; i < sites->len; i++) {
+        const struct resolved_site *site = sites->pdata[i];
         /* A collector that reads its own clock is nothing that the program can mend. */
-        if (is_of_files || !place->is_runtimes)
-            add_place(evidence, place, place->raw->avoidable[kind]);
+        if (is_of_files || !site->site.stack || !site->site.stack->is_runtimes)
+            add_site(evidence, site, site->raw->avoidable[kind]);
     }
     if (!is_of_files || evidence->avoidable < LEAST_AVOIDABLE)
         return;
-    g_autoptr(GHashTable) sums = places_uses(places);
+    g_autoptr(GHashTable) sums = sites_uses(sites);
     GHashTableIter each;
     g_hash_table_iter_init(&each, sums);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
@@ -110,22 +111,23 @@ static void gather(const struct aftermath *aftermath, const GPtrArray *places, e
     }
 }
 
-static char *who_words(const struct place *place)
+static char *who_words(const struct resolved_site *site)
 {
-    struct source_line frame = place_nearest(place);
-    const char *program = place->raw->program ? place->raw->program : "the command";
+    struct source_line frame =
+        site->site.stack ? *site->site.stack->nearest : (struct source_line){0};
+    const char *program = site->raw->program ? site->raw->program : "the command";
     if (frame.file && frame.line)
         frame.function = NULL;
     return frame.file || frame.function ? frame_text(&frame) : g_strdup(program);
 }
 
-static char *message_of(const struct aftermath *aftermath, enum waste_kind kind,
+static char *message_of(const struct resolver *resolver, enum waste_kind kind,
                         const struct evidence *evidence, double count)
 {
-    g_autofree char *who = who_words(evidence->place);
-    const char *name = evidence->place->raw->name;
+    g_autofree char *who = who_words(evidence->site);
+    const char *name = evidence->site->raw->name;
     const struct file *file = evidence->most.file;
-    const char *path = file ? aftermath->shown(aftermath->data, file->path) : "a file";
+    const char *path = file ? resolver->shown(resolver->data, file->path) : "a file";
     guint files = g_hash_table_size(evidence->files);
     g_autofree char *others =
         files > 1 ? g_strdup_printf(" (and likewise %s other path%s)", figure_whole(files - 1).text,
@@ -156,23 +158,21 @@ static char *message_of(const struct aftermath *aftermath, enum waste_kind kind,
 }
 
 /* A line's system calls can be avoided only once, so it has one finding at most. */
-static void judge(const struct aftermath *aftermath, const GPtrArray *places, GPtrArray *wastes)
+static void judge(const struct resolver *resolver, const struct site_group *line, GPtrArray *wastes)
 {
-    double count = 0;
-    for (guint i = 0; i < places->len; i++)
-        count += ((const struct place *)places->pdata[i])->raw->count;
-    if (count < LEAST_AVOIDABLE)
+    if (line->count < LEAST_AVOIDABLE)
         return;
     struct evidence evidence[WASTE_KINDS];
     enum waste_kind best = 0;
     for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++) {
         evidence[kind] = (struct evidence){.files = g_hash_table_new(NULL, NULL)};
-        gather(aftermath, places, kind, &evidence[kind]);
+        gather(resolver, line->sites, kind, &evidence[kind]);
         best = evidence[kind].avoidable > evidence[best].avoidable ? kind : best;
     }
-    if (evidence[best].avoidable >= LEAST_AVOIDABLE && evidence[best].place)
-        wastes_add(wastes, kinds[best].code, message_of(aftermath, best, &evidence[best], count),
-                   kinds[best].remedy, evidence[best].avoidable, evidence[best].place->site);
+    if (evidence[best].avoidable >= LEAST_AVOIDABLE && evidence[best].site)
+        wastes_add(wastes, kinds[best].code,
+                   message_of(resolver, best, &evidence[best], line->count), kinds[best].remedy,
+                   evidence[best].avoidable, evidence[best].site->merged_into);
     for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++)
         g_hash_table_unref(evidence[kind].files);
 }
@@ -183,12 +183,12 @@ static int largest_first(const void *a, const void *b)
     return (x < y) - (x > y);
 }
 
-GPtrArray *waste_of(const GPtrArray *places, const struct aftermath *aftermath)
+GPtrArray *waste_of(const GPtrArray *sites, const struct resolver *resolver)
 {
     GPtrArray *wastes = wastes_new();
-    g_autoptr(GPtrArray) lines = places_grouped(places, BY_NEAREST_FRAME);
+    g_autoptr(GPtrArray) lines = sites_grouped(sites, BY_SYSCALL | BY_PROGRAM | BY_LINE);
     for (guint i = 0; i < lines->len; i++)
-        judge(aftermath, lines->pdata[i], wastes);
+        judge(resolver, lines->pdata[i], wastes);
     g_ptr_array_sort(wastes, largest_first);
     g_ptr_array_set_size(wastes, (gint)MIN(wastes->len, MOST_FINDINGS));
     return wastes;

@@ -3,7 +3,7 @@
 #ifndef CALLCOST_COUNT_WASTE_H
 #define CALLCOST_COUNT_WASTE_H
 
-#include "count/places.h"
+#include "count/sites.h"
 
 enum {
     LEAST_AVOIDABLE = 50,
@@ -11,7 +11,7 @@ enum {
     MOST_FINDINGS = 50,
 };
 
-/* struct waste *, the largest first, of places that have just been made into sites. */
-GPtrArray *waste_of(const GPtrArray *places, const struct aftermath *aftermath);
+/* struct waste *, the largest first, of resolved sites that have just been merged. */
+GPtrArray *waste_of(const GPtrArray *sites, const struct resolver *resolver);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "report/counts.h"
 #include "report/figure.h"
+#include "report/grouping.h"
 #include "report/id.h"
-#include "report/origin.h"
 #include "report/rows.h"
 #include "report/steady.h"
 #include "report/topic.h"
@@ -334,33 +334,34 @@ struct suspicion {
 /* A rule doesn't know the sites that its budget was made for. The cause is likely to be a system
  * call that no rule of its own has cleared, in the user's code, and often enough to be all of the
  * excess. */
-static int likelihood(const struct origin *origin, const struct suspicion *suspicion)
+static int likelihood(const struct site_group *line, const struct suspicion *suspicion)
 {
-    const struct site *site = origin->sites->pdata[0];
+    const struct site *site = line->first;
     return 8 * !g_hash_table_contains(suspicion->within_budget, site->syscall) +
-           4 * (origin->count >= suspicion->excess) + 2 * origin->is_own +
-           (origin->count == suspicion->excess);
+           4 * (line->count >= suspicion->excess) + 2 * site_group_is_own(line) +
+           (line->count == suspicion->excess);
 }
 
 static int likeliest_first(const void *a, const void *b, void *suspicion)
 {
-    const struct origin *one = *(struct origin *const *)a, *other = *(struct origin *const *)b;
+    const struct site_group *one = *(struct site_group *const *)a,
+                            *other = *(struct site_group *const *)b;
     int order = likelihood(other, suspicion) - likelihood(one, suspicion);
     return order ? order : (other->count > one->count) - (other->count < one->count);
 }
 
-GPtrArray *finding_origins(const struct finding *finding)
+GPtrArray *finding_lines(const struct finding *finding)
 {
     struct rule *rule = row_is_command(finding->result) ? broken_rule(finding) : NULL;
     unsigned evidence = rule ? steady_evidence(finding->result) : 0;
     g_autoptr(GPtrArray) sites =
         evidence & HAS_STACKS ? sites_under(rule, finding->result) : g_ptr_array_new();
-    GPtrArray *origins =
-        origins_of(sites, rule && rule->metric == &metrics[METRIC_STEADY] ? &evidence : NULL);
+    GPtrArray *lines =
+        sites_by_line(sites, rule && rule->metric == &metrics[METRIC_STEADY] ? &evidence : NULL);
     struct suspicion suspicion = {rule ? finding->value - rule->value : 0, finding->within_budget};
-    g_ptr_array_sort_with_data(origins, likeliest_first, &suspicion);
+    g_ptr_array_sort_with_data(lines, likeliest_first, &suspicion);
     rule_free(rule);
-    return origins;
+    return lines;
 }
 
 void finding_free(void *data)

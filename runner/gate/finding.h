@@ -17,8 +17,9 @@ void finding_free(void *finding);
  * array.
  */
 GPtrArray *finding_sites(const struct finding *finding);
-/* The same for a command, which has too many to read: struct origin *, the likeliest cause first.
+/* The same for a command, which has too many to read: struct site_group *, the likeliest cause
+ * first.
  */
-GPtrArray *finding_origins(const struct finding *finding);
+GPtrArray *finding_lines(const struct finding *finding);
 
 #endif

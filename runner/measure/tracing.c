@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "base/intern.h"
 #include "base/tracee_memory.h"
-#include "count/command_sites.h"
 #include "count/functions.h"
+#include "count/ledger.h"
+#include "count/unsteady.h"
 #include "count/waste.h"
 #include "machine/privacy.h"
 #include "measure/code.h"
@@ -20,7 +21,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { WHOLE_SITES = 300, BRIEF_SITES = 2000, MOST_REASONS = 5 };
+enum { WHOLE_SITES = 20000, ABRIDGED_SITES = 2000, STACKS_IN_PLACE = 300, MOST_REASONS = 5 };
 
 struct tracing {
     struct ledger ledger;
@@ -72,10 +73,10 @@ static const char *shown_path(void *data, const char *path)
                : end;
 }
 
-static void describe(void *data, const struct stack *stack, GArray *lines)
+static void describe(void *data, const struct stack *stack, size_t depth, GArray *lines)
 {
     const struct tracing *tracing = data;
-    stack_describe(stack, stack->depth, lines);
+    stack_describe(stack, depth, lines);
     for (guint i = 0; i < lines->len; i++) {
         const char **file = &g_array_index(lines, struct source_line, i).file;
         const char *name = *file ? g_hash_table_lookup(tracing->files, *file) : NULL;
@@ -180,20 +181,43 @@ static void add_facts(const struct ledger *ledger, struct result *result)
     }
 }
 
+/* Imports and a runtime's start have most of the frames, and the same ones again and again. */
+static void choose_stacks_for_tree(const GPtrArray *sites)
+{
+    for (guint i = 0; i < sites->len; i++) {
+        struct site *site = sites->pdata[i];
+        const struct stack_node *stack = site->stack;
+        site->is_in_tree = stack && !site->is_abridged && stack != stack_abridged(stack) &&
+                           (i >= STACKS_IN_PLACE || stack->is_import || stack->is_runtimes);
+    }
+}
+
 static void conclude(struct tracing *tracing, char *const *per, struct report *report,
                      struct result *result)
 {
-    struct aftermath aftermath = {describe, shown_path, has_changed, tracing};
-    g_autoptr(GPtrArray) places = places_of(&tracing->ledger, &aftermath);
-    places_into_result(places, &aftermath, WHOLE_SITES, BRIEF_SITES, result);
+    struct resolver resolver = {describe, tracing, shown_path, has_changed};
+    struct window *window = tracing->ledger.window;
+    for (guint i = 0; i < window->sites->len; i++) {
+        struct raw_site *site = window->sites->pdata[i];
+        site->caused = site->count;
+    }
+    g_autoptr(GPtrArray) resolved = sites_resolve(&window, 1, &resolver);
+    for (guint i = 0; tracing->unwinder && i < resolved->len; i++) {
+        struct resolved_site *each = resolved->pdata[i];
+        each->site.unsteady = site_unsteady(each, tracing->ledger.threads == 1);
+    }
+    result->sites =
+        sites_merge(resolved, (struct site_limits){WHOLE_SITES, ABRIDGED_SITES}, 1, &resolver);
+    choose_stacks_for_tree(result->sites);
+    sites_into_counts(result);
     add_facts(&tracing->ledger, result);
     if (!tracing->unwinder)
         return;
     warn_of_gaps(&tracing->ledger, result->warnings);
-    result->waste = waste_of(places, &aftermath);
+    result->waste = waste_of(resolved, &resolver);
     note_unreadable(&tracing->ledger, result);
     if (per && *per)
-        functions_into_report(places, &aftermath, per, result, report);
+        functions_into_report(resolved, &resolver, per, result, report);
 }
 
 bool trace_command(const struct command_plan *plan, struct command_launch launch,

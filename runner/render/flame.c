@@ -27,8 +27,11 @@ void flame_free(void *data)
 }
 
 /* "load (app/config.py:12)", "getpid (libc.so.6)", "(libc.so.6)" */
-static char *frame_label(const struct source_line *frame)
+static char *frame_label(const struct source_line *frame, enum flame_frames frames)
 {
+    /* A narrow box would show nothing but the name that all modules have. */
+    if (frames == FOLD_IMPORTERS && frame->file && g_strcmp0(frame->function, "<module>") == 0)
+        return g_strdup_printf("%s:%u", frame_short_file(frame), frame->line);
     GString *label = g_string_new(frame->function);
     const char *place = frame->file ? frame_short_file(frame) : frame->object;
     if (place && frame->file && frame->line)
@@ -43,40 +46,63 @@ static bool is_nameless(const struct source_line *frame)
     return !frame->function && !frame->file;
 }
 
-static void add_box(struct flame *flame, GHashTable *known, struct tower *tower, const char *text,
-                    enum box_kind kind)
+struct builder {
+    struct flame *flame;
+    enum flame_frames frames;
+    GHashTable *by_label, *by_frame; /* to a box */
+};
+
+static struct box *box_named(struct builder *builder, const char *text, enum box_kind kind)
 {
-    struct box *box = g_hash_table_lookup(known, text);
+    struct box *box = g_hash_table_lookup(builder->by_label, text);
     if (!box) {
         box = g_new(struct box, 1);
-        *box = (struct box){text_one_line(text), kind, flame->boxes->len};
-        g_ptr_array_add(flame->boxes, box);
-        g_hash_table_insert(known, g_strdup(text), box);
+        *box = (struct box){text_one_line(text), kind, builder->flame->boxes->len};
+        g_ptr_array_add(builder->flame->boxes, box);
+        g_hash_table_insert(builder->by_label, g_strdup(text), box);
     }
-    g_ptr_array_add(tower->boxes, box);
+    return box;
 }
 
-static void add_tower(struct flame *flame, GHashTable *known, const struct site *site)
+static struct box *box_of(struct builder *builder, const struct source_line *frame)
 {
+    struct box *box = g_hash_table_lookup(builder->by_frame, frame);
+    if (!box) {
+        g_autofree char *label = frame_label(frame, builder->frames);
+        box = box_named(builder, label, frame_is_own(frame) ? BOX_USERS : BOX_OTHER);
+        g_hash_table_insert(builder->by_frame, (void *)frame, box);
+    }
+    return box;
+}
+
+/* A run of nameless frames says no more than one. Of an importer's, only one that calls native code
+ * says more than the line that imports: what it was doing. */
+static bool is_folded(const struct builder *builder, const struct source_line *frame,
+                      const struct source_line *callee)
+{
+    if (is_nameless(frame) && is_nameless(callee) && frame->object == callee->object)
+        return true;
+    return builder->frames == FOLD_IMPORTERS && !callee->object && frame_is_importers(frame);
+}
+
+static void add_tower(struct builder *builder, const struct site *site)
+{
+    struct flame *flame = builder->flame;
     struct tower tower = {g_ptr_array_new(), site};
     const struct command_facts *command = flame->result->command;
     if (site->program && command && command->programs.count > 1) {
         g_autofree char *label = g_strdup_printf("[%s]", site->program);
-        add_box(flame, known, &tower, label, BOX_OTHER);
+        g_ptr_array_add(tower.boxes, box_named(builder, label, BOX_OTHER));
     }
     if (site->is_abridged)
-        add_box(flame, known, &tower, "(stacks in brief)", BOX_OTHER);
+        g_ptr_array_add(tower.boxes, box_named(builder, "(stacks in brief)", BOX_OTHER));
     if (site->whose == WHOSE_ELSEWHERE)
-        add_box(flame, known, &tower, "(elsewhere)", BOX_OTHER);
-    for (guint i = site->stack->len; i-- > 0;) {
-        const struct source_line *frame = &g_array_index(site->stack, struct source_line, i);
-        if (i > 0 && is_nameless(frame) && is_nameless(frame - 1) &&
-            frame->object == frame[-1].object)
-            continue; /* a run of them says no more than one */
-        g_autofree char *label = frame_label(frame);
-        add_box(flame, known, &tower, label, frame_is_own(frame) ? BOX_USERS : BOX_OTHER);
-    }
-    add_box(flame, known, &tower, site->syscall, BOX_SYSCALL);
+        g_ptr_array_add(tower.boxes, box_named(builder, "(elsewhere)", BOX_OTHER));
+    g_autoptr(GPtrArray) frames = stack_frames(site->stack);
+    for (guint i = frames->len; i-- > 0;)
+        if (i == 0 || !is_folded(builder, frames->pdata[i], frames->pdata[i - 1]))
+            g_ptr_array_add(tower.boxes, box_of(builder, frames->pdata[i]));
+    g_ptr_array_add(tower.boxes, box_named(builder, site->syscall, BOX_SYSCALL));
     g_array_append_val(flame->towers, tower);
     flame->total += site->per_call;
 }
@@ -110,26 +136,29 @@ bool flame_holds(const struct result *result)
     return false;
 }
 
-struct flame *flame_of(const struct report *report, const struct result *result)
+struct flame *flame_of(const struct report *report, const struct result *result,
+                       enum flame_frames frames)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_frame = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *name = row_name(result->id, row_cpu(report, result));
     struct flame *flame = g_new(struct flame, 1);
     *flame = (struct flame){result, text_one_line(name), g_ptr_array_new_with_free_func(box_free),
                             g_array_new(FALSE, FALSE, sizeof(struct tower)), 0};
+    struct builder builder = {flame, frames, by_label, by_frame};
     g_array_set_clear_func(flame->towers, tower_clear);
     for (guint i = 0; i < result->sites->len; i++)
         if (is_drawn(result->sites->pdata[i]))
-            add_tower(flame, known, result->sites->pdata[i]);
+            add_tower(&builder, result->sites->pdata[i]);
     g_array_sort(flame->towers, towers_order);
     return flame;
 }
 
-GPtrArray *flames_of(const struct report *report)
+GPtrArray *flames_of(const struct report *report, enum flame_frames frames)
 {
     GPtrArray *flames = g_ptr_array_new_with_free_func(flame_free);
     for (guint i = 0; i < report->results->len; i++)
         if (flame_holds(report->results->pdata[i]))
-            g_ptr_array_add(flames, flame_of(report, report->results->pdata[i]));
+            g_ptr_array_add(flames, flame_of(report, report->results->pdata[i], frames));
     return flames;
 }

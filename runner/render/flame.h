@@ -6,6 +6,8 @@
 
 enum box_kind { BOX_OTHER, BOX_USERS, BOX_SYSCALL };
 
+enum flame_frames { KEEP_IMPORTERS, FOLD_IMPORTERS };
+
 struct box {
     char *label; /* one line of visible text, which no other box of the graph has */
     enum box_kind kind;
@@ -29,10 +31,11 @@ struct flame {
 /* Whether the result has a system call to draw. */
 bool flame_holds(const struct result *result);
 /* Of such a result, into which it points. */
-struct flame *flame_of(const struct report *report, const struct result *result);
+struct flame *flame_of(const struct report *report, const struct result *result,
+                       enum flame_frames frames);
 void flame_free(void *flame);
 /* struct flame *, for each such result. */
-GPtrArray *flames_of(const struct report *report);
+GPtrArray *flames_of(const struct report *report, enum flame_frames frames);
 
 /* Of two struct tower; 0 where they have the same labels. */
 int towers_order(const void *a, const void *b);

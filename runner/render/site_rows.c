@@ -3,6 +3,7 @@
 #include "base/tables.h"
 #include "render/text.h"
 #include "report/figure.h"
+#include "report/grouping.h"
 #include "report/nearest.h"
 
 #include <math.h>
@@ -11,11 +12,6 @@
 enum { LONGEST_FUNCTION = 48, LONGEST_PATH = 28, ERRORS_SHOWN = 2 };
 
 #define SITE(sites, i) ((const struct site *)(sites)->pdata[i])
-
-static const struct source_line *frame_at(const struct site *site, int index)
-{
-    return index < 0 ? NULL : &g_array_index(site->stack, struct source_line, index);
-}
 
 static char *syscall_words(const GPtrArray *sites, double count)
 {
@@ -38,11 +34,11 @@ static char *syscall_words(const GPtrArray *sites, double count)
 /* What the user's line called, where that is more than the system call's wrapper. */
 static char *callee_words(const struct site *site)
 {
-    int nearest = stack_nearest(site->stack);
-    const struct source_line *callee = nearest > 1 ? frame_at(site, nearest - 1) : NULL;
+    const struct stack_node *node = stack_callee(site->stack);
+    const struct source_line *callee = node && node != site->stack ? node->frame : NULL;
     if (callee && callee->file && g_str_has_prefix(callee->file, "<frozen importlib"))
         return g_strdup("importlib");
-    if (!callee || !frame_is_own(frame_at(site, nearest)))
+    if (!callee || !frame_is_own(site->stack->nearest))
         return NULL;
     return callee->function ? text_shortened(callee->function, LONGEST_FUNCTION / 2) : NULL;
 }
@@ -50,7 +46,7 @@ static char *callee_words(const struct site *site)
 static char *where_words(const GPtrArray *sites, bool names_program)
 {
     const struct site *first = SITE(sites, 0);
-    const struct source_line *nearest = frame_at(first, stack_nearest(first->stack));
+    const struct source_line *nearest = stack_nearest(first->stack);
     g_autoptr(GString) out = g_string_new(NULL);
     if (names_program && first->program && !(nearest && frame_is_own(nearest)) &&
         !(nearest && !nearest->file && nearest->object == first->program))
@@ -127,41 +123,16 @@ static void row_free(void *data)
     g_free(row);
 }
 
-static int largest_first(const void *a, const void *b)
-{
-    double x = (*(struct site_row *const *)a)->count, y = (*(struct site_row *const *)b)->count;
-    return (x < y) - (x > y);
-}
-
 GPtrArray *site_rows(const struct result *result)
 {
-    g_autoptr(GHashTable) by_key = groups_new();
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    for (guint i = 0; i < result->sites->len; i++) {
-        const struct site *site = SITE(result->sites, i);
-        const struct source_line *nearest = frame_at(site, stack_nearest(site->stack));
-        struct source_line at = nearest ? *nearest : (struct source_line){0};
-        g_autofree char *key = g_strdup_printf(
-            "%s %p %p %p %p %u", site->syscall, (const void *)site->program,
-            (const void *)at.function, (const void *)at.file, (const void *)at.object, at.line);
-        GPtrArray *group = groups_add(by_key, key, site);
-        if (group->len == 1)
-            g_ptr_array_add(groups, group);
-    }
+    g_autoptr(GPtrArray) groups = sites_grouped(result->sites, BY_SYSCALL | BY_PROGRAM | BY_LINE);
     GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
     for (guint i = 0; i < groups->len; i++) {
-        const GPtrArray *sites = groups->pdata[i];
-        const struct source_line *nearest =
-            frame_at(SITE(sites, 0), stack_nearest(SITE(sites, 0)->stack));
-        struct site_row *row = g_new0(struct site_row, 1);
-        for (guint k = 0; k < sites->len; k++)
-            row->count += SITE(sites, k)->per_call;
-        row->syscall = syscall_words(sites, row->count);
-        row->where = where_words(sites, result->command->programs.count > 1);
-        row->paths = paths_words(sites);
-        row->is_own = nearest && frame_is_own(nearest);
-        g_ptr_array_add(rows, row);
+        const struct site_group *group = groups->pdata[i];
+        struct site_row row = {group->count, syscall_words(group->sites, group->count),
+                               where_words(group->sites, result->command->programs.count > 1),
+                               paths_words(group->sites), site_group_is_own(group)};
+        g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
     }
-    g_ptr_array_sort(rows, largest_first);
     return rows;
 }

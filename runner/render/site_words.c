@@ -9,8 +9,6 @@
 
 enum { PATHS_SHOWN = 3, INNER_FRAMES = 3, FRAMES_SHOWN = 7, LONGEST_NAME = 100 };
 
-#define FRAME(site, i) (&g_array_index((site)->stack, struct source_line, i))
-
 /* Files of the project are relative to it. */
 static bool is_users(const struct source_line *frame)
 {
@@ -59,12 +57,13 @@ static void append_paths(GString *out, const GPtrArray *paths, guint most)
 /* The innermost frames, and then the user's own, or else those that have a name. */
 static void append_stack(GString *out, const struct site *site)
 {
+    g_autoptr(GPtrArray) frames = stack_frames(site->stack);
     bool has_users = false;
-    for (guint i = 0; i < site->stack->len; i++)
-        has_users |= is_users(FRAME(site, i));
+    for (guint i = 0; i < frames->len; i++)
+        has_users |= is_users(frames->pdata[i]);
     bool skipped = false;
-    for (guint i = 0, shown = 0; i < site->stack->len; i++) {
-        const struct source_line *frame = FRAME(site, i);
+    for (guint i = 0, shown = 0; i < frames->len; i++) {
+        const struct source_line *frame = frames->pdata[i];
         bool is_wanted =
             shown < INNER_FRAMES ? i < 2 || says_something(frame) : has_users && is_users(frame);
         is_wanted |= !has_users && says_something(frame) && shown < FRAMES_SHOWN - 2;
@@ -96,8 +95,7 @@ char *site_in_brief(const struct site *site)
 {
     GString *out = g_string_new(site->syscall);
     append_paths(out, site->paths, 1);
-    int nearest = stack_nearest(site->stack);
-    if (nearest >= 0)
-        append_frame(g_string_append(out, " at "), FRAME(site, nearest));
+    if (site->stack)
+        append_frame(g_string_append(out, " at "), site->stack->nearest);
     return g_string_free(out, FALSE);
 }

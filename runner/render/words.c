@@ -7,8 +7,8 @@
 #include "render/text.h"
 #include "report/counts.h"
 #include "report/figure.h"
+#include "report/grouping.h"
 #include "report/json_normal.h"
-#include "report/origin.h"
 #include "report/rows.h"
 #include "report/series.h"
 #include "report/topic.h"
@@ -279,15 +279,15 @@ char *observed_words(const struct finding *finding)
 
 char *culprits_words(const struct finding *finding, guint most)
 {
-    g_autoptr(GPtrArray) origins = finding_origins(finding);
+    g_autoptr(GPtrArray) lines = finding_lines(finding);
     GString *out = g_string_new(NULL);
-    for (guint i = 0; i < MIN(origins->len, most); i++) {
-        const struct origin *origin = origins->pdata[i];
-        g_autofree char *site = site_in_brief(origin->sites->pdata[0]);
-        append_item(out, "\n", "%s %s", figure_whole(origin->count).text, site);
+    for (guint i = 0; i < MIN(lines->len, most); i++) {
+        const struct site_group *line = lines->pdata[i];
+        g_autofree char *site = site_in_brief(line->first);
+        append_item(out, "\n", "%s %s", figure_whole(line->count).text, site);
     }
-    if (origins->len > most)
-        append_item(out, "\n", "and %u more", origins->len - most);
+    if (lines->len > most)
+        append_item(out, "\n", "and %u more", lines->len - most);
     return g_string_free(out, out->len == 0);
 }
 

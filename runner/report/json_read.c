@@ -275,8 +275,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_detail(MEMBER(at, "detail"), result);
     result->scale = read_scale(MEMBER(at, "scale"));
     read_explain(MEMBER(at, "explain"), result);
-    result->sites = read_sites(MEMBER(at, "sites"));
-    result->first_call_sites = read_sites(MEMBER(at, "first_call_sites"));
+    read_sites(at, result);
     result->command = read_command_facts(MEMBER(at, "command"));
     result->reason = g_strdup(reason || row_ended_well(result) ? reason : "no reason given");
     result->waste = read_wastes(MEMBER(at, "waste"), result->sites);

@@ -9,23 +9,56 @@ enum { MOST_VARYING_NAMES = 2000 };
 
 static const char *const authors[] = {NULL, "user", "package", "standard", "runtime"};
 
-json_t *stack_json(const GArray *frames)
+static json_t *frame_json(const struct source_line *frame)
 {
-    json_t *stack = json_array();
-    for (guint i = 0; i < frames->len; i++) {
-        const struct source_line *frame = &g_array_index(frames, struct source_line, i);
-        json_t *item = json_pack("{so so so so}", "function", text_json(frame->function), "file",
-                                 text_json(frame->file), "line",
-                                 frame->line ? json_integer(frame->line) : json_null(), "object",
-                                 text_json(frame->object));
-        if (frame->author)
-            put_member(item, "author", json_string(authors[frame->author]));
-        json_array_append_new(stack, item);
-    }
-    return stack;
+    json_t *object = json_pack("{so so so so}", "function", text_json(frame->function), "file",
+                               text_json(frame->file), "line",
+                               frame->line ? json_integer(frame->line) : json_null(), "object",
+                               text_json(frame->object));
+    if (frame->author)
+        put_member(object, "author", json_string(authors[frame->author]));
+    return object;
 }
 
-static json_t *site_json(const struct site *site, bool errors_known)
+json_t *stack_json(const struct stack_node *stack)
+{
+    json_t *frames = json_array();
+    for (; stack; stack = stack->caller)
+        json_array_append_new(frames, frame_json(stack->frame));
+    return frames;
+}
+
+struct tree_writer {
+    json_t *frames, *frame, *caller;
+    GHashTable *indexes; /* from each frame and node that is written to a JSON number */
+};
+
+static void release(void *json)
+{
+    json_decref(json);
+}
+
+static json_t *node_index(const struct tree_writer *tree, const struct stack_node *stack)
+{
+    g_autoptr(GPtrArray) nodes = stack_nodes_missing(stack, tree->indexes);
+    for (guint i = nodes->len; i-- > 0;) {
+        const struct stack_node *node = nodes->pdata[i];
+        if (!g_hash_table_contains(tree->indexes, node->frame)) {
+            g_hash_table_insert(tree->indexes, (void *)node->frame,
+                                json_integer((json_int_t)json_array_size(tree->frames)));
+            json_array_append_new(tree->frames, frame_json(node->frame));
+        }
+        g_hash_table_insert(tree->indexes, (void *)node,
+                            json_integer((json_int_t)json_array_size(tree->frame)));
+        json_array_append(tree->frame, g_hash_table_lookup(tree->indexes, node->frame));
+        json_array_append(tree->caller, node->caller
+                                            ? g_hash_table_lookup(tree->indexes, node->caller)
+                                            : json_null());
+    }
+    return json_incref(g_hash_table_lookup(tree->indexes, stack));
+}
+
+static json_t *site_json(const struct site *site, bool errors_known, const struct tree_writer *tree)
 {
     json_t *object = json_object();
     put_member(object, "syscall", text_json(site->syscall));
@@ -39,20 +72,50 @@ static json_t *site_json(const struct site *site, bool errors_known)
     }
     if (site->program)
         put_member(object, "program", text_json(site->program));
-    if (site->is_abridged)
+    if (site->is_abridged || site->is_in_tree)
         put_member(object, "abridged", json_true());
     if (site->unsteady > 0)
         put_member(object, "unsteady", number_json(site->unsteady, COUNT_DIGITS));
-    put_member(object, "stack", stack_json(site->stack));
+    if (site->is_in_tree)
+        put_member(object, "node", node_index(tree, site->stack));
+    else
+        put_member(object, "stack", stack_json(site->stack));
     return object;
 }
 
-json_t *sites_json(const GPtrArray *sites, bool errors_known)
+void put_sites(json_t *row, const struct result *result)
 {
-    json_t *list = json_array();
-    for (guint i = 0; i < sites->len; i++)
-        json_array_append_new(list, site_json(sites->pdata[i], errors_known));
-    return list;
+    bool errors_known = !result->syscalls || result->syscalls->errors_known;
+    g_autoptr(GHashTable) indexes = g_hash_table_new_full(NULL, NULL, NULL, release);
+    struct tree_writer tree = {json_array(), json_array(), json_array(), indexes};
+    json_auto_t *whole =
+        json_pack("{so so so}", "frames", tree.frames, "frame", tree.frame, "caller", tree.caller);
+    const GPtrArray *lists[] = {result->sites, result->first_call_sites};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (!lists[i])
+            continue;
+        json_t *list = json_array();
+        for (guint k = 0; k < lists[i]->len; k++)
+            json_array_append_new(list, site_json(lists[i]->pdata[k], errors_known, &tree));
+        put_member(row, i == 0 ? "sites" : "first_call_sites", list);
+    }
+    if (json_array_size(tree.frame) > 0)
+        json_object_set(row, "stack_tree", whole);
+}
+
+void put_abridged_stacks(json_t *row, const struct result *result)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, release);
+    for (guint i = 0; result->sites && i < result->sites->len; i++) {
+        const struct site *site = result->sites->pdata[i];
+        if (!site->is_in_tree)
+            continue;
+        const struct stack_node *stack = stack_abridged(site->stack);
+        if (!g_hash_table_contains(known, stack))
+            g_hash_table_insert(known, (void *)stack, stack_json(stack));
+        json_object_set(json_array_get(json_object_get(row, "sites"), i), "stack",
+                        g_hash_table_lookup(known, stack));
+    }
 }
 
 static json_t *step_json(const void *item)
@@ -109,8 +172,9 @@ static enum author read_author(const struct cursor *at)
     return AUTHOR_UNKNOWN;
 }
 
-static void read_stack(const struct cursor *at, GArray *stack)
+static GArray *read_frames(const struct cursor *at)
 {
+    GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct source_line));
     for (size_t i = 0; i < cursor_length(at, OPTIONAL); i++) {
         struct cursor item = cursor_item(at, i);
         cursor_has(&item, JSON_OBJECT, REQUIRED);
@@ -120,15 +184,62 @@ static void read_stack(const struct cursor *at, GArray *stack)
                                     .object = read_interned(MEMBER(&item, "object")),
                                     .line = (unsigned)MAX(line, 0),
                                     .author = read_author(MEMBER(&item, "author"))};
-        g_array_append_val(stack, frame);
+        g_array_append_val(frames, frame);
     }
+    return frames;
 }
 
-GPtrArray *read_sites(const struct cursor *at)
+/* -1 for null, and after a fault. */
+static int read_index(const struct cursor *at, bool required, guint count, const char *of_what)
+{
+    int index = cursor_whole(at, required);
+    if (index < 0 || (guint)index < count)
+        return index;
+    cursor_fail(at, "must be the index of %s, not %d", of_what, index);
+    return -1;
+}
+
+/* struct stack_node *, by index. */
+static GPtrArray *read_tree(const struct cursor *at)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    if (!cursor_has(at, JSON_OBJECT, OPTIONAL))
+        return nodes;
+    g_autoptr(GArray) frames = read_frames(MEMBER(at, "frames"));
+    struct cursor indexes = cursor_member(at, "frame"), callers = cursor_member(at, "caller");
+    if (cursor_length(&indexes, REQUIRED) != cursor_length(&callers, REQUIRED))
+        cursor_fail(&callers, "must be as long as `frame`");
+    for (size_t i = 0; i < cursor_length(&indexes, REQUIRED); i++) {
+        int frame = read_index(ITEM(&indexes, i), REQUIRED, frames->len, "one of `frames`");
+        int caller = read_index(ITEM(&callers, i), OPTIONAL, nodes->len, "an earlier node");
+        if (frame >= 0)
+            g_ptr_array_add(nodes,
+                            (void *)stack_push(caller < 0 ? NULL : nodes->pdata[caller],
+                                               g_array_index(frames, struct source_line, frame)));
+    }
+    return nodes;
+}
+
+static void read_stack(const struct cursor *at, const GPtrArray *nodes, struct site *site)
+{
+    int node = read_index(MEMBER(at, "node"), OPTIONAL, nodes->len, "a node of `stack_tree`");
+    site->is_in_tree = node >= 0;
+    if (site->is_in_tree) {
+        site->stack = nodes->pdata[node];
+        return;
+    }
+    struct cursor abridged = cursor_member(at, "abridged");
+    site->is_abridged = cursor_has(&abridged, JSON_TRUE, OPTIONAL) && json_is_true(abridged.value);
+    g_autoptr(GArray) frames = read_frames(MEMBER(at, "stack"));
+    site->stack = stack_of_lines(frames);
+}
+
+static GPtrArray *read_list_of_sites(const struct cursor *at, const GPtrArray *nodes)
 {
     if (!cursor_has(at, JSON_ARRAY, OPTIONAL))
         return NULL;
     GPtrArray *sites = sites_new();
+    size_t frames = 0;
     for (size_t i = 0; i < cursor_length(at, REQUIRED); i++) {
         struct cursor item = cursor_item(at, i);
         cursor_has(&item, JSON_OBJECT, REQUIRED);
@@ -141,12 +252,20 @@ GPtrArray *read_sites(const struct cursor *at)
         site->folder_count = fmax(cursor_number(MEMBER(&item, "folder_count"), OPTIONAL), 0);
         site->unsteady = fmax(cursor_number(MEMBER(&item, "unsteady"), OPTIONAL), 0);
         site->program = read_interned(MEMBER(&item, "program"));
-        struct cursor abridged = cursor_member(&item, "abridged");
-        site->is_abridged =
-            cursor_has(&abridged, JSON_TRUE, OPTIONAL) && json_is_true(abridged.value);
-        read_stack(MEMBER(&item, "stack"), site->stack);
+        read_stack(&item, nodes, site);
+        frames += site->is_in_tree ? site->stack->depth : 0;
     }
+    if (frames > MOST_FRAMES_OF_SITES)
+        cursor_fail(at, "have stacks of more than %d frames in all", MOST_FRAMES_OF_SITES);
     return sites;
+}
+
+void read_sites(const struct cursor *row, struct result *result)
+{
+    g_autoptr(GPtrArray) nodes = read_tree(MEMBER(row, "stack_tree"));
+    result->sites = read_list_of_sites(MEMBER(row, "sites"), nodes);
+    g_ptr_array_set_size(nodes, 0); /* only a command has a tree, and it has no first call */
+    result->first_call_sites = read_list_of_sites(MEMBER(row, "first_call_sites"), nodes);
 }
 
 GPtrArray *read_steps(const struct cursor *at)

@@ -205,11 +205,7 @@ static void put_requested_parts(json_t *object, const struct result *result)
         put_member(object, "scale", scale_json(result->scale));
     if (result->explain)
         put_member(object, "explain", explain_json(result->explain));
-    bool errors_known = !result->syscalls || result->syscalls->errors_known;
-    if (result->sites)
-        put_member(object, "sites", sites_json(result->sites, errors_known));
-    if (result->first_call_sites)
-        put_member(object, "first_call_sites", sites_json(result->first_call_sites, errors_known));
+    put_sites(object, result);
     if (result->command)
         put_member(object, "command", command_facts_json(result->command));
     if (result->waste)

@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-enum rank {
-    OF_LIBC = 1,
-    NAMELESS,
-    IN_RUNTIME,
-    STANDARD_SOURCE,
-    NAMED,
-    PACKAGE_SOURCE,
-    USERS_SOURCE,
-};
-
 static bool is_in_project(const char *file)
 {
     return !g_path_is_absolute(file) && *file != '~';
@@ -33,7 +23,7 @@ static enum author author_of(const struct source_line *frame)
     return frame->author == AUTHOR_USER && is_launcher(frame) ? AUTHOR_PACKAGE : frame->author;
 }
 
-static enum rank rank_of(const struct source_line *frame)
+enum frame_rank frame_rank(const struct source_line *frame)
 {
     bool has_source = frame->file || (frame->function && !frame->object);
     switch (author_of(frame)) {
@@ -50,21 +40,15 @@ static enum rank rank_of(const struct source_line *frame)
 
 bool frame_is_own(const struct source_line *frame)
 {
-    return rank_of(frame) == USERS_SOURCE;
+    return frame_rank(frame) == USERS_SOURCE;
 }
 
-int stack_nearest(const GArray *stack)
+bool frame_is_importers(const struct source_line *frame)
 {
-    int nearest = -1;
-    enum rank best = 0;
-    for (guint i = 0; i < stack->len && best < USERS_SOURCE; i++) {
-        enum rank rank = rank_of(&g_array_index(stack, struct source_line, i));
-        if (rank > best) {
-            best = rank;
-            nearest = (int)i;
-        }
-    }
-    return nearest;
+    const char *file = frame->file ? frame->file : "";
+    return g_str_has_prefix(file, "<frozen importlib._bootstrap") ||
+           g_str_has_prefix(file, "node:internal/modules/") ||
+           strstr(file, "rubygems/core_ext/kernel_require.rb");
 }
 
 const char *frame_short_file(const struct source_line *frame)

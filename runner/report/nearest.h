@@ -7,12 +7,23 @@
 #include <glib.h>
 #include <stdbool.h>
 
+enum frame_rank {
+    OF_LIBC = 1,
+    NAMELESS,
+    IN_RUNTIME,
+    STANDARD_SOURCE,
+    NAMED,
+    PACKAGE_SOURCE,
+    USERS_SOURCE,
+};
+
+enum frame_rank frame_rank(const struct source_line *frame);
+
 /* Whether it is a place in the user's own source. */
 bool frame_is_own(const struct source_line *frame);
 
-/* An index into the stack (struct source_line): the innermost frame of the user's; failing that, of
- * a package, of the language's library, or of anything but the C library. -1 for an empty stack. */
-int stack_nearest(const GArray *stack);
+/* Whether it is part of the machinery behind an `import` or a `require`. */
+bool frame_is_importers(const struct source_line *frame);
 
 /* A file of the project, whole; of any other, which it must have, the last two parts. */
 const char *frame_short_file(const struct source_line *frame);

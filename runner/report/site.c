@@ -10,7 +10,6 @@ static void site_free(void *data)
     tally_clear(&site->errors);
     g_ptr_array_unref(site->paths);
     g_clear_pointer(&site->unlisted, g_ptr_array_unref);
-    g_array_unref(site->stack);
     g_free(site);
 }
 
@@ -24,10 +23,28 @@ struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose)
     struct site *site = g_new(struct site, 1);
     *site = (struct site){.syscall = intern(syscall),
                           .whose = whose,
-                          .paths = g_ptr_array_new_with_free_func(g_free),
-                          .stack = g_array_new(FALSE, FALSE, sizeof(struct source_line))};
+                          .paths = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(sites, site);
     return site;
+}
+
+void sites_edit_frames(const GPtrArray *sites,
+                       void (*edit)(struct source_line *frame, const void *data), const void *data)
+{
+    g_autoptr(GHashTable) edited = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; sites && i < sites->len; i++) {
+        struct site *site = sites->pdata[i];
+        g_autoptr(GPtrArray) nodes = stack_nodes_missing(site->stack, edited);
+        for (guint k = nodes->len; k-- > 0;) {
+            const struct stack_node *node = nodes->pdata[k];
+            struct source_line frame = *node->frame;
+            edit(&frame, data);
+            g_hash_table_insert(
+                edited, (void *)node,
+                (void *)stack_push(g_hash_table_lookup(edited, node->caller), frame));
+        }
+        site->stack = g_hash_table_lookup(edited, site->stack);
+    }
 }
 
 const char *whose_name(enum whose whose)
@@ -82,11 +99,4 @@ struct step *steps_record(GPtrArray *steps, const char *name, const GPtrArray *p
     for (guint i = 0; i < paths->len; i++)
         g_ptr_array_add(step->paths, g_strdup(paths->pdata[i]));
     return step;
-}
-
-void texts_add_new(GPtrArray *list, const GPtrArray *texts, guint most)
-{
-    for (guint i = 0; i < texts->len && list->len < most; i++)
-        if (!g_ptr_array_find_with_equal_func(list, texts->pdata[i], g_str_equal, NULL))
-            g_ptr_array_add(list, g_strdup(texts->pdata[i]));
 }

@@ -2,12 +2,14 @@
 #ifndef CALLCOST_REPORT_SITE_H
 #define CALLCOST_REPORT_SITE_H
 
-#include "base/source_line.h"
+#include "report/stack_tree.h"
 #include "report/tally.h"
 
 #include <stdbool.h>
 
 enum { MOST_PATHS = 8 };
+/* The sum of the depths of one result's stacks. */
+enum { MOST_FRAMES_OF_SITES = 4000000 };
 
 enum whose {
     WHOSE_OWN,       /* the call's, on its thread */
@@ -21,15 +23,16 @@ struct site {
     enum whose whose;
     double per_call;
     struct tally errors; /* per call, by errno */
-    GPtrArray *paths;    /* char * */
-    GArray *stack;       /* struct source_line, the innermost first */
-
-    /* Of a whole command's sites. */
-    const char *program;             /* interned; or NULL */
+    const struct stack_node *stack;
+    GPtrArray *paths;                /* char * */
     double path_count, folder_count; /* where `paths` lists only the commonest; otherwise 0 */
     GPtrArray *unlisted;             /* char *: the other paths, which aren't in JSON; or NULL */
-    double unsteady;                 /* the part of its count that is not steady: see steady.h */
-    bool is_abridged; /* the stack is only the innermost frame, and the nearest with its callee */
+
+    /* Of a whole command's sites. */
+    const char *program; /* interned; or NULL */
+    double unsteady;     /* the part of its count that is not steady: see steady.h */
+    bool is_abridged;    /* it sums the stacks of which `stack` is the abridged form */
+    bool is_in_tree; /* JSON has its whole stack in `stack_tree`, and the abridged one in place */
 };
 
 /* One system call of an explained call; or, in a long one, several in a row. */
@@ -42,6 +45,9 @@ struct step {
 
 GPtrArray *sites_new(void);
 struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose);
+/* Has `edit` change each frame of the sites' stacks, once for each node of the tree. */
+void sites_edit_frames(const GPtrArray *sites,
+                       void (*edit)(struct source_line *frame, const void *data), const void *data);
 const char *whose_name(enum whose whose);
 
 GPtrArray *steps_new(void);
@@ -50,8 +56,5 @@ struct step *steps_add(GPtrArray *steps, const char *name);
 struct step *steps_record(GPtrArray *steps, const char *name, const GPtrArray *paths);
 /* Whether they are of the same system call on the same paths. */
 gboolean steps_are_alike(const struct step *one, const struct step *other);
-
-/* Appends copies of the texts that the list lacks, while it has fewer than `most`. */
-void texts_add_new(GPtrArray *list, const GPtrArray *texts, guint most);
 
 #endif

@@ -33,7 +33,7 @@ unsigned steady_evidence(const struct result *result)
 {
     unsigned evidence = result->command->threads == 1 ? RAN_ALONE : 0;
     for (guint i = 0; result->sites && i < result->sites->len; i++)
-        if (((const struct site *)result->sites->pdata[i])->stack->len > 0)
+        if (((const struct site *)result->sites->pdata[i])->stack)
             return evidence | HAS_STACKS;
     return evidence;
 }

@@ -25,19 +25,23 @@ static gboolean same_source(const void *a, const void *b)
 {
     const struct source_line *x = a, *y = b;
     return x->function == y->function && x->file == y->file && x->line == y->line &&
-           x->author == y->author;
+           x->author == y->author && x->qualified == y->qualified;
 }
 
 const struct frame *language_frame(const char *function, const char *file, unsigned line,
                                    enum author author)
 {
+    return language_frame_of((struct source_line){.function = function ? intern(function) : NULL,
+                                                  .file = file ? intern(file) : NULL,
+                                                  .line = line,
+                                                  .author = author});
+}
+
+const struct frame *language_frame_of(struct source_line source)
+{
     static GHashTable *frames;
     if (!frames)
         frames = g_hash_table_new(hash_source, same_source);
-    struct source_line source = {.function = function ? intern(function) : NULL,
-                                 .file = file ? intern(file) : NULL,
-                                 .line = line,
-                                 .author = author};
     struct sourced_frame *kept = g_hash_table_lookup(frames, &source);
     if (!kept) {
         kept = g_new(struct sourced_frame, 1);

@@ -55,5 +55,7 @@ uint64_t loaded_symbol(const struct loaded *runtime, const char *symbol);
  * keep the result, which stays valid, since this takes three look-ups. */
 const struct frame *language_frame(const char *function, const char *file, unsigned line,
                                    enum author author);
+/* The same of a line whose texts are interned. */
+const struct frame *language_frame_of(struct source_line source);
 
 #endif

@@ -46,9 +46,7 @@ static void add_rise(const struct gate *gate, const struct change *change)
             g_strdup_printf("%s at %s%s%s", change->before, contrast->revision, where ? "; " : "",
                             where ? where : ""));
     finding->value = change->after_value;
-    int nearest = site ? stack_nearest(site->stack) : -1;
-    const struct source_line *frame =
-        nearest < 0 ? NULL : &g_array_index(site->stack, struct source_line, nearest);
+    const struct source_line *frame = site ? stack_nearest(site->stack) : NULL;
     /* A line of the call's own text is in no file, and a project's may start at another folder. */
     if (frame && frame->line && frame_is_own(frame) &&
         g_file_test(frame->file, G_FILE_TEST_IS_REGULAR)) {

@@ -63,8 +63,8 @@ static void look_at_sites(struct usage *usage, const GPtrArray *sites)
         for (size_t n = 0; n < G_N_ELEMENTS(lists) && (opens || !usage->of_copy); n++)
             for (guint k = 0; lists[n] && k < lists[n]->len; k++)
                 look_at(usage, lists[n]->pdata[k], opens, false);
-        for (guint k = 0; k < site->stack->len; k++) {
-            const struct source_line *frame = &g_array_index(site->stack, struct source_line, k);
+        for (const struct stack_node *node = site->stack; node; node = node->caller) {
+            const struct source_line *frame = node->frame;
             if (frame->file && g_hash_table_add(seen, (char *)frame->file))
                 look_at(usage, frame->file, frame->author == AUTHOR_USER, frame->object != NULL);
         }
@@ -175,23 +175,26 @@ static void rename_in(char **text, const struct naming *naming, bool is_relative
     *text = g_string_free(named, FALSE);
 }
 
+static void rename_in_frame(struct source_line *frame, const void *data)
+{
+    const struct naming *naming = data;
+    if (!frame->file)
+        return;
+    if (paths_below(frame->file, naming->hook))
+        frame->author = AUTHOR_RUNTIME;
+    g_autofree char *file = g_strdup(frame->file);
+    rename_in(&file, naming, true);
+    frame->file = intern(file);
+}
+
 static void rename_in_sites(const GPtrArray *sites, const struct naming *naming, bool is_relative)
 {
     for (guint i = 0; sites && i < sites->len; i++) {
         const struct site *site = sites->pdata[i];
         for (guint k = 0; k < site->paths->len; k++)
             rename_in((char **)&site->paths->pdata[k], naming, is_relative);
-        for (guint k = 0; k < site->stack->len; k++) {
-            struct source_line *frame = &g_array_index(site->stack, struct source_line, k);
-            if (!frame->file)
-                continue;
-            if (paths_below(frame->file, naming->hook))
-                frame->author = AUTHOR_RUNTIME;
-            g_autofree char *file = g_strdup(frame->file);
-            rename_in(&file, naming, true);
-            frame->file = intern(file);
-        }
     }
+    sites_edit_frames(sites, rename_in_frame, naming);
 }
 
 static void rename_in_steps(const GPtrArray *steps, const struct naming *naming)

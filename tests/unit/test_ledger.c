@@ -278,7 +278,7 @@ TEST(without_stacks_a_rare_system_call_alone_is_unknown_and_not_none)
     assert_contains(result_why_unknown(result, "syscalls"), "only their stacks can tell");
 }
 
-static void describe(const struct stack *stack, size_t depth, GArray *lines, const void *data)
+static void describe(void *data, const struct stack *stack, size_t depth, GArray *lines)
 {
     (void)data;
     for (size_t i = 0; i < depth; i++)
@@ -295,10 +295,12 @@ TEST(a_rare_site_of_the_calls_keeps_its_stack_before_the_runtimes)
         emit((struct event){EVENT_RESULT, CALLER, .name = intern("openat"), .failure = "ENOENT"});
     }
     concluded();
-    g_autoptr(GPtrArray) sites = sites_of(WINDOWS(&recording.watch), 1, describe, NULL);
+    struct resolver resolver = {.describe = describe};
+    g_autoptr(GPtrArray) resolved = sites_resolve(WINDOWS(&recording.watch), &resolver);
+    g_autoptr(GPtrArray) sites = sites_merge(resolved, (struct site_limits){1, 0}, 1500, &resolver);
     const struct site *largest = sites->pdata[0], *rare = sites->pdata[1];
-    assert_true(largest->whose == WHOSE_RUNTIME && largest->stack->len == 0);
-    assert_true(rare->whose == WHOSE_OWN && rare->stack->len == 2);
+    assert_true(largest->whose == WHOSE_RUNTIME && !largest->stack);
+    assert_true(rare->whose == WHOSE_OWN && rare->stack->depth == 2);
     assert_near(tally_get(&rare->errors, "ENOENT"), 4.0 / 1500, 1e-12);
 }
 

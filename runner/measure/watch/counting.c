@@ -93,10 +93,20 @@ static bool begin(struct run *run, struct watcher *watcher)
 }
 
 /* In the user's terms: the generated file's lines are those of the call and the setup. */
-static void describe(const struct stack *stack, size_t depth, GArray *lines, const void *probe)
+static void describe(void *probe, const struct stack *stack, size_t depth, GArray *lines)
 {
-    stack_describe(stack, depth, lines);
+    enum { MOST_FRAMES = 32 };
+    stack_describe(stack, MIN(depth, MOST_FRAMES), lines);
     probe_translate_lines(probe, lines);
+}
+
+static GPtrArray *sites_of(struct window *const *windows, size_t count, unsigned most,
+                           const struct probe *probe)
+{
+    struct resolver resolver = {.describe = describe, .data = (void *)probe};
+    g_autoptr(GPtrArray) resolved = sites_resolve(windows, count, &resolver);
+    return sites_merge(resolved, (struct site_limits){most, 0}, windows_calls(windows, count),
+                       &resolver);
 }
 
 static void record_unreadable(struct window *const *windows, size_t count, struct result *result)
@@ -117,7 +127,7 @@ static void record_sites(const struct run *run, const struct watch *watch, struc
     struct result *result = job->result;
     if (result->syscalls->unattributed.count > 0) /* a site has to say whose it is */
         return;
-    result->sites = sites_of(WINDOWS(watch), MOST_SITES, describe, job->probe);
+    result->sites = sites_of(WINDOWS(watch), MOST_SITES, job->probe);
     const struct syscalls *syscalls = result->syscalls;
     bool did_more = false;
     for (size_t i = 0; i < syscalls->first_call.count; i++) {
@@ -126,7 +136,7 @@ static void record_sites(const struct run *run, const struct watch *watch, struc
     }
     if (did_more)
         result->first_call_sites =
-            sites_of(&watch->first_call, 1, MOST_FIRST_CALL_SITES, describe, job->probe);
+            sites_of(&watch->first_call, 1, MOST_FIRST_CALL_SITES, job->probe);
     if (why_no_stacks(run) && result->sites->len > 0)
         result_set_unknown(result, "stacks", run->why_no_ptrace ? WHY_NO_TRACER : WHY_NO_PROC,
                            run->why_no_ptrace);

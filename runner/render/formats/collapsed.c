@@ -60,7 +60,7 @@ static void append_flame(GString *out, const struct flame *flame, double calls)
 void render_collapsed(GString *out, const struct view *view, const struct style *style)
 {
     (void)style;
-    g_autoptr(GPtrArray) flames = flames_of(view->report);
+    g_autoptr(GPtrArray) flames = flames_of(view->report, KEEP_IMPORTERS);
     double calls = calls_for_whole_counts(flames);
     for (guint i = 0; i < flames->len; i++)
         append_flame(out, flames->pdata[i], calls);

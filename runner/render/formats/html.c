@@ -200,7 +200,7 @@ static void append_flame(GString *out, const struct report *report, const struct
 {
     if (!flame_holds(result))
         return;
-    struct flame *flame = flame_of(report, result);
+    struct flame *flame = flame_of(report, result, FOLD_IMPORTERS);
     append_flame_section(out, flame);
     flame_free(flame);
 }

@@ -36,6 +36,9 @@ static json_t *finding_json(const void *item)
 static json_t *run_json(const struct view *view)
 {
     json_t *report = report_to_json(view->report);
+    for (guint i = 0; i < view->report->results->len; i++)
+        put_abridged_stacks(json_array_get(json_object_get(report, "results"), i),
+                            view->report->results->pdata[i]);
     const struct check *check = view->check;
     if (!check || (view->kind == VIEW_RUN && check->findings->len == 0))
         return report;

@@ -91,7 +91,7 @@ static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart,
 /* Of commands, whose counts say more than their times. */
 static GPtrArray *flames_to_draw(const struct report *report)
 {
-    GPtrArray *flames = report ? flames_of(report) : g_ptr_array_new();
+    GPtrArray *flames = report ? flames_of(report, FOLD_IMPORTERS) : g_ptr_array_new();
     for (guint i = flames->len; i-- > 0;)
         if (!row_is_command(((const struct flame *)flames->pdata[i])->result))
             g_ptr_array_remove_index(flames, i);

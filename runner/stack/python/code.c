@@ -11,7 +11,7 @@ enum { MOST_CHARACTERS = 4096, MOST_TABLE_BYTES = 16 << 20, CODE_UNIT = 2, FAMIL
 
 /* What tells a code object from an earlier one at its address. */
 struct identity {
-    uint64_t file, name, lines, units;
+    uint64_t file, name, qualified, lines, units;
     uint32_t first_line;
     uint32_t version; /* from 3.12 on, each has a number of its own */
 };
@@ -25,7 +25,7 @@ struct content {
 struct code {
     struct identity identity;
     bool is_lasting;
-    struct content file, name, lines;
+    struct content file, name, qualified, lines;
     struct source_line source; /* but for the line */
     GHashTable *frames;        /* by the instruction's index */
 };
@@ -48,6 +48,7 @@ static void code_free(void *data)
     struct code *code = data;
     g_byte_array_unref(code->file.bytes);
     g_byte_array_unref(code->name.bytes);
+    g_byte_array_unref(code->qualified.bytes);
     g_byte_array_unref(code->lines.bytes);
     g_hash_table_unref(code->frames);
     g_free(code);
@@ -161,10 +162,13 @@ static struct code *read_code(const struct python_layout *layout, struct stopped
     *code = (struct code){.identity = *identity,
                           .file.bytes = g_byte_array_new(),
                           .name.bytes = g_byte_array_new(),
+                          .qualified.bytes = g_byte_array_new(),
                           .lines.bytes = g_byte_array_new(),
                           .frames = g_hash_table_new(NULL, NULL)};
     code->source.file = read_text(layout, stopped, identity->file, &code->file);
     code->source.function = read_text(layout, stopped, identity->name, &code->name);
+    if (identity->qualified != identity->name)
+        code->source.qualified = read_text(layout, stopped, identity->qualified, &code->qualified);
     if (!code->source.file || !code->source.function ||
         !read_table(layout, stopped, identity->lines, &code->lines)) {
         code_free(code);
@@ -183,6 +187,7 @@ static bool is_same_code(const struct code *code, struct stopped *stopped,
     return memcmp(&code->identity, identity, sizeof *identity) == 0 &&
            (identity->version || code->is_lasting ||
             (is_unchanged(stopped, &code->file) && is_unchanged(stopped, &code->name) &&
+             (!code->source.qualified || is_unchanged(stopped, &code->qualified)) &&
              is_unchanged(stopped, &code->lines)));
 }
 
@@ -232,6 +237,7 @@ static struct code *code_at(struct python_codes *codes, struct stopped *stopped,
     struct identity identity = {
         .file = word_at(head, layout->code.file),
         .name = word_at(head, layout->code.name),
+        .qualified = word_at(head, layout->code.name + sizeof(uint64_t)),
         .lines = word_at(head, layout->code.lines),
         .units = word_at(head, layout->length),
         .first_line = (uint32_t)word_at(head, layout->code.first_line),
@@ -277,8 +283,9 @@ bool python_frame_at(struct python_codes *codes, struct stopped *stopped, struct
         return true;
     *frame = g_hash_table_lookup(code->frames, GSIZE_TO_POINTER(unit));
     if (!*frame) {
-        *frame = language_frame(code->source.function, code->source.file,
-                                line_of(code, (uint64_t)unit), code->source.author);
+        struct source_line source = code->source;
+        source.line = line_of(code, (uint64_t)unit);
+        *frame = language_frame_of(source);
         g_hash_table_insert(code->frames, GSIZE_TO_POINTER(unit), (void *)*frame);
     }
     if (code->is_lasting)

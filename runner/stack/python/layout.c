@@ -113,6 +113,7 @@ static bool is_plausible(const struct python_layout *layout)
            layout->frame.owner < frame && layout->frame.function + sizeof(uint64_t) < frame &&
            codes_words < code && layout->code.first_traceable < code &&
            layout->code.name == layout->code.file + sizeof(uint64_t) &&
+           layout->code.lines > layout->code.name + sizeof(uint64_t) &&
            layout->type_name == layout->length + sizeof(uint64_t);
 }
 

@@ -24,7 +24,8 @@ struct python_layout {
         uint64_t function; /* which its globals follow */
     } frame;
     struct {
-        uint64_t file, name, lines, first_line, version, first_traceable, instructions;
+        uint64_t name; /* which the qualified name follows */
+        uint64_t file, lines, first_line, version, first_traceable, instructions;
         uint64_t copies; /* without the GIL, threads have their own of the instructions */
     } code;
     struct {

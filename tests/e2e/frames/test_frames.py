@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from harness import FIXTURES, PYTHON, callcost, compile_c, report
+from tracing import whole_stack
 
 SLOW = pytest.mark.slow
 X86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="x86-64's instructions")
@@ -26,7 +27,7 @@ class Trace:
 
     def stack(self, path):
         (site,) = [site for site in self.row["sites"] if path in site["paths"]]
-        return site["stack"]
+        return whole_stack(self.row, site)
 
     def users(self, path):
         return [

@@ -18,13 +18,27 @@ def program(folder, source, *flags, name="app"):
     return compile_c(text, folder / name, "-g", "-O0", "-w", "-pthread", *flags)
 
 
+def whole_stack(row, site):
+    """From the row's tree, where the site has only the abridged stack in place."""
+    if "node" not in site:
+        return site["stack"]
+    tree, node, frames = row["stack_tree"], site["node"], []
+    while node is not None:
+        frames.append(tree["frames"][tree["frame"][node]])
+        node = tree["caller"][node]
+    return frames
+
+
 def traced_rows(folder, *command, options=(), **more):
-    """The results, and the finished process."""
+    """The results, with whole stacks, and the finished process."""
     more.setdefault("timeout", 60)
     saved = folder / "traced.json"
     done = callcost("trace", *options, "-o", saved, "--", *command, cwd=folder, **more)
     results = json.loads(saved.read_text())["results"]
     saved.unlink()
+    for row in results:
+        for site in row.get("sites") or []:
+            site["stack"] = whole_stack(row, site)
     return results, done
 
 

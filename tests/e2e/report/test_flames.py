@@ -11,6 +11,7 @@ import saved
 import test_page
 from harness import callcost, compile_c
 from test_page import open_page, requests
+from tracing import PYTHON, whole_stack
 
 browser = test_page.browser
 
@@ -204,3 +205,62 @@ def test_a_large_graph_has_few_elements_and_all_can_be_reached(
             break
         shown[-1].click()
     assert "read: 1" in boxes(browser)
+
+
+@pytest.fixture(scope="module")
+def imports(tmp_path_factory):
+    """A chain of 60 imports. Line 1 of each module asks for getppid, and line 2 imports."""
+    folder = tmp_path_factory.mktemp("imports")
+    asks = "import itertools, os; [*itertools.starmap(os.getppid, [()] * 9)]"
+    for i in range(60):
+        onward = f"import m{i + 1}" if i < 59 else ""
+        (folder / f"m{i}.py").write_text(f"{asks}\n{onward}\n")
+    callcost("trace", "-o", "run.json", "--", PYTHON, "-B", "m0.py", cwd=folder)
+    return folder / "run.json"
+
+
+def test_a_report_keeps_every_imports_stack_once(imports):
+    row = saved.load(imports)["results"][0]
+    assert len(row["sites"]) > 600
+    chains = [
+        [f["file"] for f in whole_stack(row, site)[::-1] if f.get("author") == "user"]
+        for site in row["sites"]
+        if site["syscall"] == "getppid"
+    ]
+    assert sorted(chains) == [[f"m{i}.py" for i in range(n)] for n in range(1, 61)]
+    asking = [site for site in row["sites"][:300] if site["syscall"] == "getppid"]
+    assert len(asking) == 60 and not any("node" in site for site in asking)
+    frames = sum(len(whole_stack(row, site)) for site in row["sites"])
+    in_place = sum(len(site["stack"]) for site in row["sites"])
+    assert len(row["stack_tree"]["frame"]) + in_place < frames / 5
+    for site in row["sites"]:
+        if "node" in site:
+            assert site["abridged"] and site["stack"][0] == whole_stack(row, site)[0]
+    assert show(imports, "json") == imports.read_text()
+
+
+def test_a_picture_has_each_module_right_below_its_import(imports):
+    titles = [t.text for t in tree.fromstring(show(imports, "svg")).findall(".//{*}title")]
+    labels = [title.rsplit(": ", 1)[0] for title in titles]
+    assert {f"m{i}.py:2" for i in range(30)} <= set(labels)
+    assert not [label for label in labels if "_find_and_load" in label or "brief" in label]
+    assert ";_find_and_load (" in show(imports, "collapsed")
+
+
+@pytest.mark.parametrize(
+    "key, value, words",
+    [
+        ("caller", 0, "stack_tree.caller[0] must be the index of an earlier node, not 0"),
+        ("frame", 10**6, "stack_tree.frame[0] must be the index of one of `frames`"),
+        ("node", 10**6, "node must be the index of a node of `stack_tree`"),
+    ],
+)
+def test_an_index_that_leads_nowhere_is_named(imports, tmp_path, key, value, words):
+    data = saved.load(imports)
+    row = data["results"][0]
+    if key == "node":
+        row["sites"][0]["node"] = value
+    else:
+        row["stack_tree"][key][0] = value
+    (tmp_path / "bad.json").write_text(json.dumps(data))
+    assert words in callcost("report", tmp_path / "bad.json", status=2).stderr

@@ -125,13 +125,33 @@ def test_per_gives_a_row_for_each_function(tmp_path):
     assert warning_codes(traced(tmp_path, app, options=["--per", "no*"])) == ["per"]
 
 
+def test_per_tells_pythons_methods_of_one_name_apart(tmp_path):
+    (tmp_path / "cases.py").write_text(
+        "import os\n"
+        "class A:\n"
+        "    def test_x(self): os.getppid()\n"
+        "    def test_y(self): (lambda: os.getppid())()\n"
+        "class B:\n"
+        "    def test_x(self): os.getppid(), os.getppid()\n"
+        "A().test_x(), A().test_y(), B().test_x()\n"
+    )
+
+    def counts(glob):
+        rows, _ = traced_rows(tmp_path, PYTHON, "cases.py", options=["--per", glob])
+        return {row["call"]: row["syscalls"]["by_name"]["getppid"] for row in rows[1:]}
+
+    assert counts("test_*") == {"A.test_x": 1, "test_y": 1, "B.test_x": 2}
+    assert counts("A.test_x") == {"A.test_x": 1}
+
+
 def test_sites_add_up_past_their_limits(tmp_path):
-    body = "getppid();\n" * 2500
-    row = traced(tmp_path, program(tmp_path, f"int main() {{\n{body}}}"))
+    inner, outer = "getppid();\n" * 2500, "ask();\n" * 9
+    source = f"void ask() {{\n{inner}}}\nint main() {{\n{outer}}}"
+    row = traced(tmp_path, program(tmp_path, source))
     sites = [site for site in row["sites"] if site["syscall"] == "getppid"]
-    assert sum(site["per_call"] for site in sites) == 2500
-    assert len(sites) < 2400 and sites[0]["stack"] == []
-    abridged = [site for site in sites if site.get("abridged")]
+    assert sum(site["per_call"] for site in sites) == 22500
+    assert len(sites) < 22100 and sites[0]["stack"] == []
+    abridged = [s for s in sites if s.get("abridged") and "node" not in s]
     assert abridged and all(own_line(site) for site in abridged)
 
 

@@ -1,0 +1,35 @@
+/* Sites gathered by what they have in common. */
+#ifndef CALLCOST_REPORT_GROUPING_H
+#define CALLCOST_REPORT_GROUPING_H
+
+#include "report/site.h"
+
+/* A key is any of the first three, and one at most of the others. */
+enum site_key {
+    BY_SYSCALL = 1 << 0,
+    BY_PROGRAM = 1 << 1,
+    BY_OWNER = 1 << 2,
+
+    BY_LINE = 1 << 3, /* the nearest frame */
+    BY_ABRIDGED_STACK = 1 << 4,
+    BY_STACK_TO_NEAREST = 1 << 5,
+    BY_STACK = 1 << 6,
+};
+
+struct site_group {
+    GPtrArray *sites; /* struct site *, in the order given */
+    const struct site *first;
+    const struct stack_node *stack; /* the frames that the key has them share */
+    double count;
+};
+
+/* struct site_group *, the largest first. They point to the sites. */
+GPtrArray *sites_grouped(const GPtrArray *sites, unsigned key);
+/* Those by system call and line, of which only the steady part counts unless `evidence` (see
+ * steady.h) is NULL. */
+GPtrArray *sites_by_line(const GPtrArray *sites, const unsigned *evidence);
+
+/* Whether the innermost of its shared frames is in the user's code. */
+bool site_group_is_own(const struct site_group *group);
+
+#endif

@@ -1,0 +1,123 @@
+#include "report/stack_tree.h"
+
+#include "report/nearest.h"
+
+struct known_frame {
+    struct source_line line;
+    enum frame_rank rank;
+    bool is_importers;
+};
+
+static guint hash_frame(const void *key)
+{
+    const struct source_line *frame = key;
+    return (g_direct_hash(frame->function) * 31 + g_direct_hash(frame->file)) * 31 +
+           g_direct_hash(frame->object) + frame->line;
+}
+
+static gboolean same_frame(const void *a, const void *b)
+{
+    const struct source_line *x = a, *y = b;
+    return x->function == y->function && x->file == y->file && x->object == y->object &&
+           x->line == y->line && x->author == y->author && x->qualified == y->qualified;
+}
+
+static const struct known_frame *known_frame(const struct source_line *line)
+{
+    static GHashTable *frames;
+    if (!frames)
+        frames = g_hash_table_new(hash_frame, same_frame);
+    struct known_frame *known = g_hash_table_lookup(frames, line);
+    if (!known) {
+        known = g_new(struct known_frame, 1);
+        *known = (struct known_frame){*line, frame_rank(line), frame_is_importers(line)};
+        g_hash_table_add(frames, known);
+    }
+    return known;
+}
+
+static guint hash_node(const void *key)
+{
+    const struct stack_node *node = key;
+    return g_direct_hash(node->frame) * 8191 + g_direct_hash(node->caller);
+}
+
+static gboolean same_node(const void *a, const void *b)
+{
+    const struct stack_node *x = a, *y = b;
+    return x->frame == y->frame && x->caller == y->caller;
+}
+
+const struct stack_node *stack_push(const struct stack_node *caller, struct source_line frame)
+{
+    static GHashTable *nodes;
+    if (!nodes)
+        nodes = g_hash_table_new(hash_node, same_node);
+    const struct known_frame *known = known_frame(&frame);
+    struct stack_node key = {.frame = &known->line, .caller = caller};
+    struct stack_node *node = g_hash_table_lookup(nodes, &key);
+    if (node)
+        return node;
+    bool is_nearest = !caller || known->rank >= ((const struct known_frame *)caller->nearest)->rank;
+    key.nearest = is_nearest ? key.frame : caller->nearest;
+    key.depth = caller ? caller->depth + 1 : 1;
+    key.is_import =
+        known->is_importers || (known->rank != USERS_SOURCE && caller && caller->is_import);
+    key.is_runtimes = frame.author >= AUTHOR_STANDARD && (!caller || caller->is_runtimes);
+    g_hash_table_add(nodes, node = g_memdup2(&key, sizeof key));
+    return node;
+}
+
+const struct stack_node *stack_of_lines(const GArray *lines)
+{
+    const struct stack_node *stack = NULL;
+    for (guint i = lines->len; i-- > 0;)
+        stack = stack_push(stack, g_array_index(lines, struct source_line, i));
+    return stack;
+}
+
+GPtrArray *stack_frames(const struct stack_node *stack)
+{
+    GPtrArray *frames = g_ptr_array_sized_new(stack ? stack->depth : 0);
+    for (; stack; stack = stack->caller)
+        g_ptr_array_add(frames, (void *)stack->frame);
+    return frames;
+}
+
+GPtrArray *stack_nodes_missing(const struct stack_node *stack, GHashTable *known)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    for (; stack && !g_hash_table_contains(known, stack); stack = stack->caller)
+        g_ptr_array_add(nodes, (void *)stack);
+    return nodes;
+}
+
+const struct source_line *stack_nearest(const struct stack_node *stack)
+{
+    return stack ? stack->nearest : NULL;
+}
+
+const struct stack_node *stack_callee(const struct stack_node *stack)
+{
+    const struct stack_node *callee = NULL;
+    for (; stack && stack->frame != stack->nearest; stack = stack->caller)
+        callee = stack;
+    return callee;
+}
+
+const struct stack_node *stack_to_nearest(const struct stack_node *stack)
+{
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
+    for (; stack; stack = stack->frame == stack->nearest ? NULL : stack->caller)
+        g_array_append_vals(lines, stack->frame, 1);
+    return stack_of_lines(lines);
+}
+
+const struct stack_node *stack_abridged(const struct stack_node *stack)
+{
+    const struct stack_node *callee = stack_callee(stack);
+    const struct stack_node *abridged = stack ? stack_push(NULL, *stack->nearest) : NULL;
+    if (callee && callee != stack)
+        abridged = stack_push(abridged, *callee->frame);
+    return callee ? stack_push(abridged, *stack->frame) : abridged;
+}
