@@ -40,6 +40,7 @@ struct runtime_code {
 #define WHEN_WAKE "wake"
 #define WHEN_FIRST_THREAD "first-thread"
 #define WHEN_COMMAND "command"
+#define WHEN_WHOLE_STACK "whole-stack"
 
 struct node;
 /* Clear `code` also after an error. */

@@ -77,7 +77,7 @@ static void recognize(const struct caller *caller, const struct thread *thread,
 static bool is_callers(struct caller *caller, const struct lookups *lookups,
                        const struct event *entry, const struct stack **stack)
 {
-    if (!caller->roams || entry->process != caller->process)
+    if (!caller->migrates || entry->process != caller->process)
         return entry->thread == caller->thread;
     *stack = look_up_stack(lookups, entry);
     enum goroutine goroutine = goroutine_of(*stack);

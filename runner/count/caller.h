@@ -13,7 +13,8 @@ enum working_for { FOR_CALL, FOR_BEFORE, FOR_EITHER };
 
 struct caller {
     pid_t process, thread;
-    bool roams; /* Go's main goroutine makes the calls, and `thread` is where that was last seen */
+    bool migrates; /* Go's main goroutine makes the calls, and `thread` is where that was last seen
+                    */
     struct runtime_code code;
     bool only_calls; /* admit nothing but IN_CALLS */
     bool has_before;

@@ -104,11 +104,20 @@ static bool applies(const struct owner_rule *rule, const char *const *facts)
     return !rule->when;
 }
 
+static bool fits_whole_stack(const struct owner_rule *rule, const struct stack *stack)
+{
+    struct stack whole = {.depth = stack->whole_depth, .frames = stack->whole, .is_cut = true};
+    return rule->when && applies(rule, (const char *[]){WHEN_WHOLE_STACK, NULL}) &&
+           chain_fits(rule->chain, 0, whole.depth ? &whole : stack, 0);
+}
+
 static enum code_owner owner_by_rules(const struct runtime_code *code, const struct stack *stack,
                                       size_t reach, const char *const *facts)
 {
     for (guint i = 0; i < code->rules->len; i++) {
         const struct owner_rule *rule = code->rules->pdata[i];
+        if (fits_whole_stack(rule, stack))
+            return rule->owner;
         if (!applies(rule, facts))
             continue;
         bool starts_with_gap = ((const GArray *)rule->chain->pdata[0])->len == 0;

@@ -7,8 +7,8 @@ owners:
   # It reads files as its threads happen to need classes, and looks for other virtual machines.
   "command in *@libjvm.so | *@libjimage.so": collector
 
-  # The classes that its compiler loads, through whichever library.
-  "... < CompileBroker::compile_method": collector
+  # The classes that its compiler loads, through whichever library or class loader.
+  "whole-stack in ... < CompileBroker::compile_method": collector
 
   # The C allocator's heap: the collector decides when memory comes back to it.
   "brk | mprotect | madvise in malloc | calloc | realloc | free": collector

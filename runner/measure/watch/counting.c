@@ -88,7 +88,7 @@ static bool begin(struct run *run, struct watcher *watcher)
     /* Only its stacks can tell a goroutine that moves from the others. */
     if (job->effort.is_apart && watcher->unwinder && !worker_let_migrate(watcher->worker, job))
         return false;
-    watcher->caller.roams = watcher->worker->migrates;
+    watcher->caller.migrates = watcher->worker->migrates;
     return watcher_begin(watcher);
 }
 

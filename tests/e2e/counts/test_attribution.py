@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 from counting import ZERO, evaluate, own, total
@@ -268,4 +269,16 @@ def test_what_the_scheduler_does_in_every_call_is_the_calls():
 def test_a_class_that_javas_compiler_loads_is_not_the_calls():
     setup = "ArrayBlockingQueue<Integer> q = new ArrayBlockingQueue<>(4);"
     row, _ = evaluate("java", "q.put(1); q.take();", setup, *ZERO)
+    assert total(row) == {}
+
+
+@pytest.mark.slow
+def test_nor_is_one_that_it_has_a_class_loader_read(tmp_path):
+    (tmp_path / "Lib.java").write_text(
+        "public class Lib { static class Unused {} static int n;"
+        "static int rare(Unused none) { return n++; }"
+        "public static int call() { return (++n & 63) == 0 ? rare(null) : 0; } }"
+    )
+    subprocess.run(["javac", "Lib.java"], cwd=tmp_path, check=True)
+    row, _ = evaluate("java", "Lib.call()", "", *ZERO, env={"CLASSPATH": str(tmp_path)})
     assert total(row) == {}
