@@ -1,6 +1,7 @@
 #include "count/ledger.h"
 
 #include "base/clock.h"
+#include "base/sysent.h"
 #include "count/avoidable.h"
 
 #define BURST_NS (10 * NS_PER_MS)
@@ -97,7 +98,7 @@ static struct raw_site *commands_site(struct ledger *ledger, struct process *pro
 {
     struct window *window = ledger->window;
     struct raw_site key = {.name = entry->name};
-    if (g_str_equal(entry->name, "exit") || g_str_equal(entry->name, "exit_group"))
+    if (sysent_of(entry->name)->kind == SYSCALL_EXITS)
         return NULL;
     if (window->sites->len == 0) { /* callcost's execve of the command gets its program later */
         struct raw_site *first = window_add(window, &key);
@@ -178,7 +179,7 @@ static void add_result(struct ledger *ledger, struct thread *thread, const struc
             process->answers = answers_new();
         avoidable_see(&thread->history, process->answers, call, result);
     }
-    if (g_str_has_suffix(result->name, "chdir"))
+    if (sysent_of(result->name)->kind == SYSCALL_CHDIR)
         g_clear_pointer(&process->folder, g_free);
     call->site = NULL;
     thread->step = NULL;
@@ -214,7 +215,7 @@ void ledger_record(struct ledger *ledger, const struct event *event)
         add_result(ledger, thread, event);
     } else if (event->kind == EVENT_EXEC) {
         /* Another thread's exec has ended this one, and taken its id. */
-        if (thread->inside.site && !g_str_has_prefix(thread->inside.site->name, "execve"))
+        if (thread->inside.site && sysent_of(thread->inside.site->name)->kind != SYSCALL_EXECS)
             take_back(ledger, &thread->inside);
         process_clear(thread->process);
     } else if (event->kind == EVENT_END) {

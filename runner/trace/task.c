@@ -1,4 +1,5 @@
 /* An observer's threads, and the events that they give. */
+#include "base/sysent.h"
 #include "trace/backend.h"
 
 #include "base/clock.h"
@@ -58,10 +59,11 @@ struct event event_of_entry(const struct syscall_entry *entry)
     struct event event = {.kind = EVENT_ENTRY, .name = syscall_name(entry->arch, entry->number)};
     memcpy(event.arguments, entry->arguments, sizeof event.arguments);
     enum { FUTEX_OPERATION = 0x7f, WAKE = 1 };
-    event.only_wakes =
-        g_str_has_prefix(event.name, "futex") && (entry->arguments[1] & FUTEX_OPERATION) == WAKE;
-    event.arms_timer = g_str_equal(event.name, "alarm") || g_str_equal(event.name, "setitimer") ||
-                       g_str_has_prefix(event.name, "timer_settime");
+    const struct sysent *row = sysent_of(event.name);
+    int operation = row->kind == SYSCALL_FUTEX ? sysent_argument(row, 'f') : -1;
+    event.only_wakes = operation >= 0 ? (entry->arguments[operation] & FUTEX_OPERATION) == WAKE
+                                      : g_str_equal(event.name, "futex_wake");
+    event.arms_timer = row->kind == SYSCALL_ALARM;
     return event;
 }
 
