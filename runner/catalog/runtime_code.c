@@ -1,6 +1,7 @@
 #include "catalog/runtime_code.h"
 
 #include "base/paths.h"
+#include "base/sysent.h"
 #include "base/texts.h"
 #include "base/yaml.h"
 
@@ -58,6 +59,18 @@ static bool read_owner(const struct node *node, enum code_owner *owner, GError *
     return node_fail(node, error, "an owner is program, collector, scheduler or event_loop");
 }
 
+static bool check_when(const struct node *place, char *const *when, GError **error)
+{
+    static const char *const circumstances[] = {WHEN_WAKE, WHEN_FIRST_THREAD, WHEN_COMMAND, NULL};
+    for (; when && *when; when++)
+        if (!sysent_of(*when)->name && !g_strv_contains(circumstances, *when))
+            return node_fail(place, error,
+                             "'%s' is no system call, nor " WHEN_WAKE ", " WHEN_FIRST_THREAD
+                             " or " WHEN_COMMAND,
+                             *when);
+    return true;
+}
+
 static bool add_rule(const struct node *key, const struct node *value, struct runtime_code *code,
                      GError **error)
 {
@@ -75,7 +88,7 @@ static bool add_rule(const struct node *key, const struct node *value, struct ru
         if (!g_str_equal(*link, "...") && !add_globs(key, *link, globs, error))
             return false;
     }
-    if (!read_owner(value, &rule->owner, error))
+    if (!check_when(key, rule->when, error) || !read_owner(value, &rule->owner, error))
         return false;
     code->collector |= rule->owner == OWNER_COLLECTOR;
     code->scheduler |= rule->owner == OWNER_SCHEDULER;

@@ -216,10 +216,12 @@ static bool read_recipes(const struct node *root, struct recipe *recipes, GError
     return true;
 }
 
-static bool is_true(const struct node *map, const char *key)
+static bool read_flag(const struct node *map, const char *key, bool *flag, GError **error)
 {
     const struct node *node = node_get(map, key);
-    return node && g_strcmp0(node->text, "true") == 0;
+    *flag = node && g_strcmp0(node->text, "true") == 0;
+    return !node || *flag || g_strcmp0(node->text, "false") == 0 ||
+           node_fail(node, error, "%s must be true or false", key);
 }
 
 static bool read_dialect(const struct node *root, enum dialect *dialect, GError **error)
@@ -240,7 +242,6 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
                          "the patterns of runtime_code are no longer read; write them as rules in "
                          "owners.yml beside this file, as in 'owners: {\"gc_*\": collector}' (see "
                          "porting.md)");
-    runtime->separate_setups = is_true(root, "separate_setups");
     return node_check_keys(root, "a runtime",
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "fixed_env", "tool_env", "explain", "inert", "forms", "setup_forms",
@@ -258,6 +259,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            node_get_variables(root, "tool_env", &runtime->tool_env, error) &&
            node_get_variables(root, "fixed_env", &runtime->fixed_env, error) &&
            node_get_text(root, "explain", &runtime->explain, error) &&
+           read_flag(root, "separate_setups", &runtime->separate_setups, error) &&
            read_dialect(root, &runtime->dialect, error) &&
            read_regex(root, "inert", &runtime->inert, error) &&
            read_forms(root, "forms", runtime->forms, error) &&

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* "getpid", or "syscall_N" for a number that neither base/sysent.c nor libseccomp knows. */
+/* "getpid", or "syscall_N" for a number that neither base/sysent.h nor libseccomp knows. */
 const char *syscall_name(uint32_t arch, int number);
 
 /* Whether syscall_name() could give this name on any architecture. */

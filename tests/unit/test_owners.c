@@ -77,6 +77,7 @@ TEST(a_bad_rule_is_refused_with_its_line)
         {"owners:\n  'a | < b': program", "owners.yml:2: '' is not FUNCTION"},
         {"owners:\n  'a <  < b': program", "owners.yml:2: a frame is missing"},
         {"owners:\n  'brk in ': program", "owners.yml:2: a rule is FRAMES, or WHEN in FRAMES"},
+        {"owners:\n  'brk | woke in a': program", "owners.yml:2: 'woke' is no system call"},
         {"owners:\n  '': program", "owners.yml:2: "},
         {"collector: gc_.*", "owners.yml:1: "},
     };

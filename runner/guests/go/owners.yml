@@ -1,4 +1,4 @@
-# Whose work a system call is, by its stack. The first rule that matches decides: see docs/porting.md.
+# Whose work a system call is, by its stack. The first rule that matches decides (docs/porting.md).
 frames: ["runtime.*", "runtime/*", "internal/runtime/*", "time.now"]
 owners:
   # What has no other code above it.

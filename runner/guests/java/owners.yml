@@ -1,4 +1,4 @@
-# Whose work a system call is, by its stack. The first rule that matches decides: see docs/porting.md.
+# Whose work a system call is, by its stack. The first rule that matches decides (docs/porting.md).
 frames: ["*@libjvm.so", "*@libjimage.so"]
 owners:
   # The threads that it starts with are its own, but for the finalizers and cleaners that they run.

@@ -1,9 +1,10 @@
-# Whose work a system call is, by its stack. The first rule that matches decides: see docs/porting.md.
+# Whose work a system call is, by its stack. The first rule that matches decides (docs/porting.md).
 # V8 itself, which is v8::internal, is not among these: it also calls the program's native code.
 frames:
   - "v8::[!i]* | uv_* | *@libuv*"
   - "node::*Platform* | node::*Task*"
-  - "std::*@node* | std::*@libnode* | absl::*@node* | absl::*@libnode* | Absl*@node* | Absl*@libnode*"
+  - "std::*@node* | std::*@libnode*"
+  - "absl::*@node* | absl::*@libnode* | Absl*@node* | Absl*@libnode*"
 owners:
   # V8's heap, whatever it calls.
   "... < v8::internal::Heap::* | cppgc::* | heap::base::*": collector

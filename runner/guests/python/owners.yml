@@ -1,4 +1,4 @@
-# Whose work a system call is, by its stack. The first rule that matches decides: see docs/porting.md.
+# Whose work a system call is, by its stack. The first rule that matches decides (docs/porting.md).
 frames: ["*@python", "*@python[0-9]*", "*@libpython[0-9]*"]
 owners:
   # The interpreter's lock, whose unlocking leaves no frame. The code's own locks are semaphores.

@@ -1,4 +1,4 @@
-# Whose work a system call is, by its stack. The first rule that matches decides: see docs/porting.md.
+# Whose work a system call is, by its stack. The first rule that matches decides (docs/porting.md).
 # A Ruby without symbols has the rest of its own code found by the worker's `rehearse`.
 frames: ["*@ruby*", "*@libruby*"]
 owners:

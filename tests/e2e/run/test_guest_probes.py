@@ -194,6 +194,7 @@ def test_a_mistake_in_a_runtimes_folder_is_named_with_its_line(with_bash):
     [
         ("runtime.yml", "runtime_code: {collector: ^gc}", "as rules in owners.yml"),
         ("runtime.yml", "warmup_ms: 20", "unknown key 'warmup_ms'"),
+        ("runtime.yml", "separate_setups: yes", "must be true or false"),
         ("owners.yml", "owners:\n  gc_*: mine", "owners.yml:2: an owner is program"),
     ],
 )
