@@ -31,30 +31,12 @@ static bool is_steady_on(const struct resolved_site *resolved, const char *path,
                           g_str_equal(name, "shutdown"));
 }
 
-/* A virtual machine proper does no input or output for the code that it runs. The JVM loads its own
- * classes as threads happen to need them, and looks for other JVMs; V8 maps its file again where
- * addresses allow. Go wakes its poller from any goroutine. */
-static bool is_runtimes_own(const struct raw_site *site)
-{
-    for (size_t i = 0; i < site->stack->depth; i++) {
-        const struct frame *frame = site->stack->frames[i];
-        const char *object = frame->object ? frame->object : "";
-        if (g_str_has_prefix(object, "libc.") || g_str_has_prefix(object, "ld-musl"))
-            continue;
-        const char *function = frame->function ? frame->function : "";
-        return g_str_equal(object, "libjvm.so") || g_str_equal(object, "libjimage.so") ||
-               g_str_has_prefix(function, "v8::base::") ||
-               (g_str_has_prefix(function, "runtime.") && purpose_of(site->name) == FOR_GIVING);
-    }
-    return false;
-}
-
 double site_unsteady(const struct resolved_site *resolved, bool ran_alone)
 {
     const struct raw_site *site = resolved->raw;
     unsigned evidence = raw_site_unreadable(site) > 0 ? 0 : HAS_STACKS;
     if (!name_can_be_steady(site->name, evidence | (ran_alone ? RAN_ALONE : 0)) ||
-        (site->stack && is_runtimes_own(site)))
+        site->is_runtimes)
         return site->count;
     /* One that found nothing to do, or was interrupted, is made again. */
     double again = tally_get(&site->errors, "EAGAIN") + tally_get(&site->errors, "EINTR");

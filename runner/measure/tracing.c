@@ -5,6 +5,7 @@
 #include "base/tracee_memory.h"
 #include "count/functions.h"
 #include "count/ledger.h"
+#include "count/recognition.h"
 #include "count/unsteady.h"
 #include "count/waste.h"
 #include "machine/privacy.h"
@@ -30,6 +31,7 @@ struct tracing {
     GHashTable *files;           /* from a frame's file to its name in the project */
     double started_ns, epoch_ns; /* on the clock of events, and the date of its 0 */
     GPtrArray *warnings;
+    const GArray *runtimes; /* struct runtime_code */
 };
 
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
@@ -200,6 +202,8 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     for (guint i = 0; i < window->sites->len; i++) {
         struct raw_site *site = window->sites->pdata[i];
         site->caused = site->count;
+        site->is_runtimes =
+            owner_is_runtime(owner_in_command(tracing->runtimes, site->name, site->stack));
     }
     g_autoptr(GPtrArray) resolved = sites_resolve(&window, 1, &resolver);
     for (guint i = 0; tracing->unwinder && i < resolved->len; i++) {
@@ -224,6 +228,9 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                    struct report *report, struct result *result, struct command_end *end,
                    GError **error)
 {
+    g_autoptr(GArray) runtimes = runtime_codes_read(error);
+    if (!runtimes)
+        return false;
     bool has_stacks = !plan->no_stacks && thread_accounts_exist();
     g_autofree char *as_typed = g_canonicalize_filename(launch.folder ? launch.folder : ".", NULL);
     g_autofree char *real = realpath(as_typed, NULL);
@@ -234,7 +241,8 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                               .files = files,
                               .started_ns = clock_now_ns(),
                               .epoch_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns(),
-                              .warnings = result->warnings};
+                              .warnings = result->warnings,
+                              .runtimes = runtimes};
     bool ran = run(&tracing, launch, end, error);
     if (ran) {
         conclude(&tracing, plan->per, report, result);
