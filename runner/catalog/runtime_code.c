@@ -61,13 +61,11 @@ static bool read_owner(const struct node *node, enum code_owner *owner, GError *
 
 static bool check_when(const struct node *place, char *const *when, GError **error)
 {
-    static const char *const circumstances[] = {WHEN_WAKE, WHEN_FIRST_THREAD, WHEN_COMMAND, NULL};
+    static const char *const circumstances[] = {WHEN_WAKE, WHEN_FIRST_THREAD, WHEN_COMMAND,
+                                                WHEN_WHOLE_STACK, NULL};
     for (; when && *when; when++)
         if (!sysent_of(*when)->name && !g_strv_contains(circumstances, *when))
-            return node_fail(place, error,
-                             "'%s' is no system call, nor " WHEN_WAKE ", " WHEN_FIRST_THREAD
-                             " or " WHEN_COMMAND,
-                             *when);
+            return node_fail(place, error, "'%s' is no system call and no circumstance", *when);
     return true;
 }
 
