@@ -28,7 +28,8 @@ static void resolve(const struct window *window, const struct raw_site *raw,
     struct resolved_site part = {
         .site = {.syscall = raw->name, .program = raw->program, .stack = stack_of_lines(lines)},
         .raw = raw};
-    const double counts[] = {raw->is_for_either ? 0 : raw->caused, raw->count - raw->caused};
+    double caused = raw->thread ? raw->caused : raw->count; /* a command caused all of its own */
+    const double counts[] = {raw->is_for_either ? 0 : caused, raw->count - caused};
     const enum whose owners[] = {whose_of(raw), WHOSE_RUNTIME};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         part.site.per_call = counts[i];

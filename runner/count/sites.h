@@ -25,7 +25,7 @@ struct resolved_site {
     unsigned merged_into; /* an index into the sites that were merged last */
 };
 
-/* struct resolved_site *, of windows whose sites have their `caused`. */
+/* struct resolved_site *, of a command's window, or of a call's that have been attributed. */
 GPtrArray *sites_resolve(struct window *const *windows, size_t count,
                          const struct resolver *resolver);
 

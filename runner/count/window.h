@@ -33,7 +33,7 @@ struct raw_site {
     const char *name;
     const struct stack *stack; /* or NULL */
     const char *program;       /* of a command; or NULL */
-    pid_t thread;              /* of a call */
+    pid_t thread;              /* of a call; 0 for a command */
     enum origin origin;
     bool from_timer;    /* in the handler of a timer's signal */
     bool is_for_either; /* the call or its `before` */

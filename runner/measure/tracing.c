@@ -201,7 +201,6 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     struct window *window = tracing->ledger.window;
     for (guint i = 0; i < window->sites->len; i++) {
         struct raw_site *site = window->sites->pdata[i];
-        site->caused = site->count;
         site->is_runtimes =
             owner_is_runtime(owner_in_command(tracing->runtimes, site->name, site->stack));
     }
