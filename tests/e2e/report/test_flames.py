@@ -240,17 +240,25 @@ def test_a_report_keeps_every_imports_stack_once(imports):
 
 
 def test_a_picture_has_each_module_right_below_its_import(imports):
-    titles = [t.text for t in tree.fromstring(show(imports, "svg")).findall(".//{*}title")]
+    titles = [
+        t.text for t in tree.fromstring(show(imports, "svg")).findall(".//{*}title")
+    ]
     labels = [title.rsplit(": ", 1)[0] for title in titles]
     assert {f"m{i}.py:2" for i in range(30)} <= set(labels)
-    assert not [label for label in labels if "_find_and_load" in label or "brief" in label]
+    assert not [
+        label for label in labels if "_find_and_load" in label or "brief" in label
+    ]
     assert ";_find_and_load (" in show(imports, "collapsed")
 
 
 @pytest.mark.parametrize(
     "key, value, words",
     [
-        ("caller", 0, "stack_tree.caller[0] must be the index of an earlier node, not 0"),
+        (
+            "caller",
+            0,
+            "stack_tree.caller[0] must be the index of an earlier node, not 0",
+        ),
         ("frame", 10**6, "stack_tree.frame[0] must be the index of one of `frames`"),
         ("node", 10**6, "node must be the index of a node of `stack_tree`"),
     ],
