@@ -196,6 +196,8 @@ void append_item(GString *out, const char *separator, const char *format, ...)
 
 void text_guard_log(GString *text)
 {
+    if (!strstr(text->str, "::") && !strstr(text->str, "##["))
+        return;
     g_autoptr(GString) safe = g_string_sized_new(text->len);
     bool line_blank = true;
     for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {

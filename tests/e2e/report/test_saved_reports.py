@@ -201,7 +201,9 @@ def made_up_report(chance):
         result["unknown_codes"] = dict.fromkeys(result["unknown"], "no-tracer")
         if not result["unknown"]:
             del result["unknown_codes"]
+        del result["stack_tree"]  # its indexes can't be random; test_flames.py has real ones
         for site in result["sites"] + result["first_call_sites"]:
+            del site["node"]
             is_blind = result["syscalls"] and result["syscalls"]["errors"] is None
             site["errors"] = None if is_blind else site["errors"] or {}
             for name in "abridged", "unsteady", "path_count":
