@@ -139,7 +139,34 @@ def test_the_code_and_not_the_text_says_that_no_rule_needs_a_part():
 def test_version_1_is_kept_with_every_key():
     kept = keys_in([load(path) for path in KEPT])
     of_checks = described_keys({n: SCHEMA["$defs"][n] for n in ("check", "finding")})
-    assert described_keys(SCHEMA) - of_checks - kept == {"check"}
+    assert described_keys(SCHEMA) - of_checks - kept == set()
+
+
+def outcomes(checked):
+    return [(each["rule"], each["outcome"]) for each in checked["check"]["findings"]]
+
+
+def test_stored_rules_for_calls_still_hold():
+    checked = report("check", VERSION_1 / "init-calls.yml")
+    assert [outcome for _, outcome in outcomes(checked)] == ["passed"] * 26
+
+
+def test_a_stored_budget_holds_its_command_as_it_did(tmp_path):
+    def build(source):
+        (tmp_path / "app.c").write_text(source)
+        flags = "-g", "-static", "-nostartfiles", "-e", "start"
+        subprocess.run(["cc", *flags, "app.c", "-o", "app"], cwd=tmp_path, check=True)
+
+    rules, stored = VERSION_1 / "init-command.yml", VERSION_1 / "check-command.json"
+    assert outcomes(report("check", rules, "--from", stored)) == outcomes(load(stored))
+    source = (VERSION_1 / "app.c").read_text()
+    build(source)
+    checked = report("check", rules, "-o", "new.json", cwd=tmp_path)
+    assert outcomes(checked) == outcomes(load(stored))
+    callcost("compare", stored, tmp_path / "new.json")
+    build(source.replace("i < 3", "i < 4"))
+    checked = report("check", rules, cwd=tmp_path, status=1)
+    assert ("steady.openat <= 3", "failed") in outcomes(checked)
 
 
 TEXTS = ["", "é😀\u202e", '"\\/', "\n\r\t\x1b[31m", "=1+1", "<b>&", "%s%n", "a" * 300]
