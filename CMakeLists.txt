@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(callcost VERSION 0.1.0 LANGUAGES C
+project(callcost VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "What a call costs, and whether it enters the kernel")
 
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux ON_LINUX)
