@@ -17,6 +17,11 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   install(FILES ${manual} DESTINATION share/man/man1)
 endif()
 
+# The GitHub action's script, for other CI systems.
+configure_file(${PROJECT_SOURCE_DIR}/.github/actions/callcost/fetch.sh
+  ${PROJECT_BINARY_DIR}/callcost-fetch COPYONLY)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/callcost-fetch DESTINATION bin)
+
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME callcost)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/c/include/ DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/callcost)

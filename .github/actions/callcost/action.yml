@@ -10,8 +10,9 @@ inputs:
     default: check
   base:
     description: >-
-      A branch, tag or commit to measure beside the working tree, such as a pull request's base. It
-      is fetched if the clone lacks it. A count that rose against it fails `check`.
+      A branch, tag or commit to measure beside the working tree. A count that rose against it fails
+      `check`. A pull request's target, by name or as base.sha, stands for the commit that the
+      checked-out code was built on. What the clone lacks of it is fetched.
     default: ""
   label:
     description: The report's name in comparisons and merges. Only a step that measures uses it.
@@ -45,4 +46,10 @@ runs:
         CALLCOST_LABEL: ${{ inputs.label }}
         CALLCOST_OUTPUT: ${{ inputs.output-directory }}
         CALLCOST_PROGRAM: ${{ inputs.program }}
+        # What a pull request or a merge queue is to be merged into, and the pull request's own tip.
+        CALLCOST_TARGET_BRANCH: >-
+          ${{ github.event.pull_request.base.ref || github.event.merge_group.base_ref }}
+        CALLCOST_TARGET_SHA: >-
+          ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        CALLCOST_HEAD_SHA: ${{ github.event.pull_request.head.sha }}
       run: bash "$GITHUB_ACTION_PATH/run.sh"

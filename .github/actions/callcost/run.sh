@@ -39,39 +39,33 @@ is_input() {
     return 1
 }
 
-is_commit() {
-    git rev-parse --quiet --verify --end-of-options "$1^{commit}" &>/dev/null
-}
-
-# Prints the base's name in this clone, which by default has one commit and no other branch. Where
-# a fetch fails, callcost names the cause.
-fetch_base() {
-    local branch=${base#origin/} shallow fetch=(git fetch --quiet --no-tags)
-    if ! is_commit "$base" && ! is_commit "origin/$branch" &&
-        shallow=$(git rev-parse --is-shallow-repository 2>/dev/null); then
-        [[ $shallow == false ]] || fetch+=(--depth=1)
-        if [[ $base =~ ^[0-9a-f]{40,}$ ]]; then
-            "${fetch[@]}" origin "$base" || true
-        elif [[ $base != *[~^]* ]]; then
-            "${fetch[@]}" origin "+$branch:refs/remotes/origin/$branch" || true
-        fi
-    fi
-    if ! is_commit "$base" && is_commit "origin/$branch"; then
-        base=origin/$branch
-    fi
-    printf '%s' "$base"
+finish() {
+    printf 'directory=%s\nstatus=%s\n' "$directory" "$1" >>"$GITHUB_OUTPUT"
+    exit "$1"
 }
 
 mkdir -p -- "$CALLCOST_OUTPUT"
 directory=$(realpath -- "$CALLCOST_OUTPUT")
 options=()
 [[ -z $label ]] || options=(--label "$label")
-[[ -z $base ]] || options+=(--versus "git:$(fetch_base)")
 for file in "${files[@]/#/"$directory"/}"; do
     # If this step fails, an earlier step's file must not pass for its result.
     is_input "$file" || rm -f -- "$file"
     options+=(-o "$file")
 done
+
+# The event's `before` is all zeros for the first push of a branch.
+if [[ $base =~ ^0{40,}$ ]]; then
+    echo "::notice title=callcost::A new branch has no base to be measured against." >&2
+elif [[ -n $base ]]; then
+    base=$(bash "$GITHUB_ACTION_PATH/base.sh" "$base")
+    if ! base=$(bash "$GITHUB_ACTION_PATH/fetch.sh" "$base"); then
+        echo "::error title=callcost::The base can't be fetched; the log says which part. For a" \
+            "private repository, actions/checkout has to keep its credentials (persist-credentials)." >&2
+        finish 2
+    fi
+    options+=(--versus "git:$base")
+fi
 
 program=$CALLCOST_PROGRAM
 if [[ -z $program ]]; then
@@ -80,8 +74,6 @@ if [[ -z $program ]]; then
     program=$root/build/callcost
 fi
 
-status=0
 # Our options come first: whatever follows the user's `--` is a call.
-"$program" "$command" "${options[@]}" "${arguments[@]}" || status=$?
-printf 'directory=%s\nstatus=%s\n' "$directory" "$status" >>"$GITHUB_OUTPUT"
-exit "$status"
+"$program" "$command" "${options[@]}" "${arguments[@]}" || finish $?
+finish 0

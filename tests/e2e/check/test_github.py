@@ -11,17 +11,12 @@ import junitparser
 import pytest
 import samples
 import yaml
-from harness import CALLCOST, ROOT, callcost
-from repositories import commit, git, repository
+from ci_jobs import BASE_WORKFLOW, run_action
+from harness import ROOT, callcost
 
-ACTION = ROOT / ".github" / "actions" / "callcost"
+
 PAGE = (ROOT / "docs" / "formats.md").read_text()
 WORKFLOW_EXAMPLE, GITLAB_EXAMPLE = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
-BASE_WORKFLOW, BASE_GITLAB = re.findall(
-    r"```yaml\n(.*?)```",
-    (ROOT / "docs" / "ci.md").read_text().split("## A pull request")[1],
-    re.S,
-)[:2]
 RULES = """\
 probes:
   log/c:
@@ -29,30 +24,6 @@ probes:
 expect:
   log/c: syscalls == 0
 """
-
-
-def run_action(workspace, **inputs):
-    """Runs the action's step as GitHub's runner would."""
-    action = yaml.safe_load((ACTION / "action.yml").read_text())
-    defaults = {name: spec["default"] for name, spec in action["inputs"].items()}
-    inputs = {**defaults, "program": str(CALLCOST), **inputs}
-
-    def expand(text):
-        return re.sub(r"\$\{\{ inputs\.(\S+) }}", lambda m: inputs[m[1]], text)
-
-    (step,) = action["runs"]["steps"]
-    env = {
-        **os.environ,
-        **{name: expand(value) for name, value in step["env"].items()},
-        "GITHUB_ACTIONS": "true",
-        "GITHUB_ACTION_PATH": str(ACTION),
-        "GITHUB_WORKSPACE": str(workspace),
-        "GITHUB_STEP_SUMMARY": str(workspace / "summary"),
-        "GITHUB_OUTPUT": str(workspace / "outputs"),
-    }
-    folder = workspace / expand(step["working-directory"])
-    command = ["bash", "-ec", step["run"]]
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
 def test_an_added_system_call_is_named_everywhere(tmp_path):
@@ -85,48 +56,6 @@ def test_an_added_system_call_is_named_everywhere(tmp_path):
     assert compared.returncode == 1
     assert re.match("::error title=callcost%3A log/c::.*getppid: 0", compared.stderr)
     assert "syscalls.getppid" in (app / "callcost-results/junit.xml").read_text()
-
-
-@pytest.fixture
-def pull_request(tmp_path):
-    """A job's clone, with the one commit that adds a system call."""
-    rules = """probes: {log/c: {setup: '#include "log.h"', call: log_it()}}"""
-    header = "#include <unistd.h>\nstatic void log_it(void) {\n%s\n}\n"
-    origin = repository(
-        tmp_path / "origin", {"callcost.yml": rules, "log.h": header % ""}
-    )
-    commit(origin, {"log.h": header % "getppid();"})
-    git(tmp_path, "clone", "--quiet", "--depth=1", origin.as_uri(), "job")
-    return tmp_path / "job", git(origin, "rev-parse", "main")
-
-
-@pytest.mark.parametrize("by_name", [True, False])
-def test_the_base_is_fetched_and_the_summary_leads_with_the_change(
-    pull_request, by_name
-):
-    job, sha = pull_request
-    done = run_action(job, base="main" if by_name else sha)
-    assert done.returncode == 1, done.stderr
-    assert done.stderr.startswith("::error file=log.h,line=3,")
-    _, lead, changes, *_ = (job / "summary").read_text().strip().split("\n\n")
-    assert f"log/c has changed since {'origin/main' if by_name else sha}" in lead
-    assert "syscalls.getppid: 0 → 1" in changes and "log.h:3" in changes
-
-
-def test_a_base_that_cannot_be_fetched_is_an_error(pull_request):
-    job, _ = pull_request
-    done = run_action(job, base="$(touch ran)")
-    assert done.returncode == 2 and "lacks the revision" in done.stderr
-    assert not (job / "ran").exists()
-
-
-def test_the_gitlab_example_for_merge_requests(pull_request):
-    job, sha = pull_request
-    script = "\n".join(yaml.safe_load(BASE_GITLAB)["callcost"]["script"])
-    path = f"{CALLCOST.parent}:{os.environ['PATH']}"
-    env = {**os.environ, "PATH": path, "CI_MERGE_REQUEST_DIFF_BASE_SHA": sha}
-    assert subprocess.run(["sh", "-ec", script], cwd=job, env=env).returncode == 1
-    assert "getppid at log.h:3" in (job / "callcost.xml").read_text()
 
 
 @pytest.mark.parametrize(

@@ -117,12 +117,14 @@ def test_the_rust_probes_were_built_by_debians_rust(shelf):
 
 def test_what_is_installed(prefix):
     for installed, source in {
+        "bin/callcost-fetch": ".github/actions/callcost/fetch.sh",
         "include/callcost/probe.h": "c/include/callcost/probe.h",
         "share/callcost/report.schema.json": "docs/report.schema.json",
         "share/bash-completion/completions/callcost": "runner/package/completion.bash",
         "share/doc/callcost/docs/install.md": "docs/install.md",
     }.items():
         assert (prefix / installed).read_bytes() == (ROOT / source).read_bytes()
+    assert "usage: " in run(prefix / "bin/callcost-fetch", "--help")
     assert "rounds" in (prefix / "share/man/man1/callcost.1").read_text()
     results = (prefix / "share/doc/callcost/results").iterdir()
     assert {path.suffix for path in results} == {
