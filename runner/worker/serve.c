@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -131,6 +132,18 @@ static void serve_spin(const struct request *request)
     line_add_number(request->reply, spin.wall_ns);
 }
 
+static void serve_timers(const struct request *request)
+{
+    struct itimerval timer = {{0, 0}, {0, 0}};
+#ifdef CALLCOST_LINUX
+    getitimer(ITIMER_REAL, &timer);
+#endif
+    struct timeval longer =
+        timer.it_interval.tv_sec > timer.it_value.tv_sec ? timer.it_interval : timer.it_value;
+    line_add(request->reply, "ok");
+    line_add_number(request->reply, 1000 * (1000000ULL * longer.tv_sec + longer.tv_usec));
+}
+
 static void serve_list(const char *path, struct line *reply)
 {
     char problem[TEXT_SIZE];
@@ -162,6 +175,7 @@ static void serve_slot_command(const char *name, const struct request *request)
         {"answer", 0, true, serve_answer},
         {"fork", 0, true, serve_fork},
         {"allocations", 1, false, serve_allocations},
+        {"timers", 0, false, serve_timers},
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         if (strcmp(commands[i].name, name) != 0 || request->count < commands[i].least_fields)

@@ -23,7 +23,7 @@ function longestPending() {
 /** The longest delay of a pending timer that is not Node's own, in milliseconds; or 0. */
 module.exports = function longestTimerMs() {
   const session = new Session();
-  /** @type {(method: string, params?: object) => any} A session within its thread answers at once. */
+  /** @type {(method: string, params?: object) => any} It answers at once in its thread. */
   const ask = (method, params = {}) => {
     let reply;
     session.post(method, params, (error, result) => (reply = error || result));
@@ -59,8 +59,8 @@ module.exports = function longestTimerMs() {
     });
     if (count > 0) ask('Debugger.enable');
     let longest = 0;
-    const timers = ask('Runtime.getProperties', { objectId: pending.objectId, ownProperties: true });
-    for (const { value: timer } of timers.result.slice(0, count)) {
+    const all = ask('Runtime.getProperties', { objectId: pending.objectId, ownProperties: true });
+    for (const { value: timer } of all.result.slice(0, count)) {
       const ms = member(timer, '_idleTimeout').value;
       if (ms > longest && !nodesOwn.has(scriptOf(member(timer, '_onTimeout')))) longest = ms;
     }

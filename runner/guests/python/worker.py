@@ -372,7 +372,15 @@ def obey(command: str, slot: str = "", *arguments: str) -> None:
     if command == "load":
         probes[slot] = Probe(*arguments)
         send("ok")
-    elif command in ("time", "count", "idle", "timers", "allocations", "answer", "fork"):
+    elif command in (
+        "time",
+        "count",
+        "idle",
+        "timers",
+        "allocations",
+        "answer",
+        "fork",
+    ):
         getattr(probes[slot], command)(*arguments)
     else:
         send("skip", f"Python's worker has no command {command}")

@@ -202,7 +202,8 @@ void callcost_setup(void) {
     struct io_uring_sqe *entry = mmap(0, 4096, PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
     *entry = (struct io_uring_sqe){IORING_OP_WRITE, .fd = 1, .addr = (long)"x", .len = 1};
 }
-void submit(void) { AT(p.cq_off.head) = AT(p.cq_off.tail); AT(p.sq_off.tail) = AT(p.sq_off.head) + 1; }
+void submit(void) {
+    AT(p.cq_off.head) = AT(p.cq_off.tail); AT(p.sq_off.tail) = AT(p.sq_off.head) + 1; }
 void put(void) { submit(); syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, 0, 0); }
 """
 needs_ring = pytest.mark.skipif(
@@ -254,9 +255,7 @@ void *flush(void *none) {{ for (;;) {{ {body}; if (dirty) getppid(); }} }}
 void callcost_setup(void) {{ pthread_create(&t, 0, flush, 0); usleep(10000); }}"""
 
 
-TIMERFD = (
-    "int fd = timerfd_create(1, 0); timerfd_settime(fd, 0, &every, 0); read(fd, &expired, 8)"
-)
+TIMERFD = "int fd = timerfd_create(1, 0); timerfd_settime(fd, 0, &every, 0); read(fd, &expired, 8)"
 # Their periods are long, so that none ends during the watch on a busy machine.
 LONG_TIMERS = {
     "sleep": ("python", "q.append(1)", python_thread("time.sleep(50)")),
@@ -268,13 +267,19 @@ LONG_TIMERS = {
     ),
     "alarm": slow("python", "1", "signal.setitimer(signal.ITIMER_REAL, 50, 50)"),
     "c": ("c", "dirty = 1", c_thread("poll(0, 0, 50000)")),
+    "alarm in c": slow("c", "1", "void callcost_setup(void) { alarm(50); }"),
     "timerfd": slow("c", "dirty = 1", c_thread(TIMERFD)),
     "rust": slow(
         "rust",
         "1",
-        "std::thread::spawn(|| loop { std::thread::park_timeout(std::time::Duration::from_secs(50)) });",
+        "use std::{thread, time::Duration};"
+        "thread::spawn(|| loop { thread::park_timeout(Duration::from_secs(50)) });",
     ),
-    "node": ("node", "n++", "let n = 0; setInterval(() => n && process.ppid, 5e4).unref()"),
+    "node": (
+        "node",
+        "n++",
+        "let n = 0; setInterval(() => n && process.ppid, 5e4).unref()",
+    ),
     "node, by the call": slow(
         "node", "t ??= setTimeout(() => process.ppid, 5e4).unref()", "let t"
     ),
@@ -289,7 +294,9 @@ LONG_TIMERS = {
         "int[] n = {0}; Executors.newScheduledThreadPool(1)"
         ".scheduleAtFixedRate(() -> {}, 50, 50, TimeUnit.SECONDS);",
     ),
-    "ruby": slow("ruby", "n += 1", "n = 0; Thread.new { loop { sleep 50; Process.ppid } }"),
+    "ruby": slow(
+        "ruby", "n += 1", "n = 0; Thread.new { loop { sleep 50; Process.ppid } }"
+    ),
     "ruby's condition": slow(
         "ruby",
         "n += 1",
@@ -317,22 +324,38 @@ def test_a_timer_of_a_few_seconds_lets_no_total_pass(call, setup):
 
 
 IDLE = {
-    "python": ("python", "1", "p = concurrent.futures.ThreadPoolExecutor(); p.submit(int).result()"),
+    "python": (
+        "python",
+        "1",
+        "p = concurrent.futures.ThreadPoolExecutor(); p.submit(int).result()",
+    ),
     "c": ("c", "dirty = 1", c_thread("poll(0, 0, -1)")),
-    "node": slow("node", "1", "await fs.promises.stat('/'); http.createServer().listen(0, '127.0.0.1')"),
-    "go": slow("go", "b = make([]byte, 100)", "var b []byte; func init() { go func() { select {} }() }"),
+    "node": slow(
+        "node",
+        "1",
+        "await fs.promises.stat('/'); http.createServer().listen(0, '127.0.0.1')",
+    ),
+    "go": slow(
+        "go",
+        "b = make([]byte, 100)",
+        "var b []byte; func init() { go func() { select {} }() }",
+    ),
     "java": slow(
         "java",
         "n[0]++;",
         "int[] n = {0}; var pool = Executors.newCachedThreadPool(); pool.submit(() -> 1).get();"
         "ForkJoinPool.commonPool().execute(() -> {});",
     ),
-    "ruby": slow("ruby", "1", "Thread.new {}.join; q = Queue.new; Thread.new { q.pop }"),
+    "ruby": slow(
+        "ruby", "1", "Thread.new {}.join; q = Queue.new; Thread.new { q.pop }"
+    ),
 }
 
 
 @pytest.mark.parametrize("language, call, setup", IDLE.values(), ids=IDLE)
-def test_an_idle_pool_and_the_runtimes_timers_leave_the_total_known(language, call, setup):
+def test_an_idle_pool_and_the_runtimes_timers_leave_the_total_known(
+    language, call, setup
+):
     evaluate(language, call, setup, *NONE_AT_ALL)
 
 
@@ -355,3 +378,23 @@ def test_the_start_and_the_end_of_a_java_thread_are_in_the_total(tmp_path):
 
     assert whole(total(row)) == whole(rates)
     assert sum(whole(rates).values()) > 15
+
+
+@pytest.mark.slow
+def test_a_pool_that_the_calls_wake_waits_for_work_whatever_its_timeout():
+    setup = """jobs = queue.SimpleQueue()
+def work():
+    while True: jobs.get(timeout=50)()
+threading.Thread(target=work, daemon=True).start()"""
+    row, _ = evaluate("python", "jobs.put(os.getppid)", setup)
+    assert total(row)["getppid"] == 1
+
+
+@pytest.mark.slow
+def test_a_long_timer_is_seen_without_ptrace_too():
+    traced = "strace", "-f", "-o", "/dev/null"
+    setup = c_thread("sleep(50)")
+    _, (finding,) = evaluate(
+        "c", "dirty = 1", setup, *NONE_AT_ALL, status=3, prefix=traced
+    )
+    assert "a timer of more than a second" in finding["detail"]
