@@ -68,7 +68,9 @@ static void on_syscall(struct task *task)
         return;
     }
     task->in_syscall = state.entering;
-    if (repair_at_syscall(task->repair, &state) && task_is_heard(task))
+    /* A listener that came in the middle of a call hears of it when a repair makes it again. */
+    bool is_news = state.entering && !task->entered.name && !task->interrupted.name;
+    if ((repair_at_syscall(task->repair, &state) || is_news) && task_is_heard(task))
         (state.entering ? on_entry : on_result)(task, &state);
 }
 

@@ -249,7 +249,9 @@ threading.Thread(target=flush, daemon=True).start()"""
 
 def c_thread(body):
     return f"""#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/timerfd.h>
+struct epoll_event event;
 volatile int dirty; pthread_t t; long expired; struct itimerspec every = {{{{20}}, {{20}}}};
 void *flush(void *none) {{ for (;;) {{ {body}; if (dirty) getppid(); }} }}
 void callcost_setup(void) {{ pthread_create(&t, 0, flush, 0); usleep(10000); }}"""
@@ -268,6 +270,11 @@ LONG_TIMERS = {
     "alarm": slow("python", "1", "signal.setitimer(signal.ITIMER_REAL, 50, 50)"),
     "c": ("c", "dirty = 1", c_thread("poll(0, 0, 50000)")),
     "alarm in c": slow("c", "1", "void callcost_setup(void) { alarm(50); }"),
+    "epoll": (
+        "c",
+        "dirty = 1",
+        c_thread("epoll_wait(epoll_create(1), &event, 1, 50000)"),
+    ),
     "timerfd": slow("c", "dirty = 1", c_thread(TIMERFD)),
     "rust": slow(
         "rust",
