@@ -62,10 +62,10 @@ def test_statements_before_and_a_parameter_are_counted_as_by_strace(
     assert "copy = dup(fd)" in row["explain"]["loop"]
 
     # strace sees `before` too, with which the row must add up to its counts.
-    rates, at_n = strace_rates([*arguments, *before], 100)
+    rates, _ = strace_rates([*arguments, *before], 100)
     seen = rates[row["id"]]
     assert (seen.pop("dup"), seen.pop("close")) == (1, 1)
-    assert_agrees(row, seen, at_n[row["id"]], 100, rel=0)
+    assert_agrees(row, seen, 100)
 
 
 # A setup, and what then holds in the call.

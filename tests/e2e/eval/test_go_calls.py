@@ -55,8 +55,8 @@ def test_a_setup_mixes_statements_and_declarations(go):
     lines = {(frame["file"], frame["line"]) for frame in site["stack"]}
     assert {("setup", 11), ("setup", 9), ("call", 1)} <= lines
     command = ["eval", "go", *arguments, "--setup", MIXED, "--runtime", f"go={go}"]
-    rates, batch = strace_rates(command, 100)
-    assert_agrees(row, rates[row["id"]], batch[row["id"]], 100, rel=0.01)
+    rates, _ = strace_rates(command, 100)
+    assert_agrees(row, rates[row["id"]], 100)
 
 
 @pytest.mark.slow

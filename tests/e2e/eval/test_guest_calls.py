@@ -73,7 +73,7 @@ def test_made_up_calls_are_counted_as_strace_counts_them(language):
     assert list(rare["by_name"].values()) == [pytest.approx(0.01, rel=0.05)]
     assert first["by_name"] == {}
     for row in results:
-        assert_agrees(row, rates[row["id"]], batch[row["id"]], 300, rel=0.05)
+        assert_agrees(row, rates[row["id"]], 300)
     once = "access" if language == "java" else "getgid"
     assert first["first_call"][once] == batch[results[2]["id"]][once] == 1
     assert calls[0].rstrip(";") in results[0]["explain"]["loop"]

@@ -57,9 +57,9 @@ def test_a_setup_mixes_statements_and_items(rustc):
         ("setup", 6),
         ("call", 1),
     ]
-    rates, batch = strace_rates(command(rustc, MIXED, *arguments), 100)
+    rates, _ = strace_rates(command(rustc, MIXED, *arguments), 100)
     for row in results:
-        assert_agrees(row, rates[row["id"]], batch[row["id"]], 100, rel=0.01)
+        assert_agrees(row, rates[row["id"]], 100)
 
 
 @pytest.mark.slow

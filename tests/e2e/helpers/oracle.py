@@ -1,20 +1,40 @@
-"""strace as the independent count: (count at 2N calls - count at N) / N, by name."""
+"""strace as the independent count: (count at 2N calls - count at N) / N, by name.
+
+Each length is traced once. What a process does only once, such as loading a class, is in both
+counts and cancels. The rest has to be the row's count, apart from what VARIES lists.
+"""
 
 import collections
 import pathlib
 import re
 import tempfile
 
-import pytest
 from harness import report
 
 # These have no rate: one's buffer keeps growing, and the other refreshes by the clock.
 MOVING = {"random/java", "cpus/java"}
 
+# A heap grows and shrinks when its collector sees fit, not after so many calls.
+HEAP = {"brk", "mmap", "munmap", "mprotect", "madvise"}
+# What a runtime does on the calling thread, and not equally often in two processes.
+VARIES = {
+    # The scheduler preempts by the clock, with a signal, and then hands over by futex or yields.
+    "go": HEAP | {"rt_sigreturn", "futex", "sched_yield"},
+    # The thread hands each method that gets hot to the compiler, and waits for it.
+    "java": HEAP | {"futex"},
+    # A collection wakes other threads and the event loop, and takes the pid for its log.
+    "node": HEAP | {"futex", "eventfd", "getpid"},
+    "ruby": HEAP,
+}
+# A runtime that makes a system call in every other call does so for the call.
+MOST_VARIATION = 0.5
+
 
 def _batches(trace, calls):
     """By slot, the system calls from its first `time` command to the reply."""
     trace = re.sub(r"(?m)^[\d.]+ ", "", trace)
+    # Named apart, so that a call's own reads and writes stay exact.
+    trace = re.sub(r'(?m)^(read|write)\(\d+, "\\\d(\\0){7}", 8\)', "eventfd()", trace)
     batch = rf'^read\(\d+, "time\\t(\d+)\\t{calls}\\n(.*?)^write\(\d+, "ok\\t'
     by_slot = {}
     for slot, lines in re.findall(batch, trace, re.M | re.S):
@@ -43,7 +63,8 @@ def _trace(arguments, calls, **options):
 
 
 def _per_call(once, twice, calls):
-    return {name: extra / calls for name, extra in (twice - once).items()}
+    extra = {name: twice[name] - once[name] for name in once | twice}
+    return {name: events / calls for name, events in extra.items() if events}
 
 
 def strace_per_call(*arguments, calls=1000, **options):
@@ -61,71 +82,52 @@ def _by_id(arguments, calls, **options):
     return dict(zip(ids, batches))
 
 
-def _rates(arguments, calls, **options):
+def strace_rates(arguments, calls, **options):
+    """By id, the rates of all that the calling thread does; and the counts at N."""
     once, twice = (_by_id(arguments, n, **options) for n in (calls, 2 * calls))
     rates = {probe: _per_call(once[probe], twice[probe], calls) for probe in once}
     return rates, once
 
 
-def strace_rates(arguments, calls, **options):
-    """By id, the rates of all that the calling thread does; and the counts at N."""
-    # A few events of a timer double with the calls by chance. Those of a call do so again.
-    earlier = set()
-    for _ in range(3):
-        rates, at_n = _rates(arguments, calls, **options)
-        doubled = {
-            (probe, name, events)
-            for probe, batch in at_n.items()
-            for name, events in batch.items()
-            if 3 <= events < min(50, calls / 2)
-            and round(rates[probe].get(name, 0) * calls) == events
-        }
-        if doubled <= earlier:
-            break
-        earlier = doubled
-    return rates, at_n
+def disagreements(row, rates, calls):
+    """By name, the row's own count and strace's, where one can't be the other."""
+    counts = row["syscalls"]["by_name"]
+    varies = VARIES.get(re.split("[/@]", row["id"])[1], ())
+    found = {}
+    for name in counts.keys() | rates.keys():
+        ours, theirs = counts.get(name, 0), rates.get(name, 0)
+        if name in varies:
+            room = MOST_VARIATION * min(ours or 1, 1)
+        elif ours % 1:
+            # Both watches end somewhere between two of the events.
+            room = min(1 / calls + 1 / row["syscalls"]["calls"], ours)
+        else:
+            room = 0
+        if ours != theirs and abs(ours - theirs) >= room:
+            found[name] = ours, theirs
+    return found
 
 
-def assert_agrees(row, rates, at_n, calls, rel):
-    """Holds a row's own counts against all that strace saw on its thread.
+def assert_agrees(row, rates, calls):
+    found = disagreements(row, rates, calls)
+    assert not found, (row["id"], found)
 
-    Whatever its name, a system call that the row leaves out must be far from coming in every
-    call, and either be shown as the runtime's or not grow in step with the calls.
-    """
-    counts = row["syscalls"]
-    for name, rate in counts["by_name"].items():
-        assert rates.get(name) == pytest.approx(rate, rel=rel), (row["id"], name)
-    for name in rates.keys() - counts["by_name"].keys():
-        is_due = min(at_n[name], rates[name] * counts["calls"]) >= 3
-        in_step = is_due and round(rates[name] * calls) == at_n[name]
-        is_shown = name in counts.get("runtime_on_thread", {})
-        assert rates[name] < 0.5 and (is_shown or not in_step), (row["id"], name)
+
+def _assert_all_agree(results, ids, options, calls):
+    rates, _ = strace_rates([*ids, *options], calls)
+    found = {name: disagreements(results[name], rates[name], calls) for name in ids}
+    assert not any(found.values()), {name: d for name, d in found.items() if d}
 
 
 def assert_whole_counts_agree(results, *options):
     """Of the built-in probes that enter the kernel in every call."""
     whole = [name for name, row in results.items() if row["path"] == "syscall"]
     assert len(whole) >= 5
-    # strace also sees a runtime's start, which differs by dozens of system calls between
-    # two runs. A wrong count disagrees with every trace. The JVM wakes its compiler for each
-    # method at that one's 200th call, so N lies well beyond.
-    pending = dict.fromkeys(whole)
-    for _ in range(4):
-        rates, at_n = strace_rates([*pending, *options], calls=1000)
-        for name in list(pending):
-            try:
-                assert_agrees(results[name], rates[name], at_n[name], 1000, rel=0.02)
-                del pending[name]
-            except AssertionError as error:
-                pending[name] = str(error), rates[name]
-        if not pending:
-            break
-    assert pending == {}
+    # The JVM compiles each method at that one's 200th call, so N lies well beyond.
+    _assert_all_agree(results, whole, options, 1000)
 
 
 def assert_rare_counts_agree(results, *options, calls):
     """Of those that enter it now and then, or never."""
     rare = [n for n, r in results.items() if r["path"] != "syscall" and n not in MOVING]
-    rates, at_n = strace_rates([*rare, *options], calls=calls)
-    for name in rare:
-        assert_agrees(results[name], rates[name], at_n[name], calls, rel=0.13)
+    _assert_all_agree(results, rare, options, calls)
