@@ -70,6 +70,10 @@ def busy(_):
     for probe in KERNEL_AND_CLOCK:
         ratio = median(beside.ns(probe) / quiet.ns(probe) for quiet, beside in pairs)
         show(f"{probe} beside a busy process / quiet", ratio, 1.03, 0.97)
+    with neighbour():
+        nap = callcost("eval", "c", "usleep(5000)", "--no-count", "--cpu", CPU)
+    blocked = nap.rows["eval/c/1"]["time"]["blocked_ns"]
+    show("a sleep's blocked time there / its length", blocked / 5e6, 1.1, 0.9)
     quiet, beside = (
         sum(run.warned("contention") for run in runs) for runs in zip(*pairs)
     )

@@ -7,12 +7,16 @@ import os
 import pathlib
 import re
 import subprocess
+import sys
 import tempfile
 import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("CALLCOST_BUILD", ROOT / "build"))
 CPU = max(os.sched_getaffinity(0))
+
+sys.path.append(str(ROOT / "tests" / "e2e" / "helpers"))
+import neighbours  # noqa: E402
 
 
 @dataclasses.dataclass
@@ -72,27 +76,13 @@ def google_benchmark():
     return done.seconds, done.json["benchmarks"][0]["real_time"]
 
 
-@contextlib.contextmanager
-def neighbour(busy=True, cpu=CPU):
-    """A process that spins, by default on the measuring CPU."""
-    if not busy:
-        yield
-        return
-    spin = ["taskset", "-c", str(cpu), "sh", "-c", "echo; while :; do :; done"]
-    with subprocess.Popen(spin, stdout=subprocess.PIPE) as process:
-        try:
-            process.stdout.readline()
-            yield
-        finally:
-            process.kill()
+def neighbour(busy=True):
+    """A process that spins on the measuring CPU."""
+    return neighbours.busy([CPU] if busy else [])
 
 
-@contextlib.contextmanager
 def three_neighbours(busy):
-    with contextlib.ExitStack() as stack:
-        for cpu in (sorted(os.sched_getaffinity(0), reverse=True) * 3)[:3]:
-            stack.enter_context(neighbour(busy, cpu))
-        yield
+    return neighbours.three_busy() if busy else contextlib.nullcontext()
 
 
 def library_of(count, folder):

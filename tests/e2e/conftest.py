@@ -2,7 +2,9 @@ import os
 import signal
 import tempfile
 
+import chromium
 import pytest
+from harness import FIXTURES, compile_c
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -24,3 +26,16 @@ def private_environment(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "PYTHONUNBUFFERED", "TZ"):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    """`sandbox errno|kill SYSCALL... -- COMMAND...` runs a command that is denied those."""
+    output = tmp_path_factory.mktemp("bin") / "sandbox"
+    return compile_c((FIXTURES / "sandbox.c").read_text(), output, "-lseccomp")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium.start() as driver:
+        yield driver

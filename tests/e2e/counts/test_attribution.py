@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from counting import ZERO, evaluate, own, total
-from harness import FIXTURES, compile_c, report, rows, warning_codes
+from harness import compile_c, report, rows, warning_codes
 
 
 @pytest.mark.slow
@@ -205,9 +205,7 @@ def test_a_vdso_that_is_found_through_proc_is_seen():
 
 class TestWithoutPtrace:
     @pytest.fixture(scope="class")
-    def refusing(self, tmp_path_factory):
-        output = tmp_path_factory.mktemp("sandbox") / "sandbox"
-        sandbox = compile_c((FIXTURES / "sandbox.c").read_text(), output, "-lseccomp")
+    def refusing(self, sandbox):
         return [sandbox, "errno", "ptrace", "--"]
 
     def test_what_may_be_a_collectors_is_unknown(self, refusing):

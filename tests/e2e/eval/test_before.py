@@ -4,7 +4,7 @@ import json
 
 import pytest
 from counting import evaluate, own, total
-from harness import FIXTURES, ONCE, PYTHON, callcost, compile_c, rows
+from harness import ONCE, PYTHON, callcost, rows
 from oracle import strace_rates
 
 # A `before` that reads the clock and makes a file; a call that fails without that file.
@@ -68,9 +68,8 @@ def test_a_calls_own_clock_is_still_seen():
     assert (row["path"], row["vdso"]["by_name"]) == ("vdso", {"clock_gettime": 1})
 
 
-def test_seccomp_leaves_before_out_too(tmp_path):
-    source = (FIXTURES / "sandbox.c").read_text()
-    prefix = [compile_c(source, tmp_path / "sandbox", "-lseccomp"), "errno", "ptrace"]
+def test_seccomp_leaves_before_out_too(sandbox):
+    prefix = [sandbox, "errno", "ptrace"]
     setup = "pool = concurrent.futures.ThreadPoolExecutor(1)"
     before = "os.getppid(); pool.submit(os.getgid).result()"
     row, _ = evaluate(

@@ -6,7 +6,7 @@ import pathlib
 import tempfile
 
 import pytest
-from harness import FIXTURES, callcost, compile_c, report, warning_codes
+from harness import callcost, report, warning_codes
 from tracing import own_line, program, traced
 
 AS_ROOT = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its user")
@@ -25,9 +25,7 @@ int main(int count, char **words) {
 
 
 @pytest.fixture(scope="module")
-def refusing(tmp_path_factory):
-    output = tmp_path_factory.mktemp("sandbox") / "sandbox"
-    sandbox = compile_c((FIXTURES / "sandbox.c").read_text(), output, "-lseccomp")
+def refusing(sandbox):
     return [sandbox, "errno", "process_vm_readv"]
 
 

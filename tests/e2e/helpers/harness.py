@@ -6,6 +6,7 @@ import pathlib
 import re
 import stat
 import subprocess
+import time
 from fnmatch import fnmatch
 
 ROOT = pathlib.Path(__file__).resolve().parents[3]
@@ -111,3 +112,11 @@ def marked_processes(mark):
         except OSError:  # it ended, or is another user's
             continue
     return found
+
+
+def wait_until(condition):
+    """The deadline only tells a hang from an end."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)

@@ -8,15 +8,17 @@ import subprocess
 @contextlib.contextmanager
 def busy(cpus):
     """A spinning process on each of these CPUs."""
-    spin = "sh", "-c", "while :; do :; done"
-    spinners = [subprocess.Popen(["taskset", "-c", str(cpu), *spin]) for cpu in cpus]
-    try:
+    with contextlib.ExitStack() as stack:
+        for cpu in cpus:
+            spin = ["taskset", "-c", str(cpu), "sh", "-c", "echo; while :; do :; done"]
+            spinner = stack.enter_context(
+                subprocess.Popen(spin, stdout=subprocess.PIPE)
+            )
+            stack.callback(spinner.kill)
+            spinner.stdout.readline()
         yield
-    finally:
-        for spinner in spinners:
-            spinner.kill()
-            spinner.wait()
 
 
 def three_busy():
-    return busy((sorted(os.sched_getaffinity(0)) * 3)[:3])
+    """Beginning with the last CPU, on which callcost measures."""
+    return busy((sorted(os.sched_getaffinity(0), reverse=True) * 3)[:3])

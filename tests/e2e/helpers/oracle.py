@@ -21,7 +21,8 @@ VARIES = {
     # The scheduler preempts by the clock, with a signal, and then hands over by futex or yields.
     "go": HEAP | {"rt_sigreturn", "futex", "sched_yield"},
     # The thread hands each method that gets hot to the compiler, and waits for it.
-    "java": HEAP | {"futex"},
+    # It asks for its own id when another thread stops it at a safepoint.
+    "java": HEAP | {"futex", "gettid"},
     # A collection wakes other threads and the event loop, and takes the pid for its log.
     "node": HEAP | {"futex", "eventfd", "getpid"},
     "ruby": HEAP,
@@ -34,7 +35,7 @@ def _batches(trace, calls):
     """By slot, the system calls from its first `time` command to the reply."""
     trace = re.sub(r"(?m)^[\d.]+ ", "", trace)
     # Named apart, so that a call's own reads and writes stay exact.
-    trace = re.sub(r'(?m)^(read|write)\(\d+, "\\\d(\\0){7}", 8\)', "eventfd()", trace)
+    trace = re.sub(r'(?m)^(read|write)\(\d+, "\\\d(\\0){7}", \d+\)', "eventfd()", trace)
     batch = rf'^read\(\d+, "time\\t(\d+)\\t{calls}\\n(.*?)^write\(\d+, "ok\\t'
     by_slot = {}
     for slot, lines in re.findall(batch, trace, re.M | re.S):
@@ -102,7 +103,8 @@ def disagreements(row, rates, calls):
             # Both watches end somewhere between two of the events.
             room = min(1 / calls + 1 / row["syscalls"]["calls"], ours)
         else:
-            room = 0
+            # Such a runtime also does things once, but in whichever batch it sees fit.
+            room = 1.5 / calls if varies else 0
         if ours != theirs and abs(ours - theirs) >= room:
             found[name] = ours, theirs
     return found

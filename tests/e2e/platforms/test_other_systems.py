@@ -6,7 +6,7 @@ import pathlib
 import re
 
 import pytest
-from harness import BUILD, FIXTURES, ROOT, compile_c, rows
+from harness import BUILD, ROOT, compile_c, rows
 from workshop import run
 
 # These kernels announce system calls to a listener, which can answer them but not let them go on.
@@ -28,10 +28,8 @@ int ioctl(int fd, unsigned long request, struct seccomp_notif_resp *argument) {
 
 class TestLinuxBefore55WithoutPtrace:
     @pytest.fixture(scope="class")
-    def there(self, tmp_path_factory):
+    def there(self, sandbox, tmp_path_factory):
         folder = tmp_path_factory.mktemp("old")
-        source = (FIXTURES / "sandbox.c").read_text()
-        sandbox = compile_c(source, folder / "sandbox", "-lseccomp")
         env = {"LD_PRELOAD": str(compile_c(LINUX_5_4, folder / "kernel.so"))}
         env["ASAN_OPTIONS"] = (
             os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"

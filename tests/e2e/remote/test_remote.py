@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 import termios
-import time
 import uuid
 
 import far
@@ -24,6 +23,7 @@ from harness import (
     marked_processes,
     report,
     rows,
+    wait_until,
     warning_codes,
 )
 from workshop import run
@@ -82,14 +82,7 @@ def mark(monkeypatch):
     mark = uuid.uuid4().hex
     monkeypatch.setenv("CALLCOST_TEST_MARK", mark)
     yield mark
-    assert wait_until(lambda: not marked_processes(mark))
-
-
-def wait_until(holds):
-    end = time.monotonic() + 60
-    while not holds() and time.monotonic() < end:
-        time.sleep(0.01)
-    return holds()
+    wait_until(lambda: not marked_processes(mark))
 
 
 def test_every_native_probe_is_timed_and_none_is_counted(mark):
@@ -311,9 +304,11 @@ def test_a_worker_in_a_call_ends_with_callcost(ending, tmp_path, mark):
     line = through("sh", "-c", '"$0" "$@"; exit')
     command = [CALLCOST, "ffi", library, "void hang()", "--timeout", "600", *line]
     with subprocess.Popen(command, cwd=tmp_path) as runner:
-        was_called = wait_until((tmp_path / "called").exists)
-        runner.send_signal(ending)
-    assert was_called and runner.returncode in (-ending, 128 + ending)
+        try:
+            wait_until((tmp_path / "called").exists)
+        finally:
+            runner.send_signal(ending)
+    assert runner.returncode in (-ending, 128 + ending)
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,10 @@ import xml.etree.ElementTree as tree
 
 import pytest
 import saved
-import test_page
+from chromium import open_page, requests
 from harness import callcost, compile_c
-from test_page import open_page, requests
 from tracing import PYTHON, whole_stack
 
-browser = test_page.browser
 
 APP = """#include <unistd.h>
 void look(const char *path) { access(path, 0); }

@@ -1,17 +1,14 @@
 """The html page and the chart in a real browser."""
 
 import json
-import os
-import shutil
 
 import pytest
 import samples
+from chromium import open_page, requests
 from harness import ROOT, callcost
 
 pytestmark = pytest.mark.slow
 
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
---disable-background-networking --disable-component-update"""
 REPORTS = {
     "default": lambda: [samples.default()],
     "matrix": lambda: [samples.full()],
@@ -32,32 +29,6 @@ def wordy():
     )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from selenium import webdriver
-    from selenium.webdriver.chrome.service import Service
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in FLAGS.split() + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    options.set_capability(
-        "goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"}
-    )
-    service = Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(service=service, options=options) as driver:
-        yield driver
-
-
-def open_page(browser, path, width=1280, scheme="light"):
-    screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-    features = [{"name": "prefers-color-scheme", "value": scheme}]
-    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-    browser.get_log("performance")
-    browser.get(path.as_uri())
-
-
 def visit(browser, folder, reports, name="page.html", **screen):
     callcost("report", *samples.save(folder, *reports), "-o", name, cwd=folder)
     open_page(browser, folder / name, **screen)
@@ -72,12 +43,6 @@ def column(browser, index):
             .map((cell) => Number(cell.dataset.value) || cell.textContent)""",
         index,
     )
-
-
-def requests(browser):
-    log = [json.loads(entry["message"]) for entry in browser.get_log("performance")]
-    sent = [e["message"] for e in log if e["message"]["method"].endswith("WillBeSent")]
-    return [event["params"]["request"]["url"] for event in sent]
 
 
 @pytest.mark.parametrize("name", REPORTS)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from counting import own
 from harness import BUILD, CALLCOST, FIXTURES, ONCE, PYTHON, callcost, report, rows
 from oracle import (
     MOVING,
@@ -29,10 +30,6 @@ NOT_OFFERED = {
 @functools.lru_cache(maxsize=None)
 def counted(runtime):
     return rows(runtime, "--no-time", *PYTHON)
-
-
-def counts_of(row):
-    return row["syscalls"]["by_name"]
 
 
 @pytest.mark.parametrize("runtime", GUESTS)
@@ -61,11 +58,11 @@ def test_moving_rates_name_only_calls_that_strace_sees():
         # Without cgroups to read, Java asks for the affinity mask on every call.
         always = {call: 1 for call, events in seen[name].items() if events >= 2000}
         if always:
-            assert counts_of(row) == always == {"sched_getaffinity": 1}
+            assert own(row) == always == {"sched_getaffinity": 1}
         else:
             assert row["syscalls"]["per_call"] < 0.1
-        assert set(counts_of(row)) <= set(seen[name])
-    assert "read" in counts_of(counted("java")["random/java"])
+        assert set(own(row)) <= set(seen[name])
+    assert "read" in own(counted("java")["random/java"])
 
 
 @pytest.mark.parametrize(
@@ -129,7 +126,7 @@ def test_a_shim_is_started_once_and_its_real_program_measured(tmp_path):
     shim.write_text(f'#!/bin/sh\necho x >> {tmp_path}/log\n/usr/bin/python3 "$@"\n')
     shim.chmod(0o755)
     row = rows("pid/python", "--runtime", f"python={shim}", "--rounds", 2)["pid/python"]
-    assert counts_of(row) == {"getpid": 1}
+    assert own(row) == {"getpid": 1}
     assert (tmp_path / "log").read_text() == "x\n"
 
 
@@ -221,8 +218,8 @@ def test_ruby_began_caching_its_pid():
     new = os.environ["CALLCOST_TEST_RUBY34"]
     options = ["--runtime", "ruby@3.1=/usr/bin/ruby", "--runtime", f"ruby@3.4={new}"]
     results = rows("pid/c", "pid/ruby", *options)
-    assert counts_of(results["pid/ruby@3.1"]) == {"getpid": 1}
-    assert counts_of(results["pid/ruby@3.4"]) == {}
+    assert own(results["pid/ruby@3.1"]) == {"getpid": 1}
+    assert own(results["pid/ruby@3.4"]) == {}
     cache = results["pid/ruby@3.4"]["cache"]
     assert cache == {"cached": True, "tested": ["fork"], "stale_after": None}
     assert results["pid/ruby@3.4"]["ratio"]["to"] == "pid/c"

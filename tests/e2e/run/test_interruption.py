@@ -8,7 +8,14 @@ import subprocess
 import time
 
 import pytest
-from harness import CALLCOST, FIXTURES, callcost, compile_c, marked_processes
+from harness import (
+    CALLCOST,
+    FIXTURES,
+    callcost,
+    compile_c,
+    marked_processes,
+    wait_until,
+)
 
 EARLIER = "an earlier report\n"
 PROBES = "pid/c", "pid/python", "cwd/rust", "localtime/c"
@@ -24,13 +31,6 @@ def start(folder, *arguments):
         stdout=subprocess.DEVNULL,
         process_group=0,  # as a shell's job is, which the terminal signals whole
     )
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def interrupt(folder, number, delay):
@@ -88,7 +88,9 @@ def test_a_batch_that_holds_a_stop_is_timed_again(tmp_path):
 
 @pytest.fixture
 def hanging(tmp_path):
-    library = compile_c((FIXTURES / "unruly.c").read_text(), tmp_path / "unruly.so")
+    library = compile_c(
+        (FIXTURES / "faulty_probes.c").read_text(), tmp_path / "faulty_probes.so"
+    )
     return "--library", library, "hang", "--no-count"
 
 

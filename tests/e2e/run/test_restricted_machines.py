@@ -7,17 +7,7 @@ import subprocess
 import tempfile
 
 import pytest
-from harness import (
-    BUILD,
-    FIXTURES,
-    ONCE,
-    by_id,
-    callcost,
-    compile_c,
-    report,
-    rows,
-    warning_codes,
-)
+from harness import BUILD, ONCE, by_id, callcost, report, rows, warning_codes
 
 PROBES = "pid/rust", "clock/rust", "clock/c/raw", "putc/c"
 COUNTS = [{"getpid": 1}, {}, {"clock_gettime": 1}, {"write": 1 / 4096}]
@@ -32,12 +22,6 @@ def run_right(*arguments, clock_path="vdso", **options):
     assert all(results[id]["time"]["median_ns"] > 0 for id in PROBES)
     assert results["clock/rust"]["path"] == clock_path
     return document, results
-
-
-@pytest.fixture(scope="module")
-def sandbox(tmp_path_factory):
-    output = tmp_path_factory.mktemp("sandbox") / "sandbox"
-    return compile_c((FIXTURES / "sandbox.c").read_text(), output, "-lseccomp")
 
 
 @pytest.fixture(scope="module")

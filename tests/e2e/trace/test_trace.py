@@ -6,7 +6,7 @@ import re
 
 import jsonschema
 import pytest
-from harness import FIXTURES, ROOT, callcost, compile_c, report, warning_codes
+from harness import ROOT, callcost, report, warning_codes
 from tracing import (
     PYTHON,
     counts_of,
@@ -224,12 +224,6 @@ TOUCHES = """probes:
 expect:
   touch/command: [total < 1000]
 """
-
-
-@pytest.fixture(scope="module")
-def sandbox(tmp_path_factory):
-    output = tmp_path_factory.mktemp("sandbox") / "sandbox"
-    return compile_c((FIXTURES / "sandbox.c").read_text(), output, "-lseccomp")
 
 
 @pytest.mark.parametrize("denial", ["errno", "kill"])

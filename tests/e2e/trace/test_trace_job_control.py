@@ -11,7 +11,7 @@ import time
 
 import jsonschema
 import pytest
-from harness import CALLCOST, ROOT, callcost
+from harness import CALLCOST, ROOT, callcost, wait_until
 from tracing import program
 
 TRACE = f"{CALLCOST} trace -o r.json --"
@@ -72,13 +72,6 @@ def terminal(request, tmp_path):
 
 def saved_rows(folder, name="r.json"):
     return json.loads((folder / name).read_text())["results"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def test_ctrl_z_fg_and_ctrl_c(tmp_path, terminal):

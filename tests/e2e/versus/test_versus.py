@@ -8,16 +8,8 @@ import subprocess
 
 import pytest
 import samples
-from harness import (
-    FIXTURES,
-    ONCE,
-    by_id,
-    callcost,
-    compile_c,
-    report,
-    rows,
-    warning_codes,
-)
+from counting import own
+from harness import ONCE, by_id, callcost, compile_c, report, rows, warning_codes
 
 # The call makes one system call more wherever the worker's own account has that text.
 IF_SEEN = """
@@ -46,10 +38,6 @@ int feigned(int option, long a, long b, long c, long d) {
 
 def versus(*conditions: str) -> list[str]:
     return [word for condition in conditions for word in ("--versus", condition)]
-
-
-def own(row: dict) -> dict[str, float]:
-    return row["syscalls"]["by_name"]
 
 
 def test_rows_are_paired_and_the_saved_report_says_the_same(
@@ -157,16 +145,8 @@ def test_a_mitigation_is_real_or_has_its_reason() -> None:
         assert stibp["reason"] or "partial-condition" in warning_codes(stibp)
 
 
-def test_without_ptrace_only_the_twin_without_a_vdso_is_skipped(
-    tmp_path: pathlib.Path,
-) -> None:
-    source = (FIXTURES / "sandbox.c").read_text()
-    prefix = (
-        compile_c(source, tmp_path / "sandbox", "-lseccomp"),
-        "errno",
-        "ptrace",
-        "--",
-    )
+def test_without_ptrace_only_the_twin_without_a_vdso_is_skipped(sandbox):
+    prefix = sandbox, "errno", "ptrace", "--"
     plain, twin = rows("clock/c", *versus("no-vdso"), *ONCE, prefix=prefix).values()
     assert (plain["status"], twin["status"]) == ("ok", "skipped")
     assert "the vDSO can't be hidden" in twin["reason"]

@@ -15,11 +15,9 @@ import pytest
 import yaml
 from harness import (
     BUILD,
-    FIXTURES,
     PYTHON,
     by_id,
     callcost,
-    compile_c,
     marked_processes,
     report,
     snapshot,
@@ -60,12 +58,6 @@ class Fence:
         rules = yaml.safe_dump({"probes": {id: probe}})
         words = "check", "-", *MAIN, *options
         return report(*words, input=rules, cwd=top, prefix=self.prefix, **more)
-
-
-@pytest.fixture(scope="module")
-def sandbox(tmp_path_factory):
-    source = (FIXTURES / "sandbox.c").read_text()
-    return compile_c(source, tmp_path_factory.mktemp("bin") / "sandbox", "-lseccomp")
 
 
 @pytest.fixture(params=REFUSED)
