@@ -62,6 +62,7 @@ static struct options narrowed(const struct options *options, const GPtrArray *r
     bool times = options->in_process || options->detail || !isnan(options->max_slowdown);
     for (char **condition = options->versus; *condition; condition++)
         times |= !g_str_has_prefix(*condition, "git:"); /* its cost is what it is given for */
+    narrow.rules = rules;
     narrow.gated = rules_read_counts(rules) || *options->versus;
     bool counts = options->explain || options->detail || narrow.gated;
     for (guint i = 0; i < rules->len; i++) {
@@ -199,10 +200,11 @@ const struct command command_check = {
     .summary = "hold calls and commands to the rules of callcost.yml",
     .details = "Measures what the rules of FILE (callcost.yml) need, which runs the code in it,\n"
                "and shows each rule with the observed value. A rule is FIELD OP VALUE; the\n"
-               "fields are syscalls (on the calling thread), total (on any), steady (of a\n"
-               "command), first_call, each also with .NAME; path, cached, stale, ratio,\n"
-               "instructions and ns. An unknown value never passes. --init writes rules from\n"
-               "what it counts, a command's from five runs; with -f it prints them.\n"
+               "fields are syscalls (on the calling thread), total (on any), repeatable and\n"
+               "steady (of a command), first_call, each also with .NAME; path, cached, stale,\n"
+               "ratio, instructions and ns. What can't be told never passes. --init writes rules\n"
+               "from what it counts, a command's from five runs, or adds those that callcost.yml\n"
+               "lacks; with -f it prints them.\n"
                "With --versus git:REV, a count that rose against that revision fails too.\n",
     .examples = "  callcost check --init pid/rust clock/rust\n"
                 "  callcost check --init -- node app.js\n"

@@ -33,7 +33,7 @@ static enum exit_status compare(const struct options *options, GError **error)
             compare_reports(before, old_name, after, new_name, options->max_slowdown);
         output_write(options, &(struct view){.kind = VIEW_COMPARISON, .comparison = comparison},
                      error);
-        status = comparison->failures ? EXIT_GATE : EXIT_DONE;
+        status = comparison_status(comparison);
         comparison_free(comparison);
     }
     report_free(before);
@@ -47,7 +47,8 @@ const struct command command_compare = {
     .summary = "what changed between two saved reports",
     .details = "Shows what differs in the machines, then in the calls, then in the times. It\n"
                "fails when a count rose, a path got worse, an answer went stale or a probe is no\n"
-               "longer measured. Times fail it only with --max-slowdown. - is standard input.\n",
+               "longer measured. Times fail it only with --max-slowdown. Where a report has\n"
+               "lost the counts of the other, the status is 3. - is standard input.\n",
     .examples = "  callcost compare before.json after.json\n"
                 "  callcost --format json | callcost compare baseline.json -\n"
                 "  callcost compare before.json after.json --max-slowdown 20\n",

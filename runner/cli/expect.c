@@ -1,6 +1,6 @@
 #include "cli/expect.h"
 
-#include "gate/rule.h"
+#include "gate/repeatable.h"
 #include "trace/syscall.h"
 
 static void add_names(GHashTable *names, const struct tally *tally)
@@ -18,7 +18,7 @@ bool expect_known_names(const GPtrArray *rules, const struct report *report, GEr
     }
     for (guint i = 0; i < rules->len; i++) {
         const struct rule *rule = rules->pdata[i];
-        if (!rule->name || g_hash_table_contains(seen, rule->name) ||
+        if (!rule->name || rule_is_about_others(rule) || g_hash_table_contains(seen, rule->name) ||
             syscall_name_exists(rule->name))
             continue;
         fail(error, EXIT_USAGE,

@@ -4,7 +4,7 @@
 
 #include "cli/options.h"
 
-/* Counts the probes that the arguments select, shows them, and writes RULES_FILE if it is new. */
+/* Counts the probes that the arguments select, shows them, and writes RULES_FILE or adds to it. */
 enum exit_status init_rules(const struct options *options, GError **error);
 
 #endif

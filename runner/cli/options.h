@@ -51,6 +51,8 @@ struct options {
     bool no_count, no_time, no_vdso, in_process, detail, explain;
     unsigned only_accounts; /* as in struct plan */
     bool gated;             /* rules will read the counts */
+    const GPtrArray *rules; /* those rules (struct rule *), or NULL */
+    unsigned runs;          /* how often a command is counted at least */
     bool narrowed;          /* `check`, not the user, set no_count or no_time */
 
     bool no_stacks;

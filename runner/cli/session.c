@@ -7,16 +7,17 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/remote.h"
-#include "cli/whole_commands.h"
 #include "compile/guests.h"
-#include "gate/rule.h"
+#include "gate/repeatable.h"
 #include "machine/boot.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
 #include "machine/privacy.h"
 #include "measure/channel/remote.h"
+#include "measure/command_probes.h"
 #include "report/json.h"
 #include "trace/launch.h"
+#include "versus/findings.h"
 #include "versus/versus.h"
 
 #include <math.h>
@@ -154,6 +155,17 @@ static void measure_calls(const struct plan *plan, struct pairing *pairing, cons
     measure_all(plan, calls, report);
 }
 
+static struct command_plan plan_commands(const struct options *options, struct command_plan how)
+{
+    how.env = options->env;
+    how.runs = options->runs;
+    how.rules = options->rules;
+    how.wants_runs = *options->versus || rules_read_runs(how.rules) ? verdict_wants_runs : NULL;
+    how.progress = message_progress;
+    how.notify = message_print;
+    return how;
+}
+
 static struct report *measure_probes(const struct options *options, struct catalog *catalog,
                                      GPtrArray *probes, const struct scale_plan *scale,
                                      GError **error)
@@ -198,7 +210,9 @@ static struct report *measure_probes(const struct options *options, struct catal
     struct report *report = begin_report(options, &plan);
     warn_of_cpus(report, options->cpu, scale ? scale->cpus : cpus);
     /* Commands come first, before the runner pins itself and adopts orphans. */
-    g_autoptr(GPtrArray) calls = whole_commands_measure(options, all, report);
+    struct command_plan how = {.rounds = options->has_rounds ? plan.rounds : 0};
+    g_autoptr(GPtrArray) calls =
+        measure_command_probes(&plan, plan_commands(options, how), all, report);
     if (calls->len > 0 || probes->len == 0) {
         pairing_prepare(pairing, catalog, calls, report->runtimes);
         measure_calls(&plan, pairing, calls, report);
@@ -238,7 +252,10 @@ struct report *session_trace(const struct options *options, const struct command
     g_ptr_array_add(plain, probe);
     g_autoptr(GPtrArray) all = pairing_add_twins(pairing, plain, error);
     message_progress_clear();
-    if (all && whole_command_measure(options, plan, all, report, error)) {
+    struct command_plan how = plan_commands(options, *plan);
+    bool measured = all && measure_commands(&how, all, report, error);
+    message_progress_clear();
+    if (measured) {
         pairing_conclude(pairing, report);
         report = finish_report(report, options, all, error);
     } else {
@@ -272,6 +289,7 @@ enum exit_status session_run_copies(const struct options *options, struct catalo
     wanted.only_accounts = options->detail ? 0 : rules_need_only_accounts(rules);
     wanted.detail |= rules_need_detail(rules);
     wanted.gated = rules_read_counts(rules);
+    wanted.rules = rules;
     struct report *report = measure_probes(&wanted, catalog, probes, scale, error);
     if (!report)
         return EXIT_USAGE;

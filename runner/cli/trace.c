@@ -35,7 +35,9 @@ static enum exit_status trace(const struct options *options, GError **error)
                                 .no_stacks = options->no_stacks,
                                 .per = options->per,
                                 .rounds = options->has_rounds ? (unsigned)options->rounds : 0};
-    struct report *report = session_trace(options, &plan, error);
+    struct options gated = *options;
+    gated.rules = rules;
+    struct report *report = session_trace(&gated, &plan, error);
     if (!report)
         return EXIT_USAGE;
     struct check *check = rules->len ? check_report(report, rules) : NULL;

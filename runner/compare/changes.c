@@ -1,5 +1,6 @@
 #include "compare/changes.h"
 
+#include "compare/command_counts.h"
 #include "report/figure.h"
 #include "report/metric.h"
 #include "report/rows.h"
@@ -74,25 +75,17 @@ static double unattributed(const struct result *result, const char *name)
     return name ? tally_get(doubtful, name) : tally_total(doubtful);
 }
 
-static struct change *add_count(GPtrArray *changes, const struct row_pair *pair,
-                                const struct metric *metric, const char *name, struct count before,
-                                struct count after)
-{
-    g_autofree char *key = g_strconcat(metric->name, name ? "." : NULL, name, NULL);
-    struct change *change = add(changes, pair, key, figure_beside(before, after).text,
-                                figure_beside(after, before).text);
-    change->before_value = before.value;
-    change->after_value = after.value;
-    return change;
-}
-
 static void find_count(GPtrArray *changes, const struct row_pair *pair, const struct metric *metric,
                        const char *name, struct count before, struct count after)
 {
     struct count_change found = count_compare(before, after);
     if (found.order == 0 || found.kind == CHANGE_WITHIN_CHANCE)
         return;
-    struct change *change = add_count(changes, pair, metric, name, before, after);
+    g_autofree char *field = g_strjoin(".", metric->name, name, NULL);
+    struct change *change = add(changes, pair, field, figure_beside(before, after).text,
+                                figure_beside(after, before).text);
+    change->before_value = before.value;
+    change->after_value = after.value;
     if (found.kind == CHANGE_WITHIN_MOVEMENT)
         change->note = g_strdup(UNSTEADY_NOTE);
     else if (metric == &metrics[METRIC_SYSCALLS] && found.order > 0 &&
@@ -122,7 +115,7 @@ static GPtrArray *suspected_sites(const struct result *result, const struct susp
     return sites;
 }
 
-/* For the changes from `first` on that are rises of one system call. */
+/* For the changes from `first` on that are rises of one system call, and have no sites yet. */
 static void name_sites(GPtrArray *changes, guint first, const struct row_pair *pair,
                        struct suspects suspects)
 {
@@ -132,11 +125,12 @@ static void name_sites(GPtrArray *changes, guint first, const struct row_pair *p
     for (guint i = first; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
         char *dot = strchr(change->field, '.');
-        if (dot && change->after_value > change->before_value && !change->grown &&
-            !(suspects.only_steady && change->is_noise)) {
+        if (!dot || change->after_value <= change->before_value ||
+            (change->grown && change->grown->len > 0) || (suspects.only_steady && change->is_noise))
+            continue;
+        if (!change->grown)
             change->grown = g_array_new(FALSE, FALSE, sizeof(struct growth));
-            g_hash_table_insert(rises, dot + 1, change->grown);
-        }
+        g_hash_table_insert(rises, dot + 1, change->grown);
     }
     g_autoptr(GPtrArray) before = suspected_sites(pair->before, &suspects);
     g_autoptr(GPtrArray) after = suspected_sites(pair->after, &suspects);
@@ -151,53 +145,50 @@ static void name_sites(GPtrArray *changes, guint first, const struct row_pair *p
     }
 }
 
-/* The change is one of `syscalls` where that tells which way its steady part went. */
-static void find_commands_count(GPtrArray *changes, const struct row_pair *pair,
-                                struct count_pair all, double steady_before, double steady_after)
+static void add_movement(GPtrArray *changes, const struct row_pair *pair,
+                         const struct movement *moved)
 {
-    double rise = all.after - all.before, steady_rise = steady_after - steady_before;
-    /* More is steady in a command that runs alone, so giving up its threads is no rise. */
-    if (rise <= 0 && pair->after->command->threads == 1 && pair->before->command->threads != 1)
-        steady_rise = fmin(steady_rise, 0);
-    if (rise == 0 && steady_rise == 0)
-        return;
-    bool tells = steady_rise == 0 || rise * steady_rise > 0;
-    struct change *change =
-        add_count(changes, pair, &metrics[tells ? METRIC_SYSCALLS : METRIC_STEADY], all.name,
-                  count_exactly(tells ? all.before : steady_before),
-                  count_exactly(tells ? all.after : steady_after));
-    change->fails = steady_rise > 0;
-    change->is_noise = steady_rise == 0;
-    if (change->is_noise)
-        change->note = g_strdup("up to scheduling, memory or the clock, so not gated");
-    else if (tells && rise != steady_rise)
-        change->note = g_strdup_printf("its steady part: %.0f → %.0f", steady_before, steady_after);
+    g_autofree char *field = g_strjoin(".", metrics[moved->metric].name, moved->name, NULL);
+    g_autofree char *before = range_text(moved->before), *after = range_text(moved->after);
+    struct change *change = add(changes, pair, field, before, after);
+    change->before_value = moved->before.least;
+    change->after_value = moved->after.least;
+    change->fails = moved->certainty == MOVED_SURELY && moved->order > 0;
+    change->is_untold = moved->certainty == MOVED_UNTOLD && moved->order > 0;
+    change->is_noise = moved->certainty == MOVED_BY_NOISE;
+    change->note = g_strdup(change->is_noise ? "up to scheduling, memory or the clock, so not gated"
+                            : moved->certainty == MOVED_UNTOLD ? "it varies too much to tell"
+                                                               : moved->note);
+}
+
+/* Sites are those of one run, in which others may have grown by chance. */
+static void keep_sites_of_movement(GArray *grown, const struct movement *moved)
+{
+    guint kept = 0;
+    for (guint i = 0; i < grown->len; i++)
+        if (movement_is_at(moved, g_array_index(grown, struct growth, i).site))
+            g_array_index(grown, struct growth, kept++) = g_array_index(grown, struct growth, i);
+    g_array_set_size(grown, kept > 0 ? kept : grown->len);
 }
 
 static void find_commands_counts(GPtrArray *changes, const struct row_pair *pair)
 {
-    const struct syscalls *before = pair->before->syscalls, *after = pair->after->syscalls;
-    if (!before || !after)
+    if (!pair->before->syscalls || !pair->after->syscalls)
         return;
-    unsigned evidence = steady_evidence(pair->before) & steady_evidence(pair->after);
-    struct tally earlier = steady_counts(pair->before, evidence);
-    struct tally later = steady_counts(pair->after, evidence);
+    g_autoptr(GArray) movements = movements_between(pair->before, pair->after);
     guint first = changes->len;
-    find_commands_count(changes, pair, (struct count_pair){NULL, before->per_call, after->per_call},
-                        tally_total(&earlier), tally_total(&later));
-    g_autoptr(GArray) names = counts_pair_up(&before->by_name, &after->by_name);
-    g_autoptr(GArray) steady = counts_pair_up(&earlier, &later);
-    for (guint i = 0, next = 0; i < names->len; i++) { /* both are in the order of the names */
-        struct count_pair all = g_array_index(names, struct count_pair, i), part = {0};
-        if (next < steady->len && g_array_index(steady, struct count_pair, next).name == all.name)
-            part = g_array_index(steady, struct count_pair, next++);
-        find_commands_count(changes, pair, all, part.before, part.after);
-    }
-    tally_clear(&earlier);
-    tally_clear(&later);
-    if (evidence & HAS_STACKS) {
-        name_sites(changes, first, pair, (struct suspects){WHOSE_ELSEWHERE, true, evidence});
-        name_sites(changes, first, pair, (struct suspects){.last = WHOSE_ELSEWHERE});
+    for (guint i = 0; i < movements->len; i++)
+        add_movement(changes, pair, &g_array_index(movements, struct movement, i));
+    unsigned evidence = steady_evidence(pair->before) & steady_evidence(pair->after);
+    if (!(evidence & HAS_STACKS))
+        return;
+    name_sites(changes, first, pair, (struct suspects){WHOSE_RUNTIME, true, evidence});
+    name_sites(changes, first, pair, (struct suspects){.last = WHOSE_RUNTIME});
+    for (guint i = 0; i < movements->len; i++) {
+        const struct movement *moved = &g_array_index(movements, struct movement, i);
+        const struct change *change = changes->pdata[first + i];
+        if (change->fails && change->grown && !name_can_be_steady(moved->name, evidence))
+            keep_sites_of_movement(change->grown, moved);
     }
 }
 
@@ -286,6 +277,18 @@ bool pair_is_comparable(const struct row_pair *pair)
         return false;
     return before->command->exit_status == after->command->exit_status ||
            (before->command->part_of && row_is_stopped(before));
+}
+
+const char *pair_lost_part(const struct row_pair *pair, bool gates_time)
+{
+    const struct syscalls *before = pair->before->syscalls, *after = pair->after->syscalls;
+    if (!before != !after)
+        return "syscalls";
+    if (before && !isnan(before->total.per_call) && isnan(after->total.per_call))
+        return "total";
+    if (before && before->unattributed.count == 0 && after->unattributed.count > 0)
+        return "unattributed";
+    return gates_time && pair->before->time && !pair->after->time ? "time" : NULL;
 }
 
 void changes_find(GPtrArray *changes, const struct row_pair *pair)

@@ -188,6 +188,7 @@ static void compare_rows(struct comparison *comparison)
         if (!pair_is_comparable(pair))
             continue;
         g_array_append_vals(measured, pair, 1);
+        comparison->untold += pair_lost_part(pair, !isnan(comparison->max_slowdown)) != NULL;
         compare_times(comparison, pair);
         compare_throughputs(comparison, pair);
     }
@@ -222,6 +223,13 @@ struct comparison *compare_reports(const struct report *before, const char *befo
     find_differences(comparison, both);
     compare_rows(comparison);
     return comparison;
+}
+
+enum exit_status comparison_status(const struct comparison *comparison)
+{
+    if (comparison->failures > 0)
+        return EXIT_GATE;
+    return comparison->untold > 0 ? EXIT_FAULT : EXIT_DONE;
 }
 
 void comparison_free(struct comparison *comparison)

@@ -30,6 +30,7 @@ struct change {
     char *before, *after;             /* "0", "1/4096", "vdso", "absent", "unknown"; never NULL */
     double before_value, after_value; /* the same where they are numbers, otherwise NAN */
     bool fails;                       /* it makes the exit status 1 */
+    bool is_untold;                   /* it may be a rise, and makes the exit status 3 */
     char *note;                       /* "unsteady, so not gated", a row's reason, or NULL */
     bool is_noise; /* in a command, what scheduling, memory or the clock may have decided */
     GArray *grown; /* struct growth: the sites behind a rise of one system call; or NULL */
@@ -64,12 +65,15 @@ struct comparison {
     GPtrArray *warnings;
     unsigned probes;   /* how many results both reports have */
     unsigned failures; /* how many changes and speeds fail */
+    unsigned untold;   /* how many results lack what the gate would have judged */
 };
 
 /* The files name reports that have no label. */
 struct comparison *compare_reports(const struct report *before, const char *before_file,
                                    const struct report *after, const char *after_file,
                                    double max_slowdown);
+/* EXIT_GATE when something failed, else EXIT_FAULT when something can't be told. */
+enum exit_status comparison_status(const struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
 #endif

@@ -15,7 +15,8 @@ static bool is_of_syscalls(const struct change *change)
 static bool repeats(const struct change *change, const struct change *kept)
 {
     const char *name = strchr(change->field, '.'), *kept_name = strchr(kept->field, '.');
-    if (!is_of_syscalls(kept) || (change->fails && !kept->fails))
+    if (!is_of_syscalls(kept) || (change->fails && !kept->fails) ||
+        (change->is_untold && !kept->is_untold && !kept->fails))
         return false;
     if (!name)
         return is_of_syscalls(change) || g_str_equal(change->field, "path");
@@ -35,7 +36,8 @@ static bool is_news(const struct change *change, const GPtrArray *kept)
     return true;
 }
 
-GPtrArray *versus_changes(const struct result *before, const struct result *after)
+static GPtrArray *sort_out(const struct result *before, const struct result *after,
+                           GPtrArray *noise)
 {
     struct row_pair pair = {after->id, NO_CPU, before, after};
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(change_free);
@@ -51,12 +53,25 @@ GPtrArray *versus_changes(const struct result *before, const struct result *afte
                 i++;
         }
     }
+    for (guint i = 0; noise && i < all->len;) {
+        const struct change *change = all->pdata[i];
+        if (strchr(change->field, '.') && (change->is_noise || !is_of_syscalls(change)))
+            g_ptr_array_add(noise, g_ptr_array_steal_index(all, i));
+        else
+            i++;
+    }
     return kept;
+}
+
+GPtrArray *versus_changes(const struct result *before, const struct result *after)
+{
+    return sort_out(before, after, NULL);
 }
 
 static void contrast_free(void *data)
 {
     g_ptr_array_unref(((struct contrast *)data)->changes);
+    g_ptr_array_unref(((struct contrast *)data)->noise);
     g_free(data);
 }
 
@@ -79,11 +94,12 @@ static struct contrast *contrast_new(const struct result *row, const struct resu
         contrast->time = (struct ratio){
             .median = 1 / versus->median, .low = 1 / versus->high, .high = 1 / versus->low};
     }
-    contrast->changes = versus_changes(contrast->before, contrast->after);
+    contrast->noise = g_ptr_array_new_with_free_func(change_free);
+    contrast->changes = sort_out(contrast->before, contrast->after, contrast->noise);
     return contrast;
 }
 
-GPtrArray *contrasts_of(const struct report *report)
+GPtrArray *contrasts_with(const struct report *report, const struct result *only)
 {
     GPtrArray *contrasts = g_ptr_array_new_with_free_func(contrast_free);
     g_autoptr(GHashTable) plain = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -102,10 +118,15 @@ GPtrArray *contrasts_of(const struct report *report)
             continue;
         g_autofree char *name = row_name(row->versus->to, row->cpu);
         const struct result *to = g_hash_table_lookup(plain, name);
-        if (to)
+        if (to && (!only || to == only))
             g_ptr_array_add(contrasts, contrast_new(row, to, g_hash_table_lookup(copies, to->id)));
     }
     return contrasts;
+}
+
+GPtrArray *contrasts_of(const struct report *report)
+{
+    return contrasts_with(report, NULL);
 }
 
 bool contrast_is_of_copies(const struct contrast *contrast)

@@ -17,11 +17,14 @@ struct contrast {
     const char *revision; /* or NULL */
     const struct result *before, *after;
     GPtrArray *changes; /* struct change * */
+    GPtrArray *noise;   /* likewise: the other counts that differ, of which none is gated */
     struct ratio time;  /* after over before; NAN where unknown */
 };
 
 /* struct contrast *, in the report's order. They point into it. */
 GPtrArray *contrasts_of(const struct report *report);
+/* Only those of one plain row. */
+GPtrArray *contrasts_with(const struct report *report, const struct result *only);
 
 /* Whether it is from one copy to the other, and the place alone changed a count. */
 bool contrast_is_of_copies(const struct contrast *contrast);

@@ -8,10 +8,11 @@
 enum { FILES_MOST_BYTES = 24 << 20 };
 
 struct file {
-    const char *path;    /* absolute; or a kind, such as "pipe" */
-    struct file *folder; /* or NULL */
-    unsigned changes;    /* that the command made to it */
-    double changed_ns;   /* when it made the last; or 0 */
+    const char *path;          /* absolute; or a kind, such as "pipe" */
+    struct file *folder;       /* or NULL */
+    bool was_asked, is_stream; /* whether a descriptor of it was a FIFO's or a terminal's */
+    unsigned changes;          /* that the command made to it */
+    double changed_ns;         /* when it made the last; or 0 */
 };
 
 /* One site's system calls on one file. */

@@ -1,5 +1,7 @@
 #include "count/ledger.h"
 
+#include "base/sysent.h"
+
 #include "base/clock.h"
 #include "base/sysent.h"
 #include "count/avoidable.h"
@@ -134,6 +136,12 @@ static void add_paths(struct ledger *ledger, struct thread *thread, const struct
         const char *folder = is_relative ? process->folder : NULL;
         call->uses[i] = files_use(ledger->window->files, &call->site->uses, folder, path);
         call->site->lost_paths |= !call->uses[i];
+        struct file *file = call->uses[i] ? call->uses[i]->file : NULL;
+        if (file && !file->was_asked && lookups->is_on_stream &&
+            sysent_argument(sysent_of(entry->name), 'd') >= 0) {
+            file->is_stream = lookups->is_on_stream(entry, path);
+            file->was_asked = true;
+        }
     }
 }
 

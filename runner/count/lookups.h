@@ -13,8 +13,9 @@ struct lookups {
     void *data;
 
     bool (*names_paths)(const struct event *entry); /* and doesn't give descriptors */
-    char *(*folder)(pid_t thread);                  /* its current one, or NULL */
-    const char *(*program)(pid_t thread);           /* interned, or NULL */
+    bool (*is_on_stream)(const struct event *entry, const char *path);
+    char *(*folder)(pid_t thread);        /* its current one, or NULL */
+    const char *(*program)(pid_t thread); /* interned, or NULL */
 };
 
 static inline const struct stack *look_up_stack(const struct lookups *lookups,

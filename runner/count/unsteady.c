@@ -5,21 +5,22 @@
 
 #include <math.h>
 
-static bool is_stream(const char *path)
+static bool is_stream(const struct file *file)
 {
-    return g_str_equal(path, "pipe") || g_str_equal(path, "socket") ||
-           g_str_has_prefix(path, "/dev/pts/") || g_str_has_prefix(path, "/dev/tty");
+    return file->is_stream || g_str_equal(file->path, "pipe") || g_str_equal(file->path, "socket");
 }
 
-static bool is_steady_on(const struct resolved_site *resolved, const char *path, bool ran_alone)
+static bool is_steady_on(const struct resolved_site *resolved, const struct file *file,
+                         bool ran_alone)
 {
+    const char *path = file->path;
     enum purpose purpose = purpose_of(resolved->raw->name);
     /* Runtimes and allocators look at the kernel's state as threads come and memory grows. */
     if (g_str_has_prefix(path, "/proc/") || g_str_has_prefix(path, "/sys/"))
         return ran_alone;
     if (g_str_has_prefix(path, "anon_inode:")) /* events, timers and signals */
         return purpose == FOR_THE_PROGRAM;
-    if (!is_stream(path))
+    if (!is_stream(file))
         return true;
     /* A read takes what has come so far, and a library's write may only wake another thread. */
     const struct source_line *nearest = stack_nearest(resolved->site.stack);
@@ -43,6 +44,6 @@ double site_unsteady(const struct resolved_site *resolved, bool ran_alone)
     /* A child closes all descriptors up to the highest that some thread had open just then. */
     double by_path = ran_alone ? 0 : tally_get(&site->errors, "EBADF");
     for (const struct file_use *use = site->uses; use; use = use->next)
-        by_path += is_steady_on(resolved, use->file->path, ran_alone) ? 0 : use->count;
+        by_path += is_steady_on(resolved, use->file, ran_alone) ? 0 : use->count;
     return fmin(fmax(again, by_path), site->count);
 }

@@ -1,123 +1,87 @@
 #include "gate/budget.h"
 
-#include "report/metric.h"
+#include "base/sysent.h"
+#include "gate/repeatable.h"
+#include "report/runs.h"
 #include "report/steady.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_COMMENT = 88 };
-
-/* The first run stands apart, since it may have filled a cache. */
-struct seen {
-    double first, least, most;
-};
-
-static struct seen seen_in(const GPtrArray *runs, enum metric_index metric, const char *name)
+static void add_rule(GPtrArray *rules, const char *field, const char *name, double budget,
+                     struct range seen)
 {
-    struct seen seen = {NAN, NAN, NAN};
-    for (guint i = 0; i < runs->len; i++) {
-        double count = metric_count(&metrics[metric], runs->pdata[i], name).value;
-        seen.first = i == 0 ? count : seen.first;
-        seen.least = i <= 1 ? count : fmin(seen.least, count);
-        seen.most = i <= 1 ? count : fmax(seen.most, count);
-    }
-    return seen;
-}
-
-/* A few runs show only part of how far a count goes, so it gets as much room again as it took. */
-static void append_rule(GString *out, const char *field, const char *name, struct seen seen)
-{
-    double budget = fmax(seen.first, seen.most) + (seen.most - seen.least);
-    g_string_append_printf(out, "    - %s%s%s <= %.0f", field, name ? "." : "", name ? name : "",
-                           ceil(budget));
+    GString *rule = g_string_new(NULL);
+    g_string_printf(rule, "%s.%s <= %.0f", field, name, ceil(budget));
     if (seen.least != seen.most)
-        g_string_append_printf(out, "  # seen: %.0f to %.0f", fmin(seen.first, seen.least),
-                               fmax(seen.first, seen.most));
-    else if (seen.first != seen.most)
-        g_string_append_printf(out, "  # seen: %.0f in the first run, then %.0f", seen.first,
-                               seen.most);
-    g_string_append_c(out, '\n');
+        g_string_append_printf(rule, "  # seen: %.0f to %.0f", seen.least, seen.most);
+    else if (seen.most != budget)
+        g_string_append_printf(rule, "  # seen: %.0f", seen.most);
+    g_ptr_array_add(rules, g_string_free(rule, FALSE));
 }
 
-/* With a thread or a child, a later run may add an unsteady part to any name. */
-static bool is_all_steady(const GPtrArray *runs, const char *name)
+/* On another machine or under load, each wake-up that was seen may have a wait beside it, and a
+ * pool may start more threads. */
+static double room_for(const struct result *result, const struct run_line *line)
 {
-    for (guint i = 0; i < runs->len; i++) {
-        const struct result *run = runs->pdata[i];
-        if (!(steady_evidence(run) & RAN_ALONE) ||
-            metric_count(&metrics[METRIC_STEADY], run, name).value !=
-                metric_count(&metrics[METRIC_TOTAL], run, name).value)
-            return false;
+    struct range seen = line_unsteady(result->command->runs, line);
+    bool has_threads = result->command->threads != result->command->processes;
+    bool is_decided =
+        seen.least == seen.most && (sysent_of(line->syscall)->kind == SYSCALL_SLEEPS ||
+                                    (!has_threads && !name_follows_machine(line->syscall)));
+    double most = is_decided ? seen.most : 2 * seen.most;
+    return line_repeatable(line, (struct range){most, most});
+}
+
+static void add_name(GPtrArray *rules, const struct result *result, const char *name)
+{
+    const struct runs *runs = result->command->runs;
+    struct run_counts counts = runs_sum(runs, name);
+    struct range steady = runs_range(runs, counts.steady);
+    if (!(steady_evidence(result) & HAS_STACKS)) { /* so only its name tells */
+        if (steady.most > 0)
+            add_rule(rules, "total", name, fmax(counts.steady[0], range_reach(steady)), steady);
+        return;
     }
-    return true;
+    double budget = range_reach(steady);
+    struct range seen = steady;
+    for (guint i = 0; i < runs->lines->len; i++) {
+        const struct run_line *line = runs->lines->pdata[i];
+        double room = line->syscall == name ? room_for(result, line) : 0;
+        struct range unsteady = room > 0 ? line_unsteady(runs, line) : (struct range){0, 0};
+        budget += room;
+        seen = (struct range){seen.least + unsteady.least, seen.most + unsteady.most};
+    }
+    bool is_even = steady.least == steady.most;
+    /* What only a first run does, as a build or the filling of a cache, is never repeatable. */
+    bool first_did_more = is_even && counts.steady[0] > steady.most;
+    if (budget > 0 || first_did_more)
+        add_rule(rules, "repeatable", name, budget, seen);
+    if (first_did_more)
+        g_ptr_array_add(rules, g_strdup_printf("steady.%s <= %.0f  # in the first run", name,
+                                               counts.steady[0]));
+    if (is_even && steady.most > 0 && budget > steady.most) /* or that could take the room */
+        add_rule(rules, "repeatable_steady", name, steady.most, steady);
 }
 
-static void append_left_out(GString *comment, const char *name, struct seen seen)
+GPtrArray *budget_rules(const struct result *result)
 {
-    double least = fmin(seen.first, seen.least), most = fmax(seen.first, seen.most);
-    if (comment->len == 0)
-        g_string_append(comment, "    # Scheduling, memory or the clock decide these, so they have "
-                                 "no rule:\n    #");
-    else
-        g_string_append_c(comment, ',');
-    if (strlen(strrchr(comment->str, '\n')) + strlen(name) > LONGEST_COMMENT)
-        g_string_append(comment, "\n    #");
-    g_string_append_printf(comment, " %s %.0f", name, least);
-    if (most != least)
-        g_string_append_printf(comment, " to %.0f", most);
-}
-
-static bool fits_a_rule(const char *name)
-{
-    return *name && !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")];
-}
-
-/* struct tally_entry, the most frequent first. */
-static GArray *names_in(const GPtrArray *runs)
-{
+    const struct runs *runs = result->command->runs;
     struct tally all = {0};
-    for (guint i = 0; i < runs->len; i++)
-        tally_merge(&all, &((const struct result *)runs->pdata[i])->syscalls->by_name);
-    GArray *names = tally_sorted(&all);
+    for (guint i = 0; i < runs->lines->len; i++) {
+        const struct run_line *line = runs->lines->pdata[i];
+        tally_add(&all, line->syscall, runs_range(runs, line->counts.all).most);
+    }
+    g_autoptr(GArray) names = tally_sorted(&all);
     tally_clear(&all);
-    return names;
-}
-
-/* Without stacks, only a name tells, so there is a rule for each that is always steady. */
-static bool append_by_name_alone(GString *out, const GPtrArray *runs)
-{
-    gsize before = out->len;
-    struct tally steady =
-        steady_counts(runs->pdata[0], steady_evidence(runs->pdata[0]) & RAN_ALONE);
-    g_autoptr(GArray) names = names_in(runs);
+    GPtrArray *rules = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < names->len; i++) {
         const char *name = g_array_index(names, struct tally_entry, i).name;
-        if (fits_a_rule(name) && tally_get(&steady, name) > 0)
-            append_rule(out, "total", name, seen_in(runs, METRIC_SYSCALLS, name));
+        if (*name && !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
+            add_name(rules, result, name);
     }
-    tally_clear(&steady);
-    return out->len > before;
-}
-
-bool budget_append(GString *out, const GPtrArray *runs)
-{
-    for (guint i = 0; i < runs->len; i++)
-        if (isnan(metric_read(&metrics[METRIC_STEADY], runs->pdata[i]).value))
-            return append_by_name_alone(out, runs);
-    append_rule(out, "steady", NULL, seen_in(runs, METRIC_STEADY, NULL));
-    g_autoptr(GString) left_out = g_string_new(NULL);
-    g_autoptr(GArray) names = names_in(runs);
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = g_array_index(names, struct tally_entry, i).name;
-        if (!fits_a_rule(name))
-            continue;
-        struct seen steady = seen_in(runs, METRIC_STEADY, name);
-        if (steady.first > 0 || steady.most > 0)
-            append_rule(out, is_all_steady(runs, name) ? "total" : "steady", name, steady);
-        else
-            append_left_out(left_out, name, seen_in(runs, METRIC_SYSCALLS, name));
-    }
-    g_string_append_printf(out, "%s%s", left_out->str, left_out->len ? "\n" : "");
-    return true;
+    if (steady_evidence(result) & HAS_STACKS)
+        g_ptr_array_add(rules, g_strdup("repeatable." OTHER_NAMES
+                                        " == 0  # any system call that has no rule here"));
+    return rules;
 }

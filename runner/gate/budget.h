@@ -2,12 +2,11 @@
 #ifndef CALLCOST_GATE_BUDGET_H
 #define CALLCOST_GATE_BUDGET_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "report/report.h"
 
-/* Appends the items of a YAML list of rules, which all the runs keep. `runs` holds the command's
- * counted rows (struct result *), in the order that they ran. Returns false, and appends nothing,
- * where they have no steady count. */
-bool budget_append(GString *out, const GPtrArray *runs);
+enum { RUNS_FOR_A_BUDGET = 5 };
+
+/* char *: rules that all the runs of the counted row keep, some with a YAML comment after them. */
+GPtrArray *budget_rules(const struct result *result);
 
 #endif

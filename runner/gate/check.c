@@ -53,19 +53,12 @@ static bool is_reference(GHashTable *references, const struct result *result)
            (g_hash_table_size(references) && id_is_c_reference(result->id));
 }
 
-static bool applies(const struct rule *rule, const struct result *result)
-{
-    if (result->versus) /* rules are about the project as it is */
-        return false;
-    return !rule->ids || g_hash_table_contains(rule->ids, result->id);
-}
-
 static bool selects_only_references(const struct rule *rule, const GPtrArray *rows,
                                     GHashTable *references)
 {
     for (guint i = 0; i < rows->len; i++) {
         const struct result *result = rows->pdata[i];
-        if (applies(rule, result) && (result->ratio || !is_reference(references, result)))
+        if (rule_is_about(rule, result) && (result->ratio || !is_reference(references, result)))
             return false;
     }
     return true;
@@ -82,10 +75,13 @@ void check_relate_findings(struct check *check)
         g_clear_pointer(&finding->within_budget, g_hash_table_unref);
         finding->within_budget = names ? g_hash_table_ref(names) : g_hash_table_new(NULL, NULL);
         g_hash_table_insert(by_result, (void *)finding->result, finding->within_budget);
-        struct rule *rule =
-            finding->outcome == OUTCOME_PASSED ? rule_parse(finding->rule, NULL) : NULL;
-        if (rule && rule->name && !rule_allows(rule, ABOVE))
-            g_hash_table_add(finding->within_budget, (char *)intern(rule->name));
+        struct rule *rule = rule_parse(finding->rule, NULL);
+        if (rule && rule->name) {
+            char *name = (char *)intern(rule->name);
+            bool is_kept = finding->outcome == OUTCOME_PASSED && !rule_allows(rule, ABOVE);
+            if (is_kept || !g_hash_table_contains(finding->within_budget, name))
+                g_hash_table_insert(finding->within_budget, name, GINT_TO_POINTER(is_kept));
+        }
         rule_free(rule);
     }
 }
@@ -103,10 +99,10 @@ struct check *check_report(const struct report *report, const GPtrArray *rules)
             selects_only_references(rule, rows, references) ? JUDGED_REFERENCE : SPARED_REFERENCE;
         for (guint row = 0; row < rows->len; row++) {
             const struct result *result = rows->pdata[row];
-            if (!applies(rule, result))
+            if (!rule_is_about(rule, result))
                 continue;
             struct finding *finding =
-                finding_new(rule, report, result,
+                finding_new(rule, rules, report, result,
                             is_reference(references, result) ? of_references : NO_REFERENCE);
             check->totals[finding->outcome]++;
             g_ptr_array_add(check->findings, finding);
@@ -121,7 +117,9 @@ enum exit_status check_status(const struct check *check)
 {
     if (check && check->totals[OUTCOME_UNKNOWN])
         return EXIT_FAULT;
-    return check && check->totals[OUTCOME_FAILED] ? EXIT_GATE : EXIT_DONE;
+    if (check && check->totals[OUTCOME_FAILED])
+        return EXIT_GATE;
+    return check && check->totals[OUTCOME_UNSTEADY] ? EXIT_FAULT : EXIT_DONE;
 }
 
 void check_free(struct check *check)

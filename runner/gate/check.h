@@ -7,7 +7,7 @@
 
 enum outcome {
     OUTCOME_PASSED,
-    OUTCOME_UNSTEADY, /* broken by a count that keeps moving: shown, and not gated */
+    OUTCOME_UNSTEADY, /* missed by a count that varies too much to tell whether it is broken */
     OUTCOME_FAILED,
     OUTCOME_UNKNOWN, /* the value was not observed, which never passes */
     OUTCOMES
@@ -28,7 +28,8 @@ struct finding {
      * "after fork". For an unknown value, why it is. */
     char *detail;
     const struct tally *names; /* the system calls behind a count or a path, or NULL */
-    GHashTable *within_budget; /* of a command: the interned names that keep rules of their own */
+    /* Of a command: from each interned name that has rules, to whether it keeps a budget. */
+    GHashTable *within_budget;
 };
 
 /* It points into the report, which must outlive it. */
@@ -43,7 +44,8 @@ bool check_can_judge(const struct report *report, const GPtrArray *rules, GError
 struct check *check_report(const struct report *report, const GPtrArray *rules);
 /* Sets `within_budget`, once the check has all its findings. */
 void check_relate_findings(struct check *check);
-/* EXIT_FAULT when a value is unknown, else EXIT_GATE when a rule failed. Both accept NULL. */
+/* EXIT_FAULT when a value is unknown, else EXIT_GATE when a rule failed, else EXIT_FAULT when one
+ * can't be told. Both accept NULL. */
 enum exit_status check_status(const struct check *check);
 void check_free(struct check *check);
 

@@ -1,11 +1,11 @@
 #include "gate/finding.h"
 
+#include "gate/repeatable.h"
 #include "report/counts.h"
 #include "report/figure.h"
-#include "report/grouping.h"
 #include "report/id.h"
 #include "report/rows.h"
-#include "report/steady.h"
+#include "report/runs.h"
 #include "report/topic.h"
 
 #include <math.h>
@@ -107,12 +107,60 @@ static bool may_hide_in_ring(const struct rule *rule, const struct result *resul
     return tally_get(names, "io_uring_enter") + tally_get(names, "io_uring_setup") > 0;
 }
 
-static void judge_metric(struct finding *finding, const struct rule *rule)
+static void judge_repeatable(struct finding *finding, const struct rule *rule,
+                             const GPtrArray *rules)
+{
+    const struct result *result = finding->result;
+    g_autoptr(GHashTable) named =
+        rule_is_about_others(rule) ? names_with_rules(rules, result) : NULL;
+    struct tally under = repeatable_under(rule, result, named);
+    finding->value = tally_total(&under);
+    finding->names = metric_read(rule->metric, result).by_name;
+    finding->observed = g_strdup(figure_count(finding->value, 1).text);
+    if (under.count > 0 && (!rule->name || named))
+        finding->detail = counts_text(&under, 1);
+    tally_clear(&under);
+    finding->outcome = rule_allows_value(rule, finding->value)        ? OUTCOME_PASSED
+                       : repeatable_miss_is_sure(rule, result, named) ? OUTCOME_FAILED
+                                                                      : OUTCOME_UNSTEADY;
+    if (finding->outcome != OUTCOME_UNSTEADY)
+        return;
+    g_autofree char *before = finding->detail;
+    finding->detail = g_strdup_printf(
+        "%s%sit takes %d runs to tell whether that repeats, and the report has %u",
+        before ? before : "", before ? "; " : "", MOST_RUNS, result->command->runs->count);
+}
+
+/* Chance excuses no miss of a whole number: each system call above it was seen. */
+static int order_against(const struct rule *rule, struct count count)
+{
+    struct count_change change = count_compare(count_exactly(rule->value), count);
+    return change.kind == CHANGE_WITHIN_CHANCE && !count_is_whole(rule->value) ? 0 : change.order;
+}
+
+/* A rate that keeps moving can't be held to a figure, but does show that there are some; and the
+ * even names beside it may break the rule by themselves. */
+static bool may_hold_in_another_run(const struct rule *rule, const struct result *result,
+                                    struct count count)
+{
+    struct count_change change = count_compare(count_exactly(rule->value), count);
+    if (rule->value == 0 || !count_is_unsteady(count) ||
+        (change.order != 0 && change.kind != CHANGE_WITHIN_MOVEMENT))
+        return false;
+    int even = order_against(rule, metric_even_part(rule->metric, result, rule->name));
+    return rule_allows(rule, even > 0 ? ABOVE : even == 0 ? EQUAL | ABOVE : BELOW | EQUAL | ABOVE);
+}
+
+static void judge_metric(struct finding *finding, const struct rule *rule, const GPtrArray *rules)
 {
     const struct metric *metric = rule->metric;
     struct count count = metric_count(metric, finding->result, rule->name);
     if (isnan(count.value)) {
         finding->detail = g_strdup(metric_why_unknown(metric, finding->result));
+        return;
+    }
+    if (rule_reads_runs(rule)) {
+        judge_repeatable(finding, rule, rules);
         return;
     }
     if (rests_on_unattributed(rule, finding->result, count.value)) {
@@ -143,16 +191,11 @@ static void judge_metric(struct finding *finding, const struct rule *rule)
         finding->detail = g_strdup_printf("none in %s calls", figure_whole(count.calls).text);
 
     count.most = count.value; /* what it might reach doesn't meet a rule that asks for more */
-    struct count_change change = count_compare(count_exactly(rule->value), count);
-    /* Chance excuses no miss of a whole number: each system call above it was seen. */
-    bool by_chance = change.kind == CHANGE_WITHIN_CHANCE && !count_is_whole(rule->value);
-    /* But a sleep is no switch if the machine holds the thread up until its time is over. */
-    by_chance |=
+    /* A sleep is no switch if the machine holds the thread up until its time is over. */
+    bool by_chance =
         g_str_equal(metric->name, "switches") && count_falls_short_by_chance(count, rule->value);
-    decide(finding, rule, relation_of(by_chance ? 0 : change.order));
-    /* A rate that keeps moving can't be held to a figure, but does show that there are some. */
-    if (finding->outcome == OUTCOME_FAILED && rule->value > 0 &&
-        (change.kind == CHANGE_WITHIN_MOVEMENT || (change.order == 0 && count_is_unsteady(count))))
+    decide(finding, rule, relation_of(by_chance ? 0 : order_against(rule, count)));
+    if (finding->outcome == OUTCOME_FAILED && may_hold_in_another_run(rule, finding->result, count))
         finding->outcome = OUTCOME_UNSTEADY;
     if (finding->outcome == OUTCOME_PASSED && metric == &metrics[METRIC_SYSCALLS] &&
         !row_is_command(finding->result))
@@ -251,11 +294,12 @@ static void judge_time(struct finding *finding, const struct rule *rule)
     decide(finding, rule, exact_relation(time->median_ns, rule->value));
 }
 
-static void judge(struct finding *finding, const struct rule *rule, enum standing standing)
+static void judge(struct finding *finding, const struct rule *rule, const GPtrArray *rules,
+                  enum standing standing)
 {
     switch (rule->field) {
     case FIELD_METRIC:
-        judge_metric(finding, rule);
+        judge_metric(finding, rule, rules);
         break;
     case FIELD_PATH:
         judge_path(finding, rule);
@@ -273,8 +317,9 @@ static void judge(struct finding *finding, const struct rule *rule, enum standin
     }
 }
 
-struct finding *finding_new(const struct rule *rule, const struct report *report,
-                            const struct result *result, enum standing standing)
+struct finding *finding_new(const struct rule *rule, const GPtrArray *rules,
+                            const struct report *report, const struct result *result,
+                            enum standing standing)
 {
     struct finding *finding = g_new(struct finding, 1);
     *finding = (struct finding){
@@ -288,80 +333,10 @@ struct finding *finding_new(const struct rule *rule, const struct report *report
         .value = NAN,
     };
     if (row_ended_well(result))
-        judge(finding, rule, standing);
+        judge(finding, rule, rules, standing);
     else
         finding->detail = g_strconcat(row_status_word(result), ": ", result->reason, NULL);
     return finding;
-}
-
-static GPtrArray *sites_under(const struct rule *rule, const struct result *result)
-{
-    GPtrArray *found = g_ptr_array_new();
-    bool of_first = rule->metric == &metrics[METRIC_FIRST_CALL] && result->first_call_sites;
-    bool of_steady = rule->metric == &metrics[METRIC_STEADY];
-    unsigned evidence = of_steady ? steady_evidence(result) : 0;
-    const GPtrArray *sites = of_first ? result->first_call_sites : result->sites;
-    enum whose last = rule->metric == &metrics[METRIC_TOTAL] ? WHOSE_ELSEWHERE : WHOSE_OWN;
-    for (guint i = 0; sites && i < sites->len; i++) {
-        struct site *site = sites->pdata[i];
-        if (site->whose <= last && (!rule->name || g_str_equal(site->syscall, rule->name)) &&
-            (!of_steady || site_steady(site, evidence) > 0))
-            g_ptr_array_add(found, site);
-    }
-    return found;
-}
-
-/* NULL unless it is broken, and by system calls. */
-static struct rule *broken_rule(const struct finding *finding)
-{
-    bool is_broken = finding->outcome == OUTCOME_FAILED || finding->outcome == OUTCOME_UNSTEADY;
-    return is_broken && finding->names ? rule_parse(finding->rule, NULL) : NULL;
-}
-
-GPtrArray *finding_sites(const struct finding *finding)
-{
-    struct rule *rule = row_is_command(finding->result) ? NULL : broken_rule(finding);
-    GPtrArray *found = rule ? sites_under(rule, finding->result) : g_ptr_array_new();
-    rule_free(rule);
-    return found;
-}
-
-struct suspicion {
-    double excess;
-    GHashTable *within_budget;
-};
-
-/* A rule doesn't know the sites that its budget was made for. The cause is likely to be a system
- * call that no rule of its own has cleared, in the user's code, and often enough to be all of the
- * excess. */
-static int likelihood(const struct site_group *line, const struct suspicion *suspicion)
-{
-    const struct site *site = line->first;
-    return 8 * !g_hash_table_contains(suspicion->within_budget, site->syscall) +
-           4 * (line->count >= suspicion->excess) + 2 * site_group_is_own(line) +
-           (line->count == suspicion->excess);
-}
-
-static int likeliest_first(const void *a, const void *b, void *suspicion)
-{
-    const struct site_group *one = *(struct site_group *const *)a,
-                            *other = *(struct site_group *const *)b;
-    int order = likelihood(other, suspicion) - likelihood(one, suspicion);
-    return order ? order : (other->count > one->count) - (other->count < one->count);
-}
-
-GPtrArray *finding_lines(const struct finding *finding)
-{
-    struct rule *rule = row_is_command(finding->result) ? broken_rule(finding) : NULL;
-    unsigned evidence = rule ? steady_evidence(finding->result) : 0;
-    g_autoptr(GPtrArray) sites =
-        evidence & HAS_STACKS ? sites_under(rule, finding->result) : g_ptr_array_new();
-    GPtrArray *lines =
-        sites_by_line(sites, rule && rule->metric == &metrics[METRIC_STEADY] ? &evidence : NULL);
-    struct suspicion suspicion = {rule ? finding->value - rule->value : 0, finding->within_budget};
-    g_ptr_array_sort_with_data(lines, likeliest_first, &suspicion);
-    rule_free(rule);
-    return lines;
 }
 
 void finding_free(void *data)

@@ -9,17 +9,10 @@
  * one of those others, which is then what the rule is about. */
 enum standing { NO_REFERENCE, JUDGED_REFERENCE, SPARED_REFERENCE };
 
-struct finding *finding_new(const struct rule *rule, const struct report *report,
-                            const struct result *result, enum standing standing);
+/* `rules` are all of them. */
+struct finding *finding_new(const struct rule *rule, const GPtrArray *rules,
+                            const struct report *report, const struct result *result,
+                            enum standing standing);
 void finding_free(void *finding);
-
-/* struct site *: those of a call that break its rule, the largest first. The caller frees the
- * array.
- */
-GPtrArray *finding_sites(const struct finding *finding);
-/* The same for a command, which has too many to read: struct site_group *, the likeliest cause
- * first.
- */
-GPtrArray *finding_lines(const struct finding *finding);
 
 #endif

@@ -1,5 +1,7 @@
 #include "gate/rule.h"
 
+#include "report/id.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -21,8 +23,9 @@ static const char *const operators[] = {
 static bool parse_name(struct rule *rule, const char *name, GError **error)
 {
     if (!rule->metric || rule->metric->uses & METRIC_IS_DETAIL)
-        return fail(error, EXIT_USAGE,
-                    "only syscalls, total, steady and first_call take a system call's name");
+        return fail(
+            error, EXIT_USAGE,
+            "only syscalls, total, steady, repeatable and first_call take a system call's name");
     if (!*name || name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
         return fail(error, EXIT_USAGE, "'%s' is not the name of a system call", name);
     rule->name = g_strdup(name);
@@ -169,6 +172,17 @@ void rule_free(void *data)
 bool rule_allows(const struct rule *rule, unsigned relations)
 {
     return (rule->relations & relations) != 0;
+}
+
+bool rule_allows_value(const struct rule *rule, double value)
+{
+    return rule_allows(rule, value < rule->value ? BELOW : value > rule->value ? ABOVE : EQUAL);
+}
+
+bool rule_is_about(const struct rule *rule, const struct result *result)
+{
+    return !result->versus && (!rule->ids || g_hash_table_contains(rule->ids, result->id)) &&
+           (!rule->pattern || id_matches(result->id, rule->pattern));
 }
 
 bool rule_blame(const struct rule *rule, GError **error)

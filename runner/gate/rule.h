@@ -38,6 +38,10 @@ void rule_free(void *rule);
 /* Whether the rule allows a value that stands in any of these relations to its own. */
 bool rule_allows(const struct rule *rule, unsigned relations);
 
+bool rule_allows_value(const struct rule *rule, double value);
+/* Rules are about the project as it is, so never about a row under a condition. */
+bool rule_is_about(const struct rule *rule, const struct result *result);
+
 /* Whether any of these rules reads what only --detail measures. */
 bool rules_need_detail(const GPtrArray *rules);
 /* Those of METRIC_ACCOUNTS that they read, if that is all that they read of the detail; or 0. */

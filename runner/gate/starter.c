@@ -9,6 +9,8 @@
 #include <math.h>
 #include <string.h>
 
+#define INDENT "  "
+
 static const char introduction[] =
     "# Rules for `callcost check`. These say what was observed when the file was made:\n"
     "# keep those that matter to you.\n"
@@ -29,22 +31,18 @@ static const char introduction[] =
     "\n";
 
 static const char about_commands[] =
-    "# A command's budgets have room only where its runs differed. `steady` counts the system\n"
-    "# calls that its code and its files decide, and not scheduling, memory or the clock.\n"
+    "# `repeatable` counts the system calls that every run of a command makes. A budget has\n"
+    "# room where the runs differed, or where a busy machine could make them differ.\n"
     "\n";
 
-static const char about_secrets[] =
-    "    # Their values are kept out of this file. Set each in the environment of\n"
-    "    # `callcost check`, or with --env NAME=VALUE. In `run`, {{NAME}} stands for one.\n";
-
 /* One line, whatever the text holds. */
-static void append_comment(GString *out, const char *id, const char *text)
+static void append_comment(GString *out, const char *indent, const char *id, const char *text)
 {
     g_autofree char *line = g_strdup_printf("%.128s: %.200s", id, text);
     g_autofree char *plain = g_str_to_ascii(g_strdelimit(line, "\t\r\n", ' '), "C");
     for (char *at = plain; *at; at++)
         *at = g_ascii_isprint(*at) ? *at : '?';
-    g_string_append_printf(out, "  # %s\n", g_strchomp(plain));
+    g_string_append_printf(out, "%s# %s\n", indent, g_strchomp(plain));
 }
 
 /* A fraction is an estimate, so it is held only from above, and what is unsteady not at all. */
@@ -119,72 +117,97 @@ static const char *obstacle(const struct result *result)
     return NULL;
 }
 
-static bool append_command(GString *out, const GPtrArray *runs)
-{
-    const struct result *first = runs->pdata[0];
-    g_autoptr(GString) list = g_string_new(NULL);
-    bool has_rules = budget_append(list, runs);
-    append_comment(out, first->id, has_rules ? first->call : "no rules: no count is steady");
-    if (has_rules)
-        g_string_append_printf(out, "  %s:\n%s", first->id, list->str);
-    return has_rules;
-}
-
 /* A probe on several CPUs gets the rules that hold on all of them. */
-static bool append_call(GString *out, const GPtrArray *rows)
+static GPtrArray *rules_for_all(const GPtrArray *rows)
 {
-    const struct result *first = rows->pdata[0];
     g_autoptr(GHashTable) rows_with = uses_new();
     for (guint row = 0; row < rows->len; row++) {
         g_autoptr(GPtrArray) rules = rules_for(rows->pdata[row]);
         for (guint i = 0; i < rules->len; i++)
             uses_add(rows_with, rules->pdata[i]);
     }
-    g_autoptr(GPtrArray) rules = rules_for(first);
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < rules->len; i++)
-        if (uses_of(rows_with, rules->pdata[i]) == rows->len)
-            g_string_append_printf(list, "    - %s\n", (char *)rules->pdata[i]);
-    append_comment(out, first->id, list->len ? first->call : "no rules: its CPUs disagree");
-    if (list->len)
-        g_string_append_printf(out, "  %s:\n%s", first->id, list->str);
-    return list->len > 0;
+    GPtrArray *rules = rules_for(rows->pdata[0]);
+    for (guint i = rules->len; i-- > 0;)
+        if (uses_of(rows_with, rules->pdata[i]) != rows->len)
+            g_ptr_array_remove_index(rules, i);
+    return rules;
 }
 
-static bool append_probe(GString *out, const GPtrArray *rows)
+static struct starter starter_of(const GPtrArray *rows)
 {
     const struct result *first = rows->pdata[0];
-    for (guint row = 0; row < rows->len; row++) {
-        const char *why = obstacle(rows->pdata[row]);
-        if (why) {
-            g_autofree char *note = g_strconcat("no rules: ", why, NULL);
-            append_comment(out, first->id, note);
-            return false;
-        }
-    }
-    return row_is_command(first) ? append_command(out, rows) : append_call(out, rows);
+    const char *why = NULL;
+    for (guint row = 0; !why && row < rows->len; row++)
+        why = obstacle(rows->pdata[row]);
+    GPtrArray *rules = why                     ? g_ptr_array_new()
+                       : row_is_command(first) ? budget_rules(first)
+                                               : rules_for_all(rows);
+    if (!why && rules->len == 0)
+        why = row_is_command(first) ? "no count is steady" : "its CPUs disagree";
+    return (struct starter){g_strdup(first->id),
+                            why ? g_strconcat("no rules: ", why, NULL) : g_strdup(first->call),
+                            rules};
 }
 
-char *starter_rules(const GPtrArray *reports)
+static void starter_free(void *data)
+{
+    struct starter *starter = data;
+    g_free(starter->id);
+    g_free(starter->remark);
+    g_ptr_array_unref(starter->rules);
+    g_free(starter);
+}
+
+GPtrArray *starters_of(const struct report *report)
 {
     g_autoptr(GHashTable) by_id = groups_new();
-    for (guint run = 0; run < reports->len; run++) {
-        const GPtrArray *results = ((const struct report *)reports->pdata[run])->results;
-        for (guint i = 0; i < results->len; i++)
-            groups_add(by_id, ((const struct result *)results->pdata[i])->id, results->pdata[i]);
-    }
-    const struct report *report = reports->pdata[0];
-    GString *out = g_string_new("expect:\n");
-    bool any = false;
-    for (guint i = 0; i < report->results->len; i++) {
-        const struct result *result = report->results->pdata[i];
+    const GPtrArray *results = report->results;
+    for (guint i = 0; i < results->len; i++)
+        groups_add(by_id, ((const struct result *)results->pdata[i])->id, results->pdata[i]);
+    GPtrArray *starters = g_ptr_array_new_with_free_func(starter_free);
+    for (guint i = 0; i < results->len; i++) {
+        const struct result *result = results->pdata[i];
         const GPtrArray *rows = g_hash_table_lookup(by_id, result->id);
         if (rows->pdata[0] != result || (result->command && result->command->part_of))
             continue;
-        g_string_append(out, i ? "\n" : "");
-        any |= append_probe(out, rows);
+        struct starter starter = starter_of(rows);
+        g_ptr_array_add(starters, g_memdup2(&starter, sizeof starter));
     }
-    return g_string_free(out, !any);
+    return starters;
+}
+
+bool starters_have_rules(const GPtrArray *starters)
+{
+    for (guint i = 0; i < starters->len; i++)
+        if (((const struct starter *)starters->pdata[i])->rules->len > 0)
+            return true;
+    return false;
+}
+
+void starter_append_rules(GString *out, const char *indent, const struct starter *starter)
+{
+    for (guint i = 0; i < starter->rules->len; i++)
+        g_string_append_printf(out, "%s- %s\n", indent, (char *)starter->rules->pdata[i]);
+}
+
+void starter_append(GString *out, const char *indent, const char *key,
+                    const struct starter *starter)
+{
+    append_comment(out, indent, starter->id, starter->remark ? starter->remark : "");
+    if (starter->rules->len > 0)
+        g_string_append_printf(out, "%s%s:\n", indent, key);
+    g_autofree char *deeper = g_strconcat(indent, INDENT, NULL);
+    starter_append_rules(out, deeper, starter);
+}
+
+char *starter_rules(const GPtrArray *starters)
+{
+    GString *out = g_string_new("expect:\n");
+    for (guint i = 0; i < starters->len; i++) {
+        const struct starter *starter = starters->pdata[i];
+        starter_append(g_string_append(out, i ? "\n" : ""), INDENT, starter->id, starter);
+    }
+    return g_string_free(out, FALSE);
 }
 
 /* In double quotes, with escapes for all but printable ASCII and letters. `word` is UTF-8. */
@@ -208,27 +231,39 @@ static void append_word(GString *out, const char *word)
     g_string_append(out, is_plain ? "" : "\"");
 }
 
-static void append_list(GString *out, const char *key, char *const *words)
+static void append_list(GString *out, const char *indent, const char *key, char *const *words)
 {
-    g_string_append_printf(out, "    %s: [", key);
+    g_string_append_printf(out, "%s" INDENT "%s: [", indent, key);
     for (char *const *word = words; *word; word++)
         append_word(g_string_append(out, word == words ? "" : ", "), *word);
     g_string_append(out, "]\n");
 }
 
-char *starter_file(const char *rules, const struct starter_command *command)
+void starter_append_command(GString *out, const char *indent, const struct starter_command *command)
+{
+    g_string_append_printf(out, "%s%s:\n", indent, command->id);
+    append_list(out, indent, "run", command->run);
+    if (*command->env)
+        append_list(out, indent, "env", command->env);
+    if (!*command->secrets)
+        return;
+    g_string_append_printf(
+        out,
+        "%s" INDENT "# Their values are kept out of this file. Set each in the environment of\n"
+        "%s" INDENT
+        "# `callcost check`, or with --env NAME=VALUE. In `run`, {{NAME}} stands for one.\n",
+        indent, indent);
+    append_list(out, indent, "secrets", command->secrets);
+}
+
+char *starter_file(const GPtrArray *starters, const struct starter_command *command)
 {
     GString *out = g_string_new(introduction);
     if (command) {
-        g_string_append_printf(out, "%sprobes:\n  %s:\n", about_commands, command->id);
-        append_list(out, "run", command->run);
-        if (*command->env)
-            append_list(out, "env", command->env);
-        if (*command->secrets) {
-            g_string_append(out, about_secrets);
-            append_list(out, "secrets", command->secrets);
-        }
+        g_string_append_printf(out, "%sprobes:\n", about_commands);
+        starter_append_command(out, INDENT, command);
         g_string_append_c(out, '\n');
     }
+    g_autofree char *rules = starter_rules(starters);
     return g_string_free(g_string_append(out, rules), FALSE);
 }

@@ -1,4 +1,5 @@
 #include "measure/command.h"
+#include "machine/privacy.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -6,7 +7,9 @@
 #include "measure/ratios.h"
 #include "measure/tracing.h"
 #include "report/rows.h"
+#include "report/runs.h"
 #include "report/stats.h"
+#include "report/steady.h"
 
 #include <math.h>
 #include <signal.h>
@@ -45,11 +48,12 @@ static double childrens_cpu_ns(void)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
 }
 
-/* A contender while it is measured. */
+/* A command, or the same under a condition, while it is measured. */
 struct lane {
     struct result *result;
     struct command_launch launch;
     GArray *wall, *cpu; /* double: one for each timed run */
+    /* What its time is held against in place of the plain one, where that works; or NULL. */
     const struct lane *stand_in;
 };
 
@@ -115,6 +119,12 @@ static bool give_up(const struct race *race, struct lane *lane, GError *problem,
     return true;
 }
 
+static void empty(int output)
+{
+    if (ftruncate(output, 0) == 0)
+        lseek(output, 0, SEEK_SET);
+}
+
 /* Whichever came first would fill the caches of the others. A fault shows in the next run. */
 static void warm_up(struct race *race)
 {
@@ -123,8 +133,7 @@ static void warm_up(struct race *race)
         struct lane *lane = &race->lanes[i];
         if (is_running(lane) && launch_command(&lane->launch, &end, NULL))
             note_end(race, &end);
-        if (ftruncate(lane->launch.output, 0) == 0)
-            lseek(lane->launch.output, 0, SEEK_SET);
+        empty(lane->launch.output);
     }
 }
 
@@ -146,6 +155,7 @@ static bool count_run(struct race *race, struct lane *lane, struct report *repor
         result->command->signal = WTERMSIG(end.status);
     else
         result->command->exit_status = WEXITSTATUS(end.status);
+    runs_derive(result);
     judge_end(race, lane, "the command", &end);
     for (guint i = first_part; row_is_stopped(result) && i < report->results->len; i++) {
         struct result *part = report->results->pdata[i];
@@ -246,6 +256,84 @@ static size_t *shuffled(size_t count)
     return order;
 }
 
+/* Returns why the run can't be used, or NULL. The caller frees it. */
+static char *count_again(struct race *race, const struct lane *lane, int output)
+{
+    struct command_plan plan = *race->plan;
+    plan.per = NULL;
+    struct command_launch launch = lane->launch;
+    launch.output = output;
+    empty(output);
+    struct report *aside = report_new();
+    struct result *run = report_add_result(aside, lane->result->id, lane->result->call, NO_CPU);
+    run->command = command_facts_new();
+    struct command_end end = {0};
+    g_autoptr(GError) error = NULL;
+    if (trace_command(&plan, launch, aside, run, &end, &error))
+        judge_end(race, &(struct lane){.result = run, .launch = launch},
+                  "a further run of the command", &end);
+    char *why = g_strdup(error ? error->message : run->reason);
+    if (!why)
+        runs_add(lane->result->command->runs, run, steady_evidence(run));
+    report_free(aside);
+    return why;
+}
+
+/* What is left is the first run of each. */
+static void break_off(struct race *race, struct result *row, const char *why, bool was_needed)
+{
+    for (size_t i = 0; i < race->count; i++) {
+        struct result *result = race->lanes[i].result;
+        g_clear_pointer(&result->command->runs, runs_free);
+        runs_derive(result);
+    }
+    if (was_needed) {
+        row->status = STATUS_FAILED; /* and keeps its counts */
+        row->reason = g_strdup(why);
+        return;
+    }
+    warnings_add(race->lanes->result->warnings, RUNS_BROKE_OFF, why,
+                 "to see which of its counts vary, make the command one that can run again");
+}
+
+static bool wants_run(const struct race *race, const struct report *report, unsigned runs)
+{
+    const struct command_plan *plan = race->plan;
+    const struct result *plain = race->lanes->result;
+    if (runs == MOST_RUNS || race->is_interrupted || !is_running(race->lanes) || !plain->syscalls)
+        return false;
+    return runs < plan->runs || (plan->wants_runs && plan->wants_runs(report, plain, plan->rules));
+}
+
+static void announce_run(const struct race *race, unsigned runs)
+{
+    const struct command_plan *plan = race->plan;
+    g_autofree char *doing = g_strdup_printf("%s, run %u", race->lanes->result->id, runs + 1);
+    if (plan->attached && plan->notify && runs == 1)
+        plan->notify("running it again, without showing its output, to see which counts vary");
+    else if (!plan->attached && plan->progress)
+        plan->progress(doing, NAN);
+}
+
+static bool repeat_counts(struct race *race, const struct report *report, GError **error)
+{
+    int output = -1;
+    g_autofree char *why = NULL;
+    for (unsigned runs = 1; !why && wants_run(race, report, runs); runs++) {
+        if (output < 0 && (output = process_scratch_file("output", error)) < 0)
+            return false;
+        announce_run(race, runs);
+        g_autofree size_t *order = shuffled(race->count);
+        for (size_t i = 0; !why && i < race->count; i++) {
+            struct lane *lane = &race->lanes[order[i]];
+            if (is_running(lane) && (why = count_again(race, lane, output)))
+                break_off(race, lane->result, why, runs < race->plan->runs);
+        }
+    }
+    close_fd(&output);
+    return true;
+}
+
 static bool run_race(struct race *race, struct report *report, GError **error)
 {
     if (!race->plan->no_count && !launch_can_trace(error))
@@ -258,6 +346,8 @@ static bool run_race(struct race *race, struct report *report, GError **error)
         if (is_running(lane) && !count_run(race, lane, report, error))
             return false;
     }
+    if (!repeat_counts(race, report, error))
+        return false;
     for (unsigned round = 0; wants_round(race, round); round++) {
         g_autofree size_t *order = shuffled(race->count);
         for (size_t i = 0; i < race->count && !race->is_interrupted; i++) {
@@ -271,41 +361,63 @@ static bool run_race(struct race *race, struct report *report, GError **error)
     return true;
 }
 
-bool measure_commands(const struct command_plan *plan, struct contender *contenders, size_t count,
+struct result *command_add_result(const struct probe *probe, struct report *report)
+{
+    struct result *result = probe_add_result(probe, report, NO_CPU);
+    result->command = command_facts_new();
+    if (probe->env && *probe->env)
+        result->env = privacy_public_env(probe->env);
+    return result;
+}
+
+static char **variables_of(const struct command_plan *plan, const struct probe *probe)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char *const *each = plan->env; each && *each; each++)
+        g_strv_builder_add(builder, *each);
+    for (char **each = probe->env; each && *each; each++)
+        g_strv_builder_add(builder, *each);
+    return g_strv_builder_end(builder);
+}
+
+bool measure_commands(const struct command_plan *plan, const GPtrArray *probes,
                       struct report *report, GError **error)
 {
+    size_t count = probes->len;
     g_autofree struct lane *lanes = g_new(struct lane, count);
     struct race race = {.plan = plan, .lanes = lanes, .count = count};
-    bool shares_input = plan->attached && (count > 1 || plan->rounds > 0);
+    bool shares_input = plan->attached && (count > 1 || plan->rounds > 0 || plan->wants_runs);
     struct replay *input = shares_input ? replay_new(error) : NULL;
     if (shares_input && !input)
         return false;
     guint before = report->results->len;
     bool measured = true;
+    const struct lane *copy = NULL;
     for (size_t i = 0; i < count; i++) {
-        struct contender *contender = &contenders[i];
-        const struct probe *probe = contender->probe;
+        const struct probe *probe = probes->pdata[i];
         int output = plan->attached || !measured ? -1 : process_scratch_file("output", error);
         measured = plan->attached || output >= 0;
-        contender->result = probe_add_result(probe, report, NO_CPU);
-        contender->result->command = command_facts_new();
+        struct result *result = command_add_result(probe, report);
         if (probe->status != STATUS_OK)
-            result_give_up(contender->result, probe->status, probe->reason);
+            result_give_up(result, probe->status, probe->reason);
         lanes[i] =
-            (struct lane){contender->result,
+            (struct lane){result,
                           {.argv = probe->run,
-                           .env = contender->env,
+                           .env = variables_of(plan, probe),
                            .folder = probe->project,
                            .fence = probe->condition.fence,
                            .output = output,
                            .input = input},
                           g_array_new(FALSE, FALSE, sizeof(double)),
                           g_array_new(FALSE, FALSE, sizeof(double)),
-                          contender->stand_in ? &lanes[contender->stand_in - contenders] : NULL};
+                          probe->condition.revision && !probe->condition.is_baseline ? copy : NULL};
+        if (probe->condition.is_baseline)
+            copy = &lanes[i];
     }
     measured = measured && run_race(&race, report, error);
     for (size_t i = 0; i < count; i++) {
         close_fd(&lanes[i].launch.output);
+        g_strfreev((char **)lanes[i].launch.env);
         g_array_unref(lanes[i].wall);
         g_array_unref(lanes[i].cpu);
     }

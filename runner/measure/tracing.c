@@ -97,6 +97,7 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
                               .paths = tracing->unwinder ? event_read_paths : NULL,
                               .data = tracing->unwinder,
                               .names_paths = event_names_paths,
+                              .is_on_stream = event_is_on_stream,
                               .folder = thread_folder,
                               .program = thread_program};
     ledger_init(&tracing->ledger, lookups, NULL);

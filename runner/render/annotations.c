@@ -51,8 +51,7 @@ static void annotate_findings(GString *out, const struct check *check,
             continue;
         g_autofree char *words = finding_words(finding);
         g_autofree char *file = finding->file ? locate(finding->file) : NULL;
-        annotate(out, finding->outcome == OUTCOME_UNSTEADY ? "warning" : "error", finding->probe,
-                 words, file, finding->line);
+        annotate(out, "error", finding->probe, words, file, finding->line);
     }
 }
 
@@ -63,6 +62,8 @@ static void annotate_comparison(GString *out, const struct comparison *compariso
         const struct probe_changes *changed = probes->pdata[i];
         if (changed->fails)
             annotate(out, "error", changed->probe, changed->words->str, NULL, 0);
+        else if (changed->is_untold)
+            annotate(out, "error", changed->probe, changed->gap, NULL, 0);
         else if (changed->gap && changed->pair->after->status == STATUS_FAILED)
             annotate(out, "warning", changed->probe, changed->gap, NULL, 0);
     }

@@ -73,6 +73,12 @@ static char *uncounted_words(const struct result *result, const char *label)
     return g_strjoin(": ", words, result_why_unknown(result, "syscalls"), NULL);
 }
 
+static char *lost_words(const struct result *result, const char *part, const char *label)
+{
+    g_autofree char *words = g_strdup_printf("%s lacks what the gate would judge", label);
+    return g_strjoin(": ", words, result_why_unknown(result, part), NULL);
+}
+
 static char *gap_of(const struct comparison *comparison, const struct result *before,
                     const struct result *after)
 {
@@ -107,6 +113,12 @@ static void add_probes(const struct listing *listing, const struct comparison *c
                        ? gap_of(comparison, pair->before, pair->after)
                        : NULL,
         };
+        const char *lost = pair->before && pair->after && pair_is_comparable(pair)
+                               ? pair_lost_part(pair, !isnan(comparison->max_slowdown))
+                               : NULL;
+        changed->is_untold = lost != NULL;
+        if (lost && !changed->gap)
+            changed->gap = lost_words(pair->after, lost, comparison->after_label);
         g_ptr_array_add(listing->probes, changed);
         g_hash_table_insert(listing->by_probe, changed->probe, changed);
     }

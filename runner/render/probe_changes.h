@@ -10,6 +10,7 @@ struct probe_changes {
     const struct row_pair *pair;
     char *probe;
     GString *words; /* a line for each change and time; empty when there is neither */
+    bool is_untold; /* that gap makes the exit status 3 */
     bool fails;
     char *gap; /* why the gate had nothing, or no count, to judge; or NULL */
 };

@@ -2,7 +2,7 @@
 
 #include "base/cpulist.h"
 #include "base/tables.h"
-#include "gate/finding.h"
+#include "gate/culprits.h"
 #include "render/site_words.h"
 #include "render/text.h"
 #include "report/counts.h"

@@ -1,6 +1,7 @@
 #include "report/command.h"
 
 #include "report/json_values.h"
+#include "report/runs.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 struct command_facts *command_facts_new(void)
 {
     struct command_facts *facts = g_new(struct command_facts, 1);
-    *facts = (struct command_facts){NAN, NAN, 0, NAN, NAN, NAN, {0}, NULL};
+    *facts = (struct command_facts){NAN, NAN, 0, NAN, NAN, NAN, {0}, NULL, NULL};
     return facts;
 }
 
@@ -16,6 +17,7 @@ void command_facts_free(struct command_facts *facts)
 {
     tally_clear(&facts->programs);
     g_free(facts->part_of);
+    runs_free(facts->runs);
     g_free(facts);
 }
 
@@ -54,6 +56,8 @@ json_t *command_facts_json(const struct command_facts *facts)
     put_member(object, "entry_ns", number_json(facts->entry_ns, TIME_DIGITS));
     put_member(object, "programs", tally_json(&facts->programs));
     put_member(object, "part_of", text_json(facts->part_of));
+    if (facts->runs && facts->runs->count > 1)
+        put_member(object, "runs", runs_json(facts->runs));
     return object;
 }
 
@@ -88,6 +92,7 @@ struct command_facts *read_command_facts(const struct cursor *at)
     facts->entry_ns = cursor_number(MEMBER(at, "entry_ns"), OPTIONAL);
     cursor_tally(MEMBER(at, "programs"), OPTIONAL, NULL, &facts->programs);
     facts->part_of = g_strdup(cursor_text(MEMBER(at, "part_of"), OPTIONAL));
+    facts->runs = read_runs(MEMBER(at, "runs"));
     return facts;
 }
 

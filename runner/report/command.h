@@ -13,6 +13,7 @@ struct command_facts {
     double entry_ns;       /* what it costs here to enter the kernel and come back */
     struct tally programs; /* system calls by program */
     char *part_of;         /* in the row of one function (--per), the command's id; or NULL */
+    struct runs *runs;     /* see runs.h; NULL without counts, and in JSON where it ran once */
 };
 
 /* System calls that the program could do without. */

@@ -6,6 +6,7 @@
 #include "report/json_sites.h"
 #include "report/metric.h"
 #include "report/rows.h"
+#include "report/runs.h"
 #include "report/steady.h"
 
 #include <string.h>
@@ -282,6 +283,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     result->returned = g_strdup(cursor_text(MEMBER(at, "returned"), OPTIONAL));
     read_env(MEMBER(at, "env"), &result->env);
     steady_derive(result);
+    runs_derive(result);
     return result;
 }
 

@@ -1,6 +1,8 @@
 #include "report/metric.h"
 
 #include "report/json_values.h"
+#include "report/runs.h"
+#include "report/steady.h"
 
 #include <math.h>
 
@@ -38,6 +40,23 @@ static struct reading read_steady(const struct result *result)
     return names && names->count ? (struct reading){tally_total(names), names, NULL} : absent;
 }
 
+static struct reading read_repeatable(const struct result *result)
+{
+    const struct runs *runs = result->syscalls && result->command ? result->command->runs : NULL;
+    if (!runs || !(steady_evidence(result) & HAS_STACKS))
+        return absent;
+    return (struct reading){tally_total(&runs->repeatable), &runs->repeatable, NULL};
+}
+
+static struct reading read_repeatable_steady(const struct result *result)
+{
+    if (isnan(read_repeatable(result).value))
+        return absent;
+    const struct tally *names = &result->command->runs->repeatable_steady;
+    return (struct reading){tally_total(names), names, NULL};
+}
+
+#define NO_RUNS "only a command has a repeatable part, and only where it was traced with stacks"
 #define NOT_COUNTED "system calls were not counted"
 #define COUNTED(name, column, uses, lacking, read)                                                 \
     {                                                                                              \
@@ -62,6 +81,10 @@ const struct metric metrics[] = {
     {"steady", "steady_per_call", METRIC_HAS_RULES,
      "only a command has a steady part, and only where it was traced with stacks", read_steady, 0,
      COUNT_DIGITS},
+    {"repeatable", NULL, METRIC_HAS_RULES | METRIC_OF_RUNS, NO_RUNS, read_repeatable, 0,
+     COUNT_DIGITS},
+    {"repeatable_steady", NULL, METRIC_HAS_RULES | METRIC_OF_RUNS, NO_RUNS, read_repeatable_steady,
+     0, COUNT_DIGITS},
     DETAIL(ticks, 0, TIME_DIGITS),
     DETAIL(user_ns, 0, TIME_DIGITS),
     DETAIL(sys_ns, 0, TIME_DIGITS),
@@ -148,6 +171,22 @@ struct count metric_count(const struct metric *metric, const struct result *resu
         struct count part = metric_count_of(metric, result, entry->name, entry->amount);
         sum.variation = MAX(sum.variation, part.variation);
         sum.most += isinf(part.most) ? 0 : part.most - part.value;
+    }
+    return sum;
+}
+
+struct count metric_even_part(const struct metric *metric, const struct result *result,
+                              const char *name)
+{
+    struct count sum = metric_count_of(metric, result, "", 0);
+    const struct tally *names = metric_read(metric, result).by_name;
+    for (size_t i = 0; names && i < names->count; i++) {
+        const struct tally_entry *entry = &names->entries[i];
+        struct count part = metric_count_of(metric, result, entry->name, entry->amount);
+        if (count_is_unsteady(part) || (name && !g_str_equal(name, entry->name)))
+            continue;
+        sum.variation = MAX(sum.variation, part.variation);
+        sum.most = sum.value += part.value;
     }
     return sum;
 }

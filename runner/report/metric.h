@@ -15,6 +15,7 @@ enum metric_use {
     METRIC_OF_HEAP = 1 << 5,
     METRIC_ACCOUNTS = METRIC_OF_THREAD | METRIC_OF_HEAP,
     METRIC_IS_LATER = 1 << 6, /* an early detail lacks it */
+    METRIC_OF_RUNS = 1 << 7,  /* further runs of a command may lower it */
 };
 
 /* A figure with its parts. `by_name` and `varies` may be NULL. */
@@ -26,7 +27,7 @@ struct reading {
 
 struct metric {
     const char *name;   /* in rules and comparisons, and under `unknown` and `detail` */
-    const char *column; /* in CSV */
+    const char *column; /* in CSV; or NULL */
     unsigned uses;
     const char *lacking; /* why a row lacks it, where the row doesn't say */
     struct reading (*read)(const struct result *result); /* NULL for one of --detail */
@@ -34,7 +35,15 @@ struct metric {
     int digits;
 };
 
-enum metric_index { METRIC_SYSCALLS, METRIC_TOTAL, METRIC_FIRST_CALL, METRIC_VDSO, METRIC_STEADY };
+enum metric_index {
+    METRIC_SYSCALLS,
+    METRIC_TOTAL,
+    METRIC_FIRST_CALL,
+    METRIC_VDSO,
+    METRIC_STEADY,
+    METRIC_REPEATABLE,
+    METRIC_REPEATABLE_STEADY
+};
 
 /* It ends with a NULL name. */
 extern const struct metric metrics[];
@@ -50,6 +59,10 @@ struct count metric_count(const struct metric *metric, const struct result *resu
 /* Likewise where that system call's amount is at hand. */
 struct count metric_count_of(const struct metric *metric, const struct result *result,
                              const char *name, double amount);
+
+/* The part of that count which is even, so that no run has less. */
+struct count metric_even_part(const struct metric *metric, const struct result *result,
+                              const char *name);
 
 const char *metric_why_unknown(const struct metric *metric, const struct result *result);
 

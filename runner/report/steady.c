@@ -29,6 +29,12 @@ bool name_can_be_steady(const char *interned, unsigned evidence)
     }
 }
 
+bool name_follows_machine(const char *name)
+{
+    const struct sysent *row = sysent_of(name);
+    return row->traits & SYSCALL_PACED && row->kind != SYSCALL_SLEEPS;
+}
+
 unsigned steady_evidence(const struct result *result)
 {
     unsigned evidence = result->command->threads == 1 ? RAN_ALONE : 0;
@@ -45,7 +51,7 @@ double site_steady(const struct site *site, unsigned evidence)
     return evidence & HAS_STACKS ? fmax(site->per_call - site->unsteady, 0) : site->per_call;
 }
 
-struct tally steady_counts(const struct result *result, unsigned evidence)
+static struct tally steady_counts(const struct result *result, unsigned evidence)
 {
     g_autoptr(GHashTable) left_out = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; result->sites && i < result->sites->len; i++) {

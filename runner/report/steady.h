@@ -14,8 +14,6 @@ enum evidence {
 
 /* For the row of a command that was counted. */
 unsigned steady_evidence(const struct result *result);
-/* By name. Clear it afterwards. */
-struct tally steady_counts(const struct result *result, unsigned evidence);
 /* Sets `syscalls.steady` of any row that can have it. */
 void steady_derive(struct result *result);
 
@@ -26,5 +24,8 @@ double site_steady(const struct site *site, unsigned evidence);
 enum purpose { FOR_THE_PROGRAM, FOR_WAITING_OR_MEMORY, FOR_THREADS, FOR_TAKING, FOR_GIVING };
 enum purpose purpose_of(const char *interned);
 bool name_can_be_steady(const char *interned, unsigned evidence);
+/* Whether the machine has a say in how often it comes, whatever the code: as in a wait or the
+ * heap's growth, and not in a sleep. */
+bool name_follows_machine(const char *name);
 
 #endif

@@ -56,10 +56,10 @@ static char *find_program(const struct command_launch *launch, char **env)
     return NULL;
 }
 
-static bool redirect(int output)
+static bool redirect(int output, bool keeps_input)
 {
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+    return (keeps_input || dup2(nothing, STDIN_FILENO) >= 0) && dup2(output, STDOUT_FILENO) >= 0 &&
            dup2(output, STDERR_FILENO) >= 0;
 }
 
@@ -69,8 +69,8 @@ static _Noreturn void become(const struct command_launch *launch, const char *pr
     descendants_bind_to_parent(); /* to kill callcost is to kill the command */
     cleanup_restore_signals();
     if (dup2(running->input, STDIN_FILENO) >= 0 &&
-        (launch->output < 0 || redirect(launch->output)) && fence_enter(launch->fence) &&
-        (!launch->folder || chdir(launch->folder) == 0)) {
+        (launch->output < 0 || redirect(launch->output, launch->input != NULL)) &&
+        fence_enter(launch->fence) && (!launch->folder || chdir(launch->folder) == 0)) {
         if (running->observer)
             observer_before_exec(running->observer);
         execve(program, launch->argv, env);

@@ -13,7 +13,7 @@ struct command_launch {
     const char *folder;        /* to run it in; or NULL */
     const struct fence *fence; /* to run it within; or NULL */
     /* -1 leaves it the standard descriptors. Any other takes its output and its errors, and then
-     * its input is empty. */
+     * its input is empty unless `input` gives one. */
     int output;
     struct replay *input; /* in place of standard input; or NULL */
     /* With one, it is traced. It also hears callcost's own last steps before the first execve. */

@@ -7,6 +7,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
+#ifdef CALLCOST_LINUX
+#include <sys/sysmacros.h>
+#endif
 
 /* In steps, since most paths are short and some ways to read are slow. */
 static char *read_string(pid_t thread, uint64_t address, bool *is_refused)
@@ -62,6 +66,34 @@ bool event_read_paths(const struct event *entry, GPtrArray *paths)
             g_free(path);
     }
     return !is_refused;
+}
+
+static bool is_stream(const struct stat *file)
+{
+#ifdef CALLCOST_LINUX
+    enum { MEMORY_DEVICES = 1 }; /* /dev/null, /dev/zero, /dev/urandom */
+    if (S_ISCHR(file->st_mode))
+        return major(file->st_rdev) != MEMORY_DEVICES;
+#endif
+    return S_ISFIFO(file->st_mode);
+}
+
+bool event_is_on_stream(const struct event *entry, const char *path)
+{
+    const char *kinds = sysent_of(entry->name)->arguments;
+    for (size_t i = 0; kinds && kinds[i]; i++) {
+        if (kinds[i] != 'd')
+            continue;
+        char link[64];
+        g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)entry->thread,
+                   (int)entry->arguments[i]);
+        struct stat file;
+        g_autofree char *behind =
+            stat(link, &file) == 0 && is_stream(&file) ? g_file_read_link(link, NULL) : NULL;
+        if (g_strcmp0(behind, path) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool event_names_paths(const struct event *entry)

@@ -14,4 +14,8 @@ bool event_read_paths(const struct event *entry, GPtrArray *paths);
 /* Whether those are paths that the program gave. A descriptor may be no file: "pipe", "socket". */
 bool event_names_paths(const struct event *entry);
 
+/* Whether the entry's descriptor with that path is one of a FIFO, or of a device such as a
+ * terminal: a read takes what has come so far. */
+bool event_is_on_stream(const struct event *entry, const char *path);
+
 #endif

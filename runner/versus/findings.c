@@ -1,6 +1,8 @@
 #include "versus/findings.h"
 
+#include "compare/command_counts.h"
 #include "compare/versus.h"
+#include "gate/repeatable.h"
 #include "render/site_words.h"
 #include "report/nearest.h"
 #include "report/rows.h"
@@ -40,7 +42,7 @@ static void add_rise(const struct gate *gate, const struct change *change)
                                   : NULL;
     g_autofree char *where = site ? site_in_brief(site) : NULL;
     struct finding *finding =
-        add(gate, OUTCOME_FAILED,
+        add(gate, change->fails ? OUTCOME_FAILED : OUTCOME_UNSTEADY,
             g_strdup_printf("%s <= %s", change->field, contrast->row->versus->condition),
             g_strdup(change->after),
             g_strdup_printf("%s at %s%s%s", change->before, contrast->revision, where ? "; " : "",
@@ -69,18 +71,34 @@ static char *gap_in(const struct contrast *contrast, const char *part)
     return NULL;
 }
 
+/* One run of each can't tell whether a count that isn't steady rose by chance. */
+static char *unexplained_rise(const struct contrast *contrast)
+{
+    const struct warning *broke_off = warnings_find(contrast->plain->warnings, RUNS_BROKE_OFF);
+    for (guint i = 0; broke_off && i < contrast->noise->len; i++) {
+        const struct change *change = contrast->noise->pdata[i];
+        if (change->after_value > change->before_value)
+            return g_strdup_printf("%s went from %s to %s, and %s", change->field, change->before,
+                                   change->after, broke_off->message);
+    }
+    return NULL;
+}
+
 static void judge_counts(const struct gate *gate)
 {
     const struct contrast *contrast = gate->contrast;
     guint before = gate->check->findings->len;
-    for (guint i = 0; i < contrast->changes->len; i++)
-        if (((const struct change *)contrast->changes->pdata[i])->fails)
-            add_rise(gate, contrast->changes->pdata[i]);
+    for (guint i = 0; i < contrast->changes->len; i++) {
+        const struct change *change = contrast->changes->pdata[i];
+        if (change->fails || change->is_untold)
+            add_rise(gate, change);
+    }
     if (gate->check->findings->len > before)
         return;
     char *rule = g_strdup_printf("counts <= %s", contrast->row->versus->condition);
     char *gap = gap_in(contrast, "syscalls");
     gap = gap ? gap : contrast_blind_spot(contrast);
+    gap = gap ? gap : unexplained_rise(contrast);
     if (contrast->row->versus->is_new) {
         add(gate, OUTCOME_PASSED, rule, g_strdup("new"),
             g_strdup_printf("%s can't run it", contrast->revision));
@@ -88,7 +106,8 @@ static void judge_counts(const struct gate *gate)
     } else if (gap) {
         add(gate, OUTCOME_UNKNOWN, rule, NULL, gap);
     } else {
-        add(gate, OUTCOME_PASSED, rule, g_strdup(contrast->changes->len ? "no rise" : "the same"),
+        add(gate, OUTCOME_PASSED, rule,
+            g_strdup(contrast->changes->len + contrast->noise->len ? "no rise" : "the same"),
             contrast_is_of_copies(contrast) ? g_strdup("from one copy to the other") : NULL);
     }
 }
@@ -111,6 +130,22 @@ static void judge_time(const struct gate *gate, double max_slowdown)
         g_strdup(figure_change(time->median).text),
         g_strdup_printf("%s .. %s", figure_change(time->low).text, figure_change(time->high).text))
         ->value = 100 * (time->median - 1);
+}
+
+bool verdict_wants_runs(const struct report *report, const struct result *plain,
+                        const GPtrArray *rules)
+{
+    bool wants = rules_want_runs(rules, plain);
+    g_autoptr(GPtrArray) contrasts = contrasts_with(report, plain);
+    for (guint i = 0; !wants && i < contrasts->len; i++) {
+        const struct contrast *contrast = contrasts->pdata[i];
+        /* The copy of the working tree stays in the report only where it differs from that. */
+        bool of_plain = contrast->revision && !contrast_is_of_copies(contrast);
+        const struct result *after = of_plain ? plain : contrast->after;
+        wants = row_is_measured(contrast->before) && row_is_measured(after) &&
+                movements_want_runs(contrast->before, after);
+    }
+    return wants;
 }
 
 void versus_add_findings(struct check *check, const struct report *report, double max_slowdown)

@@ -66,7 +66,7 @@ TEST(a_bad_rule_names_its_cause)
         {"syscalls = 1", "unknown operator '='"},
         {"syscalls =< 1", "unknown operator '=<'"},
         {"syscalls. == 1", "not the name of a system call"},
-        {"path.x == user", "only syscalls, total, steady and first_call"},
+        {"path.x == user", "only syscalls, total, steady, repeatable and first_call"},
         {"syscalls == 1/0", "divides by zero"},
         {"syscalls == 1/", "takes a number"},
         {"syscalls == 1/2/3", "takes a number"},
@@ -136,15 +136,28 @@ TEST(fractions_are_estimates_and_whole_counts_are_not)
     report_free(report);
 }
 
-TEST(an_unsteady_rate_is_shown_and_not_gated)
+TEST(a_rule_that_an_unsteady_rate_misses_never_passes)
 {
     struct report *report = report_of_one("read", 1.0 / 64);
     made_unsteady(row_at(report, 0));
     assert_string_equal(verdict(report, "syscalls <= 1/4096"), "unsteady 1/64 (1/64 read)");
-    assert_int_equal(status(report, "syscalls <= 1/4096"), EXIT_DONE);
+    assert_int_equal(status(report, "syscalls <= 1/4096"), EXIT_FAULT);
     assert_int_equal(status(report, "syscalls == 0"), EXIT_GATE);
     with_count(row_at(report, 0), "getpid", 1);
     assert_int_equal(status(report, "syscalls <= 1/4096"), EXIT_GATE);
+    report_free(report);
+}
+
+TEST(even_names_break_a_rule_beside_one_that_races)
+{
+    struct report *report = report_of_one("getpid", 1);
+    struct result *row = with_count(row_at(report, 0), "futex", 0.03);
+    variations_add(&row->syscalls->varies, (struct varying){"futex", BY_RACE, 0.05});
+    assert_int_equal(status(report, "syscalls == 1"), EXIT_FAULT);
+    with_count(row, "fsync", 0.01);
+    assert_int_equal(status(report, "syscalls == 1"), EXIT_GATE);
+    assert_int_equal(status(report, "syscalls <= 1"), EXIT_GATE);
+    assert_int_equal(status(report, "syscalls <= 2"), EXIT_DONE);
     report_free(report);
 }
 
@@ -287,7 +300,8 @@ int main(void)
         cmocka_unit_test(each_operator_holds_below_at_and_above_its_value),
         cmocka_unit_test(a_count_is_shown_with_its_names),
         cmocka_unit_test(fractions_are_estimates_and_whole_counts_are_not),
-        cmocka_unit_test(an_unsteady_rate_is_shown_and_not_gated),
+        cmocka_unit_test(a_rule_that_an_unsteady_rate_misses_never_passes),
+        cmocka_unit_test(even_names_break_a_rule_beside_one_that_races),
         cmocka_unit_test(a_race_does_not_meet_a_rule_by_the_most_that_it_made),
         cmocka_unit_test(an_irregular_count_breaks_a_fraction_only_beyond_chance),
         cmocka_unit_test(a_ratio_fails_only_when_its_whole_interval_does),

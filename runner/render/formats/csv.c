@@ -24,7 +24,7 @@
 static bool comes_last(const struct metric *metric)
 {
     g_autofree char *column = g_strconcat(",", metric->column, ",", NULL);
-    return !strstr(RESULT_COLUMNS, column);
+    return metric->column && !strstr(RESULT_COLUMNS, column);
 }
 
 static void put_result_columns(GString *out, const char *more)

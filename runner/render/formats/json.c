@@ -116,11 +116,12 @@ static json_t *source_json(const char *label, const struct report *report)
 static json_t *comparison_json(const struct comparison *comparison)
 {
     // clang-format off
-    return json_pack("{ss si sb si si so so so so so so so so so}",
+    return json_pack("{ss si sb si si si so so so so so so so so so}",
                      "format", "callcost-comparison",
                      "version", VERSION,
-                     "passed", comparison->failures == 0,
+                     "passed", comparison_status(comparison) == EXIT_DONE,
                      "failures", (int)comparison->failures,
+                     "unknown", (int)comparison->untold,
                      "probes", (int)comparison->probes,
                      "before", source_json(comparison->before_label, comparison->before),
                      "after", source_json(comparison->after_label, comparison->after),

@@ -116,7 +116,7 @@ static void append_results(GString *out, const struct report *report, const char
 static void append_findings(GString *out, const struct check *check, const char *label)
 {
     static const enum ending endings[] = {[OUTCOME_PASSED] = PASSES,
-                                          [OUTCOME_UNSTEADY] = SKIPS,
+                                          [OUTCOME_UNSTEADY] = ERRS,
                                           [OUTCOME_FAILED] = FAILS,
                                           [OUTCOME_UNKNOWN] = ERRS};
     struct suite suite = suite_new("rules", label);
@@ -144,7 +144,10 @@ static void add_story(struct suite *suite, const struct probe_changes *changed)
         g_string_printf(words, "not compared: %s", changed->gap);
     if (changed->words->len > 0)
         append_item(words, "\n", "%s", changed->words->str);
-    enum ending ending = changed->fails ? FAILS : skips ? SKIPS : PASSES;
+    enum ending ending = changed->fails       ? FAILS
+                         : changed->is_untold ? ERRS
+                         : skips              ? SKIPS
+                                              : PASSES;
     add_plain_test(suite, changed->probe, ending, words->len ? words->str : "no change");
 }
 

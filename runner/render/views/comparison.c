@@ -65,7 +65,7 @@ static void add_changes(struct article *article, const struct comparison *compar
         bool partial = warnings_find(comparison->warnings, "counts-not-compared") ||
                        warnings_find(comparison->warnings, "paths-not-compared");
         add_paragraph(article, TONE_PLAIN, "No %scount, path or cache verdict %schanged.",
-                      noise ? "steady " : "", partial ? "that both reports have " : "");
+                      noise ? "gated " : "", partial ? "that both reports have " : "");
         return;
     }
     add_heading(article, "Counts, paths and caching");
@@ -216,6 +216,11 @@ static void add_outcome(struct article *article, const struct comparison *compar
     if (failures > 0)
         add_paragraph(article, TONE_BAD, "%u change%s failed the gate; %u probe%s compared.",
                       failures, plural(failures), comparison->probes, plural(comparison->probes));
+    else if (comparison->untold > 0)
+        add_paragraph(
+            article, TONE_BAD,
+            "The gate can't tell: a report lacks what it would judge for %u of %u probe%s.",
+            comparison->untold, comparison->probes, plural(comparison->probes));
     else
         add_paragraph(article, TONE_GOOD, "The gate passed; %u probe%s compared.",
                       comparison->probes, plural(comparison->probes));
@@ -226,8 +231,10 @@ static void add_outcome(struct article *article, const struct comparison *compar
 void build_comparison(struct article *article, const struct view *view)
 {
     const struct comparison *comparison = view->comparison;
-    article->title = g_strdup_printf("callcost compare: %s",
-                                     comparison->failures ? "the gate failed" : "the gate passed");
+    article->title =
+        g_strdup_printf("callcost compare: %s", comparison->failures ? "the gate failed"
+                                                : comparison->untold ? "the gate can't tell"
+                                                                     : "the gate passed");
     add_paragraph(article, TONE_STRONG, "%s → %s", comparison->before_label,
                   comparison->after_label);
     add_differences(article, comparison->differences);

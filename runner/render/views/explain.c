@@ -1,5 +1,5 @@
 /* Where system calls come from: for --explain, and for a broken rule. */
-#include "gate/finding.h"
+#include "gate/culprits.h"
 #include "render/site_words.h"
 #include "render/text.h"
 #include "render/views/views.h"
@@ -190,9 +190,8 @@ void add_culprits(struct article *article, const struct check *check)
         g_autoptr(GPtrArray) sites = finding_sites(finding);
         if (sites->len == 0 || !g_hash_table_add(shown, sites->pdata[0]))
             continue;
-        add_paragraph(
-            article, TONE_PLAIN, "%s breaks %s here%s:", finding->probe, finding->rule,
-            finding->outcome == OUTCOME_UNSTEADY ? ", at an unsteady rate that is not gated" : "");
+        add_paragraph(article, TONE_PLAIN, "%s breaks %s here%s:", finding->probe, finding->rule,
+                      finding->outcome == OUTCOME_UNSTEADY ? ", at an unsteady rate" : "");
         add_sites(article, sites, SITES_OF_A_RULE, finding->result->syscalls->calls);
     }
 }

@@ -41,6 +41,28 @@ static void append_change(GString *lines, const struct change *change)
     }
 }
 
+static void add_noise(struct article *article, const struct contrast *contrast, const char *probe,
+                      const char *setting)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    guint count = contrast->noise->len;
+    for (guint i = 0; i < MIN(count, CHANGES_SHOWN); i++) {
+        const struct change *change = contrast->noise->pdata[i];
+        append_item(counts, ", ", "%s %s → %s",
+                    change->is_noise ? strchr(change->field, '.') + 1 : change->field,
+                    change->before, change->after);
+    }
+    if (count > CHANGES_SHOWN)
+        g_string_append_printf(counts, " and %u more", count - CHANGES_SHOWN);
+    if (count > 0)
+        add_paragraph(article, TONE_PLAIN, "%s differs %s%s only in %s: %s.", probe,
+                      contrast->revision ? "from " : "",
+                      contrast->revision ? contrast->revision : setting,
+                      contrast->plain->command ? "what may vary from run to run"
+                                               : "counts that are not gated",
+                      counts->str);
+}
+
 static void add_changes(struct article *article, const struct contrast *contrast, const char *probe,
                         const char *setting)
 {
@@ -50,8 +72,10 @@ static void add_changes(struct article *article, const struct contrast *contrast
     g_autofree char *blind_spot = contrast_blind_spot(contrast);
     if (blind_spot)
         add_paragraph(article, TONE_WARNING, "%s: %s.", probe, blind_spot);
-    if (count == 0)
+    if (count == 0) {
+        add_noise(article, contrast, probe, setting);
         return;
+    }
     for (int fails = 1; fails >= 0; fails--) {
         for (guint i = 0; i < count; i++) {
             const struct change *change = contrast->changes->pdata[i];
@@ -164,7 +188,7 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
         g_autofree char *blind_spot = contrast_blind_spot(contrast);
         has_unknown |= blind_spot || !contrast->row->syscalls || !contrast->plain->syscalls;
         char *condition = contrast->row->versus->condition;
-        if (contrast->changes->len > 0)
+        if (contrast->changes->len + contrast->noise->len > 0)
             return;
         if (contrast->row->syscalls && contrast->plain->syscalls &&
             conditions->len < MOST_CONDITIONS &&

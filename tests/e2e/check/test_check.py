@@ -198,8 +198,22 @@ def test_init_writes_a_file_that_passes_and_can_fail(tmp_path):
     failed = {probe for probe, outcome, _ in findings(hidden) if outcome == "failed"}
     assert failed == {"clock/c", "clock/rust"}
 
-    assert "exists" in callcost("check", "--init", "pid/c", status=2).stderr
+    assert "no probes" in callcost("check", "--init", status=2).stderr
+    assert "already" in callcost("check", "--init", "pid/c").stderr
     assert (tmp_path / "callcost.yml").read_text() == written
+
+
+def test_a_sync_in_a_pool_breaks_a_total_although_its_futex_races():
+    setup = (
+        "import os, concurrent.futures as c; pool = c.ThreadPoolExecutor(1); n = 0;"
+        "f = os.memfd_create('a')"
+    )
+    call = "n += 1; os.getppid(); n % 100 or pool.submit(os.fsync, f)"
+    rule = "--no-time", "--expect", "total == 1"
+    checked = report("eval", "python", call, "--setup", setup, *rule, *PYTHON, status=1)
+    assert [finding["outcome"] for finding in checked["check"]["findings"]] == [
+        "failed"
+    ]
 
 
 def test_init_holds_fractions_from_above(tmp_path):

@@ -7,6 +7,7 @@ import re
 
 
 import jobs
+import plants
 import pytest
 import saved
 import yaml
@@ -38,7 +39,7 @@ def own_frame(site, file):
 
 @pytest.mark.parametrize(
     "language",
-    [pytest.param(n, marks=() if n == "c" else pytest.mark.slow) for n in jobs.JOBS],
+    [pytest.param(n, marks=() if n == "c" else pytest.mark.slow) for n in plants.LINES],
 )
 def test_one_more_stat_for_each_item_is_caught_and_named(tmp_path, language):
     command = jobs.prepare(tmp_path, language)
@@ -48,7 +49,7 @@ def test_one_more_stat_for_each_item_is_caught_and_named(tmp_path, language):
     callcost("check", "-o", "moved.json", cwd=tmp_path)
     assert failures(tmp_path, "old.json", "moved.json", 0) == {}
 
-    jobs.prepare(tmp_path, language, careless=True, moved=7)
+    jobs.prepare(tmp_path, language, planted=plants.line(language, "stat"), moved=7)
     checked = callcost("check", "-o", "new.json", cwd=tmp_path, status=1).stdout
     found = failures(tmp_path, "old.json", "new.json", 1)
     (named,) = (change for field, change in found.items() if "." in field)
@@ -56,12 +57,12 @@ def test_one_more_stat_for_each_item_is_caught_and_named(tmp_path, language):
     (site,) = named["sites"]
     assert site["after"] - site["before"] == jobs.ITEMS
     assert site["paths"][0].startswith("items/")
-    file, line = jobs.JOBS[language][0], jobs.careless_line(language, moved=7)
+    file, line = jobs.JOBS[language][0], jobs.planted_line(language, moved=7)
     frame = own_frame(site, file)
     assert frame["function"].endswith("visit")
-    assert frame["line"] == line or language == "node"
+    assert frame["line"] == line
 
-    place = rf"{re.escape(file)}(:{frame['line']})? in \S*visit"
+    place = rf"{re.escape(file)}:{line} in \S*visit"
     compared = callcost("compare", "old.json", "new.json", cwd=tmp_path, status=1)
     assert re.search(rf"\b{jobs.ITEMS} .*stat.* at {place}", compared.stdout)
     likeliest = re.findall(r"comes first:\n[\s|]*(.*)", checked)
@@ -173,19 +174,50 @@ int main(int argc, char **argv) {
 
 def test_what_scheduling_and_memory_decide_is_shown_and_not_gated(tmp_path):
     compile_c(NOISY, tmp_path / "app", "-pthread", "-g")
-    few, many = (trace(tmp_path, f"{n}.json", "./app", n) for n in (1, 20))
+    few, many = (trace(tmp_path, f"{n}.json", "./app", n) for n in (1, 5))
     changes = report("compare", few, many, cwd=tmp_path)["changes"]
     risen = {c["field"] for c in changes if "not gated" in (c["note"] or "")}
     names = "mmap sched_yield write read openat close fcntl rt_sigprocmask".split()
     assert {f"syscalls.{name}" for name in names} <= risen
     shown = callcost("compare", few, many, cwd=tmp_path).stdout
-    assert re.search("Not gated in trace/command.* sched_yield 1 . 20", shown)
+    assert re.search("Not gated in trace/command.* sched_yield 1 . 5", shown)
 
-    # One file more is not hidden by 19 fewer of the kernel's.
+    # One file more is not hidden by 4 fewer of the kernel's.
     hidden = trace(tmp_path, "hidden.json", "./app", 1, "app")
     found = failures(tmp_path, many, hidden, 1)
     assert set(found) == {"steady", "steady.openat", "steady.close"}
     assert [site["paths"] for site in found["steady.openat"]["sites"]] == [["app"]]
+
+
+STREAM = """#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+    int from, to, times = atoi(argv[2]), zero = open("/dev/zero", O_RDONLY);
+    char bytes[60] = "";
+    if (*argv[1] == 'f') {
+        mkfifo("queue", 0600);
+        from = to = open("queue", O_RDWR);
+        unlink("queue");
+    } else {
+        unlockpt(from = posix_openpt(O_RDWR | O_NOCTTY));
+        to = open(ptsname(from), O_WRONLY | O_NOCTTY);
+    }
+    if (write(to, bytes, 60) != 60) return 1;
+    for (int i = 0; i < times; i++) if (read(from, bytes, 60 / times) < 0) return 1;
+    return argc > 3 && read(zero, bytes, 1) != 1;
+}"""
+
+
+@pytest.mark.parametrize("kind", ["fifo", "pty"])
+def test_reads_from_a_stream_are_not_steady_whatever_its_path(tmp_path, kind):
+    compile_c(STREAM, tmp_path / "app")
+    few, many = (trace(tmp_path, f"{n}.json", "./app", kind, n) for n in (1, 20))
+    assert failures(tmp_path, few, many, 0) == {}
+    device = trace(tmp_path, "zero.json", "./app", kind, 1, "and /dev/zero")
+    assert "syscalls.read" in failures(tmp_path, few, device, 1)
 
 
 def test_a_command_that_runs_alone_is_gated_on_more(tmp_path):
@@ -284,33 +316,6 @@ def test_a_bad_command_is_refused_with_its_line(tmp_path, probe, cause):
     assert "callcost.yml:2: " in error and cause in error
 
 
-VARYING = """#include <fcntl.h>
-#include <unistd.h>
-int main(void) {
-    int runs = open("runs", O_WRONLY | O_CREAT | O_APPEND, 0600);
-    long run = lseek(runs, 0, SEEK_END);
-    for (int i = 0; i < 10 + run % 3; i++) getppid();
-    for (int i = 0; i < (run ? 2 : 9); i++) getuid();
-    for (int i = 0; i < 4; i++) getgid();
-    return write(runs, "x", 1) != 1;
-}"""
-
-
-def test_init_gives_room_only_where_counts_varied(tmp_path):
-    compile_c(VARYING, tmp_path / "app")
-    callcost("check", "--init", "--", "./app", cwd=tmp_path)
-    assert (tmp_path / "runs").read_text() == "xxxxx"
-    text = (tmp_path / "callcost.yml").read_text()
-    rules = rules_in(text)["trace/command"]
-    budgets = [rules[f"total.{name}"] for name in ("getppid", "getuid", "getgid")]
-    assert budgets == ["<= 14", "<= 9", "<= 4"] and "total.mmap" not in rules
-    assert "seen: 10 to 12" in text and "9 in the first run, then 2" in text
-    for _ in range(3):
-        callcost("check", cwd=tmp_path)
-    (tmp_path / "runs").unlink()
-    callcost("check", cwd=tmp_path)
-
-
 def test_init_keeps_every_word_and_variable(tmp_path):
     words = [
         "",
@@ -368,7 +373,7 @@ def test_init_prints_rules_for_a_files_own_probes(tmp_path):
     assert (tmp_path / "callcost.yml").read_text() == own
     rules = rules_in(printed)
     assert rules["ask/c"]["total.getppid"] == "== 1"
-    assert rules["list/command"]["total.execve"] == "<= 1"
+    assert rules["list/command"]["repeatable.execve"] == "<= 1"
     (tmp_path / "both.yml").write_text(own + printed)
     callcost("check", "-f", "both.yml", cwd=tmp_path)
 

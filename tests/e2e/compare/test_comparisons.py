@@ -85,7 +85,7 @@ def test_live_runs_differ_in_no_count_until_the_vdso_is_hidden(tmp_path):
     assert "no_vdso" in [fact["key"] for fact in hidden["differences"]]
     failed = {change["id"] for change in hidden["changes"] if change["fails"]}
     assert failed == {"clock/c", "clock/rust"}
-    uncounted = against("uncounted", 0)
+    uncounted = against("uncounted", 3)
     assert uncounted["changes"] == []
     assert "counts-not-compared" in warning_codes(uncounted)
 
@@ -93,7 +93,8 @@ def test_live_runs_differ_in_no_count_until_the_vdso_is_hidden(tmp_path):
 def test_counts_that_one_report_lacks_are_not_called_unchanged():
     new = load()
     row(new, "pid/c").update(syscalls=None, vdso=None, path="unknown")
-    text = callcost("compare", DEFAULT, "-", input=json.dumps(new)).stdout
+    text = callcost("compare", DEFAULT, "-", input=json.dumps(new), status=3).stdout
+    assert "The gate can't tell" in text
     assert "verdict that both reports have changed" in text
     assert "verdict changed" in callcost("compare", DEFAULT, DEFAULT).stdout
 

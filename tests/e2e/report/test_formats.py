@@ -248,7 +248,8 @@ def test_a_comparison_tells_every_reader_what_it_could_not_judge(tmp_path):
     for sample in old, new:
         sample["results"][0] = samples.absent("empty/c", "f()", "failed", "SIGSEGV")
     arguments = [*views(tmp_path, old, new)["compare"], "-oa.xml", "-oa.csv"]
-    done = callcost(*arguments, cwd=tmp_path, env={**UTF8, "GITHUB_ACTIONS": "true"})
+    env = {**UTF8, "GITHUB_ACTIONS": "true"}
+    done = callcost(*arguments, cwd=tmp_path, env=env, status=3)
     blind = "system calls are unknown in new: no ptrace"
     warning = "System calls of 8 probes are unknown in new"
     mitigation = "machine.vulnerabilities.meltdown: Mitigation: PTI → Vulnerable"
@@ -256,7 +257,11 @@ def test_a_comparison_tells_every_reader_what_it_could_not_judge(tmp_path):
 
     cases = junit_cases((tmp_path / "a.xml").read_text())
     assert cases.pop("What differs around the calls") == ("system-out", mitigation)
-    assert [ending for ending, _ in cases.values()] == 10 * ["skipped"]
+    assert [ending for ending, _ in cases.values()] == [
+        "skipped",
+        *8 * ["error"],
+        "skipped",
+    ]
     assert cases["empty/c"][1] == "not compared: failed: SIGSEGV"
     assert cases["pid/c"][1].startswith(f"not compared: {blind}\ntime: 180 ns")
     assert cases["warning (counts-not-compared)"][1].startswith(warning)
@@ -267,7 +272,8 @@ def test_a_comparison_tells_every_reader_what_it_could_not_judge(tmp_path):
     assert notes["not_compared", "pid/c"] == blind
     assert notes["warnings", "counts-not-compared"].startswith(warning)
 
-    broken, warned, noticed = done.stderr.splitlines()
+    *untold, broken, warned, noticed = done.stderr.splitlines()
+    assert len(untold) == 8 and all(line.startswith("::error ") for line in untold)
     assert broken == "::warning title=callcost%3A empty/c::failed: SIGSEGV"
     assert warned.startswith("::warning ") and f"::{warning}" in warned
     assert noticed.startswith("::notice ") and noticed.endswith(f"::{mitigation}")

@@ -228,7 +228,10 @@ def made_up_report(chance):
         result["unknown_codes"] = dict.fromkeys(result["unknown"], "no-tracer")
         if not result["unknown"]:
             del result["unknown_codes"]
-        del result["stack_tree"]  # its indexes can't be random; test_flames.py has real ones
+        del result[
+            "stack_tree"
+        ]  # its indexes can't be random; test_flames.py has real ones
+        del result["command"]["runs"]  # nor the lengths of its lists
         for site in result["sites"] + result["first_call_sites"]:
             del site["node"]
             is_blind = result["syscalls"] and result["syscalls"]["errors"] is None

@@ -1,0 +1,214 @@
+"""What a command's code decides is gated, and what varies is found by running it again."""
+
+import json
+import re
+import subprocess
+
+import pytest
+import yaml
+from harness import callcost, compile_c, report
+
+PROGRAM = """#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#define TIMES(n, call) for (int i = 0; i < n; i++) call
+static void *idle(void *unused) {{ return unused; }}
+static long run_number(void) {{
+    int runs = open("runs", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    return write(runs, "x", 1), lseek(runs, 0, SEEK_END) - 1;
+}}
+int main(void) {{
+    pthread_t thread; struct stat about; int fd = open("app.c", O_RDONLY);
+    pthread_create(&thread, NULL, idle, NULL), pthread_join(thread, NULL);
+    {};
+}}"""
+LINE = "app.c:17 in main"
+STATS = 'TIMES(100, stat("app.c", &about))'
+BUILD = "cc -g -pthread app.c -o app"
+
+
+def build(folder, line):
+    (folder / "app.c").write_text(PROGRAM.format(line))
+    subprocess.run(BUILD.split(), cwd=folder, check=True)
+
+
+def rules_in(folder, probe="trace/command"):
+    rules = yaml.safe_load((folder / "callcost.yml").read_text())["expect"][probe]
+    return dict(rule.split(" ", 1) for rule in rules)
+
+
+def commit(folder):
+    (folder / ".gitignore").write_text("app\nruns\n")
+    identity = "-c", "user.name=a", "-c", "user.email=a@b"
+    for words in ["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "a"]:
+        subprocess.run(["git", *words], cwd=folder, check=True)
+
+
+def traced_with_variable(command, **options):
+    words = "trace", "--versus", "env:A=b", "--format", "json", "--", command
+    return json.loads(callcost(*words, **options).stdout)["results"]
+
+
+def runs_of(row):
+    return row["command"].get("runs", {"count": 1})["count"]
+
+
+@pytest.mark.parametrize(
+    "change, times, name",
+    [
+        (f"{STATS}; TIMES(50, usleep(1))", 50, "clock_nanosleep"),
+        (f"{STATS}; TIMES(50, fork() ? wait(NULL) : (_exit(0), 0))", 50, "clone"),
+        (f"{STATS}; TIMES(5000, getpid())", 5000, "getpid"),
+        ("TIMES(100, fsync(fd))", 100, "fsync"),
+    ],
+    ids=["sleeps", "forks", "getpid", "fsyncs for stats"],
+)
+def test_what_the_code_decides_fails_with_its_line(tmp_path, change, times, name):
+    build(tmp_path, STATS)
+    callcost("check", "--init", "--", "./app", cwd=tmp_path)
+    callcost("check", cwd=tmp_path)
+    commit(tmp_path)
+    build(tmp_path, change)
+    checked = callcost("check", cwd=tmp_path, status=1).stdout
+    assert re.search(rf"^[\s|]*{times:,} {name} .*at {LINE}", checked, re.M)
+
+    rules = "probes: {app/command: {run: [./app]}}"
+    versus = "check", "-", "--versus", "git:HEAD", "--build", BUILD
+    findings = report(*versus, input=rules, cwd=tmp_path, status=1)["check"]["findings"]
+    (rise,) = (f for f in findings if f["rule"] == f"syscalls.{name} <= git:HEAD")
+    assert (rise["outcome"], rise["value"]) == ("failed", times)
+    assert LINE in rise["detail"]
+
+
+@pytest.mark.parametrize("call", ["usleep(1)", "fork() ? wait(NULL) : (_exit(0), 0)"])
+def test_saved_runs_are_gated_on_far_more_sleeps_and_starts(tmp_path, call):
+    for times in 1, 3, 50:
+        build(tmp_path, f"TIMES({times}, {call})")
+        callcost("trace", "-o", f"{times}.json", "--", "./app", cwd=tmp_path)
+    callcost("compare", "1.json", "3.json", cwd=tmp_path)
+    assert (
+        LINE in callcost("compare", "1.json", "50.json", cwd=tmp_path, status=1).stdout
+    )
+
+
+def test_a_change_in_the_heaps_growth_is_told(tmp_path):
+    compile_c(
+        """#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    for (int round = 0; round < 300; round++) {
+        void *volatile blocks[10];
+        for (int i = 0; i < 10; i++) blocks[i] = malloc(100000);
+        for (int i = 0; i < 10; i++) free(blocks[i]);
+    }
+    printf("read %c\\n", getchar());
+}""",
+        tmp_path / "app",
+    )
+    versus = "--versus", "env:MALLOC_TRIM_THRESHOLD_=2097152"
+    done = callcost("trace", *versus, "--", tmp_path / "app", input="a")
+    before, after = re.search(r"syscalls.brk: ([\d,]+) → (\d+)", done.stderr).groups()
+    assert int(before.replace(",", "")) > 1000 and int(after) < 20
+    assert "No count" not in done.stderr and "running it again" in done.stderr
+    assert done.stdout == "read a\n" * 2
+
+
+def test_rows_that_agree_run_once_each():
+    versus = "trace", "--versus", "env:A=b"
+    assert "No count differs" in callcost(*versus, "--", "true").stderr
+    assert [runs_of(row) for row in traced_with_variable("true")] == [1, 1]
+
+
+def test_a_count_that_varies_on_both_sides_is_no_change(tmp_path):
+    # Only the first two runs differ.
+    build(
+        tmp_path, "long run = run_number(); TIMES((run < 2 ? run : run / 2), getppid())"
+    )
+    versus = "trace", "--versus", "env:A=b", "--", "./app"
+    shown = callcost(*versus, cwd=tmp_path).stderr
+    assert re.search(r"only in what may vary from run to run: .*getppid 0 → 1", shown)
+    assert "No count" not in shown and "changes with" not in shown
+
+
+def test_a_rise_within_what_a_count_varies_cannot_be_told(tmp_path):
+    varying = "long run = run_number(); TIMES({} + run % 2 * 10, getppid())"
+    build(tmp_path, varying.format(0))
+    (tmp_path / "callcost.yml").write_text("probes: {app/command: {run: [./app]}}")
+    commit(tmp_path)
+    versus = "check", "--versus", "git:HEAD", "--build", BUILD
+    for more, status, outcome in (12, 3, "unsteady"), (40, 1, "failed"):
+        build(tmp_path, varying.format(more))
+        checked = report(*versus, cwd=tmp_path, status=status, writes=["runs"])
+        (finding,) = checked["check"]["findings"]
+        assert finding["outcome"] == outcome
+        assert finding["observed"] == f"{more} .. {more + 10}"
+
+
+def test_a_command_that_cannot_run_again_keeps_its_counts(tmp_path):
+    build(tmp_path, 'TIMES(3, getenv("A") && usleep(1)); return run_number() > 1')
+    plain, other = traced_with_variable("./app", cwd=tmp_path)
+    assert [warning["code"] for warning in plain["warnings"]] == ["not-repeated"]
+    assert (other["status"], other["syscalls"]["by_name"]["clock_nanosleep"]) == (
+        "ok",
+        3,
+    )
+
+
+def test_a_missed_rule_is_tried_until_it_holds_or_is_surely_broken(tmp_path):
+    def checked(line, status, *options):
+        build(tmp_path, line)
+        (tmp_path / "runs").unlink(missing_ok=True)
+        done = report("check", *options, cwd=tmp_path, status=status)
+        return runs_of(done["results"][0])
+
+    build(tmp_path, "run_number()")
+    callcost("check", "--init", "--", "./app", cwd=tmp_path)
+    assert checked("run_number()", 0) == 1
+    assert checked("if (run_number() < 5) usleep(1)", 0) == 6
+    assert checked("run_number(), getppid()", 1) == 8
+    assert checked("run_number(), usleep(1)", 1, "-o", "all.json") == 8
+    callcost("check", "--from", "all.json", cwd=tmp_path, status=1)
+    callcost("trace", "-o", "one.json", "--", "./app", cwd=tmp_path)
+    untold = callcost("check", "--from", "one.json", cwd=tmp_path, status=3)
+    assert "it takes 8 runs to tell" in untold.stdout
+
+
+def test_init_gives_room_where_counts_varied_and_holds_a_first_run_apart(tmp_path):
+    build(
+        tmp_path,
+        "long run = run_number(); TIMES(10 + run % 3, getppid());"
+        "TIMES((run ? 2 : 9), getuid()); TIMES(4, getgid()); TIMES(7, usleep(1))",
+    )
+    callcost("check", "--init", "--", "./app", cwd=tmp_path)
+    assert (tmp_path / "runs").read_text() == "xxxxx"
+    rules = rules_in(tmp_path)
+    names = "getppid", "getuid", "getgid", "clock_nanosleep"
+    budgets = [rules[f"repeatable.{name}"] for name in names]
+    assert budgets == ["<= 14", "<= 2", "<= 4", "<= 7"]
+    assert (rules["steady.getuid"], rules["repeatable.other"]) == ("<= 9", "== 0")
+    assert "seen: 10 to 12" in (tmp_path / "callcost.yml").read_text()
+    callcost("check", cwd=tmp_path)
+    (tmp_path / "runs").unlink()
+    callcost("check", cwd=tmp_path)
+
+
+def test_a_command_that_looks_through_its_folder_passes_its_new_rules(tmp_path):
+    (tmp_path / "test_a.py").write_text(
+        "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
+    )
+    callcost(
+        "check", "--init", "--", "/usr/bin/python3", "-m", "unittest", cwd=tmp_path
+    )
+    callcost("check", cwd=tmp_path)
+
+
+def test_damaged_runs_are_refused(tmp_path):
+    callcost("check", "--init", "-o", "a.json", "--", "true", cwd=tmp_path)
+    saved = json.loads((tmp_path / "a.json").read_text())
+    saved["results"][0]["command"]["runs"]["lines"][0]["counts"].pop()
+    error = callcost("report", "-", input=json.dumps(saved), status=2).stderr
+    assert "runs.lines[0].counts[4]" in error
