@@ -42,8 +42,7 @@ static char *pattern_of(const char *text, json_t *names)
         at += MAX(length, 1);
     }
     g_string_replace(pattern, SECRET_MARK, ANY_TEXT, 0);
-    g_string_replace(pattern, "$USER", ANY_NAME, 0);
-    g_string_replace(pattern, "$HOSTNAME", ANY_NAME, 0);
+    privacy_replace_marks(pattern, ANY_NAME, ANY_NAME);
     g_string_replace(pattern, "~/", ANY_FOLDER "/", 0);
     return g_string_free(pattern, FALSE);
 }

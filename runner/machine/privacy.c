@@ -21,7 +21,7 @@ static bool is_in_name(char character)
 }
 
 /* The length of the home folder that `path` starts with, or 0: this user's wherever it is, or
- * anyone's in the usual place, as under sudo. */
+ * anyone's in the usual place, as under sudo. /home/index.html is a file. */
 static size_t home_length(const char *path)
 {
     const char *home = g_getenv("HOME");
@@ -36,7 +36,9 @@ static size_t home_length(const char *path)
     const char *end = owner;
     while (is_in_name(*end))
         end++;
-    return end > owner ? (size_t)(end - path) : 0;
+    const char *dot = memchr(owner, '.', (size_t)(end - owner));
+    bool is_file = dot && g_ascii_isalpha(dot[1]) && *end != '/';
+    return end > owner && !is_file ? (size_t)(end - path) : 0;
 }
 
 /* Whether a path can start here: not inside another, though it may follow a flag such as -I. */
@@ -175,6 +177,32 @@ char *privacy_hide_names(const struct own_names *names, enum text_kind kind, con
     return g_string_free(out, FALSE);
 }
 
+/* $USERNAME and $USER_ID are other variables. */
+static bool is_mark_at(const char *at, const char *mark)
+{
+    if (strncmp(at, mark, strlen(mark)) != 0)
+        return false;
+    const char *end = at + strlen(mark);
+    return !g_ascii_isalnum(*end) && !(*end == '_' && g_ascii_isupper(end[1]));
+}
+
+void privacy_replace_marks(GString *text, const char *user, const char *host)
+{
+    g_autofree char *marked = g_strdup(text->str);
+    g_string_truncate(text, 0);
+    for (const char *at = marked; *at;) {
+        if (is_mark_at(at, "$USER")) {
+            g_string_append(text, user);
+            at += strlen("$USER");
+        } else if (is_mark_at(at, "$HOSTNAME")) {
+            g_string_append(text, host);
+            at += strlen("$HOSTNAME");
+        } else {
+            g_string_append_c(text, *at++);
+        }
+    }
+}
+
 char *privacy_restore_names(const char *text)
 {
     GString *real = g_string_new(NULL);
@@ -182,10 +210,8 @@ char *privacy_restore_names(const char *text)
         bool is_home = *at == '~' && at[1] == '/' && starts_path(text, at);
         g_string_append_len(real, is_home ? g_get_home_dir() : at, is_home ? -1 : 1);
     }
-    if (strchr(text, '/')) {
-        g_string_replace(real, "$USER", g_get_user_name(), 0);
-        g_string_replace(real, "$HOSTNAME", g_get_host_name(), 0);
-    }
+    if (strchr(text, '/'))
+        privacy_replace_marks(real, g_get_user_name(), g_get_host_name());
     return g_string_free(real, FALSE);
 }
 

@@ -45,6 +45,8 @@ void privacy_note_source(struct own_names *names, const char *text);
 char *privacy_hide_names(const struct own_names *names, enum text_kind kind, const char *text);
 /* The reverse for a path or a command's word, as far as it was this user's on this host. */
 char *privacy_restore_names(const char *text);
+/* Puts these in place of $USER and $HOSTNAME. */
+void privacy_replace_marks(GString *text, const char *user, const char *host);
 
 char *privacy_hide_homes(const char *text);
 

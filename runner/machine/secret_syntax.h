@@ -19,6 +19,12 @@ GArray *secret_spans_in_word(const char *previous, const char *word);
 /* Whether that is the name of a variable for a password, token, secret or key. */
 bool secret_variable_name(const char *name);
 
+/* Whether a value may as well be an ordinary word, like `test` or `postgres`. */
+bool secret_is_plain_word(const char *value);
+
+/* The length of what leads a token in an Authorization header, such as "Bearer ", or 0. */
+size_t secret_scheme_length(const char *value);
+
 /* The quote that is open in source code after the character at `at`, or 0. */
 char secret_quote_after(const char *text, const char *at, char open);
 

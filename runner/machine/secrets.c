@@ -11,6 +11,8 @@ enum { SHORTEST_UNMISTAKABLE = 8 };
 struct secret {
     char *value, *mark;
     size_t length;
+    bool is_plain_word;
+    bool is_setting; /* a short word of a variable whose name doesn't say secret: MODE=test */
 };
 
 struct secrets {
@@ -24,13 +26,18 @@ static void secret_clear(void *data)
     g_free(((struct secret *)data)->mark);
 }
 
-/* A report's texts are mended to be UTF-8, so the value is too. */
+/* A report's texts are mended to be UTF-8, so the value is too. A truth value is no secret. */
 static void add(struct secrets *secrets, const char *value, size_t length, const char *mark)
 {
-    if (length < SHORTEST_SECRET)
+    if (length < SHORTEST_SECRET || (length == 4 && !g_ascii_strncasecmp(value, "true", length)) ||
+        (length == 5 && !g_ascii_strncasecmp(value, "false", length)))
         return;
-    struct secret secret = {g_utf8_make_valid(value, (gssize)length), g_strdup(mark), 0};
+    struct secret secret = {.value = g_utf8_make_valid(value, (gssize)length),
+                            .mark = g_strdup(mark)};
     secret.length = strlen(secret.value);
+    secret.is_plain_word = secret_is_plain_word(secret.value);
+    secret.is_setting = secret.is_plain_word && secret.length < SHORTEST_UNMISTAKABLE &&
+                        *mark == '$' && !secret_variable_name(mark + 1);
     g_array_append_val(secrets->all, secret);
     secrets->starts[(guchar)*secret.value] = true;
     if (!g_ascii_isalnum(*value))
@@ -67,10 +74,13 @@ static void add_spans(struct secrets *secrets, const char *text, GArray *spans)
     g_array_unref(spans);
 }
 
-/* A program may show one line of a value, or the password of a URL. */
+/* A program may show one line of a value, a header's token, or the password of a URL. */
 static void add_with_parts(struct secrets *secrets, const char *value, const char *mark)
 {
     add(secrets, value, strlen(value), mark);
+    size_t scheme = secret_scheme_length(value);
+    if (scheme)
+        add(secrets, value + scheme, strlen(value + scheme), mark);
     g_auto(GStrv) lines = g_strsplit_set(value, "\r\n", -1);
     for (char **line = lines; lines[0] && lines[1] && *line; line++)
         add(secrets, *line, strlen(*line), mark);
@@ -191,6 +201,21 @@ static bool is_whole_word(const char *text, const char *at, size_t length)
            (at == text || !g_ascii_isalnum(at[-1]) || (at - text >= 2 && at[-2] == '\\'));
 }
 
+/* Whether a plain word is there by chance: in a longer word, as the name of an option, a variable
+ * or a URL's scheme, or as a setting within a relative path. To hide it there would give it away.
+ */
+static bool is_coincidence(const struct secret *secret, const char *text, const char *at,
+                           const char *end)
+{
+    const char *start = at;
+    while (start > text && at - start < NAME_MAX &&
+           (g_ascii_isalnum(start[-1]) || strchr("/._-", start[-1])))
+        start--;
+    bool goes_on = *end && strchr("/._-", *end) && g_ascii_isalnum(end[1]);
+    return g_ascii_islower(*end) || *end == '=' || strncmp(end, "://", 3) == 0 ||
+           strncmp(start, "--", 2) == 0 || (secret->is_setting && goes_on && *start != '/');
+}
+
 /* How many bytes from `at` on are the secret, or what a cut left of it. The start of a path is
  * another path, and no secret. */
 static size_t match(const struct secret *secret, enum text_kind kind, const char *text,
@@ -198,6 +223,8 @@ static size_t match(const struct secret *secret, enum text_kind kind, const char
 {
     const char *rest = secret->value;
     size_t length = *at == *rest || *at == '\\' || *at == '%' ? read_value(at, &rest) : 0;
+    if (!*rest && secret->is_plain_word && is_coincidence(secret, text, at, at + length))
+        return 0;
     if (secret->length < SHORTEST_UNMISTAKABLE)
         return !*rest && !is_identifier && kind != TEXT_OWN && is_whole_word(text, at, length)
                    ? length

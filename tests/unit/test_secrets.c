@@ -79,6 +79,86 @@ TEST(a_value_is_known_when_it_is_escaped_or_cut)
     assert_hidden(TEXT_PROSE, "K=/opt/project/lib", path, 1);
 }
 
+TEST(a_type_may_stand_between_a_name_and_its_value)
+{
+    static change cases[] = {
+        {"password: str = \"p\"", "password: str = \"***\""},
+        {"password: Optional[str] | None = 'p'", "password: Optional[str] | None = '***'"},
+        {"var password string = \"p\"", "var password string = \"***\""},
+        {"let token: &str = \"t\";", "let token: &str = \"***\";"},
+        {"const TOKEN: &'static str = \"t\";", "const TOKEN: &'static str = \"***\";"},
+        {"char password[] = \"p\";", "char password[] = \"***\";"},
+        {"def f(token: str, name='a'): pass", NULL},
+    };
+    assert_hidden(TEXT_CODE, NULL, cases, G_N_ELEMENTS(cases));
+    assert_hidden(TEXT_PROSE, NULL, cases, G_N_ELEMENTS(cases));
+}
+
+TEST(a_key_to_look_up_is_no_secret)
+{
+    static change cases[] = {
+        {"dict(primary_key=\"id\", sort_key=\"name\", cache_key='user:1', max_tokens=4096)", NULL},
+        {"f(api_key='a', stripe_key='sk_4eC39HqLyjWDarjt')", "f(api_key='***', stripe_key='***')"},
+        {"f('{\"password\": 12345678}', password=1234)", "f('{\"password\": ***}', password=***)"},
+        {"f({'password': pw1234})", NULL},
+    };
+    assert_hidden(TEXT_CODE, NULL, cases, G_N_ELEMENTS(cases));
+}
+
+/* The words are set apart by |. */
+static void assert_words(char *variable, change *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        g_auto(GStrv) words = g_strsplit(cases[i][0], "|", -1);
+        g_autoptr(known_secrets) secrets = secrets_new(NULL);
+        secrets_add_variables(secrets, (char *[]){variable, NULL});
+        secrets_add_words(secrets, words);
+        g_auto(GStrv) hidden = secrets_hide_words(secrets, words);
+        assert_taken_text(g_strjoinv("|", hidden), cases[i][1] ? cases[i][1] : cases[i][0]);
+    }
+}
+
+TEST(a_commands_secrets_are_found_and_only_sure_ones_spread)
+{
+    static change cases[] = {
+        {"-H|Authorization: Bearer abcdef123456|/x/abcdef123456", "-H|Authorization: ***|/x/***"},
+        {"--api-keys|BBBB2222|--tokens|CCCC3333", "--api-keys|***|--tokens|***"},
+        {"{\"password\": 12345678}", "{\"password\": ***}"},
+        {"password: hunter2222|password = sesame", "password: ***|password = ***"},
+        {"-u|bob:hunter2222|/hunter2222", "-u|bob:***|/***"},
+        {"-c|curl --user 'bob:pw' x", "-c|curl --user 'bob:***' x"},
+        {"user:hunter3333@tcp(db)/x", "user:***@tcp(db)/x"},
+        {"--sort-key|name|name.txt", "--sort-key|***|name.txt"},
+        {"--max-token|4096|/tmp/4096/x", "--max-token|***|/tmp/4096/x"},
+        {"--key|hunter2222|/hunter2222", "--key|***|/***"},
+        {"postgres://u:postgres@db", "postgres://***@db"},
+        {"-u|1000:1000|-u|http://a|--max-tokens|4096|token.c:1234|token = f(1234)", NULL},
+    };
+    assert_words(NULL, cases, G_N_ELEMENTS(cases));
+}
+
+TEST(a_plain_word_stays_where_it_is_a_coincidence)
+{
+    assert_words("POSTGRES_PASSWORD=postgres",
+                 (change[]){{"/var/run/postgresql/x|postgres://db/app|/a/postgres",
+                             "/var/run/postgresql/x|postgres://db/app|/a/$POSTGRES_PASSWORD"}},
+                 1);
+    assert_words("DB_PASSWORD=password", (change[]){{"--password-file|a|--db-password", NULL}}, 1);
+    assert_words("MODE=test", (change[]){{"test/x.py|./test/test_x.py", NULL}}, 1);
+    assert_words("DEBUG=true", (change[]){{"true", NULL}}, 1);
+    assert_words("K=secret", (change[]){{"app|secret|/a/secret/b", "app|$K|/a/$K/b"}}, 1);
+    assert_words("TOKEN=sesame", (change[]){{"sesame/x", "$TOKEN/x"}}, 1);
+    assert_words("A=Bearer abcdef123456", (change[]){{"/abcdef123456", "/$A"}}, 1);
+}
+
+TEST(only_a_folder_is_a_home_and_only_a_whole_mark_is_a_name)
+{
+    assert_taken_text(privacy_hide_homes("/home/index.html /home/j.doe/a /home/bob"),
+                      "/home/index.html ~/a ~");
+    g_autofree char *wanted = g_strconcat("$USERNAME/$USER_ID/", g_get_user_name(), "_1", NULL);
+    assert_taken_text(privacy_restore_names("$USERNAME/$USER_ID/$USER_1"), wanted);
+}
+
 static void assert_saved(const char *given, const char *wanted)
 {
     g_autofree char *text = g_strdelimit(g_strdup(given), "'", '"');
@@ -122,6 +202,11 @@ int main(void)
         cmocka_unit_test(syntax_gives_secrets_away_in_any_text),
         cmocka_unit_test(in_code_only_what_is_quoted_is_a_value),
         cmocka_unit_test(a_value_is_known_when_it_is_escaped_or_cut),
+        cmocka_unit_test(a_type_may_stand_between_a_name_and_its_value),
+        cmocka_unit_test(a_key_to_look_up_is_no_secret),
+        cmocka_unit_test(a_commands_secrets_are_found_and_only_sure_ones_spread),
+        cmocka_unit_test(a_plain_word_stays_where_it_is_a_coincidence),
+        cmocka_unit_test(only_a_folder_is_a_home_and_only_a_whole_mark_is_a_name),
         cmocka_unit_test(a_new_key_is_hidden_and_a_list_is_taken_for_words),
         cmocka_unit_test(names_go_from_paths_and_stay_in_sources),
     };
