@@ -1,5 +1,6 @@
 #include "gate/rule.h"
 
+#include "base/sysent.h"
 #include "report/id.h"
 
 #include <math.h>
@@ -28,7 +29,7 @@ static bool parse_name(struct rule *rule, const char *name, GError **error)
             "only syscalls, total, steady, repeatable and first_call take a system call's name");
     if (!*name || name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
         return fail(error, EXIT_USAGE, "'%s' is not the name of a system call", name);
-    rule->name = g_strdup(name);
+    rule->name = g_strdup(sysent_proper_name(name));
     return true;
 }
 

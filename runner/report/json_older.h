@@ -7,4 +7,7 @@
 /* For a part that has a text in `unknown`, and no code. */
 enum why older_why(const char *part, const char *text);
 
+/* Renames each syscall_N that has a name by now, so that rules and later reports find it. */
+void older_name_syscalls(json_t *report);
+
 #endif

@@ -356,6 +356,7 @@ struct report *report_from_json(json_t *json, GError **error)
     GError *fault = NULL;
     const struct cursor top = {.value = json, .fault = &fault};
     struct report *report = report_new();
+    older_name_syscalls(json);
     normalize(json);
     read_identity(&top);
     report->tool = g_strdup(cursor_text_or_empty(MEMBER(&top, "tool"), OPTIONAL));
