@@ -96,7 +96,7 @@ char **catalog_env(const struct catalog *catalog)
 
 bool catalog_add_ready(struct catalog *catalog, struct probe *probe, GError **error)
 {
-    if (topic_named(probe->parts.topic) && !load_for(catalog, probe->id, error)) {
+    if (probe->topic && !load_for(catalog, probe->id, error)) {
         probe_free(probe);
         return false;
     }

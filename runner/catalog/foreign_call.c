@@ -179,6 +179,7 @@ static bool make_probes(struct foreign_call *probes, const char *library,
                              shown->str);
     probes->call->users = true;
     probes->empty = new_probe(FOREIGN_EMPTY_ID, "", "", FOREIGN_VOID, fields, shown->str);
+    probes->empty->is_floor = true;
     return true;
 }
 

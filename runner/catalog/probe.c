@@ -12,6 +12,7 @@ struct probe *probe_new(const char *id, const char *call)
     probe->id = g_strdup(id);
     probe->call = g_strdup(call);
     probe->parts = id_split(id);
+    probe->topic = topic_named(probe->parts.topic);
     probe->condition.toolchain = probe->parts.runtime;
     return probe;
 }
@@ -88,14 +89,6 @@ void probe_lacks_runtime(struct probe *probe, const char *reason)
 {
     probe_give_up(probe, STATUS_SKIPPED, reason);
     probe->runtime_missing = true;
-}
-
-bool probe_is_floor(const struct probe *probe, const GPtrArray *probes)
-{
-    for (guint i = 0; g_str_equal(probe->parts.topic, "empty") && i < probes->len; i++)
-        if (g_str_equal(((const struct probe *)probes->pdata[i])->parts.topic, "eval"))
-            return true;
-    return false;
 }
 
 void probe_time_singly(struct probe *empty)

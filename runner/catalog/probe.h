@@ -7,6 +7,7 @@
 #include "catalog/runtime_code.h"
 #include "report/id.h"
 #include "report/report.h"
+#include "report/topic.h"
 
 enum { MOST_USERS_PROBES = 1000, MOST_SOURCE_BYTES = 64 * 1024, MOST_ID_BYTES = 128 };
 
@@ -44,14 +45,16 @@ unsigned text_place_line(const struct text_place *place, unsigned line);
 struct probe {
     char *id, *call;
     struct id_parts parts;
-    char *setup;    /* source text, or NULL */
-    char *before;   /* source text that runs ahead of every call; or NULL */
-    GArray *params; /* struct param; or NULL */
+    const struct topic *topic; /* NULL unless it is a built-in one */
+    char *setup;               /* source text, or NULL */
+    char *before;              /* source text that runs ahead of every call; or NULL */
+    GArray *params;            /* struct param; or NULL */
     struct condition condition;
     char *answer;       /* source text of the untimed answer; NULL for the call's own value */
     char **env;         /* NAME=VALUE for its workers; or NULL */
     char **run;         /* the words of a whole command, which is then its one call; or NULL */
     bool users;         /* the user's own: watched for longer, and its answer isn't checked */
+    bool is_floor;      /* the empty call that `eval` puts beside the user's own */
     bool shows_value;   /* its answer goes into the report as `returned` */
     char *reference;    /* the id that its ratio is to; NULL for a topic's reference itself */
     bool must_be_there; /* a pattern spelled out its runtime, so being absent is a fault */
@@ -81,9 +84,6 @@ void probe_free(void *probe);
 void probe_give_up(struct probe *probe, enum status status, const char *reason);
 /* Makes the probe skipped for want of its runtime. */
 void probe_lacks_runtime(struct probe *probe, const char *reason);
-
-/* Whether it is the empty call that `eval` and `ffi` put beside the user's own. */
-bool probe_is_floor(const struct probe *probe, const GPtrArray *probes);
 
 /* Has a built-in empty probe measured as calls with a `before` are. */
 void probe_time_singly(struct probe *empty);

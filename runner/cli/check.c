@@ -59,21 +59,22 @@ static GPtrArray *select_probes(const struct options *options, struct catalog *c
 static struct options narrowed(const struct options *options, const GPtrArray *rules)
 {
     struct options narrow = *options;
-    bool times = options->in_process || options->detail || !isnan(options->max_slowdown);
+    bool times = options->plan.channel->why_no_tracing || options->plan.detail ||
+                 !isnan(options->max_slowdown);
     for (char **condition = options->versus; *condition; condition++)
         times |= !g_str_has_prefix(*condition, "git:"); /* its cost is what it is given for */
     narrow.rules = rules;
-    narrow.gated = rules_read_counts(rules) || *options->versus;
-    bool counts = options->explain || options->detail || narrow.gated;
+    narrow.plan.gated = rules_read_counts(rules) || *options->versus;
+    bool counts = options->plan.explain || options->plan.detail || narrow.plan.gated;
     for (guint i = 0; i < rules->len; i++) {
         enum field field = ((const struct rule *)rules->pdata[i])->field;
         times |= field == FIELD_RATIO || field == FIELD_NS;
     }
-    narrow.only_accounts = options->detail ? 0 : rules_need_only_accounts(rules);
-    narrow.detail |= rules_need_detail(rules);
-    narrow.no_time |= !times && !options->no_count;
-    narrow.no_count |= !counts && !options->no_time;
-    narrow.narrowed = !options->no_time && !options->no_count;
+    narrow.plan.only_accounts = options->plan.detail ? 0 : rules_need_only_accounts(rules);
+    narrow.plan.detail |= rules_need_detail(rules);
+    narrow.plan.no_time |= !times && !options->plan.no_count;
+    narrow.plan.no_count |= !counts && !options->plan.no_time;
+    narrow.plan.narrowed = !options->plan.no_time && !options->plan.no_count;
     return narrow;
 }
 

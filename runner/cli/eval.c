@@ -78,6 +78,8 @@ static struct probe *empty_beside(struct catalog *catalog, const struct probe *c
     g_autofree char *untagged_id = g_strconcat("empty/", call->parts.language, NULL);
     struct probe *empty = catalog_find(catalog, id);
     empty = empty ? empty : catalog_find(catalog, untagged_id);
+    if (empty)
+        empty->is_floor = true;
     if (empty && call->before)
         probe_time_singly(empty);
     return empty;

@@ -42,7 +42,7 @@ static GHashTable *chosen_ids(GPtrArray *probes)
     GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
-        if (!probe_is_floor(probe, probes))
+        if (!probe->is_floor)
             g_hash_table_add(ids, g_strdup(probe->id));
     }
     return ids;

@@ -80,7 +80,7 @@ static struct file_command conclude(struct draft *draft, char **run)
 struct file_command file_command_given(const struct options *options)
 {
     struct draft draft = draft_new();
-    for (char **variable = options->env; *variable; variable++) {
+    for (char **variable = options->plan.env; *variable; variable++) {
         g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
         bool may_stay = privacy_is_public(sides[0]) ||
                         (strlen(sides[1]) < SHORTEST_SECRET && !secret_variable_name(sides[0]));

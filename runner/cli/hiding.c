@@ -189,7 +189,7 @@ static void add_wrapper(struct secrets *secrets, const char *line)
 struct secrets *secrets_of_options(const struct options *options)
 {
     struct secrets *secrets = secrets_new(NULL);
-    secrets_add_variables(secrets, options->env);
+    secrets_add_variables(secrets, options->plan.env);
     for (char **condition = options->versus; *condition; condition++) {
         if (g_str_has_prefix(*condition, "env:"))
             secrets_add_variables(secrets, (char *[]){*condition + strlen("env:"), NULL});

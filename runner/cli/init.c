@@ -29,7 +29,7 @@ struct survey {
 static bool count_probes(const struct options *options, struct survey *survey, GError **error)
 {
     struct options narrow = *options;
-    narrow.no_time = narrow.narrowed = narrow.gated = true;
+    narrow.plan.no_time = narrow.plan.narrowed = narrow.plan.gated = true;
     narrow.runs = RUNS_FOR_A_BUDGET;
     struct catalog *catalog = session_catalog(&narrow, error);
     g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, error) : NULL;
@@ -86,14 +86,14 @@ static bool check_command(const struct options *options, GError **error)
         return fail(error, EXIT_USAGE,
                     "--init with a command takes neither -f nor options about measuring calls");
     return check_texts("the command", options->command, error) &&
-           check_texts("--env", options->env, error);
+           check_texts("--env", options->plan.env, error);
 }
 
 static bool check_usage(const struct options *options, GError **error)
 {
-    if (options->no_count || options->in_process)
+    if (options->plan.no_count || options->in_process)
         return fail(error, EXIT_USAGE, "--init writes rules about counts, which %s leaves out",
-                    options->no_count ? "--no-count" : "--in-process");
+                    options->plan.no_count ? "--no-count" : "--in-process");
     if (options->from && (*options->arguments || options->file || options->all))
         return fail(error, EXIT_USAGE, "--init takes %s or --from, not both",
                     options->file ? "-f" : "patterns");

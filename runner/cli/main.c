@@ -82,9 +82,17 @@ static enum exit_status dispatch(char **words, GError **error)
     bool may_be_meant = is_pattern(named, words);
     named = may_be_meant ? NULL : named;
     const struct command *command = named ? named : &command_run;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; commands[i]; i++)
+        if (commands[i] != &command_trace) /* which is a pattern too */
+            g_ptr_array_add(names, (char *)commands[i]->name);
+    g_ptr_array_add(names, NULL);
     struct options options;
     enum exit_status status = EXIT_USAGE;
-    if (options_parse(&options, command->name, command->groups, words + (named != NULL), error))
+    bool parsed =
+        options_parse(&options, command->name, command->groups, words + (named != NULL), error);
+    options.command_names = (const char *const *)names->pdata;
+    if (parsed)
         status = options.help ? print_help(command, !named, error) : command->run(&options, error);
     if (may_be_meant && *error && (*error)->code == EXIT_USAGE && !options.file &&
         !*options.libraries) {

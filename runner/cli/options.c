@@ -40,23 +40,25 @@ static const struct option table[] = {
     {TAKES_TRACE, "no-stacks", 0, FLAG, FIELD(no_stacks), NULL, "only count, which is quicker", 0,
      0},
     {TAKES_TRACE, "per", 0, LIST, FIELD(per), "GLOB", "a row for each function that matches", 0, 0},
-    {TAKES_TRACE, "rounds", 0, WHOLE, FIELD(rounds), "N", "also time N runs without tracing", 1,
-     10000},
-    {TAKES_TRACE, "env", 0, LIST, FIELD(env), "NAME=VALUE", "set a variable for the command", 0, 0},
-    {TAKES_MEASURE, "rounds", 0, WHOLE, FIELD(rounds), "N", "processes to time in (7 or more)", 1,
-     10000},
-    {TAKES_MEASURE, "calls", 0, WHOLE, FIELD(calls), "N",
+    {TAKES_TRACE, "rounds", 0, WHOLE, FIELD(plan.rounds), "N", "also time N runs without tracing",
+     1, 10000},
+    {TAKES_TRACE, "env", 0, LIST, FIELD(plan.env), "NAME=VALUE", "set a variable for the command",
+     0, 0},
+    {TAKES_MEASURE, "rounds", 0, WHOLE, FIELD(plan.rounds), "N", "processes to time in (7 or more)",
+     1, 10000},
+    {TAKES_MEASURE, "calls", 0, WHOLE, FIELD(plan.calls), "N",
      "exactly N calls a round, without warm-up", 1, 1e12},
     {TAKES_MEASURE | TAKES_SCALE, "cpu", 0, TEXT, FIELD(cpu), "LIST",
      "a CPU, several (2,10), or `kinds`", 0, 0},
-    {TAKES_MEASURE, "no-count", 0, FLAG, FIELD(no_count), NULL, "don't count system calls", 0, 0},
-    {TAKES_MEASURE, "no-time", 0, FLAG, FIELD(no_time), NULL, "don't time", 0, 0},
+    {TAKES_MEASURE, "no-count", 0, FLAG, FIELD(plan.no_count), NULL, "don't count system calls", 0,
+     0},
+    {TAKES_MEASURE, "no-time", 0, FLAG, FIELD(plan.no_time), NULL, "don't time", 0, 0},
     {TAKES_MEASURE, "no-vdso", 0, FLAG, FIELD(no_vdso), NULL, "measure with the vDSO hidden", 0, 0},
     {TAKES_MEASURE, "in-process", 0, FLAG, FIELD(in_process), NULL,
      "time without fork, exec or tracing", 0, 0},
-    {TAKES_MEASURE, "detail", 0, FLAG, FIELD(detail), NULL,
+    {TAKES_MEASURE, "detail", 0, FLAG, FIELD(plan.detail), NULL,
      "add faults, allocations, instructions and more", 0, 0},
-    {TAKES_MEASURE, "explain", 0, FLAG, FIELD(explain), NULL,
+    {TAKES_MEASURE, "explain", 0, FLAG, FIELD(plan.explain), NULL,
      "show the loop and one call's system calls", 0, 0},
     {TAKES_VERSUS, "versus", 0, LIST, FIELD(versus), "CONDITION",
      "also under git:REV, env:NAME=VALUE, seccomp...", 0, 0},
@@ -69,9 +71,9 @@ static const struct option table[] = {
     {TAKES_CATALOG, "runtime", 0, LIST, FIELD(runtimes), "NAME[@TAG]=PATH",
      "use this toolchain; tags run side by side", 0, 0},
     {TAKES_CATALOG, "library", 0, LIST, FIELD(libraries), "FILE", "add a library's probes", 0, 0},
-    {TAKES_CATALOG, "env", 0, LIST, FIELD(env), "NAME=VALUE", "set a variable for the workers", 0,
-     0},
-    {TAKES_CATALOG, "timeout", 0, REAL, FIELD(timeout), "SECONDS",
+    {TAKES_CATALOG, "env", 0, LIST, FIELD(plan.env), "NAME=VALUE", "set a variable for the workers",
+     0, 0},
+    {TAKES_CATALOG, "timeout", 0, REAL, FIELD(plan.timeout), "SECONDS",
      "how long a worker may stay silent (10)", 0.001, 86400},
     {TAKES_LABEL, "label", 0, TEXT, FIELD(label), "TEXT", "the report's name in comparisons", 0, 0},
     {TAKES_MATRIX, "matrix", 0, FLAG, FIELD(matrix), NULL, "a row per topic, a column per runtime",
@@ -160,25 +162,27 @@ static bool is_option(const char *word)
 
 static bool is_consistent(const struct options *options, GError **error)
 {
-    for (char **assignment = options->env; *assignment; assignment++)
+    for (char **assignment = options->plan.env; *assignment; assignment++)
         if (**assignment == '=' || !strchr(*assignment, '='))
             return fail(error, EXIT_USAGE, "--env takes NAME=VALUE, not '%s'", *assignment);
     if (options->color &&
         !g_strv_contains((const char *[]){"auto", "always", "never", NULL}, options->color))
         return fail(error, EXIT_USAGE, "--color takes auto, always or never, not '%s'",
                     options->color);
-    if (options->no_count && options->no_time && !options->detail)
+    if (options->plan.no_count && options->plan.no_time && !options->plan.detail)
         return fail(error, EXIT_USAGE, "--no-count with --no-time leaves nothing to measure");
-    if (options->in_process && (options->no_time || options->no_vdso))
+    if (options->in_process && (options->plan.no_time || options->no_vdso))
         return fail(error, EXIT_USAGE, "--in-process can't trace, which %s needs",
-                    options->no_time ? "--no-time" : "--no-vdso");
+                    options->plan.no_time ? "--no-time" : "--no-vdso");
     return true;
 }
 
 bool options_parse(struct options *options, const char *command, unsigned groups, char **words,
                    GError **error)
 {
-    *options = (struct options){.rounds = 7, .timeout = 10, .seconds = NAN, .max_slowdown = NAN};
+    *options = (struct options){.plan = {.channel = &child_channel, .rounds = 7, .timeout = 10},
+                                .seconds = NAN,
+                                .max_slowdown = NAN};
     options->arguments = g_new0(char *, g_strv_length(words) + 1);
     for (const struct option *option = table; option < table + G_N_ELEMENTS(table); option++)
         if (option->kind == LIST && !*(char ***)field_of(options, option))
@@ -205,8 +209,10 @@ bool options_parse(struct options *options, const char *command, unsigned groups
         if (!set(options, option, value, error))
             return false;
         options->given |= option->group;
-        options->has_rounds |= option->offset == FIELD(rounds);
+        options->plan.has_rounds |= option->offset == FIELD(plan.rounds);
     }
+    if (options->remote || options->in_process)
+        options->plan.channel = options->remote ? &remote_channel : &in_process_channel;
     return is_consistent(options, error);
 }
 

@@ -2,7 +2,7 @@
 #ifndef CALLCOST_CLI_OPTIONS_H
 #define CALLCOST_CLI_OPTIONS_H
 
-#include "base/error.h"
+#include "measure/measure.h"
 
 #include <stdint.h>
 
@@ -32,28 +32,23 @@ struct options {
     char **command; /* those of the arguments that follow --; NULL without it */
     unsigned given; /* the groups that options were given of */
     bool help;
+    const char *const *command_names; /* to suggest for a pattern that selects nothing */
 
     char *format;
     char **outputs;         /* [FORMAT:]FILE */
     char *color;            /* auto, always or never */
     bool to_standard_error; /* the table, since standard output is a traced command's */
 
-    char **runtimes, **libraries, **env;
-    double timeout;
+    char **runtimes, **libraries;
     char *file;
     bool all;
     char *label;
 
-    uint64_t rounds;
-    bool has_rounds; /* they were asked for */
-    uint64_t calls;  /* 0 to calibrate */
+    struct plan plan;
     char *cpu;
-    bool no_count, no_time, no_vdso, in_process, detail, explain;
-    unsigned only_accounts; /* as in struct plan */
-    bool gated;             /* rules will read the counts */
-    const GPtrArray *rules; /* those rules (struct rule *), or NULL */
+    bool no_vdso, in_process;
+    const GPtrArray *rules; /* struct rule *: those that will judge the report; or NULL */
     unsigned runs;          /* how often a command is counted at least */
-    bool narrowed;          /* `check`, not the user, set no_count or no_time */
 
     bool no_stacks;
     char **per;

@@ -41,14 +41,16 @@ static bool refuse_what_cannot_apply(const struct options *options, GError **err
         bool is_given;
         const char *option, *why;
     } refusals[] = {
-        {options->no_time, "--no-time", "the remote worker only times, which would leave nothing"},
+        {options->plan.no_time, "--no-time",
+         "the remote worker only times, which would leave nothing"},
         {options->no_vdso, "--no-vdso", no_tracing},
-        {options->explain, "--explain", no_tracing},
-        {options->detail, "--detail", "the remote kernel's accounts and counters can't be read"},
+        {options->plan.explain, "--explain", no_tracing},
+        {options->plan.detail, "--detail",
+         "the remote kernel's accounts and counters can't be read"},
         {options->in_process, "--in-process", "that would time the calls on this machine"},
         {options->file != NULL, "--file", no_toolchain},
         {*options->runtimes != NULL, "--runtime", no_toolchain},
-        {*options->env != NULL, "--env",
+        {*options->plan.env != NULL, "--env",
          "callcost doesn't start the remote worker; put `env NAME=VALUE` before it in the command"},
         {*options->versus != NULL, "--versus",
          "one remote process serves the whole run; make a report under each condition, and use "
@@ -72,7 +74,7 @@ bool remote_begin(const struct options *options, struct catalog_options *catalog
         return fail(error, EXIT_USAGE,
                     "--remote takes a command whose quotes are all closed, such as "
                     "'ssh host ./callcost-worker --stdio'");
-    if (!remote_connect(argv, options->timeout, error)) {
+    if (!remote_connect(argv, options->plan.timeout, error)) {
         g_prefix_error(error, "--remote: ");
         remote_end();
         return false;
@@ -91,16 +93,6 @@ void remote_explain_selection(const struct options *options, GError **error)
          "%s\nWith --remote there are only the remote worker's own probes, in C and Rust; --all "
          "runs each of them",
          cause->message);
-}
-
-void remote_adapt(const struct options *options, struct plan *plan)
-{
-    if (!options->remote)
-        return;
-    plan->remote = true;
-    plan->open = channel_open_remote;
-    plan->yardstick = remote_yardstick;
-    plan->count = plan->detail = false;
 }
 
 void remote_end(void)

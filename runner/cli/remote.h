@@ -4,7 +4,6 @@
 
 #include "catalog/catalog.h"
 #include "cli/options.h"
-#include "measure/measure.h"
 
 /* Refuses the options that can't apply, reaches the remote worker, and makes its probes the ones
  * that a catalog with these options has. */
@@ -12,9 +11,6 @@ bool remote_begin(const struct options *options, struct catalog_options *catalog
 
 /* Adds to the error of a pattern that selects nothing. */
 void remote_explain_selection(const struct options *options, GError **error);
-
-/* Has the plan time there, and do nothing else. */
-void remote_adapt(const struct options *options, struct plan *plan);
 
 /* Hangs up, once all is measured. */
 void remote_end(void);

@@ -1,7 +1,5 @@
 #include "cli/command.h"
 #include "cli/session.h"
-#include "machine/cpus.h"
-#include "measure/channel/remote.h"
 
 #include <math.h>
 
@@ -47,27 +45,20 @@ static GArray *default_copies(unsigned cpus)
     return copies;
 }
 
-static GArray *choose_cpus(const struct options *options, GError **error)
-{
-    if (options->remote)
-        return options->cpu ? remote_choose_cpus(options->cpu, error) : remote_usable_cpus();
-    return options->cpu ? cpus_choose(options->cpu, error) : cpus_usable();
-}
-
 static enum exit_status scale_with(const struct options *options, struct catalog *catalog,
                                    GError **error)
 {
-    g_autoptr(GArray) cpus = choose_cpus(options, error);
+    const struct channel_kind *channel = options->plan.channel;
+    g_autoptr(GArray) cpus =
+        options->cpu ? channel->choose_cpus(options->cpu, error) : channel->usable_cpus();
     if (!cpus)
         return EXIT_USAGE;
-    unsigned cpu_count = cpus->len         ? cpus->len
-                         : options->remote ? remote_cpu_count()
-                                           : g_get_num_processors();
+    unsigned cpu_count = cpus->len ? cpus->len : channel->cpu_count();
     g_autoptr(GArray) copies =
         options->copies ? parse_copies(options->copies, error) : default_copies(cpu_count);
     if (!copies)
         return EXIT_USAGE;
-    bool threads = options->threads || options->remote;
+    bool threads = options->threads || !channel->shares_machine;
     struct scale_plan plan = {copies, cpus, cpu_count, threads, options->seconds};
     if (isnan(plan.seconds))
         plan.seconds = CLAMP(floor(100 * SECONDS_IN_ALL / copies->len) / 100, 0.1, SECONDS_EACH);

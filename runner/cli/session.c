@@ -1,7 +1,6 @@
 #include "cli/session.h"
 
 #include "catalog/config.h"
-#include "cli/command.h"
 #include "cli/expect.h"
 #include "cli/hiding.h"
 #include "cli/message.h"
@@ -11,9 +10,7 @@
 #include "gate/repeatable.h"
 #include "machine/boot.h"
 #include "machine/cpus.h"
-#include "machine/machine.h"
 #include "machine/privacy.h"
-#include "measure/channel/remote.h"
 #include "measure/command_probes.h"
 #include "report/json.h"
 #include "trace/launch.h"
@@ -30,17 +27,13 @@ static void show_activity(const char *doing)
 
 struct catalog *session_catalog(const struct options *options, GError **error)
 {
-    static const char *names[32];
-    for (size_t i = 0, named = 0; commands[i] && named + 1 < G_N_ELEMENTS(names); i++)
-        if (commands[i] != &command_trace) /* which is a pattern too */
-            names[named++] = commands[i]->name;
     struct catalog_options wanted = {.languages = &guest_languages,
                                      .runtimes = options->runtimes,
                                      .libraries = options->libraries,
-                                     .env = options->env,
-                                     .timeout = options->timeout,
-                                     .in_process = options->in_process,
-                                     .commands = names,
+                                     .env = options->plan.env,
+                                     .timeout = options->plan.timeout,
+                                     .in_process = options->plan.channel->shares_process,
+                                     .commands = options->command_names,
                                      .notify = message_print,
                                      .progress = show_activity};
     return remote_begin(options, &wanted, error) ? catalog_open(&wanted, error) : NULL;
@@ -91,19 +84,19 @@ static struct report *begin_report(const struct options *options, const struct p
 
     struct settings *settings = &report->settings;
     settings->rounds = plan->rounds;
-    settings->calls = plan->calls ? plan->calls : NAN;
+    settings->calls = plan->calls ? (double)plan->calls : NAN;
     g_array_append_vals(settings->cpus, plan->cpus->data, plan->cpus->len);
-    settings->no_vdso = plan->no_vdso;
-    settings->in_process = plan->in_process;
-    settings->remote = plan->remote;
+    settings->no_vdso = options->no_vdso;
+    settings->in_process = options->in_process;
+    settings->remote = options->remote != NULL;
     settings->threads = plan->scale && plan->scale->threads;
     settings->seconds = plan->scale ? plan->scale->seconds : NAN;
     json_decref(settings->env);
-    settings->env = privacy_public_env(options->env);
+    settings->env = privacy_public_env(options->plan.env);
 
     json_decref(report->machine);
     int cpu = plan->cpus->len ? g_array_index(plan->cpus, int, 0) : NO_CPU;
-    report->machine = plan->remote ? remote_machine(cpu) : machine_describe(cpu);
+    report->machine = options->plan.channel->describe_machine(cpu);
     return report;
 }
 
@@ -137,7 +130,7 @@ static struct pairing *begin_pairing(const struct options *options, GError **err
         fail(error, EXIT_USAGE, "--versus starts workers of its own, which --in-process doesn't");
         return NULL;
     }
-    return pairing_new((struct versus_options){options->versus, options->env, options->build,
+    return pairing_new((struct versus_options){options->versus, options->plan.env, options->build,
                                                options->file, message_print, show_activity},
                        error);
 }
@@ -157,7 +150,7 @@ static void measure_calls(const struct plan *plan, struct pairing *pairing, cons
 
 static struct command_plan plan_commands(const struct options *options, struct command_plan how)
 {
-    how.env = options->env;
+    how.env = options->plan.env;
     how.runs = options->runs;
     how.rules = options->rules;
     how.wants_runs = *options->versus || rules_read_runs(how.rules) ? verdict_wants_runs : NULL;
@@ -170,10 +163,11 @@ static struct report *measure_probes(const struct options *options, struct catal
                                      GPtrArray *probes, const struct scale_plan *scale,
                                      GError **error)
 {
+    struct plan plan = options->plan;
     /* The search for a quiet CPU would spoil the arithmetic that --calls is for. */
-    g_autoptr(GArray) cpus = options->remote  ? remote_choose_cpus(options->cpu, error)
-                             : options->calls ? cpus_choose_without_search(options->cpu, error)
-                                              : cpus_choose(options->cpu, error);
+    g_autoptr(GArray) cpus = plan.calls && plan.channel->shares_machine
+                                 ? cpus_choose_without_search(options->cpu, error)
+                                 : plan.channel->choose_cpus(options->cpu, error);
     struct pairing *pairing = cpus ? begin_pairing(options, error) : NULL;
     g_autoptr(GPtrArray) all = pairing ? pairing_add_twins(pairing, probes, error) : NULL;
     message_progress_clear();
@@ -183,34 +177,18 @@ static struct report *measure_probes(const struct options *options, struct catal
     }
     if (scale) /* the list is for the copies */
         g_array_set_size(cpus, MIN(cpus->len, 1));
-    struct plan plan = {
-        .open = options->in_process ? channel_open_in_process : channel_open_child,
-        .yardstick = measure_yardstick,
-        .cpus = cpus,
-        .rounds = (unsigned)options->rounds,
-        .may_add_rounds = !options->has_rounds && !options->calls,
-        .calls = (double)options->calls,
-        .timeout = options->timeout,
-        .env = options->env,
-        .time = !options->no_time,
-        .count = !options->no_count && !options->in_process,
-        .no_vdso = options->no_vdso,
-        .in_process = options->in_process,
-        .detail = options->detail,
-        .only_accounts = options->only_accounts,
-        .explain = options->explain,
-        .gated = options->gated,
-        .narrowed = options->narrowed,
-        .scale = scale,
-        /* A progress line holds signals back until it is erased, which a hanging call never allows.
-         */
-        .progress = options->in_process ? NULL : message_progress,
-    };
-    remote_adapt(options, &plan);
+    plan.cpus = cpus;
+    plan.scale = scale;
+    plan.no_count |= plan.channel->why_no_tracing != NULL;
+    plan.detail &= plan.channel->shares_machine;
+    /* A progress line holds signals back until it is erased, which a hanging call never allows. */
+    plan.progress = plan.channel->shares_process ? NULL : message_progress;
+    for (guint i = 0; i < all->len; i++)
+        ((struct probe *)all->pdata[i])->condition.no_vdso |= options->no_vdso;
     struct report *report = begin_report(options, &plan);
     warn_of_cpus(report, options->cpu, scale ? scale->cpus : cpus);
     /* Commands come first, before the runner pins itself and adopts orphans. */
-    struct command_plan how = {.rounds = options->has_rounds ? plan.rounds : 0};
+    struct command_plan how = {.rounds = options->plan.has_rounds ? plan.rounds : 0};
     g_autoptr(GPtrArray) calls =
         measure_command_probes(&plan, plan_commands(options, how), all, report);
     if (calls->len > 0 || probes->len == 0) {
@@ -286,9 +264,9 @@ enum exit_status session_run_copies(const struct options *options, struct catalo
     if (!rules || !output_check(options, VIEW_RUN, error))
         return EXIT_USAGE;
     struct options wanted = *options;
-    wanted.only_accounts = options->detail ? 0 : rules_need_only_accounts(rules);
-    wanted.detail |= rules_need_detail(rules);
-    wanted.gated = rules_read_counts(rules);
+    wanted.plan.only_accounts = options->plan.detail ? 0 : rules_need_only_accounts(rules);
+    wanted.plan.detail |= rules_need_detail(rules);
+    wanted.plan.gated = rules_read_counts(rules);
     wanted.rules = rules;
     struct report *report = measure_probes(&wanted, catalog, probes, scale, error);
     if (!report)

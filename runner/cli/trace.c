@@ -34,7 +34,8 @@ static enum exit_status trace(const struct options *options, GError **error)
                                 .died_of_sigint = &died_of_sigint,
                                 .no_stacks = options->no_stacks,
                                 .per = options->per,
-                                .rounds = options->has_rounds ? (unsigned)options->rounds : 0};
+                                .rounds =
+                                    options->plan.has_rounds ? (unsigned)options->plan.rounds : 0};
     struct options gated = *options;
     gated.rules = rules;
     struct report *report = session_trace(&gated, &plan, error);

@@ -2,7 +2,6 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
-#include "report/topic.h"
 
 #include <math.h>
 #include <string.h>
@@ -39,43 +38,46 @@ static char *next_answer(struct worker *worker, struct job *job, const char *fir
     return next;
 }
 
+static struct whereabouts whereabouts_of(const struct channel *channel)
+{
+    static struct utsname system;
+    if (channel->remote)
+        return *channel->remote;
+    return (struct whereabouts){.pid = channel->pid,
+                                .thread = channel->thread,
+                                .parent = channel->pid == getpid() ? getppid() : getpid(),
+                                .uid = getuid(),
+                                .now = (double)time(NULL),
+                                .host = uname(&system) == 0 ? system.nodename : NULL};
+}
+
 /* Returns what the answer should have been, or NULL when it is right. */
-static const char *objection(const struct run *run, struct worker *worker, struct job *job,
-                             enum answer_kind kind, const char *answer)
+static const char *objection(struct worker *worker, struct job *job, enum answer_kind kind,
+                             const char *answer)
 {
     double number = number_in(answer);
-    struct utsname system;
     g_autofree char *next = kind == ANSWER_ADVANCING || kind == ANSWER_CHANGING
                                 ? next_answer(worker, job, answer)
                                 : NULL;
-    const struct whereabouts *remote = worker->channel->remote;
+    struct whereabouts right = whereabouts_of(worker->channel);
     switch (kind) {
     case ANSWER_PID:
-        return number == (remote ? remote->pid : worker->channel->pid) ? NULL
-                                                                       : "the worker's process id";
+        return number == right.pid ? NULL : "the worker's process id";
     case ANSWER_PARENT:
-        return number == (remote                  ? remote->parent
-                          : run->plan->in_process ? getppid()
-                                                  : getpid())
-                   ? NULL
-                   : "its parent's process id";
+        return number == right.parent ? NULL : "its parent's process id";
     case ANSWER_UID:
-        return number == (remote ? remote->uid : getuid()) ? NULL : "the user's id";
+        return number == right.uid ? NULL : "the user's id";
     case ANSWER_ADVANCING:
         return next && number_in(next) > number ? NULL : "a clock that advances";
     case ANSWER_NOW:
-        return fabs(number - (remote ? remote->now : (double)time(NULL))) < 86400
-                   ? NULL
-                   : "the present time";
+        return fabs(number - right.now) < 86400 ? NULL : "the present time";
     case ANSWER_CWD:
-        return (remote ? !remote->folder || g_str_equal(remote->folder, answer)
-                       : is_working_directory(answer))
+        return (worker->channel->remote ? !right.folder || g_str_equal(right.folder, answer)
+                                        : is_working_directory(answer))
                    ? NULL
                    : "the working directory";
     case ANSWER_HOSTNAME:
-        if (remote)
-            return !remote->host || g_str_equal(remote->host, answer) ? NULL : "the host name";
-        return uname(&system) != 0 || strcmp(system.nodename, answer) == 0 ? NULL : "the host name";
+        return !right.host || g_str_equal(right.host, answer) ? NULL : "the host name";
     case ANSWER_POSITIVE:
         return number > 0 ? NULL : "a number above 0";
     case ANSWER_HOUR:
@@ -100,7 +102,7 @@ static void try_fork(struct worker *worker, struct job *job, double before)
 
 void check_answer(const struct run *run, struct worker *worker, struct job *job)
 {
-    const struct topic *topic = topic_named(job->probe->parts.topic);
+    const struct topic *topic = job->probe->topic;
     enum answer_kind kind = topic ? topic->answer : ANSWER_ANY;
     if (job->answered || (kind == ANSWER_ANY && !job->probe->shows_value))
         return;
@@ -111,7 +113,7 @@ void check_answer(const struct run *run, struct worker *worker, struct job *job)
     if (job->probe->shows_value)
         job->result->returned = g_strdup(answer);
 
-    const char *wanted = job->probe->users ? NULL : objection(run, worker, job, kind, answer);
+    const char *wanted = job->effort.checks_answer ? objection(worker, job, kind, answer) : NULL;
     if (wanted) {
         /* The answer itself stays out: it may be a host name. */
         g_autofree char *reason = g_strdup_printf("wrong answer: it is not %s", wanted);
@@ -119,12 +121,10 @@ void check_answer(const struct run *run, struct worker *worker, struct job *job)
     }
     if (!job_is_live(job) || (kind != ANSWER_PID && kind != ANSWER_THREAD))
         return;
-    const struct whereabouts *remote = worker->channel->remote;
-    double kernels = kind == ANSWER_PID ? worker->channel->pid : worker->channel->thread;
-    if (remote)
-        kernels = kind == ANSWER_PID ? remote->pid : remote->thread;
+    struct whereabouts right = whereabouts_of(worker->channel);
+    double kernels = kind == ANSWER_PID ? right.pid : right.thread;
     if (number_in(answer) != kernels)
         job->result->cache->own_number = kind == ANSWER_THREAD;
-    else if (!run->plan->in_process)
+    else if (!run->plan->channel->shares_process)
         try_fork(worker, job, kernels);
 }

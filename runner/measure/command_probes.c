@@ -4,13 +4,13 @@ static void measure_group(const struct plan *plan, struct command_plan how, cons
                           struct report *report)
 {
     /* A command is timed only if that is asked for, or a rule or a comparison reads its time. */
-    how.no_count = !plan->count;
+    how.no_count = plan->no_count;
     bool timed =
-        plan->time && (how.rounds > 0 || plan->narrowed || how.no_count || probes->len > 1);
+        !plan->no_time && (how.rounds > 0 || plan->narrowed || how.no_count || probes->len > 1);
     how.may_add_rounds = how.rounds == 0;
     how.rounds = timed ? plan->rounds : 0;
     g_autoptr(GError) error = NULL;
-    if (plan->no_vdso)
+    if (((const struct probe *)probes->pdata[0])->condition.no_vdso)
         fail(&error, EXIT_USAGE, "--no-vdso is for calls, not for whole commands");
     else if (measure_commands(&how, probes, report, &error))
         return;

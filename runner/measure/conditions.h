@@ -4,8 +4,6 @@
 
 #include "measure/stages.h"
 
-bool run_hides_vdso(const struct run *run, const struct job *job);
-
 /* Skips a job whose condition this machine can't give. */
 void condition_admit(struct job *job);
 

@@ -1,18 +1,20 @@
 #include "measure/effort.h"
 
 #include "base/clock.h"
-#include "report/topic.h"
 
 /* Each batch finds the caches as the one before left them, so the more code a call may run, and the
  * more processes take turns, the longer it has to be. */
-static const struct effort native = {.batch_ns = 40 * NS_PER_US,
+static const struct effort native = {.is_bare_loop = true,
+                                     .checks_answer = true,
+                                     .batch_ns = 40 * NS_PER_US,
                                      .least_batches = 5,
                                      .most_batches = 10,
                                      .precision = 0.1,
                                      .watch = &builtin_watch,
                                      .vdso_watch = &builtin_vdso_watch};
 
-static const struct effort guest = {.warms_every_round = true,
+static const struct effort guest = {.checks_answer = true,
+                                    .warms_every_round = true,
                                     .batch_ns = 200 * NS_PER_US,
                                     .least_batches = 8,
                                     .most_batches = 64,
@@ -21,6 +23,8 @@ static const struct effort guest = {.warms_every_round = true,
                                     .vdso_watch = &builtin_vdso_watch};
 
 static const struct effort users = {.is_apart = true,
+                                    .may_hand_over = true,
+                                    .diagnoses = true,
                                     .warms_every_round = true,
                                     .batch_ns = NS_PER_MS,
                                     .least_batches = 16,
@@ -35,8 +39,7 @@ struct effort effort_of(const struct probe *probe)
     if (probe->users)
         return users;
     struct effort effort = probe->program && !probe->program->is_native ? guest : native;
-    const struct topic *topic = probe->parts.topic ? topic_named(probe->parts.topic) : NULL;
-    if (topic && topic->buffered)
+    if (probe->topic && probe->topic->buffered)
         effort.watch = &buffered_watch;
     return effort;
 }

@@ -9,6 +9,11 @@ struct effort {
     /* Nothing is known of the call. It gets processes of its own, since it may change what others
      * are timed on, and further rounds where its ratio is in doubt. */
     bool is_apart;
+    bool may_hand_over; /* it may sleep, or leave work to other threads, children and timers */
+    bool
+        is_bare_loop; /* it is known to hold its calls, and to do nothing else, from the first on */
+    bool checks_answer;
+    bool diagnoses; /* its row gets sites, and warnings of failures, sleep and page faults */
     bool warms_every_round; /* until it has settled; otherwise only the first does */
 
     /* A round starts with the least batches, and doubles them until its mean is that precise or the

@@ -9,7 +9,6 @@
 #include "measure/verdicts.h"
 #include "report/metric.h"
 #include "report/stats.h"
-#include "report/topic.h"
 
 #include <string.h>
 
@@ -35,12 +34,13 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
     condition_admit(job);
     if (!job_is_live(job))
         return job;
-    const struct topic *topic = topic_named(probe->parts.topic);
+    const struct topic *topic = probe->topic;
     if (topic && topic->cacheable)
         result_new_cache(result);
     if (plan->explain)
         result_new_explain(result)->loop = g_strdup(probe->loop);
-    unsigned pieces = plan->count + plan->time * plan->rounds + plan->detail + !!plan->scale;
+    uint64_t pieces =
+        !plan->no_count + !plan->no_time * plan->rounds + plan->detail + !!plan->scale;
     run->work_total += pieces * run_weight(job);
     return job;
 }
@@ -49,8 +49,7 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
 static void set_up_timing(const struct run *run, const GPtrArray *jobs)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    /* A remote CPU dozes off while the line is busy, and a short batch would time its waking. */
-    double batch_ns = run->plan->remote ? NS_PER_MS : 0;
+    double batch_ns = run->plan->channel->least_batch_ns;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         g_hash_table_insert(by_id, job->probe->id, job);
@@ -62,8 +61,8 @@ static void set_up_timing(const struct run *run, const GPtrArray *jobs)
         job->reference =
             id && !g_str_equal(id, job->probe->id) ? g_hash_table_lookup(by_id, id) : NULL;
         job->pace.batch_ns = batch_ns;
-        job->last_round = run->plan->rounds - 1;
-        job->effort.is_apart &= !run->plan->in_process;
+        job->last_round = (unsigned)run->plan->rounds - 1;
+        job->effort.is_apart &= !run->plan->channel->shares_process;
     }
 }
 
@@ -85,7 +84,7 @@ static GPtrArray *add_jobs(struct run *run, const GPtrArray *probes)
  * much, and the measuring CPU would doze off between batches. */
 static void move_to(const struct run *run, int cpu)
 {
-    if (cpu != NO_CPU && !run->plan->remote)
+    if (cpu != NO_CPU && run->plan->channel->shares_machine)
         cpus_pin(0, cpu);
 }
 
@@ -138,14 +137,13 @@ static void conclude_time(struct run *run, struct job *job)
         verdict_unsettled(job->result);
     if (job->why_timed_alone)
         verdict_timed_alone(job->result, job->why_timed_alone);
-    /* The built-in native loops are known to hold their calls. */
-    if (job->probe->users || !job->probe->program->is_native)
+    if (!job->effort.is_bare_loop)
         verdict_on_folding(job->result, run->report->yardstick_ns);
 }
 
 static void time_rounds(struct run *run, GPtrArray *by_cpu)
 {
-    double throttled_ns = run->plan->remote ? NAN : machine_throttled_ns();
+    double throttled_ns = run->plan->channel->shares_machine ? machine_throttled_ns() : NAN;
     g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
     run->spares = spares_new();
     for (unsigned round = 0, cpus_timed = 1; cpus_timed > 0; round++) {
@@ -158,7 +156,7 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
             time_round(run, by_cpu->pdata[c], round);
             if (round + 1 >= run->plan->rounds)
                 choose_samples(by_cpu->pdata[c]);
-            double yardstick = c == 0 ? run->plan->yardstick() : NAN;
+            double yardstick = c == 0 ? run->plan->channel->yardstick() : NAN;
             if (!isnan(yardstick))
                 g_array_append_val(yardsticks, yardstick);
         }
@@ -167,7 +165,7 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
     run->report->yardstick_ns = stats_median((double *)yardsticks->data, yardsticks->len);
     run->speed_spread = timing_spread(yardsticks);
     for_each_job(run, by_cpu, conclude_time);
-    if (!run->plan->remote && thread_is_traced(getpid()))
+    if (run->plan->channel->shares_machine && thread_is_traced(getpid()))
         warnings_add(run->report->warnings, "traced",
                      "callcost itself is being traced, which can make system calls far slower",
                      "trust the counts, and take the times again without strace or the debugger");
@@ -200,7 +198,7 @@ static void conclude(struct run *run, struct job *job)
     if (!job_is_live(job))
         return;
     verdict_from_counts(result);
-    if (job->probe->users) {
+    if (job->effort.diagnoses) {
         verdict_on_sleep(result);
         verdict_on_failures(result);
     }
@@ -211,10 +209,10 @@ static void conclude(struct run *run, struct job *job)
     if (!result->syscalls) {
         enum why why = plan->narrowed ? WHY_COUNT_NOT_NEEDED : WHY_NO_COUNT;
         const char *detail = NULL;
-        if (plan->count && job->why_unwatched) {
+        if (!plan->no_count && job->why_unwatched) {
             why = WHY_WRAPPER;
             detail = job->why_unwatched;
-        } else if (plan->count || plan->in_process || plan->remote) {
+        } else if (!plan->no_count || plan->channel->why_no_tracing) {
             why = WHY_NO_TRACER;
             detail = run->why_no_ptrace;
         }
@@ -232,16 +230,13 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
         .plan = plan, .report = report, .rehearsed = learnt, .started_ns = clock_now_ns()};
     g_autoptr(GPtrArray) by_cpu = add_jobs(&run, probes);
     move_to(&run, run_cpu(&run, 0));
-    thread_set_polite(!plan->in_process && !plan->remote);
+    thread_set_polite(plan->channel->shares_machine && !plan->channel->shares_process);
 
-    if (plan->in_process)
-        run.why_no_ptrace = g_strdup("--in-process does no tracing");
-    else if (plan->remote)
-        run.why_no_ptrace = g_strdup("--remote does no tracing; the remote worker only times");
-    else if (plan->count || plan->no_vdso || plan->detail || has_no_vdso(probes))
+    run.why_no_ptrace = g_strdup(plan->channel->why_no_tracing);
+    if (!run.why_no_ptrace && (!plan->no_count || plan->detail || has_no_vdso(probes)))
         choose_observer(&run);
     for_each_job(&run, by_cpu, condition_try_observer);
-    if (plan->count) {
+    if (!plan->no_count) {
         for (guint c = 0; c < by_cpu->len; c++) {
             move_to(&run, run_cpu(&run, c));
             count_vdso_calls(&run, by_cpu->pdata[c]);
@@ -249,12 +244,12 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
         for_each_job(&run, by_cpu, count_if_watched);
         for_each_job(&run, by_cpu, test_staleness);
     }
-    if (plan->time)
+    if (!plan->no_time)
         time_rounds(&run, by_cpu);
     if (plan->detail)
         for_each_job(&run, by_cpu, detail_if_watched);
     for_each_job(&run, by_cpu, faults_if_watched);
-    if (plan->scale && plan->remote)
+    if (plan->scale && !plan->channel->shares_machine) /* where one process serves all */
         for_each_job(&run, by_cpu, measure_one_copy);
     if (plan->scale)
         for_each_job(&run, by_cpu, measure_copies);

@@ -115,8 +115,8 @@ static bool is_in_doubt(const struct run *run, const struct job *job)
 
 bool grant_round(struct run *run, GPtrArray *jobs, unsigned number)
 {
-    bool granted = false;
-    for (guint i = 0; i < jobs->len && run->plan->may_add_rounds && number < MOST_ROUNDS; i++) {
+    bool granted = false, may_add = !run->plan->has_rounds && !run->plan->calls;
+    for (guint i = 0; i < jobs->len && may_add && number < MOST_ROUNDS; i++) {
         struct job *job = jobs->pdata[i];
         if (!(job->effort.is_apart || job_is_versus(job)) || !job->reference ||
             job->probe->condition.is_baseline || job->rounds->len != number ||

@@ -2,7 +2,6 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
-#include "measure/conditions.h"
 
 int run_cpu(const struct run *run, unsigned index)
 {
@@ -11,7 +10,7 @@ int run_cpu(const struct run *run, unsigned index)
 
 struct launch run_launch(const struct run *run, const struct job *job, bool counting)
 {
-    bool hide_vdso = run_hides_vdso(run, job);
+    bool hide_vdso = job->probe->condition.no_vdso;
     return (struct launch){.cpu = job->result->cpu,
                            .counting = counting,
                            .observer = counting || hide_vdso ? run->observer : OBSERVER_NONE,
@@ -21,8 +20,7 @@ struct launch run_launch(const struct run *run, const struct job *job, bool coun
 
 double run_weight(const struct job *job)
 {
-    const struct program *program = job->probe->program;
-    return program->is_native && !job->probe->users ? 1 : 10 + program->warmup_calls / 200.0;
+    return job->effort.is_bare_loop ? 1 : 10 + job->probe->program->warmup_calls / 200.0;
 }
 
 void run_progress(struct run *run, const char *doing, const struct job *job)

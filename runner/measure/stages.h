@@ -2,7 +2,6 @@
 #ifndef CALLCOST_MEASURE_STAGES_H
 #define CALLCOST_MEASURE_STAGES_H
 
-#include "measure/detail/passes.h"
 #include "measure/measure.h"
 #include "measure/worker.h"
 
@@ -32,9 +31,10 @@ double run_weight(const struct job *job);
 /* Tells the user that a piece of work on a job begins. */
 void run_progress(struct run *run, const char *doing, const struct job *job);
 
-/* counting.c: finds a way to observe that counts a known call rightly. */
+/* choice.c: finds a way to observe that counts a known call rightly. */
 void choose_observer(struct run *run);
-/* Counts with the vDSO hidden. The jobs are of one CPU. */
+
+/* counting.c: counts with the vDSO hidden. The jobs are of one CPU. */
 void count_vdso_calls(struct run *run, GPtrArray *jobs);
 /* Then counts in a fresh process, where the first call is really the first. */
 void count_syscalls(struct run *run, struct job *job);
@@ -49,13 +49,15 @@ void spares_free(GArray *spares);
 
 /* settle.c: warms a call until it is as fast as it gets, and gives the last stretch. */
 bool settle(struct worker *worker, struct job *job, struct round *stretch);
+/* Readies a freshly loaded probe for its batches, and the first time sets its pace. */
+bool warm_up(struct worker *worker, struct job *job);
 /* For --calls: times the one batch without a warm-up, and notes if it was still being compiled. */
 bool time_cold(struct worker *worker, struct job *job, struct batch *batch);
 /* Warms it again if it has become cold. */
 bool stay_settled(struct worker *worker, struct job *job);
 
-/* pace.c: readies a freshly loaded probe for its batches, and the first time sets its pace. */
-bool warm_up(struct worker *worker, struct job *job);
+/* pace.c: takes the last stretch of the first warm-up. */
+bool pace_first_round(struct worker *worker, struct job *job, const struct round *last);
 /* Of one call in the batch, without what other tasks took. */
 double batch_cost_ns(const struct batch *batch);
 /* Towards the wanted length, but never in one leap: one cheap batch proves little. */
@@ -83,14 +85,6 @@ void test_staleness(struct run *run, struct job *job);
 
 /* detail.c */
 void measure_detail(struct run *run, struct job *job);
-/* A fresh worker that has settled the call; or NULL. Give it a stand-in, so that a failure costs
- * the row only a figure. */
-struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting);
-/* Sets the figures of one of METRIC_ACCOUNTS, in the order of the metrics. NAN is unknown. */
-void detail_record_account(struct result *result, unsigned account, const struct accounted *found,
-                           const char *why_unknown);
-/* Whether the detail is to have that account's figures. */
-bool detail_wants(const struct plan *plan, unsigned account);
 
 /* allocations.c: a part of the detail. */
 void measure_allocations(struct run *run, struct job *job);

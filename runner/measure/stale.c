@@ -4,7 +4,6 @@
 #include "base/intern.h"
 #include "base/scratch.h"
 #include "machine/cpus.h"
-#include "report/topic.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -152,7 +151,7 @@ static bool start_witness(const struct run *run, const struct job *job, const st
                             .cpu = witness->job->result->cpu,
                             .born_pinned = world->narrowed,
                             .timeout = run->plan->timeout};
-    witness->worker = worker_open_loaded(run->plan->open, launch, witness->job);
+    witness->worker = worker_open_loaded(run->plan->channel, launch, witness->job);
     return ask(witness);
 }
 
@@ -213,7 +212,7 @@ static bool may_watch_system_zone(const struct job *job)
 
 void test_staleness(struct run *run, struct job *job)
 {
-    const struct topic *topic = topic_named(job->probe->parts.topic);
+    const struct topic *topic = job->probe->topic;
     const struct world_change *event = NULL;
     for (size_t i = 0; topic && i < G_N_ELEMENTS(events); i++)
         if (g_strcmp0(events[i].name, topic->event) == 0)

@@ -26,14 +26,14 @@ static void give_up_starting(struct job *job, const GError *error)
     give_up(job, error->code == EXIT_DONE ? STATUS_SKIPPED : STATUS_FAILED, error->message);
 }
 
-struct worker *worker_start(channel_opener *open, struct launch launch, struct job *job)
+struct worker *worker_start(const struct channel_kind *kind, struct launch launch, struct job *job)
 {
     launch.program = job->probe->program;
     launch.env = job->env;
     launch.condition = &job->probe->condition;
     launch.cwd = launch.cwd ? launch.cwd : launch.condition->folder;
     g_autoptr(GError) error = NULL;
-    struct channel *channel = open(&launch, &error);
+    struct channel *channel = kind->open(&launch, &error);
     if (!channel) {
         give_up_starting(job, error);
         return NULL;
@@ -53,9 +53,9 @@ struct worker *worker_greet(struct worker *worker, struct job *job)
     return NULL;
 }
 
-struct worker *worker_open(channel_opener *open, struct launch launch, struct job *job)
+struct worker *worker_open(const struct channel_kind *kind, struct launch launch, struct job *job)
 {
-    return worker_greet(worker_start(open, launch, job), job);
+    return worker_greet(worker_start(kind, launch, job), job);
 }
 
 void worker_close(void *data)
@@ -152,9 +152,10 @@ bool worker_load(struct worker *worker, struct job *job)
     return await(worker, job, REPLY_OK, false, &reply);
 }
 
-struct worker *worker_open_loaded(channel_opener *open, struct launch launch, struct job *job)
+struct worker *worker_open_loaded(const struct channel_kind *kind, struct launch launch,
+                                  struct job *job)
 {
-    struct worker *worker = worker_open(open, launch, job);
+    struct worker *worker = worker_open(kind, launch, job);
     if (worker && !worker_load(worker, job))
         g_clear_pointer(&worker, worker_close);
     return worker;
@@ -164,7 +165,7 @@ static bool look(struct channel *channel, const struct job *job, double *now_ns,
                  struct schedule *schedule)
 {
     bool known = channel->look(channel, now_ns, schedule);
-    if (known && job->probe->users && channel->pid) /* no built-in call hands work to others */
+    if (known && job->effort.may_hand_over && channel->pid)
         thread_read_helpers(channel->pid, schedule);
     return known;
 }
@@ -181,12 +182,12 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
         double sent_ns = 0;
         double replied_ns = 0;
         bool known = look(channel, job, &sent_ns, &before);
-        *batch =
-            (struct batch){.calls = calls,
-                           .ran_ns = NAN,
-                           .waited_ns = NAN,
-                           .slices = NAN,
-                           .cannot_sleep = !job->probe->users || (counts && counts->per_call == 0)};
+        *batch = (struct batch){.calls = calls,
+                                .ran_ns = NAN,
+                                .waited_ns = NAN,
+                                .slices = NAN,
+                                .cannot_sleep = !job->effort.may_hand_over ||
+                                                (counts && counts->per_call == 0)};
         worker_begin(worker, job, "time", &calls, 1);
         struct reply reply;
         batch->has_before = job->probe->before != NULL;

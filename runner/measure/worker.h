@@ -17,17 +17,18 @@ struct worker {
 };
 
 /* Starts a worker for the job's program and environment; `launch` says the rest. */
-struct worker *worker_open(channel_opener *open, struct launch launch, struct job *job);
+struct worker *worker_open(const struct channel_kind *kind, struct launch launch, struct job *job);
 /* Its two halves, for workers that start side by side. The second accepts NULL, and closes a worker
  * that fails. */
-struct worker *worker_start(channel_opener *open, struct launch launch, struct job *job);
+struct worker *worker_start(const struct channel_kind *kind, struct launch launch, struct job *job);
 struct worker *worker_greet(struct worker *worker, struct job *job);
 /* Accepts NULL. */
 void worker_close(void *worker);
 
 bool worker_load(struct worker *worker, struct job *job);
 /* worker_open() and worker_load() in one. */
-struct worker *worker_open_loaded(channel_opener *open, struct launch launch, struct job *job);
+struct worker *worker_open_loaded(const struct channel_kind *kind, struct launch launch,
+                                  struct job *job);
 
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch);
 

@@ -168,7 +168,7 @@ GPtrArray *pairing_add_twins(struct pairing *pairing, const GPtrArray *probes, G
     for (guint i = 0; i < probes->len; i++) {
         struct probe *plain = probes->pdata[i];
         g_ptr_array_add(all, plain);
-        if (probe_is_floor(plain, probes))
+        if (plain->is_floor)
             continue;
         if (plain->users && !make_copies(pairing, error))
             return NULL;

@@ -196,13 +196,14 @@ struct report *fake_measure(struct fake_machine *fake_machine, const struct scri
         g_ptr_array_add(probes, probe);
     }
     g_autoptr(GArray) no_cpus = g_array_new(FALSE, FALSE, sizeof(int));
-    struct plan plan = {.open = open_fake,
-                        .yardstick = yardstick,
+    const struct channel_kind channel = {
+        .open = open_fake, .shares_machine = true, .yardstick = yardstick};
+    struct plan plan = {.channel = &channel,
                         .cpus = no_cpus,
                         .rounds = machine->rounds ? machine->rounds : 7,
-                        .may_add_rounds = machine->may_add_rounds,
-                        .calls = machine->calls,
-                        .time = true};
+                        .has_rounds = !machine->may_add_rounds,
+                        .calls = (uint64_t)machine->calls,
+                        .no_count = true};
     struct report *report = report_new();
     measure_all(&plan, probes, report);
     return report;

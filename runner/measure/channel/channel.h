@@ -44,14 +44,31 @@ struct channel {
     /* Makes another thread the measuring one; needed only where a worker migrates. */
     void (*follow)(struct channel *channel, pid_t thread);
     double (*resident_bytes)(struct channel *channel); /* optional */
-    double extra_seconds;             /* that the next reply may take beyond the timeout */
+    double (*ran_ns)(void); /* the CPU time so far, or NAN; only where `pid` can't tell it */
+    double extra_seconds;   /* that the next reply may take beyond the timeout */
     const struct whereabouts *remote; /* of a worker on another system, whose `pid` is then 0 */
 };
 
-/* Starts a worker. Errors are as for `greet`. */
-typedef struct channel *channel_opener(const struct launch *launch, GError **error);
+/* A way to reach workers, and what it allows. */
+struct channel_kind {
+    /* Starts a worker. Errors are as for `greet`. */
+    struct channel *(*open)(const struct launch *launch, GError **error);
+    const char *why_no_tracing; /* NULL where they can be traced */
+    bool shares_machine;        /* their CPUs, clock and kernel are the runner's */
+    bool shares_process;        /* and so is its process */
+    double least_batch_ns;
 
-channel_opener channel_open_child;
-channel_opener channel_open_in_process; /* only for the native program */
+    /* What an empty call costs on the measuring CPU right now, in ns. NAN where the clock is too
+     * slow to tell. */
+    double (*yardstick)(void);
+    /* Of the workers' system, as machine_describe(), cpus_usable() and cpus_choose() give them. */
+    json_t *(*describe_machine)(int cpu);
+    GArray *(*usable_cpus)(void);
+    GArray *(*choose_cpus)(const char *request, GError **error);
+    unsigned (*cpu_count)(void);
+};
+
+/* The last two serve only the native program, and the last needs remote_connect(). */
+extern const struct channel_kind child_channel, in_process_channel, remote_channel;
 
 #endif

@@ -5,9 +5,11 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "machine/cpus.h"
+#include "machine/machine.h"
 #include "measure/channel/protection.h"
 #include "measure/channel/reply.h"
 #include "measure/channel/wrapped.h"
+#include "measure/timing/yardstick.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -409,7 +411,7 @@ static bool attach(struct child *child, GError **error)
     return false;
 }
 
-struct channel *channel_open_child(const struct launch *launch, GError **error)
+static struct channel *open_child(const struct launch *launch, GError **error)
 {
     struct observer *observer = NULL;
     if (launch->observer != OBSERVER_NONE) {
@@ -421,7 +423,7 @@ struct channel *channel_open_child(const struct launch *launch, GError **error)
     struct child *child = g_new(struct child, 1);
     *child = (struct child){
         .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet, wait_for,
-                    follow, resident_bytes, 0, NULL},
+                    follow, resident_bytes, NULL, 0, NULL},
         .launch = *launch,
         .schedule = -1,
         .memory = -1,
@@ -435,3 +437,13 @@ struct channel *channel_open_child(const struct launch *launch, GError **error)
     close_child(&child->channel);
     return NULL;
 }
+
+const struct channel_kind child_channel = {
+    .open = open_child,
+    .shares_machine = true,
+    .yardstick = measure_yardstick,
+    .describe_machine = machine_describe,
+    .usable_cpus = cpus_usable,
+    .choose_cpus = cpus_choose,
+    .cpu_count = g_get_num_processors,
+};

@@ -2,6 +2,9 @@
 #include "measure/channel/channel.h"
 
 #include "base/clock.h"
+#include "machine/cpus.h"
+#include "machine/machine.h"
+#include "measure/timing/yardstick.h"
 #include "worker/serve.h"
 
 #include <fcntl.h>
@@ -55,7 +58,7 @@ static void close_in_process(struct channel *channel)
     g_free(self);
 }
 
-struct channel *channel_open_in_process(const struct launch *launch, GError **error)
+static struct channel *open_in_process(const struct launch *launch, GError **error)
 {
     for (char *const *assignment = launch->env; assignment && *assignment; assignment++) {
         g_auto(GStrv) parts = g_strsplit(*assignment, "=", 2);
@@ -84,3 +87,15 @@ struct channel *channel_open_in_process(const struct launch *launch, GError **er
                                 saved_stdout};
     return &self->channel;
 }
+
+const struct channel_kind in_process_channel = {
+    .open = open_in_process,
+    .why_no_tracing = "--in-process does no tracing",
+    .shares_process = true,
+    .shares_machine = true,
+    .yardstick = measure_yardstick,
+    .describe_machine = machine_describe,
+    .usable_cpus = cpus_usable,
+    .choose_cpus = cpus_choose,
+    .cpu_count = g_get_num_processors,
+};

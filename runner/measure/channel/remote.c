@@ -1,5 +1,6 @@
 #include "measure/channel/remote.h"
 
+#include "base/clock.h"
 #include "base/cpulist.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
@@ -117,19 +118,19 @@ static GArray *allowed_cpus(void)
     return cpus ? cpus : cpulist_new();
 }
 
-json_t *remote_machine(int cpu)
+static json_t *remote_machine(int cpu)
 {
     g_autoptr(GArray) allowed = allowed_cpus();
     return machine_describe_remote(&remote.worker.identity, allowed, cpu,
                                    &(struct sysfile_source){read_file, read_folder});
 }
 
-GArray *remote_usable_cpus(void)
+static GArray *remote_usable_cpus(void)
 {
     return fact("pins") ? allowed_cpus() : cpulist_new();
 }
 
-unsigned remote_cpu_count(void)
+static unsigned remote_cpu_count(void)
 {
     g_autoptr(GArray) allowed = allowed_cpus();
     double online = number_in(remote.worker.identity.facts[IDENTITY_CPUS_ONLINE]);
@@ -143,7 +144,7 @@ static double top_frequency(int cpu)
     return number_in(text);
 }
 
-GArray *remote_choose_cpus(const char *request, GError **error)
+static GArray *remote_choose_cpus(const char *request, GError **error)
 {
     g_autoptr(GArray) usable = remote_usable_cpus();
     if (request && g_ascii_strcasecmp(request, "kinds") == 0) {
@@ -163,7 +164,7 @@ GArray *remote_choose_cpus(const char *request, GError **error)
     return chosen;
 }
 
-double remote_ran_ns(void)
+static double remote_ran_ns(void)
 {
     g_auto(GStrv) fields = ask("ran", NULL, NULL);
     double ns = fields ? number_in(fields[0]) : NAN;
@@ -256,7 +257,7 @@ static void close_channel(struct channel *channel)
     g_free(self);
 }
 
-struct channel *channel_open_remote(const struct launch *launch, GError **error)
+static struct channel *open_remote(const struct launch *launch, GError **error)
 {
     if (launch->cpu != NO_CPU) {
         g_autofree char *cpu = g_strdup_printf("%d", launch->cpu);
@@ -270,6 +271,7 @@ struct channel *channel_open_remote(const struct launch *launch, GError **error)
                     .receive = receive_line,
                     .look = look,
                     .close = close_channel,
+                    .ran_ns = remote_ran_ns,
                     .remote = &remote.whereabouts},
         .timeout = launch->timeout,
         .slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
@@ -282,11 +284,11 @@ static double batch_ns(struct channel *channel, const char *command)
     return wall_ns_of(((struct remote_channel *)channel)->reply);
 }
 
-double remote_yardstick(void)
+static double remote_yardstick(void)
 {
     enum { CALLS = 100000, TRIES = 3 };
     struct channel *channel =
-        channel_open_remote(&(struct launch){.cpu = NO_CPU, .timeout = remote.timeout}, NULL);
+        open_remote(&(struct launch){.cpu = NO_CPU, .timeout = remote.timeout}, NULL);
     send_line(channel, &(struct line){.text = "load\t0\tbuiltin\tempty/c"});
     g_autofree char *command = g_strdup_printf("time\t0\t%d", CALLS);
     double least_ns = NAN;
@@ -296,3 +298,16 @@ double remote_yardstick(void)
     close_channel(channel);
     return clock_ns < least_ns / 4 ? (least_ns - clock_ns) / CALLS : NAN;
 }
+
+/* All of its channels lead to the same process, in which each probe is set up once. */
+const struct channel_kind remote_channel = {
+    .open = open_remote,
+    .why_no_tracing = "--remote does no tracing; the remote worker only times",
+    /* Its CPU dozes off while the line is busy, and a short batch would time its waking. */
+    .least_batch_ns = NS_PER_MS,
+    .yardstick = remote_yardstick,
+    .describe_machine = remote_machine,
+    .usable_cpus = remote_usable_cpus,
+    .choose_cpus = remote_choose_cpus,
+    .cpu_count = remote_cpu_count,
+};

@@ -1,5 +1,5 @@
 /* A call's allocations, by its runtime's own account. */
-#include "measure/stages.h"
+#include "measure/detail/figures.h"
 
 #include "base/paths.h"
 #include "catalog/native.h"
@@ -60,7 +60,7 @@ void measure_allocations(struct run *run, struct job *job)
         found[COUNT] = found[BYTES];
     /* Only now, since a call may load a library. The built-in probes are known to use malloc. */
     bool misses_some =
-        done && program.is_native && probe.users && !heap.why_unknown &&
+        done && program.is_native && !job->effort.is_bare_loop && !heap.why_unknown &&
         (heap.why_unknown = allocators_why_missed(heap.account.worker->channel->pid));
     detail_record_account(job->result, METRIC_OF_HEAP, done && !misses_some ? found : unknown,
                           done ? heap.why_unknown : stand_in->result->reason);

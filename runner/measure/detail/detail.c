@@ -1,5 +1,5 @@
 /* What --detail adds: ticks, user and system time, instructions, and the PMU's counts. */
-#include "measure/stages.h"
+#include "measure/detail/figures.h"
 
 #include "base/clock.h"
 #include "count/markers.h"
@@ -21,43 +21,6 @@
 #endif
 
 enum { STEP_TRIES = 10, MOST_INSTRUCTIONS = 50000, FEWEST_ACCOUNTED_TICKS = 10 };
-
-struct worker *open_warm(const struct run *run, struct job *stand_in, bool counting)
-{
-    struct worker *worker =
-        worker_open_loaded(run->plan->open, run_launch(run, stand_in, counting), stand_in);
-    struct round stretch;
-    if (worker && !settle(worker, stand_in, &stretch))
-        g_clear_pointer(&worker, worker_close);
-    return worker;
-}
-
-static void detail_record(struct result *result, const char *name, double value, enum why why,
-                          const char *detail)
-{
-    const struct metric *metric = metrics;
-    while (!g_str_equal(metric->name, name))
-        metric++;
-    *metric_in_detail(metric, result->detail) = value;
-    if (isnan(value))
-        result_set_unknown(result, name, why, detail);
-}
-
-void detail_record_account(struct result *result, unsigned account, const struct accounted *found,
-                           const char *why_unknown)
-{
-    for (const struct metric *metric = metrics; metric->name; metric++) {
-        if (!(metric->uses & account))
-            continue;
-        detail_record(result, metric->name, found->per_call, WHY_TRIAL_FAILED, why_unknown);
-        *metric_calls_in_detail(metric, result->detail) = found++->calls;
-    }
-}
-
-bool detail_wants(const struct plan *plan, unsigned account)
-{
-    return plan->detail && (!plan->only_accounts || plan->only_accounts & account);
-}
 
 static void split_cpu_time(const struct job *job, double user_ticks, double system_ticks)
 {
@@ -197,7 +160,7 @@ static void measure_cpu_use(struct run *run, struct job *job)
 {
     if (job->result->time) {
         struct worker *worker =
-            worker_open_loaded(run->plan->open, run_launch(run, job, false), job);
+            worker_open_loaded(run->plan->channel, run_launch(run, job, false), job);
         if (worker && warm_up(worker, job))
             run_long(worker, job);
         worker_close(worker);

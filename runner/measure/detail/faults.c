@@ -1,5 +1,5 @@
 /* A call's page faults and context switches, by the kernel's account of the calling thread. */
-#include "measure/stages.h"
+#include "measure/detail/figures.h"
 
 #include "base/clock.h"
 #include "count/markers.h"
@@ -187,7 +187,7 @@ static void warn_of_faults(struct result *result, double faults)
 void measure_faults(struct run *run, struct job *job)
 {
     struct result *result = job->result;
-    if (run->plan->remote && run->plan->only_accounts)
+    if (!run->plan->channel->shares_machine && run->plan->only_accounts)
         result_set_unknown(result, "detail", WHY_REMOTE, NULL);
     bool is_wanted = result->detail && detail_wants(run->plan, METRIC_OF_THREAD);
     if (!job_is_live(job) || !(is_wanted || job->may_fault))
@@ -206,7 +206,7 @@ void glance_at_faults(struct worker *worker, struct job *job)
 {
     enum { CALLS = 32 };
     pid_t pid = worker->channel->pid;
-    if (!job->probe->users || !job_is_live(job))
+    if (!job->effort.diagnoses || !job_is_live(job))
         return;
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, NULL);
     stand_in->slot = job->slot;

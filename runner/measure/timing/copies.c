@@ -3,7 +3,6 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "measure/channel/remote.h"
 #include "measure/verdicts.h"
 #include "worker/spin.h"
 
@@ -43,7 +42,7 @@ static double race(const struct run *run, struct job *job, GPtrArray *workers, u
     bool spins = job->probe->program->is_native;
     double lead_ns = spins ? (double)spin_lead_ns(copies) : 0;
     /* A remote worker has a clock of its own, and chooses the moment itself. */
-    double start_ns = run->plan->remote ? 0 : clock_now_ns() + lead_ns;
+    double start_ns = run->plan->channel->shares_machine ? clock_now_ns() + lead_ns : 0;
     double calls_each = set_off(run, job, workers, copies, start_ns);
     double calls = 0;
     double span_ns = 0;
@@ -58,13 +57,13 @@ static double race(const struct run *run, struct job *job, GPtrArray *workers, u
     return calls / span_ns * NS_PER_SECOND;
 }
 
-static double ran_ns(const struct run *run, const GPtrArray *workers)
+static double ran_ns(const GPtrArray *workers)
 {
-    if (run->plan->remote)
-        return remote_ran_ns();
     double total_ns = 0;
-    for (guint i = 0; i < workers->len; i++)
-        total_ns += thread_process_ran_ns(((struct worker *)workers->pdata[i])->channel->pid);
+    for (guint i = 0; i < workers->len; i++) {
+        const struct channel *channel = ((struct worker *)workers->pdata[i])->channel;
+        total_ns += channel->ran_ns ? channel->ran_ns() : thread_process_ran_ns(channel->pid);
+    }
     return total_ns;
 }
 
@@ -76,7 +75,7 @@ static double throughput(const struct run *run, struct job *job, unsigned copies
         struct launch launch = run_launch(run, job, false);
         launch.cpu = cpu_of_copy(scale, copy);
         launch.timeout += scale->seconds * copies;
-        struct worker *worker = worker_open_loaded(run->plan->open, launch, job);
+        struct worker *worker = worker_open_loaded(run->plan->channel, launch, job);
         if (worker)
             g_ptr_array_add(workers, worker);
         if (!worker || !warm_up(worker, job))
@@ -88,12 +87,12 @@ static double throughput(const struct run *run, struct job *job, unsigned copies
     do { /* again if Ctrl-Z came in between */
         stops = cleanup_stops_seen();
         double started_ns = clock_now_ns();
-        double ran_before_ns = ran_ns(run, workers);
+        double ran_before_ns = ran_ns(workers);
         per_second = race(run, job, workers, copies);
-        double span_ns = run->plan->remote /* without the line's delay */
+        double span_ns = !run->plan->channel->shares_machine /* without the line's delay */
                              ? (double)spin_lead_ns(copies) + scale->seconds * NS_PER_SECOND
                              : clock_now_ns() - started_ns;
-        cpu_share = (ran_ns(run, workers) - ran_before_ns) / span_ns / copies;
+        cpu_share = (ran_ns(workers) - ran_before_ns) / span_ns / copies;
     } while (stops != cleanup_stops_seen() && job_is_live(job));
     if (job_is_live(job) && copies <= scale->cpu_count)
         verdict_on_race(job->result, copies, per_second, cpu_share);

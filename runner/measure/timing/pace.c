@@ -55,21 +55,12 @@ static bool allow_for_clock(struct worker *worker, struct job *job)
     return true;
 }
 
-bool warm_up(struct worker *worker, struct job *job)
+bool pace_first_round(struct worker *worker, struct job *job, const struct round *last)
 {
-    bool is_first = job->rounds->len == 0;
-    if (!is_first && !job->effort.warms_every_round) {
-        struct batch unused;
-        return worker_time(worker, job, ceil(job->pace.calls / 4), &unused);
-    }
-    struct round last;
-    if (!settle(worker, job, &last) || (is_first && !allow_for_clock(worker, job)))
+    if (!allow_for_clock(worker, job))
         return false;
-    if (is_first) {
-        double affordable =
-            fmin(budget_ns(job) / last.loop_low_ns, LONGEST_TRIAL_NS / last.loop_ns);
-        set_pace(job, last.loop_ns, fmin(job->effort.trial_calls, affordable));
-    }
+    double affordable = fmin(budget_ns(job) / last->loop_low_ns, LONGEST_TRIAL_NS / last->loop_ns);
+    set_pace(job, last->loop_ns, fmin(job->effort.trial_calls, affordable));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
+#include "measure/timing/yardstick.h"
 
 #include <math.h>
 
@@ -127,6 +128,17 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
             return true;
         }
     }
+}
+
+bool warm_up(struct worker *worker, struct job *job)
+{
+    bool is_first = job->rounds->len == 0;
+    if (!is_first && !job->effort.warms_every_round) {
+        struct batch unused;
+        return worker_time(worker, job, ceil(job->pace.calls / 4), &unused);
+    }
+    struct round last;
+    return settle(worker, job, &last) && (!is_first || pace_first_round(worker, job, &last));
 }
 
 bool stay_settled(struct worker *worker, struct job *job)

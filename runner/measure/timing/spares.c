@@ -3,7 +3,6 @@
 #include "measure/stages.h"
 
 #include "machine/cpus.h"
-#include "measure/conditions.h"
 
 #include <sys/resource.h>
 
@@ -37,7 +36,7 @@ static unsigned spares_wanted(const struct run *run, const struct job *job, unsi
 {
     /* Its first worker shows whether a probe works at all. A compiled one starts at once, and
      * may run its setup as it does. */
-    if (round == 0 || job->probe->program->warmup_calls == 0 || run_hides_vdso(run, job) ||
+    if (round == 0 || job->probe->program->warmup_calls == 0 || job->probe->condition.no_vdso ||
         !has_descriptors_to_spare())
         return 0;
     g_autoptr(GArray) cpus = cpus_allowed();
@@ -54,10 +53,10 @@ struct worker *open_for_round(struct run *run, struct job *job, unsigned round)
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
     struct launch launch = run_launch(run, job, false);
     struct worker *started[MOST_AT_ONCE] = {NULL};
-    worker = worker_start(run->plan->open, launch, job);
+    worker = worker_start(run->plan->channel, launch, job);
     unsigned count = worker ? spares_wanted(run, job, round) : 0;
     for (unsigned i = 0; i < count; i++)
-        started[i] = worker_start(run->plan->open, launch, stand_in);
+        started[i] = worker_start(run->plan->channel, launch, stand_in);
     worker = worker_greet(worker, job);
     for (unsigned i = 0; i < count; i++) {
         struct spare spare = {job, worker_greet(started[i], stand_in)};

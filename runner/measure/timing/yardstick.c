@@ -1,4 +1,4 @@
-#include "measure/measure.h"
+#include "measure/timing/yardstick.h"
 
 #include "base/clock.h"
 #include "worker/slot.h"

@@ -1,62 +1,16 @@
 /* The counts: of system calls, and of the calls that the vDSO keeps out of the kernel. */
 #include "measure/stages.h"
 
-#include "base/intern.h"
 #include "base/tracee_memory.h"
-#include "catalog/native.h"
 #include "count/rates.h"
 #include "count/sites.h"
 #include "measure/watch/watch.h"
-#include "report/topic.h"
 #include "stack/lines.h"
 #include "trace/syscall.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_SITES = 40, MOST_FIRST_CALL_SITES = 8 };
-
-/* Returns NULL when the observer counts a known raw call rightly, and otherwise why not. */
-static char *why_unfit(const struct run *run, enum observer_kind kind)
-{
-    enum { CALLS = 3 };
-    struct probe known = {.program = native_program(),
-                          .handle = (char *[]){"builtin", "pid/c/raw", NULL}};
-    struct job *job = job_stand_in(&known, run_cpu(run, 0), NULL);
-    struct launch launch = run_launch(run, job, true);
-    launch.observer = kind;
-    launch.hide_vdso = false;
-    struct worker *worker = worker_open_loaded(run->plan->open, launch, job);
-    struct watcher *watcher = worker ? watcher_new(worker, job, WATCH_ONLY_CALLS, 0) : NULL;
-    struct window *window = window_new(CALLS);
-    char *why = NULL;
-    if (!watcher || !watcher_begin(watcher) || !watcher_call(watcher, window, false))
-        why = g_strdup(job->result->reason);
-    else if (window_own(window, intern("getpid")) != CALLS || window_own(window, NULL) != CALLS)
-        why = g_strdup_printf("%s miscounted a known call",
-                              kind == OBSERVER_PTRACE ? "ptrace" : "seccomp");
-    window_free(window);
-    watcher_free(watcher);
-    worker_close(worker);
-    job_free(job);
-    return why;
-}
-
-void choose_observer(struct run *run)
-{
-    run->why_no_ptrace = why_unfit(run, OBSERVER_PTRACE);
-    if (!run->why_no_ptrace) {
-        run->observer = OBSERVER_PTRACE;
-        return;
-    }
-    g_autofree char *why_no_seccomp = why_unfit(run, OBSERVER_SECCOMP);
-    if (!why_no_seccomp) {
-        run->observer = OBSERVER_SECCOMP;
-    } else if (strcmp(why_no_seccomp, run->why_no_ptrace) != 0) {
-        g_autofree char *first = run->why_no_ptrace;
-        run->why_no_ptrace = g_strconcat(first, ", and ", why_no_seccomp, NULL);
-    }
-}
 
 static const char *why_no_stacks(const struct run *run)
 {
@@ -65,15 +19,14 @@ static const char *why_no_stacks(const struct run *run)
     return thread_accounts_exist() ? NULL : why_words(WHY_NO_PROC);
 }
 
-static bool wants_sites(const struct run *run, const struct probe *probe)
+static bool wants_sites(const struct run *run, const struct job *job)
 {
-    return probe->users || run->plan->explain || run->plan->gated;
+    return job->effort.diagnoses || run->plan->explain || run->plan->gated;
 }
 
-/* All that a built-in native probe's thread does is its own, so it needs no stacks. */
-static unsigned stacks_flag(const struct run *run, const struct probe *probe)
+static unsigned stacks_flag(const struct run *run, const struct job *job)
 {
-    bool wanted = wants_sites(run, probe) || !probe->program->is_native;
+    bool wanted = wants_sites(run, job) || !job->effort.is_bare_loop;
     return wanted && !why_no_stacks(run) ? WATCH_STACKS : 0;
 }
 
@@ -167,14 +120,13 @@ static void record_vdso(const struct run *run, struct job *job)
 static struct watch_plan plan_watch(const struct run *run, const struct job *job)
 {
     const struct probe *probe = job->probe;
-    const struct topic *topic = topic_named(probe->parts.topic);
     bool may_read_clock = job->without_vdso.count > 0 || job->why_no_vdso_count ||
-                          run->observer != OBSERVER_PTRACE || run->plan->no_vdso;
-    bool may_cache = probe->users || (topic && topic->cacheable);
+                          run->observer != OBSERVER_PTRACE || probe->condition.no_vdso;
+    bool may_cache = job->effort.diagnoses || (probe->topic && probe->topic->cacheable);
     return (struct watch_plan){.effort = job->effort.watch,
                                /* A gate doesn't rest on having seen how the call tells the time. */
                                .awaits_time = (may_read_clock && may_cache) ||
-                                              (probe->users && run->plan->gated),
+                                              (job->effort.diagnoses && run->plan->gated),
                                .lists_steps = run->plan->explain};
 }
 
@@ -184,22 +136,21 @@ static bool count_in(struct run *run, struct worker *worker, struct job *job, bo
     struct result *result = job->result;
     struct watch_plan plan = plan_watch(run, job);
     plan.pauses_first = pauses_first;
-    unsigned flags =
-        stacks_flag(run, job->probe) | (wants_sites(run, job->probe) ? WATCH_PATHS : 0);
-    if (job->probe->users)
+    unsigned flags = stacks_flag(run, job) | (wants_sites(run, job) ? WATCH_PATHS : 0);
+    if (job->effort.may_hand_over)
         flags |= WATCH_TIMERS | (run->observer == OBSERVER_SECCOMP ? WATCH_SETUP : 0);
     struct watcher *watcher = watcher_new(worker, job, flags, plan.effort->pause_ns);
     struct watch watch = {0};
     bool done = begin(run, watcher) && watch_call(watcher, &plan, &watch);
     if (done)
         summarize(&watch, run->why_no_ptrace, why_no_stacks(run), result);
-    if (done && wants_sites(run, job->probe)) {
+    if (done && wants_sites(run, job)) {
         record_unreadable(WINDOWS(&watch), result);
         record_unreadable(&watch.first_call, 1, result);
     }
     if (result->syscalls) {
         record_vdso(run, job);
-        if (wants_sites(run, job->probe))
+        if (wants_sites(run, job))
             record_sites(run, &watch, job);
     }
     g_autoptr(GPtrArray) later =
@@ -220,14 +171,15 @@ void count_syscalls(struct run *run, struct job *job)
     run_progress(run, "counting", job);
     /* Without an observer there is still the answer to check, unless timing does that. */
     bool counting = run->observer != OBSERVER_NONE;
-    if (!counting && run->plan->time)
+    if (!counting && !run->plan->no_time)
         return;
     bool done = false;
     for (int tries = 0; tries < 2 && !done && job_is_live(job); tries++) {
-        struct worker *worker = worker_open(run->plan->open, run_launch(run, job, counting), job);
+        struct worker *worker =
+            worker_open(run->plan->channel, run_launch(run, job, counting), job);
         done =
             worker && (counting ? count_in(run, worker, job, tries > 0) : worker_load(worker, job));
-        if (done && !run->plan->time)
+        if (done && run->plan->no_time)
             check_answer(run, worker, job);
         if (done)
             glance_at_faults(worker, job);
@@ -240,7 +192,7 @@ static void count_hidden(struct run *run, struct worker *worker, struct job *job
 {
     const struct probe *probe = job->probe;
     struct job *stand_in = job_stand_in(probe, job->result->cpu, run->plan->env);
-    unsigned flags = WATCH_ONLY_CALLS | (probe->program->is_native ? 0 : stacks_flag(run, probe));
+    unsigned flags = WATCH_ONLY_CALLS | (probe->program->is_native ? 0 : stacks_flag(run, job));
     struct watcher *watcher = watcher_new(worker, stand_in, flags, 0);
     struct watch_plan plan = {.effort = job->effort.vdso_watch};
     struct watch watch = {0};
@@ -267,21 +219,20 @@ static void count_hidden(struct run *run, struct worker *worker, struct job *job
 
 static bool awaits_vdso_count(const struct job *job)
 {
-    return job_is_live(job) && !job->vdso_is_counted;
+    /* Under that condition it is hidden in the other count too. */
+    return job_is_live(job) && !job->vdso_is_counted && !job->probe->condition.no_vdso;
 }
 
 void count_vdso_calls(struct run *run, GPtrArray *jobs)
 {
-    /* With --no-vdso it is hidden in the other count too. */
-    for (guint i = 0; i < jobs->len && run->observer == OBSERVER_PTRACE && !run->plan->no_vdso;
-         i++) {
+    for (guint i = 0; i < jobs->len && run->observer == OBSERVER_PTRACE; i++) {
         struct job *job = jobs->pdata[i];
         if (!awaits_vdso_count(job))
             continue;
         struct launch launch = run_launch(run, job, true);
         launch.hide_vdso = true;
         struct job *stand_in = job_stand_in(job->probe, job->result->cpu, run->plan->env);
-        struct worker *worker = worker_open(run->plan->open, launch, stand_in);
+        struct worker *worker = worker_open(run->plan->channel, launch, stand_in);
         for (guint k = i; k < jobs->len && !(worker && worker->lost); k++) {
             struct job *sharer = jobs->pdata[k];
             if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer))

@@ -24,9 +24,8 @@ enum {
 /* So that a cache which takes thousands of calls to fill is full, as when it is timed. */
 static bool warm(struct watcher *watcher)
 {
-    const struct probe *probe = watcher->job->probe;
     bool done = true;
-    double took_ns = probe->users || !probe->program->is_native ? 0 : INFINITY;
+    double took_ns = watcher->job->effort.is_bare_loop ? INFINITY : 0;
     for (unsigned calls = 1; done && calls <= MOST_WARMING_CALLS && took_ns < WARMING_NS;
          calls *= 4) {
         struct window *window = window_new(calls);
@@ -175,13 +174,13 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
     if (!watcher_call(watcher, watch->first_call, false) || !warm(watcher) || must_restart(watcher))
         return false;
     /* After a pause, whatever time drives is due, and comes in the watch. */
-    bool pauses =
-        plan->effort->pause_ns > 0 &&
-        (plan->awaits_time || (watcher->job->probe->users && watcher_has_background(watcher)));
+    bool pauses = plan->effort->pause_ns > 0 &&
+                  (plan->awaits_time ||
+                   (watcher->job->effort.may_hand_over && watcher_has_background(watcher)));
     if ((pauses && !await_late_work(watcher, watch)) || must_restart(watcher))
         return false;
     double first_calls =
-        pauses || watcher->job->probe->users || plan->lists_steps ? 1 : FIRST_WINDOW_CALLS;
+        pauses || watcher->job->effort.may_hand_over || plan->lists_steps ? 1 : FIRST_WINDOW_CALLS;
     if (!watch_steady_state(watcher, plan->effort, first_calls, watch))
         return false;
     if ((!watcher->is_swamped && !await_timers(watcher, watch)) || must_restart(watcher))

@@ -62,6 +62,11 @@ struct watcher {
     unsigned events;
 };
 
+static inline struct observer *observer_of(const struct watcher *watcher)
+{
+    return watcher->worker->channel->observer;
+}
+
 /* Takes a worker that has loaded nothing yet. */
 struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned flags,
                             double pause_ns);
