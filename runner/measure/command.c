@@ -49,24 +49,24 @@ static double childrens_cpu_ns(void)
 }
 
 /* A command, or the same under a condition, while it is measured. */
-struct lane {
+struct command_row {
     struct result *result;
     struct command_launch launch;
     GArray *wall, *cpu; /* double: one for each timed run */
     /* What its time is held against in place of the plain one, where that works; or NULL. */
-    const struct lane *stand_in;
+    const struct command_row *stand_in;
 };
 
 struct race {
     const struct command_plan *plan;
-    struct lane *lanes;
+    struct command_row *rows;
     size_t count;
     bool is_interrupted;
 };
 
-static bool is_running(const struct lane *lane)
+static bool is_running(const struct command_row *row)
 {
-    return lane->result->status == STATUS_OK;
+    return row->result->status == STATUS_OK;
 }
 
 static void note_end(struct race *race, const struct command_end *end)
@@ -84,14 +84,14 @@ static int stopped_by(const struct race *race, const struct command_end *end)
 }
 
 /* Returns whether the run went to its end, and that was a good one. */
-static bool judge_end(struct race *race, struct lane *lane, const char *who,
+static bool judge_end(struct race *race, struct command_row *row, const char *who,
                       const struct command_end *end)
 {
     note_end(race, end);
-    struct result *result = lane->result;
+    struct result *result = row->result;
     int number = stopped_by(race, end);
     if (end->status != 0)
-        note_failure(result, who, end->status, lane->launch.output);
+        note_failure(result, who, end->status, row->launch.output);
     if (!number)
         return end->status == 0;
     bool is_killed = WIFSIGNALED(end->status) && WTERMSIG(end->status) == number;
@@ -108,13 +108,14 @@ static bool judge_end(struct race *race, struct lane *lane, const char *who,
 }
 
 /* Only the plain one's fault is the caller's. */
-static bool give_up(const struct race *race, struct lane *lane, GError *problem, GError **error)
+static bool give_up(const struct race *race, struct command_row *row, GError *problem,
+                    GError **error)
 {
-    if (lane == race->lanes) {
+    if (row == race->rows) {
         g_propagate_error(error, problem);
         return false;
     }
-    result_give_up(lane->result, STATUS_FAILED, problem->message);
+    result_give_up(row->result, STATUS_FAILED, problem->message);
     g_error_free(problem);
     return true;
 }
@@ -130,18 +131,19 @@ static void warm_up(struct race *race)
 {
     for (size_t i = 0; race->count > 1 && !race->plan->attached && i < race->count; i++) {
         struct command_end end = {0};
-        struct lane *lane = &race->lanes[i];
-        if (is_running(lane) && launch_command(&lane->launch, &end, NULL))
+        struct command_row *row = &race->rows[i];
+        if (is_running(row) && launch_command(&row->launch, &end, NULL))
             note_end(race, &end);
-        empty(lane->launch.output);
+        empty(row->launch.output);
     }
 }
 
-static bool count_run(struct race *race, struct lane *lane, struct report *report, GError **error)
+static bool count_run(struct race *race, struct command_row *row, struct report *report,
+                      GError **error)
 {
-    struct result *result = lane->result;
+    struct result *result = row->result;
     struct command_plan plan = *race->plan;
-    plan.per = lane == race->lanes ? plan.per : NULL;
+    plan.per = row == race->rows ? plan.per : NULL;
     if (plan.no_count) {
         result_set_unknown(result, "syscalls", WHY_ONLY_TIMED, NULL);
         return true;
@@ -149,14 +151,14 @@ static bool count_run(struct race *race, struct lane *lane, struct report *repor
     struct command_end end = {0};
     GError *problem = NULL;
     guint first_part = report->results->len;
-    if (!trace_command(&plan, lane->launch, report, result, &end, &problem))
-        return give_up(race, lane, problem, error);
+    if (!trace_command(&plan, row->launch, report, result, &end, &problem))
+        return give_up(race, row, problem, error);
     if (WIFSIGNALED(end.status))
         result->command->signal = WTERMSIG(end.status);
     else
         result->command->exit_status = WEXITSTATUS(end.status);
     runs_derive(result);
-    judge_end(race, lane, "the command", &end);
+    judge_end(race, row, "the command", &end);
     for (guint i = first_part; row_is_stopped(result) && i < report->results->len; i++) {
         struct result *part = report->results->pdata[i];
         part->command->stopped_by = result->command->stopped_by;
@@ -165,45 +167,45 @@ static bool count_run(struct race *race, struct lane *lane, struct report *repor
     return true;
 }
 
-static bool time_run(struct race *race, struct lane *lane, GError **error)
+static bool time_run(struct race *race, struct command_row *row, GError **error)
 {
     struct command_end end = {0};
     GError *problem = NULL;
     double cpu_ns = -childrens_cpu_ns();
-    if (!launch_command(&lane->launch, &end, &problem)) {
-        if (!lane->result->syscalls)
-            return give_up(race, lane, problem, error);
-        lane->result->status = STATUS_FAILED; /* and keeps its counts */
-        lane->result->reason = g_strdup(problem->message);
+    if (!launch_command(&row->launch, &end, &problem)) {
+        if (!row->result->syscalls)
+            return give_up(race, row, problem, error);
+        row->result->status = STATUS_FAILED; /* and keeps its counts */
+        row->result->reason = g_strdup(problem->message);
         g_error_free(problem);
         return true;
     }
     cpu_ns += childrens_cpu_ns();
-    if (!judge_end(race, lane, "a timed run of the command", &end))
+    if (!judge_end(race, row, "a timed run of the command", &end))
         return true;
-    g_array_append_val(lane->wall, end.wall_ns);
-    g_array_append_val(lane->cpu, cpu_ns);
+    g_array_append_val(row->wall, end.wall_ns);
+    g_array_append_val(row->cpu, cpu_ns);
     return true;
 }
 
 /* double: round by round, its time over that of what it is held against. */
-static GArray *ratios_of(const struct race *race, const struct lane *lane)
+static GArray *ratios_of(const struct race *race, const struct command_row *row)
 {
-    const struct lane *base =
-        lane->stand_in && is_running(lane->stand_in) ? lane->stand_in : race->lanes;
+    const struct command_row *base =
+        row->stand_in && is_running(row->stand_in) ? row->stand_in : race->rows;
     GArray *ratios = g_array_new(FALSE, FALSE, sizeof(double));
-    bool are_timed = lane->result->versus && is_running(lane) && is_running(base);
-    for (guint i = 0; are_timed && i < MIN(lane->wall->len, base->wall->len); i++) {
-        double ratio = g_array_index(lane->wall, double, i) / g_array_index(base->wall, double, i);
+    bool are_timed = row->result->versus && is_running(row) && is_running(base);
+    for (guint i = 0; are_timed && i < MIN(row->wall->len, base->wall->len); i++) {
+        double ratio = g_array_index(row->wall, double, i) / g_array_index(base->wall, double, i);
         g_array_append_val(ratios, ratio);
     }
     return ratios;
 }
 
-static bool is_stand_in(const struct race *race, const struct lane *lane)
+static bool is_stand_in(const struct race *race, const struct command_row *row)
 {
     for (size_t i = 0; i < race->count; i++)
-        if (race->lanes[i].stand_in == lane)
+        if (race->rows[i].stand_in == row)
             return true;
     return false;
 }
@@ -214,18 +216,18 @@ static bool wants_round(const struct race *race, unsigned round)
     bool wants = round < plan->rounds;
     for (size_t i = 1; !wants && plan->may_add_rounds && round < MOST_ROUNDS && i < race->count;
          i++) {
-        g_autoptr(GArray) ratios = ratios_of(race, &race->lanes[i]);
-        wants = ratios->len > 0 && !is_stand_in(race, &race->lanes[i]) &&
+        g_autoptr(GArray) ratios = ratios_of(race, &race->rows[i]);
+        wants = ratios->len > 0 && !is_stand_in(race, &race->rows[i]) &&
                 ratios_are_in_doubt((double *)ratios->data, ratios->len, plan->rounds);
     }
     return wants && !race->is_interrupted;
 }
 
-static void conclude_time(const struct race *race, const struct lane *lane)
+static void conclude_time(const struct race *race, const struct command_row *row)
 {
-    struct result *result = lane->result;
-    const GArray *wall = lane->wall;
-    if (!is_running(lane) || wall->len == 0) {
+    struct result *result = row->result;
+    const GArray *wall = row->wall;
+    if (!is_running(row) || wall->len == 0) {
         if (result->status != STATUS_SKIPPED)
             result_set_unknown(result, "time", race->plan->rounds ? WHY_BAD_END : WHY_NO_ROUNDS,
                                NULL);
@@ -236,9 +238,9 @@ static void conclude_time(const struct race *race, const struct lane *lane)
     time->median_ns = stats_median((double *)wall->data, wall->len);
     time->min_ns = stats_quantile((double *)wall->data, wall->len, 0);
     time->max_ns = stats_quantile((double *)wall->data, wall->len, 1);
-    time->cpu_ns = stats_median((double *)lane->cpu->data, lane->cpu->len);
+    time->cpu_ns = stats_median((double *)row->cpu->data, row->cpu->len);
     time->calls = 1;
-    g_autoptr(GArray) ratios = ratios_of(race, lane);
+    g_autoptr(GArray) ratios = ratios_of(race, row);
     if (ratios->len > 0)
         versus_take_ratio(result->versus,
                           ratio_of_rounds((double *)ratios->data, ratios->len, race->plan->rounds));
@@ -257,24 +259,24 @@ static size_t *shuffled(size_t count)
 }
 
 /* Returns why the run can't be used, or NULL. The caller frees it. */
-static char *count_again(struct race *race, const struct lane *lane, int output)
+static char *count_again(struct race *race, const struct command_row *row, int output)
 {
     struct command_plan plan = *race->plan;
     plan.per = NULL;
-    struct command_launch launch = lane->launch;
+    struct command_launch launch = row->launch;
     launch.output = output;
     empty(output);
     struct report *aside = report_new();
-    struct result *run = report_add_result(aside, lane->result->id, lane->result->call, NO_CPU);
+    struct result *run = report_add_result(aside, row->result->id, row->result->call, NO_CPU);
     run->command = command_facts_new();
     struct command_end end = {0};
     g_autoptr(GError) error = NULL;
     if (trace_command(&plan, launch, aside, run, &end, &error))
-        judge_end(race, &(struct lane){.result = run, .launch = launch},
+        judge_end(race, &(struct command_row){.result = run, .launch = launch},
                   "a further run of the command", &end);
     char *why = g_strdup(error ? error->message : run->reason);
     if (!why)
-        runs_add(lane->result->command->runs, run, steady_evidence(run));
+        runs_add(row->result->command->runs, run, steady_evidence(run));
     report_free(aside);
     return why;
 }
@@ -283,7 +285,7 @@ static char *count_again(struct race *race, const struct lane *lane, int output)
 static void break_off(struct race *race, struct result *row, const char *why, bool was_needed)
 {
     for (size_t i = 0; i < race->count; i++) {
-        struct result *result = race->lanes[i].result;
+        struct result *result = race->rows[i].result;
         g_clear_pointer(&result->command->runs, runs_free);
         runs_derive(result);
     }
@@ -292,15 +294,15 @@ static void break_off(struct race *race, struct result *row, const char *why, bo
         row->reason = g_strdup(why);
         return;
     }
-    warnings_add(race->lanes->result->warnings, RUNS_BROKE_OFF, why,
+    warnings_add(race->rows->result->warnings, RUNS_BROKE_OFF, why,
                  "to see which of its counts vary, make the command one that can run again");
 }
 
 static bool wants_run(const struct race *race, const struct report *report, unsigned runs)
 {
     const struct command_plan *plan = race->plan;
-    const struct result *plain = race->lanes->result;
-    if (runs == MOST_RUNS || race->is_interrupted || !is_running(race->lanes) || !plain->syscalls)
+    const struct result *plain = race->rows->result;
+    if (runs == MOST_RUNS || race->is_interrupted || !is_running(race->rows) || !plain->syscalls)
         return false;
     return runs < plan->runs || (plan->wants_runs && plan->wants_runs(report, plain, plan->rules));
 }
@@ -308,7 +310,7 @@ static bool wants_run(const struct race *race, const struct report *report, unsi
 static void announce_run(const struct race *race, unsigned runs)
 {
     const struct command_plan *plan = race->plan;
-    g_autofree char *doing = g_strdup_printf("%s, run %u", race->lanes->result->id, runs + 1);
+    g_autofree char *doing = g_strdup_printf("%s, run %u", race->rows->result->id, runs + 1);
     if (plan->attached && plan->notify && runs == 1)
         plan->notify("running it again, without showing its output, to see which counts vary");
     else if (!plan->attached && plan->progress)
@@ -325,9 +327,9 @@ static bool repeat_counts(struct race *race, const struct report *report, GError
         announce_run(race, runs);
         g_autofree size_t *order = shuffled(race->count);
         for (size_t i = 0; !why && i < race->count; i++) {
-            struct lane *lane = &race->lanes[order[i]];
-            if (is_running(lane) && (why = count_again(race, lane, output)))
-                break_off(race, lane->result, why, runs < race->plan->runs);
+            struct command_row *row = &race->rows[order[i]];
+            if (is_running(row) && (why = count_again(race, row, output)))
+                break_off(race, row->result, why, runs < race->plan->runs);
         }
     }
     close_fd(&output);
@@ -340,10 +342,10 @@ static bool run_race(struct race *race, struct report *report, GError **error)
         return false;
     warm_up(race);
     for (size_t i = 0; i < race->count; i++) {
-        struct lane *lane = &race->lanes[i];
+        struct command_row *row = &race->rows[i];
         if (race->is_interrupted)
-            result_give_up(lane->result, STATUS_SKIPPED, "the run was interrupted");
-        if (is_running(lane) && !count_run(race, lane, report, error))
+            result_give_up(row->result, STATUS_SKIPPED, "the run was interrupted");
+        if (is_running(row) && !count_run(race, row, report, error))
             return false;
     }
     if (!repeat_counts(race, report, error))
@@ -351,13 +353,13 @@ static bool run_race(struct race *race, struct report *report, GError **error)
     for (unsigned round = 0; wants_round(race, round); round++) {
         g_autofree size_t *order = shuffled(race->count);
         for (size_t i = 0; i < race->count && !race->is_interrupted; i++) {
-            struct lane *lane = &race->lanes[order[i]];
-            if (is_running(lane) && !time_run(race, lane, error))
+            struct command_row *row = &race->rows[order[i]];
+            if (is_running(row) && !time_run(race, row, error))
                 return false;
         }
     }
     for (size_t i = 0; i < race->count; i++)
-        conclude_time(race, &race->lanes[i]);
+        conclude_time(race, &race->rows[i]);
     return true;
 }
 
@@ -384,15 +386,15 @@ bool measure_commands(const struct command_plan *plan, const GPtrArray *probes,
                       struct report *report, GError **error)
 {
     size_t count = probes->len;
-    g_autofree struct lane *lanes = g_new(struct lane, count);
-    struct race race = {.plan = plan, .lanes = lanes, .count = count};
+    g_autofree struct command_row *rows = g_new(struct command_row, count);
+    struct race race = {.plan = plan, .rows = rows, .count = count};
     bool shares_input = plan->attached && (count > 1 || plan->rounds > 0 || plan->wants_runs);
     struct replay *input = shares_input ? replay_new(error) : NULL;
     if (shares_input && !input)
         return false;
     guint before = report->results->len;
     bool measured = true;
-    const struct lane *copy = NULL;
+    const struct command_row *copy = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct probe *probe = probes->pdata[i];
         int output = plan->attached || !measured ? -1 : process_scratch_file("output", error);
@@ -400,26 +402,26 @@ bool measure_commands(const struct command_plan *plan, const GPtrArray *probes,
         struct result *result = command_add_result(probe, report);
         if (probe->status != STATUS_OK)
             result_give_up(result, probe->status, probe->reason);
-        lanes[i] =
-            (struct lane){result,
-                          {.argv = probe->run,
-                           .env = variables_of(plan, probe),
-                           .folder = probe->project,
-                           .fence = probe->condition.fence,
-                           .output = output,
-                           .input = input},
-                          g_array_new(FALSE, FALSE, sizeof(double)),
-                          g_array_new(FALSE, FALSE, sizeof(double)),
-                          probe->condition.revision && !probe->condition.is_baseline ? copy : NULL};
+        rows[i] = (struct command_row){
+            result,
+            {.argv = probe->run,
+             .env = variables_of(plan, probe),
+             .folder = probe->project,
+             .fence = probe->condition.fence,
+             .output = output,
+             .input = input},
+            g_array_new(FALSE, FALSE, sizeof(double)),
+            g_array_new(FALSE, FALSE, sizeof(double)),
+            probe->condition.revision && !probe->condition.is_baseline ? copy : NULL};
         if (probe->condition.is_baseline)
-            copy = &lanes[i];
+            copy = &rows[i];
     }
     measured = measured && run_race(&race, report, error);
     for (size_t i = 0; i < count; i++) {
-        close_fd(&lanes[i].launch.output);
-        g_strfreev((char **)lanes[i].launch.env);
-        g_array_unref(lanes[i].wall);
-        g_array_unref(lanes[i].cpu);
+        close_fd(&rows[i].launch.output);
+        g_strfreev((char **)rows[i].launch.env);
+        g_array_unref(rows[i].wall);
+        g_array_unref(rows[i].cpu);
     }
     replay_free(input);
     if (!measured)

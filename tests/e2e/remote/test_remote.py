@@ -151,7 +151,7 @@ def test_scale_goes_by_threads_and_compare_sets_kernel_against_kernel(
     points = by_id(there)["mix/c"]["scale"]
     assert [point["copies"] for point in points] == [1, 2]
     assert all(point["per_second"] > 0 and point["index"] > 0 for point in points)
-    text = callcost("compare", "here.json", "there.json", cwd=tmp_path).stdout
+    text = callcost("compare", "here.json", "there.json", cwd=tmp_path, status=3).stdout
     assert re.search(r"os +Linux +FarOS", text)
     assert len(re.findall(r"^mix/c .*%", text, re.M)) == 3  # a time and two throughputs
     assert "counts-not-compared" in text
