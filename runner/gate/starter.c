@@ -251,8 +251,10 @@ void starter_append_command(GString *out, const char *indent, const struct start
         out,
         "%s" INDENT "# Their values are kept out of this file. Set each in the environment of\n"
         "%s" INDENT
-        "# `callcost check`, or with --env NAME=VALUE. In `run`, {{NAME}} stands for one.\n",
-        indent, indent);
+        "# `callcost check`, or with --env NAME=VALUE. In `run`, {{NAME}} stands for one.\n"
+        "%s" INDENT
+        "# If a value is no secret, write it in `run` or `env`, and take its name out here.\n",
+        indent, indent, indent);
     append_list(out, indent, "secrets", command->secrets);
 }
 

@@ -5,7 +5,15 @@
 
 enum { PLACES_OF_A_RULE = 6, RULES_WITH_PLACES = 20 };
 
-static void add_finding(struct table *table, const struct finding *finding, bool with_place)
+/* A probe that gave no result leaves all of its rules unknown for one reason. */
+static bool repeats_reason(const struct finding *finding, const struct finding *above)
+{
+    return above && finding->outcome == OUTCOME_UNKNOWN && !finding->observed && finding->detail &&
+           g_str_equal(finding->probe, above->probe) && !g_strcmp0(finding->detail, above->detail);
+}
+
+static void add_finding(struct table *table, const struct finding *finding,
+                        const struct finding *above, bool with_place)
 {
     static const char *const words[] = {"ok", "unsteady", "FAILED", "UNKNOWN"};
     static const enum tone tones[] = {TONE_GOOD, TONE_WARNING, TONE_BAD, TONE_BAD};
@@ -17,7 +25,8 @@ static void add_finding(struct table *table, const struct finding *finding, bool
         add_cell(row, TONE_FAINT, "%s:%u", finding->file, finding->line)->value = finding->line;
     else if (with_place)
         add_blank(row);
-    g_autofree char *whole = observed_words(finding);
+    g_autofree char *whole = repeats_reason(finding, above) ? g_strdup("unknown (same reason)")
+                                                            : observed_words(finding);
     /* A compiler's message stands whole below the table. */
     int line = (int)strcspn(whole, "\n");
     g_autofree char *observed = g_strdup_printf("%.*s%s", line, whole, whole[line] ? " …)" : "");
@@ -70,7 +79,8 @@ void add_findings(struct article *article, const struct check *check)
         add_column(table, COLUMN_WRAPS, "where");
     add_column(table, COLUMN_WRAPS, "observed");
     for (guint i = 0; i < check->findings->len; i++)
-        add_finding(table, check->findings->pdata[i], with_place);
+        add_finding(table, check->findings->pdata[i], i ? check->findings->pdata[i - 1] : NULL,
+                    with_place);
     add_culprits(article, check);
     add_commands_culprits(article, check);
     g_autofree char *totals = totals_words(check);

@@ -160,7 +160,10 @@ def test_init_names_the_secrets_and_check_takes_them(tmp_path):
     assert ", ".join(names) in done.stderr
 
     (tmp_path / "seen").rename(tmp_path / "wanted")
-    assert "a value for K, SECRET_1" in callcost("check", status=3).stdout
+    assert "If a value is no secret" in text
+    shown = callcost("check", status=3).stdout
+    assert shown.count("a value for K, SECRET_1") == 2  # at the first rule, and below
+    assert "unknown (same reason)" in shown
     assert not (tmp_path / "seen").exists()
     values = dict(zip(names[1:], ["t0ken", "u:pw9", "k3y", "pass word"]))
     assert_hidden(
