@@ -289,7 +289,10 @@ def test_without_a_server_a_base_that_the_job_fetched_is_used_with_a_warning(for
     assert "::error file=src/log.h,line=3," in done.stderr
 
 
-@pytest.mark.parametrize("pipeline", ["detached", "merged result", "train"])
+@pytest.mark.parametrize(
+    "pipeline",
+    ["detached", "merged result", pytest.param("train", marks=pytest.mark.slow)],
+)
 def test_gitlab_blames_a_merge_request_for_its_own_calls_alone(tmp_path, pipeline):
     header = '#include "own.h"\n' + HEADER % "OWN %s"
     forge = Forge(tmp_path, {**PROJECT, "src/log.h": header % "", "src/own.h": ""})
@@ -328,8 +331,10 @@ def assert_getppid_rose(done, counts="0 → 1"):
 @pytest.mark.parametrize(
     "run_job, options, sparse",
     [
-        (on_github, "--filter=blob:none", []),
-        (on_github, "--filter=tree:0 --depth=1", []),
+        pytest.param(on_github, "--filter=blob:none", [], marks=pytest.mark.slow),
+        pytest.param(
+            on_github, "--filter=tree:0 --depth=1", [], marks=pytest.mark.slow
+        ),
         (on_github, "--filter=blob:none --depth=1", ["src"]),
         (on_gitlab, "--filter=tree:0", []),
     ],

@@ -62,7 +62,9 @@ def runs_of(row):
     [
         (f"{STATS}; TIMES(50, usleep(1))", 50, "clock_nanosleep"),
         (f"{STATS}; TIMES(50, fork() ? wait(NULL) : (_exit(0), 0))", 50, "clone"),
-        (f"{STATS}; TIMES(5000, getpid())", 5000, "getpid"),
+        pytest.param(
+            f"{STATS}; TIMES(5000, getpid())", 5000, "getpid", marks=pytest.mark.slow
+        ),
         ("TIMES(100, fsync(fd))", 100, "fsync"),
     ],
     ids=["sleeps", "forks", "getpid", "fsyncs for stats"],

@@ -177,6 +177,7 @@ def test_a_library_that_loses_its_end_while_it_runs_says_so(folder):
     assert ("main", 9) in [(f["function"], f["line"]) for f in stack(row, "/1")]
 
 
+@pytest.mark.slow
 def test_a_file_that_is_cut_and_written_all_the_time_gives_no_wrong_line(folder):
     build(folder, "-Wl,--build-id")
     for name in "ab":

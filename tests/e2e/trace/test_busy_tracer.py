@@ -33,6 +33,7 @@ HANGS = """void hang(void) {
 int main() { hang(); }"""
 
 
+@pytest.mark.slow
 def test_timers_that_pile_up_get_an_answer():
     call = "n += 1; n % 2000 or threading.Timer(4, os.getcwd).start()"
     options = "--setup", "n=0", "--no-time", "--expect", "total == 0", *PYTHON
