@@ -147,7 +147,7 @@ void functions_into_report(const GPtrArray *sites, const struct resolver *resolv
         result->command->part_of = g_strdup(whole->id);
         result->sites =
             sites_merge(function->sites, (struct site_limits){0, SITES_OF_A_FUNCTION}, 1, resolver);
-        sites_into_counts(result);
+        sites_into_counts(result, !whole->syscalls);
         result_set_unknown(result, "time", WHY_FUNCTION, NULL);
     }
     g_autofree char *pattern = g_strjoinv(" or ", (char **)globs);

@@ -1,7 +1,5 @@
 #include "count/ledger.h"
 
-#include "base/sysent.h"
-
 #include "base/clock.h"
 #include "base/sysent.h"
 #include "count/avoidable.h"
@@ -19,7 +17,8 @@ struct thread {
     struct process *process;
     struct pending_call inside; /* without a site, it is in none */
     struct pending_call
-        interrupted; /* by a signal; its result may come after the handler's calls */
+        interrupted;             /* by a signal; its result may come after the handler's calls */
+    struct pending_call sampled; /* where its last sample was; without a site, in user code */
     struct step *step;
     struct history history;
 };
@@ -65,13 +64,14 @@ void ledger_clear(struct ledger *ledger)
 void ledger_turn_to(struct ledger *ledger, struct window *window)
 {
     ledger->window = window;
+    ledger->launch = NULL;
     if (ledger->caller)
         caller_begin_window(ledger->caller);
     GHashTableIter each;
     g_hash_table_iter_init(&each, ledger->live_threads);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
         struct thread *thread = value;
-        thread->inside.site = thread->interrupted.site = NULL;
+        thread->inside.site = thread->interrupted.site = thread->sampled.site = NULL;
         thread->step = NULL;
     }
 }
@@ -102,10 +102,11 @@ static struct raw_site *commands_site(struct ledger *ledger, struct process *pro
     struct raw_site key = {.name = entry->name};
     if (sysent_of(entry->name)->kind == SYSCALL_EXITS)
         return NULL;
-    if (window->sites->len == 0) { /* callcost's execve of the command gets its program later */
-        struct raw_site *first = window_add(window, &key);
-        g_hash_table_remove(window->index, first);
-        return first;
+    if (!ledger->has_begun) { /* callcost's execve of the command gets its program later */
+        ledger->has_begun = true;
+        ledger->launch = window_add(window, &key);
+        g_hash_table_remove(window->index, ledger->launch);
+        return ledger->launch;
     }
     if (!process->knows_program)
         process->program = ledger->lookups.program(entry->thread);
@@ -116,16 +117,16 @@ static struct raw_site *commands_site(struct ledger *ledger, struct process *pro
     } else {
         ledger->past_limit += ledger->lookups.stack != NULL;
     }
-    struct raw_site *first = window->sites->pdata[0], *site = window_find(window, &key);
-    first->program = first->program ? first->program : key.program;
+    if (ledger->launch && key.program)
+        ((struct raw_site *)g_steal_pointer(&ledger->launch))->program = key.program;
+    struct raw_site *site = window_find(window, &key);
     return site ? site : window_add(window, &key);
 }
 
-static void add_paths(struct ledger *ledger, struct thread *thread, const struct event *entry)
+static void add_paths(struct ledger *ledger, struct process *process, struct pending_call *call,
+                      const struct event *entry)
 {
     const struct lookups *lookups = &ledger->lookups;
-    struct process *process = thread->process;
-    struct pending_call *call = &thread->inside;
     g_ptr_array_set_size(ledger->paths, 0);
     call->site->unreadable_paths += lookups->paths && !lookups->paths(entry, ledger->paths);
     for (guint i = 0; i < MIN(ledger->paths->len, G_N_ELEMENTS(call->uses)); i++) {
@@ -159,7 +160,7 @@ static void add_entry(struct ledger *ledger, struct thread *thread, struct raw_s
     site->burst++;
     site->longest_burst = MAX(site->longest_burst, site->burst);
     site->last_ns = entry->at_ns;
-    add_paths(ledger, thread, entry);
+    add_paths(ledger, thread->process, &thread->inside, entry);
     if (window->steps && site->origin == IN_CALLS && !site->is_runtimes)
         thread->step = steps_record(window->steps, entry->name, ledger->paths);
 }
@@ -193,6 +194,34 @@ static void add_result(struct ledger *ledger, struct thread *thread, const struc
     thread->step = NULL;
 }
 
+static void add_time(const struct pending_call *call, const struct event *event)
+{
+    call->site->kernel_ns += event->ran_ns;
+    call->site->blocked_ns += event->blocked_ns;
+}
+
+static void add_sample(struct ledger *ledger, struct thread *thread, const struct event *sample)
+{
+    struct pending_call *call = &thread->sampled;
+    if (!sample->continues) {
+        *call = (struct pending_call){
+            sample->name ? commands_site(ledger, thread->process, sample) : NULL, {NULL}};
+        g_clear_pointer(&thread->process->folder, g_free); /* a chdir passes unseen */
+        if (call->site)
+            add_paths(ledger, thread->process, call, sample);
+    }
+    for (size_t i = 0; sample->continues && call->site && i < G_N_ELEMENTS(call->uses); i++)
+        if (call->uses[i])
+            call->uses[i]->count++;
+    ledger->window->samples++;
+    if (!call->site) {
+        ledger->window->user_ns += sample->ran_ns;
+        return;
+    }
+    call->site->count++;
+    add_time(call, sample);
+}
+
 static void take_back(const struct ledger *ledger, struct pending_call *call)
 {
     if (call->site && !ledger->caller)
@@ -203,10 +232,13 @@ static void take_back(const struct ledger *ledger, struct pending_call *call)
 void ledger_record(struct ledger *ledger, const struct event *event)
 {
     bool is_entry = event->kind == EVENT_ENTRY;
-    if (!ledger->caller && ledger->window->sites->len == 0 &&
-        !(is_entry && g_str_equal(event->name, "execve")))
+    if (!ledger->caller && !ledger->has_begun && !(is_entry && g_str_equal(event->name, "execve")))
         return;
     struct thread *thread = thread_of(ledger, event);
+    if (event->kind == EVENT_SAMPLE) {
+        add_sample(ledger, thread, event);
+        return;
+    }
     struct raw_site *site =
         ledger->caller ? caller_follow(ledger->caller, ledger->window, &ledger->lookups, event)
         : is_entry     ? commands_site(ledger, thread->process, event)

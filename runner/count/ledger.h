@@ -2,7 +2,11 @@
  * grows with different stacks and paths, up to their limits.
  *
  * A command begins with the first execve. As in `strace -c`, one of its system calls counts if it
- * comes back: exit_group doesn't, nor one in which its thread is killed. */
+ * comes back: exit_group doesn't, nor one in which its thread is killed. Its time is kept either
+ * way.
+ *
+ * A sample is booked like an entry, and its thread has to be stopped for the stack unless the
+ * sample continues the last. Samples need no other events but EVENT_EXEC and EVENT_END. */
 #ifndef CALLCOST_COUNT_LEDGER_H
 #define CALLCOST_COUNT_LEDGER_H
 
@@ -15,9 +19,11 @@ struct ledger {
     struct lookups lookups;
     struct caller *caller; /* NULL for a command */
     struct window *window;
+    bool has_begun; /* set it for a command that is running already, or is sampled */
     double processes, threads;
     double past_limit; /* system calls whose stacks were not read */
 
+    struct raw_site *launch; /* the first execve, until its program is known */
     GHashTable *live_threads, *live_processes;
     GPtrArray *paths; /* of the present event */
 };

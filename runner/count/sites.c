@@ -3,6 +3,7 @@
 #include "count/attribution.h"
 #include "report/grouping.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_OF_RUNTIME = 5 };
@@ -26,7 +27,12 @@ static void resolve(const struct window *window, const struct raw_site *raw,
         resolver->describe(resolver->data, raw->stack, depth_within_call(raw->stack, marker),
                            lines);
     struct resolved_site part = {
-        .site = {.syscall = raw->name, .program = raw->program, .stack = stack_of_lines(lines)},
+        .site = {.syscall = raw->name,
+                 .program = raw->program,
+                 .stack = stack_of_lines(lines),
+                 .kernel_ns = window->is_timed ? MAX(0, raw->kernel_ns) : NAN,
+                 .blocked_ns = window->is_timed ? raw->blocked_ns : NAN,
+                 .is_idle = raw->is_idle},
         .raw = raw};
     double caused = raw->thread ? raw->caused : raw->count; /* a command caused all of its own */
     const double counts[] = {raw->is_for_either ? 0 : caused, raw->count - caused};
@@ -34,7 +40,8 @@ static void resolve(const struct window *window, const struct raw_site *raw,
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         part.site.per_call = counts[i];
         part.site.whose = owners[i];
-        if (counts[i] > 0)
+        /* One that never came back has no count, but it has its time. */
+        if (counts[i] > 0 || (i == 0 && part.site.blocked_ns > 0))
             g_ptr_array_add(resolved, g_memdup2(&part, sizeof part));
     }
 }
@@ -119,6 +126,9 @@ static void add_site(GPtrArray *sites, const struct site_group *group, double ca
     site->program = group->first->program;
     site->stack = group->stack;
     site->per_call = group->count / calls;
+    site->kernel_ns = group->kernel_ns;
+    site->blocked_ns = group->blocked_ns + group->idle_ns;
+    site->is_idle = group->first->is_idle;
     for (guint i = 0; i < group->sites->len; i++) {
         struct resolved_site *part = group->sites->pdata[i];
         const struct tally *errors = &part->raw->errors;
@@ -169,7 +179,7 @@ static int largest_first(const void *a, const void *b)
 GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, double calls,
                        const struct resolver *resolver)
 {
-    const unsigned key = BY_SYSCALL | BY_PROGRAM | BY_OWNER;
+    const unsigned key = BY_SYSCALL | BY_PROGRAM | BY_OWNER | BY_IDLE;
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     g_autoptr(GPtrArray) whole = sites_grouped(resolved, key | BY_STACK);
     g_autoptr(GPtrArray) smaller = keep_largest(whole, limits.whole, kept);
@@ -184,12 +194,35 @@ GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, dou
     return sites;
 }
 
-void sites_into_counts(struct result *result)
+static int longest_first(const void *a, const void *b)
 {
+    const struct site *x = *(struct site *const *)a, *y = *(struct site *const *)b;
+    double x_ns = x->kernel_ns + x->blocked_ns, y_ns = y->kernel_ns + y->blocked_ns;
+    return (x_ns < y_ns) - (x_ns > y_ns);
+}
+
+static void sites_into_samples(struct result *result)
+{
+    for (guint i = 0; i < result->sites->len; i++) {
+        struct site *site = result->sites->pdata[i];
+        site->samples = site->per_call;
+        site->per_call = NAN;
+    }
+    g_ptr_array_sort(result->sites, longest_first);
+    result_set_unknown(result, "syscalls", WHY_SAMPLED, NULL);
+}
+
+void sites_into_counts(struct result *result, bool are_samples)
+{
+    if (are_samples) {
+        sites_into_samples(result);
+        return;
+    }
     struct syscalls *syscalls = result_new_syscalls(result);
     for (guint i = 0; i < result->sites->len; i++) {
         const struct site *site = result->sites->pdata[i];
-        tally_add(&syscalls->by_name, site->syscall, site->per_call);
+        if (site->per_call > 0)
+            tally_add(&syscalls->by_name, site->syscall, site->per_call);
         for (size_t k = 0; k < site->errors.count; k++) {
             const struct tally_entry *failure = &site->errors.entries[k];
             g_autofree char *name = g_strjoin(" ", site->syscall, failure->name, NULL);

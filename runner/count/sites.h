@@ -39,8 +39,9 @@ struct site_limits {
 GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, double calls,
                        const struct resolver *resolver);
 
-/* Sets the counts of a command's result, or of a function's, from its sites. */
-void sites_into_counts(struct result *result);
+/* Sets the counts of a command's result, or of a function's, from its sites. Where those were
+ * merged from samples, what they have summed is samples, and all counts become unknown. */
+void sites_into_counts(struct result *result, bool are_samples);
 
 /* From a struct file to a struct file_use with the sums of these resolved sites. */
 GHashTable *sites_uses(const GPtrArray *resolved);

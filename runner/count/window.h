@@ -39,9 +39,11 @@ struct raw_site {
     bool is_for_either; /* the call or its `before` */
 
     bool is_runtimes;
+    bool is_idle;     /* it waits for work */
     bool is_doubtful; /* for want of a stack, it may be */
     bool lost_paths;  /* there was no room for some */
-    double count;
+    double count;     /* of system calls, or of samples */
+    double kernel_ns, blocked_ns;
     double caused;           /* how many of them are the call's: see attribution.h */
     double unreadable_paths; /* of them, those whose paths the kernel refused */
     struct tally errors;
@@ -61,6 +63,9 @@ struct window {
     GPtrArray *sites; /* struct raw_site *, in the order in which they came */
     GHashTable *index;
     struct files *files;
+    bool is_timed;   /* its events have told their times */
+    bool is_sampled; /* they are samples, so that nothing is counted */
+    double user_ns, samples;
 
     /* Of so many calls, with all that happened until the next window; or, without calls, a pause.
      */

@@ -18,6 +18,7 @@
 #include "trace/syscall.h"
 #include "trace/thread.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -120,6 +121,11 @@ static bool has_changed(void *data, const char *path, double since_ns)
     return changed_ns - tracing->epoch_ns > MAX(since_ns, tracing->started_ns);
 }
 
+static const char *unit_of(const struct ledger *ledger)
+{
+    return ledger->window->is_sampled ? "sample" : "system call";
+}
+
 static void warn_of_gaps(const struct ledger *ledger, GPtrArray *warnings)
 {
     struct tally reasons = {0};
@@ -137,9 +143,9 @@ static void warn_of_gaps(const struct ledger *ledger, GPtrArray *warnings)
     g_autoptr(GArray) sorted = tally_sorted(&reasons);
     for (guint i = 0; i < MIN(sorted->len, MOST_REASONS); i++) {
         const struct tally_entry *reason = &g_array_index(sorted, struct tally_entry, i);
-        g_autofree char *message = g_strdup_printf("frames are missing for %s system call%s: %s",
-                                                   figure_whole(reason->amount).text,
-                                                   reason->amount == 1 ? "" : "s", reason->name);
+        g_autofree char *message =
+            g_strdup_printf("frames are missing for %s %s%s: %s", figure_whole(reason->amount).text,
+                            unit_of(ledger), reason->amount == 1 ? "" : "s", reason->name);
         warnings_add(warnings, "partial-stacks", message,
                      "the counts are whole, and the frames that are shown are right");
     }
@@ -161,11 +167,11 @@ static void note_unreadable(const struct ledger *ledger, struct result *result)
     }
     if (count == 0)
         return;
-    g_autofree char *why = g_strdup_printf(
-        "the lines, paths and waste of %s system call%s are unknown: " UNREADABLE_REASON,
-        figure_whole(count).text, count == 1 ? "" : "s");
+    g_autofree char *why =
+        g_strdup_printf("the lines, paths and waste of %s %s%s are unknown: " UNREADABLE_REASON,
+                        figure_whole(count).text, unit_of(ledger), count == 1 ? "" : "s");
     warnings_add(result->warnings, "unreadable", why, UNREADABLE_REMEDY);
-    if (result->waste->len > 0)
+    if (!result->waste || result->waste->len > 0)
         return;
     g_clear_pointer(&result->waste, g_ptr_array_unref);
     result_set_unknown(result, "waste", WHY_UNREADABLE_PROCESS, NULL);
@@ -177,9 +183,11 @@ static void add_facts(const struct ledger *ledger, struct result *result)
     facts->processes = ledger->processes;
     facts->threads = ledger->threads;
     facts->entry_ns = syscall_entry_ns();
+    facts->user_ns = ledger->window->is_timed ? MAX(0, ledger->window->user_ns) : NAN;
+    facts->samples = ledger->window->is_sampled ? ledger->window->samples : NAN;
     for (guint i = 0; i < result->sites->len; i++) {
         const struct site *site = result->sites->pdata[i];
-        if (site->program)
+        if (site->program && site->per_call > 0)
             tally_add(&facts->programs, site->program, site->per_call);
     }
 }
@@ -206,19 +214,22 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
             owner_is_runtime(owner_in_command(tracing->runtimes, site->name, site->stack));
     }
     g_autoptr(GPtrArray) resolved = sites_resolve(&window, 1, &resolver);
-    for (guint i = 0; tracing->unwinder && i < resolved->len; i++) {
+    for (guint i = 0; tracing->unwinder && !window->is_sampled && i < resolved->len; i++) {
         struct resolved_site *each = resolved->pdata[i];
         each->site.unsteady = site_unsteady(each, tracing->ledger.threads == 1);
     }
     result->sites =
         sites_merge(resolved, (struct site_limits){WHOLE_SITES, ABRIDGED_SITES}, 1, &resolver);
     choose_stacks_for_tree(result->sites);
-    sites_into_counts(result);
+    sites_into_counts(result, window->is_sampled);
     add_facts(&tracing->ledger, result);
     if (!tracing->unwinder)
         return;
     warn_of_gaps(&tracing->ledger, result->warnings);
-    result->waste = waste_of(resolved, &resolver);
+    if (window->is_sampled)
+        result_set_unknown(result, "waste", WHY_SAMPLED, NULL);
+    else
+        result->waste = waste_of(resolved, &resolver);
     note_unreadable(&tracing->ledger, result);
     if (per && *per)
         functions_into_report(resolved, &resolver, per, result, report);
@@ -246,6 +257,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     bool ran = run(&tracing, launch, end, error);
     if (ran) {
         conclude(&tracing, plan->per, report, result);
+        result->command->wall_ns = end->wall_ns;
         if (end->has_survivors)
             side_effects_of_survivors(result->warnings);
         if (!has_stacks) {

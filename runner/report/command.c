@@ -9,7 +9,15 @@
 struct command_facts *command_facts_new(void)
 {
     struct command_facts *facts = g_new(struct command_facts, 1);
-    *facts = (struct command_facts){NAN, NAN, 0, NAN, NAN, NAN, {0}, NULL, NULL};
+    *facts = (struct command_facts){.exit_status = NAN,
+                                    .signal = NAN,
+                                    .processes = NAN,
+                                    .threads = NAN,
+                                    .entry_ns = NAN,
+                                    .wall_ns = NAN,
+                                    .user_ns = NAN,
+                                    .slowdown = NAN,
+                                    .samples = NAN};
     return facts;
 }
 
@@ -54,6 +62,10 @@ json_t *command_facts_json(const struct command_facts *facts)
     put_member(object, "processes", number_json(facts->processes, COUNT_DIGITS));
     put_member(object, "threads", number_json(facts->threads, COUNT_DIGITS));
     put_member(object, "entry_ns", number_json(facts->entry_ns, TIME_DIGITS));
+    put_known(object, "wall_ns", facts->wall_ns, TIME_DIGITS);
+    put_known(object, "user_ns", facts->user_ns, TIME_DIGITS);
+    put_known(object, "slowdown", facts->slowdown, RATIO_DIGITS);
+    put_known(object, "samples", facts->samples, COUNT_DIGITS);
     put_member(object, "programs", tally_json(&facts->programs));
     put_member(object, "part_of", text_json(facts->part_of));
     if (facts->runs && facts->runs->count > 1)
@@ -90,6 +102,10 @@ struct command_facts *read_command_facts(const struct cursor *at)
     facts->processes = cursor_number(MEMBER(at, "processes"), OPTIONAL);
     facts->threads = cursor_number(MEMBER(at, "threads"), OPTIONAL);
     facts->entry_ns = cursor_number(MEMBER(at, "entry_ns"), OPTIONAL);
+    facts->wall_ns = cursor_number(MEMBER(at, "wall_ns"), OPTIONAL);
+    facts->user_ns = cursor_number(MEMBER(at, "user_ns"), OPTIONAL);
+    facts->slowdown = cursor_number(MEMBER(at, "slowdown"), OPTIONAL);
+    facts->samples = cursor_number(MEMBER(at, "samples"), OPTIONAL);
     cursor_tally(MEMBER(at, "programs"), OPTIONAL, NULL, &facts->programs);
     facts->part_of = g_strdup(cursor_text(MEMBER(at, "part_of"), OPTIONAL));
     facts->runs = read_runs(MEMBER(at, "runs"));

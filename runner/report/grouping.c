@@ -3,10 +3,13 @@
 #include "report/nearest.h"
 #include "report/steady.h"
 
+#include <math.h>
+
 struct keyed_group {
     struct site_group group;
     const char *syscall, *program;
     enum whose whose;
+    bool is_idle;
 };
 
 static guint hash_group(const void *key)
@@ -20,7 +23,7 @@ static gboolean same_group(const void *a, const void *b)
 {
     const struct keyed_group *x = a, *y = b;
     return x->group.stack == y->group.stack && x->syscall == y->syscall &&
-           x->program == y->program && x->whose == y->whose;
+           x->program == y->program && x->whose == y->whose && x->is_idle == y->is_idle;
 }
 
 static void group_free(void *group)
@@ -40,9 +43,14 @@ static const struct stack_node *frames_under(unsigned key, const struct stack_no
     return key & BY_LINE ? stack_push(NULL, *stack->nearest) : NULL;
 }
 
+static double size_of(const struct site_group *group)
+{
+    return isnan(group->count) ? group->samples : group->count;
+}
+
 static int largest_first(const void *a, const void *b)
 {
-    double x = (*(struct site_group *const *)a)->count, y = (*(struct site_group *const *)b)->count;
+    double x = size_of(*(struct site_group *const *)a), y = size_of(*(struct site_group *const *)b);
     return (x < y) - (x > y);
 }
 
@@ -55,7 +63,8 @@ GPtrArray *sites_grouped(const GPtrArray *sites, unsigned key)
         struct keyed_group like = {{.first = site, .stack = frames_under(key, site->stack)},
                                    key & BY_SYSCALL ? site->syscall : NULL,
                                    key & BY_PROGRAM ? site->program : NULL,
-                                   key & BY_OWNER ? site->whose : WHOSE_OWN};
+                                   key & BY_OWNER ? site->whose : WHOSE_OWN,
+                                   key & BY_IDLE && site->is_idle};
         struct site_group *group = g_hash_table_lookup(known, &like);
         if (!group) {
             like.group.sites = g_ptr_array_sized_new(1);
@@ -64,6 +73,10 @@ GPtrArray *sites_grouped(const GPtrArray *sites, unsigned key)
         }
         g_ptr_array_add(group->sites, site);
         group->count += site->per_call;
+        group->samples += site->samples;
+        group->kernel_ns += site->kernel_ns;
+        group->blocked_ns += site->blocked_ns * !site->is_idle;
+        group->idle_ns += site->blocked_ns * site->is_idle;
     }
     g_ptr_array_sort(groups, largest_first);
     return groups;

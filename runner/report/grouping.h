@@ -4,26 +4,29 @@
 
 #include "report/site.h"
 
-/* A key is any of the first three, and one at most of the others. */
+/* A key is any of the first four, and one at most of the others. */
 enum site_key {
     BY_SYSCALL = 1 << 0,
     BY_PROGRAM = 1 << 1,
     BY_OWNER = 1 << 2,
+    BY_IDLE = 1 << 3,
 
-    BY_LINE = 1 << 3, /* the nearest frame */
-    BY_ABRIDGED_STACK = 1 << 4,
-    BY_STACK_TO_NEAREST = 1 << 5,
-    BY_STACK = 1 << 6,
+    BY_LINE = 1 << 4, /* the nearest frame */
+    BY_ABRIDGED_STACK = 1 << 5,
+    BY_STACK_TO_NEAREST = 1 << 6,
+    BY_STACK = 1 << 7,
 };
 
 struct site_group {
     GPtrArray *sites; /* struct site *, in the order given */
     const struct site *first;
     const struct stack_node *stack; /* the frames that the key has them share */
-    double count;
+    double count, samples;          /* the count is NAN where they were sampled */
+    /* On a CPU, asleep, and asleep for want of work; all NAN where a site's time is unknown. */
+    double kernel_ns, blocked_ns, idle_ns;
 };
 
-/* struct site_group *, the largest first. They point to the sites. */
+/* struct site_group *, the largest first, by count or else by samples. They point to the sites. */
 GPtrArray *sites_grouped(const GPtrArray *sites, unsigned key);
 /* Those by system call and line, of which only the steady part counts unless `evidence` (see
  * steady.h) is NULL. */

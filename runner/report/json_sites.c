@@ -64,6 +64,13 @@ static json_t *site_json(const struct site *site, bool errors_known, const struc
     put_member(object, "syscall", text_json(site->syscall));
     put_member(object, "whose", text_json(whose_name(site->whose)));
     put_member(object, "per_call", number_json(site->per_call, COUNT_DIGITS));
+    put_known(object, "kernel_ns", site->kernel_ns, TIME_DIGITS);
+    put_known(object, "blocked_ns", site->blocked_ns, TIME_DIGITS);
+    if (!isnan(site->blocked_ns))
+        put_member(object, "idle", json_boolean(site->is_idle));
+    if (isnan(site->per_call))
+        put_member(object, "samples", number_json(site->samples, COUNT_DIGITS));
+    errors_known &= !isnan(site->per_call);
     put_member(object, "errors", tally_json(errors_known ? &site->errors : NULL));
     put_member(object, "paths", texts_json(site->paths));
     if (site->path_count > 0) {
@@ -153,6 +160,11 @@ static const char *read_interned(const struct cursor *at)
     return text ? intern(text) : NULL;
 }
 
+static bool read_flag(const struct cursor *at)
+{
+    return cursor_has(at, JSON_TRUE, OPTIONAL) && json_is_true(at->value);
+}
+
 static enum whose read_whose(const struct cursor *at)
 {
     const char *name = cursor_text_or_empty(at, REQUIRED);
@@ -228,8 +240,7 @@ static void read_stack(const struct cursor *at, const GPtrArray *nodes, struct s
         site->stack = nodes->pdata[node];
         return;
     }
-    struct cursor abridged = cursor_member(at, "abridged");
-    site->is_abridged = cursor_has(&abridged, JSON_TRUE, OPTIONAL) && json_is_true(abridged.value);
+    site->is_abridged = read_flag(MEMBER(at, "abridged"));
     g_autoptr(GArray) frames = read_frames(MEMBER(at, "stack"));
     site->stack = stack_of_lines(frames);
 }
@@ -245,7 +256,12 @@ static GPtrArray *read_list_of_sites(const struct cursor *at, const GPtrArray *n
         cursor_has(&item, JSON_OBJECT, REQUIRED);
         const char *name = cursor_text_or_empty(MEMBER(&item, "syscall"), REQUIRED);
         struct site *site = sites_add(sites, name, read_whose(MEMBER(&item, "whose")));
-        site->per_call = cursor_number(MEMBER(&item, "per_call"), REQUIRED);
+        double samples = cursor_number(MEMBER(&item, "samples"), OPTIONAL);
+        site->samples = fmax(samples, 0);
+        site->per_call = cursor_number(MEMBER(&item, "per_call"), isnan(samples));
+        site->kernel_ns = cursor_number(MEMBER(&item, "kernel_ns"), OPTIONAL);
+        site->blocked_ns = cursor_number(MEMBER(&item, "blocked_ns"), OPTIONAL);
+        site->is_idle = read_flag(MEMBER(&item, "idle"));
         cursor_tally(MEMBER(&item, "errors"), OPTIONAL, NULL, &site->errors);
         cursor_texts(MEMBER(&item, "paths"), site->paths);
         site->path_count = fmax(cursor_number(MEMBER(&item, "path_count"), OPTIONAL), 0);
@@ -264,6 +280,9 @@ void read_sites(const struct cursor *row, struct result *result)
 {
     g_autoptr(GPtrArray) nodes = read_tree(MEMBER(row, "stack_tree"));
     result->sites = read_list_of_sites(MEMBER(row, "sites"), nodes);
+    for (guint i = 0; result->syscalls && result->sites && i < result->sites->len; i++)
+        if (isnan(((struct site *)result->sites->pdata[i])->per_call))
+            cursor_fail(MEMBER(row, "sites"), "must each have a `per_call` in a row with counts");
     g_ptr_array_set_size(nodes, 0); /* only a command has a tree, and it has no first call */
     result->first_call_sites = read_list_of_sites(MEMBER(row, "first_call_sites"), nodes);
 }

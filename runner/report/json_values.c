@@ -65,3 +65,9 @@ json_t *tally_json(const struct tally *tally)
                    number_json(tally->entries[i].amount, COUNT_DIGITS));
     return object;
 }
+
+void put_known(json_t *object, const char *key, double value, int digits)
+{
+    if (!isnan(value))
+        put_member(object, key, number_json(value, digits));
+}

@@ -17,5 +17,7 @@ json_t *list_json(const GPtrArray *items, json_t *(*item_json)(const void *item)
 
 /* Takes over the value. */
 void put_member(json_t *object, const char *key, json_t *value);
+/* Leaves the key out for NAN. */
+void put_known(json_t *object, const char *key, double value, int digits);
 
 #endif

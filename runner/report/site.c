@@ -2,6 +2,8 @@
 
 #include "base/intern.h"
 
+#include <math.h>
+
 enum { SINGLE_STEPS = 200, MOST_STEPS = 400 };
 
 static void site_free(void *data)
@@ -23,6 +25,8 @@ struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose)
     struct site *site = g_new(struct site, 1);
     *site = (struct site){.syscall = intern(syscall),
                           .whose = whose,
+                          .kernel_ns = NAN,
+                          .blocked_ns = NAN,
                           .paths = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(sites, site);
     return site;

@@ -21,7 +21,7 @@ enum whose {
 struct site {
     const char *syscall; /* interned */
     enum whose whose;
-    double per_call;
+    double per_call;     /* NAN where it was sampled */
     struct tally errors; /* per call, by errno */
     const struct stack_node *stack;
     GPtrArray *paths;                /* char * */
@@ -29,9 +29,12 @@ struct site {
     GPtrArray *unlisted;             /* char *: the other paths, which aren't in JSON; or NULL */
 
     /* Of a whole command's sites. */
-    const char *program; /* interned; or NULL */
-    double unsteady;     /* the part of its count that is not steady: see steady.h */
-    bool is_abridged;    /* it sums the stacks of which `stack` is the abridged form */
+    const char *program;          /* interned; or NULL */
+    double kernel_ns, blocked_ns; /* on a CPU and asleep, over the whole run; NAN if unknown */
+    double samples;               /* that met it; 0 where it was counted */
+    bool is_idle;                 /* its sleep is a wait for work, and holds nothing up */
+    double unsteady;              /* the part of its count that is not steady: see steady.h */
+    bool is_abridged;             /* it sums the stacks of which `stack` is the abridged form */
     bool is_in_tree; /* JSON has its whole stack in `stack_tree`, and the abridged one in place */
 };
 

@@ -11,6 +11,7 @@ static const struct {
     [WHY_NO_STACKS] = {"no-stacks", "left out (--no-stacks)"},
     [WHY_NO_ROUNDS] = {"no-rounds", "not timed (--rounds N runs it N more times)"},
     [WHY_ONLY_TIMED] = {"only-timed", "not counted"},
+    [WHY_SAMPLED] = {"sampled", "sampled, not counted (callcost trace counts)"},
     [WHY_TIME_NOT_NEEDED] = {"time-not-needed", "not timed (no rule needs it)"},
     [WHY_COUNT_NOT_NEEDED] = {"count-not-needed", "not counted (no rule needs it)"},
     [WHY_DETAIL_NOT_NEEDED] = {"detail-not-needed", "not measured (no rule needs it)"},

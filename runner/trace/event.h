@@ -12,7 +12,8 @@ enum event_kind {
     EVENT_SIGNAL, /* is about to be delivered */
     EVENT_STEP,   /* of a thread that is being stepped */
     EVENT_EXEC,
-    EVENT_END, /* of the thread */
+    EVENT_END,    /* of the thread, or of watching it */
+    EVENT_SAMPLE, /* in a system call, or without a name in user code */
 };
 
 struct event {
@@ -28,6 +29,11 @@ struct event {
     bool arms_timer; /* that sends a signal */
     int64_t result;
     const char *failure; /* "ENOENT", or NULL */
+
+    /* The time that a sample stands for. One that continues is more of the thread's last one, and
+     * its thread need not be stopped. */
+    double ran_ns, blocked_ns;
+    bool continues;
 
     bool from_timer;       /* a signal's sender */
     unsigned instructions; /* that a step ran */

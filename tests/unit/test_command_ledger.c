@@ -180,6 +180,39 @@ TEST(a_key_says_what_a_groups_sites_share)
     }
 }
 
+static void sample(pid_t thread, const char *name, double ran_ns, double blocked_ns, bool continues)
+{
+    ledger_record(&recording.ledger,
+                  &(struct event){EVENT_SAMPLE, thread, MAIN, .name = name ? intern(name) : NULL,
+                                  .ran_ns = ran_ns, .blocked_ns = blocked_ns,
+                                  .continues = continues});
+}
+
+TEST(a_sample_that_continues_goes_where_its_threads_last_one_went)
+{
+    recording.ledger.window->is_timed = true;
+    recording.stack = &from_5;
+    sample(MAIN, "fsync", 10, 100, false);
+    sample(WORKER, NULL, 7, 0, false);
+    recording.stack = &from_6;
+    sample(MAIN, "fsync", 1, 200, true);
+    sample(WORKER, NULL, 2, 0, true);
+    g_autoptr(GPtrArray) sites = sites_within(10, 10);
+    const struct site *site = sites->pdata[0];
+    assert_int_equal(sites->len, 2); /* with the execve */
+    assert_near(site->kernel_ns, 11, 0);
+    assert_near(site->blocked_ns, 300, 0);
+    assert_near(recording.ledger.window->user_ns, 9, 0);
+}
+
+TEST(times_that_nobody_took_are_unknown)
+{
+    g_autoptr(GPtrArray) sites = sites_within(10, 10);
+    g_autoptr(GPtrArray) groups = sites_grouped(sites, BY_SYSCALL);
+    const struct site_group *group = groups->pdata[0];
+    assert_true(isnan(group->kernel_ns) && isnan(group->blocked_ns) && isnan(group->idle_ns));
+}
+
 #define RECORDED(test) cmocka_unit_test_setup_teardown(test, start, finish)
 
 int main(void)
@@ -190,6 +223,8 @@ int main(void)
         RECORDED(a_result_that_follows_a_handler_goes_to_the_interrupted_site),
         RECORDED(sites_past_the_limits_lose_frames_and_no_count),
         RECORDED(a_key_says_what_a_groups_sites_share),
+        RECORDED(a_sample_that_continues_goes_where_its_threads_last_one_went),
+        RECORDED(times_that_nobody_took_are_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
