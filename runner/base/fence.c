@@ -103,6 +103,21 @@ bool fence_keeps_out(const struct fence *fence, const char *path)
     return swap && !stays(fence, swap, path);
 }
 
+/* The length of the innermost of the folders that holds the path, or 0. */
+static size_t depth_in(const GPtrArray *folders, const char *path)
+{
+    size_t depth = 0;
+    for (guint i = 0; i < folders->len; i++)
+        if (paths_below(path, folders->pdata[i]))
+            depth = MAX(depth, strlen(folders->pdata[i]));
+    return depth;
+}
+
+bool fence_is_read_only(const struct fence *fence, const char *path)
+{
+    return depth_in(fence->read_only, path) > depth_in(fence->writable, path);
+}
+
 static bool leads_to_original(const struct fence *fence, const char *folder)
 {
     for (guint i = 0; i < fence->swaps->len; i++)

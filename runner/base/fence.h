@@ -19,7 +19,8 @@ struct fence {
     enum fence_kind kind;
     GArray *swaps; /* struct folder_pair */
     GArray *views; /* likewise: with mounts, the original is seen there too, read-only */
-    /* char *: folders that stay themselves, even inside an original. */
+    /* char *: folders that stay themselves, even inside an original. The innermost one counts, and
+     * of two that are the same, the writable one. */
     GPtrArray *read_only, *writable;
     bool may_read_originals;
 };
@@ -35,6 +36,9 @@ bool fence_enter(const struct fence *fence);
 
 /* Whether a real path is within an original. */
 bool fence_keeps_out(const struct fence *fence, const char *path);
+
+/* Whether a real path is in one of the read-only folders. */
+bool fence_is_read_only(const struct fence *fence, const char *path);
 
 /* The text, in which each absolute path into an original, also through a symbolic link, names the
  * stand-in. Both accept NULL for the fence. The caller frees the result. */

@@ -75,6 +75,18 @@ char *paths_real(const char *path)
     return g_build_filename(real_folder, strrchr(whole, '/') + 1, NULL);
 }
 
+int file_times_compare(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? (a.tv_sec > b.tv_sec) - (a.tv_sec < b.tv_sec)
+                                : (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
+}
+
+bool paths_exist_in(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 bool paths_are_one_file(const char *path, const char *other)
 {
     struct stat one, two;

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <time.h>
 
 void paths_init(const char *argv0);
 
@@ -19,6 +20,12 @@ const char *paths_find_holder(const GPtrArray *folders, const char *path);
 
 /* The absolute path without links, as far as it exists. The caller frees it. */
 char *paths_real(const char *path);
+
+/* Negative, zero or positive, like strcmp(). */
+int file_times_compare(struct timespec a, struct timespec b);
+
+/* Whether the folder has something of that name. */
+bool paths_exist_in(const char *folder, const char *name);
 
 bool paths_are_one_file(const char *path, const char *other);
 

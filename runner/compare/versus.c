@@ -140,9 +140,10 @@ bool contrast_is_of_copies(const struct contrast *contrast)
 
 char *contrast_blind_spot(const struct contrast *contrast)
 {
-    const struct warning *unused = warnings_find(contrast->row->warnings, VERSUS_UNUSED_COPY);
-    if (unused)
-        return g_strdup_printf("%s: %s; %s", contrast->row->id, unused->message, unused->remedy);
+    const struct warning *gap = warnings_find(contrast->row->warnings, VERSUS_UNUSED_COPY);
+    gap = gap ? gap : warnings_find(contrast->row->warnings, VERSUS_MISSED_FILE);
+    if (gap)
+        return g_strdup_printf("%s: %s; %s", contrast->row->id, gap->message, gap->remedy);
     if (contrast->plain->command || !contrast_is_of_copies(contrast))
         return NULL;
     g_autoptr(GPtrArray) changes = versus_changes(contrast->after, contrast->plain);

@@ -9,6 +9,8 @@
 #define VERSUS_COPY "copy"
 /* The code of a warning: nothing of the revision was compared. */
 #define VERSUS_UNUSED_COPY "unused-revision"
+/* Likewise: a command in a copy lacked a file, and so may have left out what changed. */
+#define VERSUS_MISSED_FILE "missing-ignored-file"
 
 /* A row under a condition, with its plain row. The change is from a revision to the working tree,
  * and otherwise from the plain row to the condition. */

@@ -19,14 +19,14 @@ enum keeping { NOT_KEPT, KEPT_IN_PART, KEPT_WHOLE };
 
 bool is_python_environment(const char *folder)
 {
-    g_autofree char *venv = g_build_filename(folder, "pyvenv.cfg", NULL);
-    g_autofree char *conda = g_build_filename(folder, "conda-meta", NULL);
-    return g_file_test(venv, G_FILE_TEST_EXISTS) || g_file_test(conda, G_FILE_TEST_EXISTS);
+    return paths_exist_in(folder, "pyvenv.cfg") || paths_exist_in(folder, "conda-meta");
 }
 
 static bool is_dependency(const char *top, const char *name)
 {
     g_autofree char *path = g_build_filename(top, name, NULL);
+    if (g_str_has_suffix(name, "__pycache__")) /* of tracked code, which the copy compiles itself */
+        return false;
     return is_python_environment(path) ||
            g_regex_match_simple("(^|/)(node_modules|vendor|\\.bundle|\\.cargo)(/|$)", name,
                                 G_REGEX_RAW, 0);
@@ -62,16 +62,11 @@ static bool take_from_tree(const struct copy *copy, const char *name, enum mirro
     return !make_parents(copy, name) || mirror(copy->fence, from, path, kind, error);
 }
 
-static bool has(const struct copy *copy, const char *name)
-{
-    g_autofree char *path = g_build_filename(copy->root, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 bool copy_share(struct copy *copy, const char *name, bool replaces)
 {
-    bool is_added = (replaces || !has(copy, name)) &&
-                    take_from_tree(copy, name, MIRROR_SOURCES, NULL) && has(copy, name);
+    bool is_added = (replaces || !paths_exist_in(copy->root, name)) &&
+                    take_from_tree(copy, name, MIRROR_SOURCES, NULL) &&
+                    paths_exist_in(copy->root, name);
     if (is_added)
         g_hash_table_add(copy->shared, g_strdup(name));
     return is_added;
@@ -86,7 +81,7 @@ bool copy_add_installed(struct copy *copy, const char *path, GError **error)
     if (!name)
         return true;
     g_ptr_array_add(copy->installed, g_strdup(name));
-    return !copy->is_filled || has(copy, name) ||
+    return !copy->is_filled || paths_exist_in(copy->root, name) ||
            take_from_tree(copy, name, MIRROR_INSTALLED, error);
 }
 
@@ -175,14 +170,14 @@ static void take_untracked_pins(const struct copy *copy)
 {
     const GPtrArray *names = copy->repository->untracked;
     for (guint i = 0; i < names->len; i++)
-        if (pins_include(names->pdata[i]) && !has(copy, names->pdata[i]))
+        if (pins_include(names->pdata[i]) && !paths_exist_in(copy->root, names->pdata[i]))
             take_from_tree(copy, names->pdata[i], MIRROR_SOURCES, NULL);
 }
 
 bool copy_fill(struct copy *copy, const char *commit, GError **error)
 {
     find_dependencies(copy);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *names = copy->sources;
     if (!commit)
         list_sources(copy, names);
     else if (!checkout(copy->repository->top, commit, copy->root, copy->place, names, error))
@@ -206,6 +201,20 @@ bool copy_fill(struct copy *copy, const char *commit, GError **error)
     take_untracked_pins(copy);
     copy->is_filled = true;
     return done;
+}
+
+void copy_renew_times(struct copy *copy)
+{
+    struct stat info; /* has the present by the clock of files */
+    if (copy->renewed.tv_sec || utimensat(AT_FDCWD, copy->root, NULL, 0) != 0 ||
+        stat(copy->root, &info) != 0)
+        return;
+    for (guint i = 0; i < copy->sources->len; i++) {
+        g_autofree char *path = g_build_filename(copy->root, copy->sources->pdata[i], NULL);
+        utimensat(AT_FDCWD, path, (struct timespec[]){info.st_mtim, info.st_mtim},
+                  AT_SYMLINK_NOFOLLOW);
+    }
+    copy->renewed = info.st_mtim;
 }
 
 /* The first of the repository's places that no other copy has. A place is used again for any
@@ -238,6 +247,7 @@ struct copy *copy_new(const struct repository *repository, struct build_cache *c
 {
     struct copy *copy = g_new(struct copy, 1);
     *copy = (struct copy){.repository = repository,
+                          .sources = g_ptr_array_new_with_free_func(g_free),
                           .installed = g_ptr_array_new_with_free_func(g_free),
                           .shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                           .lock = -1};
@@ -265,6 +275,7 @@ void copy_free(void *data)
     if (!copy)
         return;
     close_fd(&copy->lock);
+    g_ptr_array_unref(copy->sources);
     g_ptr_array_unref(copy->installed);
     g_hash_table_unref(copy->shared);
     fence_free(copy->fence);

@@ -12,8 +12,9 @@ struct copy {
     char *place; /* its entry in the cache */
     char *root;  /* what stands for the top of the working tree */
     struct fence *fence;
-    GPtrArray *installed; /* char *: the folders of dependencies, from the top */
-    GHashTable *shared;   /* names of other files that it has from the working tree */
+    GPtrArray *sources, *installed; /* char *: files, and folders of dependencies, from the top */
+    GHashTable *shared;             /* names of other files that it has from the working tree */
+    struct timespec renewed;        /* by copy_renew_times(); or 0 */
     bool is_filled;
     bool is_built; /* by the user's command */
     int lock;
@@ -28,6 +29,9 @@ void copy_free(void *copy);
 /* With a commit, or with NULL the working tree without what git ignores. Nothing that an earlier
  * run left there stays. */
 bool copy_fill(struct copy *copy, const char *commit, GError **error);
+
+/* Once, makes all sources equally new, so that no build of the working tree passes for theirs. */
+void copy_renew_times(struct copy *copy);
 
 /* Adds the untracked folder at that real path, or around it, as one of dependencies. One that the
  * copy has is left as it is. Before copy_fill(), it is only noted, and so lasts from run to run. */

@@ -66,12 +66,6 @@ static bool have_same_bytes(const char *path, const char *other)
     return first && second && g_bytes_equal(first, second);
 }
 
-static int compare_times(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? (a.tv_sec > b.tv_sec) - (a.tv_sec < b.tv_sec)
-                                : (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
-}
-
 static bool is_up_to_date(const char *source, const struct stat *info, const char *copy,
                           const struct stat *old, enum mirror_kind kind)
 {
@@ -81,8 +75,8 @@ static bool is_up_to_date(const char *source, const struct stat *info, const cha
         return false;
     if (kind == MIRROR_SOURCES)
         return info->st_size == 0 || have_same_bytes(source, copy);
-    return compare_times(info->st_mtim, old->st_mtim) == 0 &&
-           compare_times(info->st_ctim, old->st_ctim) <= 0;
+    return file_times_compare(info->st_mtim, old->st_mtim) == 0 &&
+           file_times_compare(info->st_ctim, old->st_ctim) <= 0;
 }
 
 static GHashTable *entries_of(const char *path)

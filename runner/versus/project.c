@@ -71,6 +71,7 @@ static bool build(const struct project *project, struct copy *copy, char **envir
     if (!g_shell_parse_argv(options->build, NULL, &words, NULL))
         return fail(error, EXIT_USAGE, "--build needs a command with all its quotes closed");
     const char *folder = copy_folder_for(copy, project->folder);
+    surroundings_protect(copy, words);
     g_auto(GStrv) moved = surroundings_variables(copy, environment);
     g_auto(GStrv) env =
         g_environ_setenv(with_variables(g_strdupv(options->env), moved), "PWD", folder, TRUE);
@@ -80,6 +81,7 @@ static bool build(const struct project *project, struct copy *copy, char **envir
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GError) problem = NULL;
     options->progress("building a copy");
+    copy_renew_times(copy);
     copy->is_built = process_capture(&spec, BUILD_SECONDS, output, output, &problem);
     const char *end = g_strchomp(output->str + output->len - MIN(output->len, QUOTED_BYTES));
     return copy->is_built || fail(error, EXIT_FAULT, "--build failed: %s%s%s", problem->message,
@@ -136,6 +138,7 @@ void project_move_probe(const struct project *project, struct probe *probe, stru
         probe_give_up(probe, STATUS_SKIPPED, error->message);
         return;
     }
+    surroundings_protect(copy, probe->run);
     g_auto(GStrv) environment = environment_of(project, probe);
     g_auto(GStrv) variables = surroundings_variables(copy, environment);
     probe->condition.fence = copy->fence;
@@ -143,7 +146,9 @@ void project_move_probe(const struct project *project, struct probe *probe, stru
     probe->project = g_strdup(copy_folder_for(copy, folder));
     probe->env = with_variables(probe->env, variables);
     probe->env = g_environ_setenv(probe->env, "PWD", probe->condition.folder, TRUE);
-    if (!probe->run)
+    if (probe->run)
+        copy_renew_times(copy);
+    else
         probe->env = g_environ_setenv(probe->env, PROJECT_VARIABLE, probe->project, TRUE);
     relocate(copy, &probe->setup);
     relocate(copy, &probe->before);

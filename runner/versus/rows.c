@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Takes over the reason. */
 static void skip(struct result *row, char *reason)
@@ -27,7 +28,28 @@ struct usage {
     const struct twin *twin;
     bool of_copy;
     char *of_tree; /* the first one; or NULL */
+    char *missed;  /* likewise, of those that it looked for in vain and the tree has */
 };
+
+/* Whether the tree has it, and git ignores it, and it is in no cache, which a run can do without.
+ */
+static bool is_ignored_input(const struct repository *repository, const char *name)
+{
+    const char *holder = paths_find_holder(repository->ignored, name);
+    g_autofree char *folder = holder ? g_build_filename(repository->top, holder, NULL) : NULL;
+    return holder && paths_exist_in(repository->top, name) && !strstr(name, "__pycache__") &&
+           !paths_exist_in(folder, "CACHEDIR.TAG");
+}
+
+/* A build outside the tree that the plain row has just brought up to date looks so to a copy too.
+ */
+static bool is_plain_rows_build(const struct copy *copy, const char *path)
+{
+    struct stat info;
+    return copy->renewed.tv_sec && fence_is_read_only(copy->fence, path) &&
+           !strstr(path, "__pycache__") && stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+           file_times_compare(info.st_mtim, copy->renewed) >= 0;
+}
 
 /* `is_opened` is for a file that was read or run, and not only looked at. Mounts lead the tree's
  * names to the copy, but not the one that a compiler wrote into a program. */
@@ -41,28 +63,35 @@ static void look_at(struct usage *usage, const char *name, bool is_opened, bool 
     bool is_kept_out = fence_keeps_out(copy->fence, real);
     bool is_led = copy->fence->kind == FENCE_MOUNTS && !was_compiled;
     if (is_opened && !usage->of_tree &&
-        (paths_below(real, view) ||
+        (paths_below(real, view) || (!is_kept_out && is_plain_rows_build(copy, real)) ||
          (is_kept_out && !is_led && g_file_test(real, G_FILE_TEST_IS_REGULAR))))
         usage->of_tree = g_strdup(real);
     g_autofree char *own =
         is_kept_out && is_led ? fence_relocate(copy->fence, real) : g_strdup(real);
     const char *rest = paths_below(own, copy->root);
     /* The folder that it starts in doesn't count, since runtimes look at that anyway. */
-    usage->of_copy |= rest && !paths_below(start, own) && !copy_has_installed(copy, rest + 1) &&
-                      g_file_test(own, G_FILE_TEST_EXISTS);
+    if (!rest || !*rest || paths_below(start, own) || copy_has_installed(copy, rest + 1))
+        return;
+    if (g_file_test(own, G_FILE_TEST_EXISTS))
+        usage->of_copy = true;
+    else if (!usage->missed && is_ignored_input(copy->repository, rest + 1))
+        usage->missed = g_strdup(rest + 1);
 }
 
 static void look_at_sites(struct usage *usage, const GPtrArray *sites)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) opened = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) looked_at = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; sites && i < sites->len; i++) {
         const struct site *site = sites->pdata[i];
         bool opens =
             g_str_has_prefix(site->syscall, "open") || g_str_has_prefix(site->syscall, "exec");
         const GPtrArray *lists[] = {site->paths, site->unlisted};
-        for (size_t n = 0; n < G_N_ELEMENTS(lists) && (opens || !usage->of_copy); n++)
+        for (size_t n = 0; n < G_N_ELEMENTS(lists); n++)
             for (guint k = 0; lists[n] && k < lists[n]->len; k++)
-                look_at(usage, lists[n]->pdata[k], opens, false);
+                if (g_hash_table_add(opens ? opened : looked_at, lists[n]->pdata[k]))
+                    look_at(usage, lists[n]->pdata[k], opens, false);
         for (const struct stack_node *node = site->stack; node; node = node->caller) {
             const struct source_line *frame = node->frame;
             if (frame->file && g_hash_table_add(seen, (char *)frame->file))
@@ -106,6 +135,14 @@ static void warn_of_ignored_files(struct result *row, const struct twin *twin)
                  "to compare what is generated, make it with --build");
 }
 
+static void warn_of_missed_file(struct result *row, const char *name)
+{
+    g_autofree char *message =
+        g_strdup_printf("it looked for %s, which git ignores, so the copies ran without it", name);
+    warnings_add(row->warnings, VERSUS_MISSED_FILE, message,
+                 "make it with --build, or have that copy it from $CALLCOST_TREE");
+}
+
 void rows_review(struct result *row, const struct twin *twin)
 {
     const struct probe *probe = twin->probe;
@@ -118,6 +155,7 @@ void rows_review(struct result *row, const struct twin *twin)
     look_at_sites(&usage, row->sites);
     look_at_sites(&usage, row->first_call_sites);
     g_autofree char *stray = usage.of_tree;
+    g_autofree char *missed = usage.missed;
     if (stray) {
         row->versus->is_new = false;
         skip(row, g_strdup_printf("it asked for the working tree's %s and not the copy's; name the "
@@ -132,6 +170,8 @@ void rows_review(struct result *row, const struct twin *twin)
         warnings_add(row->warnings, VERSUS_UNUSED_COPY,
                      "it used no file of the revision, so both rows ran the same program",
                      "name the program by a path within the project, and make it with --build");
+    if (probe->run && missed)
+        warn_of_missed_file(row, missed);
     if (twin->copy->fence->kind == FENCE_NONE)
         warnings_add(row->warnings, "unfenced",
                      "this system allows neither a mount namespace nor Landlock, so a path to the "
@@ -256,10 +296,11 @@ static void settle_failure(const struct contrast *contrast)
     else if (baseline->status == STATUS_SKIPPED)
         skip(row, g_strdup_printf("in a copy of the working tree, %s", baseline->reason));
     else
-        skip(row,
-             g_strdup_printf("it fails in a copy of the working tree, so it needs files that "
-                             "git ignores, which --build can make, or that a copy can't use: %s",
-                             baseline->reason));
+        skip(row, g_strdup_printf(
+                      "it fails in a copy of the working tree. A copy lacks .git and the files "
+                      "that git ignores, which --build can make, and can't write to your other "
+                      "folders, unless CALLCOST_WRITABLE names them. The failure: %s",
+                      baseline->reason));
 }
 
 void rows_settle(struct report *report)

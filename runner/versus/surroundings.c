@@ -8,12 +8,12 @@
 #include "versus/mirror.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 /* By convention, these name where a build goes, and where a tool keeps its downloads. */
-#define BUILD_VARIABLES "^(\\w+_)?(TARGET|BUILD|OUT|OUTPUT|OBJ)_?DIR$|^UV_PROJECT_ENVIRONMENT$"
+#define BUILD_VARIABLES                                                                            \
+    "^(\\w+_)?(BUILD|OUT|OUTPUT|OBJ)_?DIR$|^CARGO_\\w*TARGET_DIR$|^UV_PROJECT_ENVIRONMENT$"
 #define TOOL_VARIABLES "^(\\w*(HOME|CACHE\\w*)|GOPATH|GOROOT)$"
 
 enum { CARGO_SECONDS = 60 };
@@ -99,26 +99,58 @@ static bool swap_build_folder(struct copy *copy, const char *folder, GError **er
     return true;
 }
 
-static bool has_file(const char *folder, const char *name)
+/* These may lie in a temporary or hidden folder, where all else can be written to. */
+static void protect_if_made(struct copy *copy, const char *path)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-/* An install or a build there would leave the user with the revision. */
-static void protect_named_folders(struct copy *copy, const char *value)
-{
-    g_auto(GStrv) paths = g_strsplit(value, ":", -1);
-    for (char **path = paths; *path; path++) {
-        if (g_str_has_suffix(*path, "/bin"))
-            *strrchr(*path, '/') = '\0';
-        bool is_made =
-            **path == '/' && (is_python_environment(*path) || has_file(*path, "CMakeCache.txt") ||
-                              has_file(*path, "build.ninja"));
-        g_autofree char *folder = is_made ? paths_real(*path) : NULL;
-        if (folder && is_outside(copy, folder))
+    g_autofree char *folder = paths_real(path);
+    for (char *end = strchr(folder, '\0'); end > folder; end = strrchr(folder, '/')) {
+        *end = '\0';
+        if ((is_python_environment(folder) || paths_exist_in(folder, "CMakeCache.txt") ||
+             paths_exist_in(folder, "build.ninja")) &&
+            is_outside(copy, folder))
             add_once(copy->fence->read_only, folder);
     }
+}
+
+void surroundings_protect(struct copy *copy, char *const *texts)
+{
+    for (; texts && *texts; texts++) {
+        g_auto(GStrv) words = g_strsplit_set(*texts, ":;=&| \n\"'", -1);
+        for (char **word = words; *word; word++)
+            if (**word == '/')
+                protect_if_made(copy, *word);
+    }
+}
+
+static void allow_writing(struct copy *copy, const char *path)
+{
+    g_autofree char *folder = paths_real(path);
+    if (*path == '/' && folder[1] && !fence_keeps_out(copy->fence, folder))
+        add_once(copy->fence->writable, folder);
+}
+
+static void protect_folders_in(struct copy *copy, const char *parent, const char *const *spared)
+{
+    g_autoptr(GDir) folder = g_dir_open(parent, 0, NULL);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(parent, name, NULL);
+        struct stat info;
+        if (*name != '.' && !g_strv_contains(spared, name) && lstat(path, &info) == 0 &&
+            S_ISDIR(info.st_mode) && !fence_keeps_out(copy->fence, path))
+            add_once(copy->fence->read_only, path);
+    }
+}
+
+/* A build can go anywhere that a project's files say. So a copy can write only to what is temporary
+ * and to where tools keep their downloads: the hidden folders of the home, and Go's. */
+static void protect_the_rest(struct copy *copy)
+{
+    g_autofree char *home = paths_real(g_get_home_dir());
+    protect_folders_in(copy, "/", WORDS("dev", "proc", "run", "sys", "tmp"));
+    if (home[1])
+        protect_folders_in(copy, home, WORDS("go"));
+    for (const char *const *path = WORDS(home, g_get_tmp_dir(), "/var/tmp"); *path; path++)
+        allow_writing(copy, *path);
 }
 
 static bool admit_variable(struct copy *copy, const char *name, const char *value, GError **error)
@@ -134,8 +166,7 @@ static bool admit_variable(struct copy *copy, const char *name, const char *valu
         return is_build || copy_add_installed(copy, folder, error);
     if (is_build)
         return swap_build_folder(copy, folder, error);
-    if (copy->fence->kind == FENCE_LANDLOCK) /* it may be among the neighbours */
-        add_once(copy->fence->writable, folder);
+    allow_writing(copy, folder);
     return true;
 }
 
@@ -157,9 +188,11 @@ bool surroundings_admit(struct copy *copy, char *const *environment, GError **er
         if (sides[0] && sides[1] && !admit_variable(copy, sides[0], sides[1], error))
             return false;
     }
-    for (char *const *each = environment; each && *each; each++)
-        if (strchr(*each, '='))
-            protect_named_folders(copy, strchr(*each, '=') + 1);
+    surroundings_protect(copy, environment);
+    const char *wanted = g_environ_getenv((char **)environment, "CALLCOST_WRITABLE");
+    g_auto(GStrv) folders = g_strsplit(wanted ? wanted : "", ":", -1);
+    for (char **folder = folders; *folder; folder++)
+        allow_writing(copy, *folder);
     admit_own_files(copy);
     return true;
 }
@@ -170,18 +203,19 @@ static void add_view(struct copy *copy, const char *folder, const char *name)
     g_array_append_val(copy->fence->views, ((struct folder_pair){intern(folder), intern(view)}));
 }
 
-/* For a dependency that is named as ../other. It can be read, but no build can go there. Landlock
- * can't tell that name from the absolute one, and the root's folders are the system's. */
+/* For a dependency that is named as ../other. It can be read, but no build can go there, even
+ * within a temporary folder. Landlock can't tell that name from the absolute one. */
 static void link_neighbour(struct copy *copy, const char *source, const char *link)
 {
+    struct fence *fence = copy->fence;
     g_autofree char *real = paths_real(source);
     g_autofree char *view = in_place(copy, AROUND_FOLDER);
     g_autofree char *seen = g_build_filename(view, strrchr(source, '/'), NULL);
-    bool is_viewed = copy->fence->kind == FENCE_MOUNTS && !fence_keeps_out(copy->fence, real);
-    mirror_link(copy->fence, is_viewed ? seen : source, link, link);
-    if (copy->fence->kind == FENCE_LANDLOCK && strrchr(source, '/') > source &&
-        is_outside(copy, real) && !g_ptr_array_find(copy->fence->writable, intern(real), NULL))
-        g_ptr_array_add(copy->fence->read_only, (char *)intern(real));
+    bool is_protected = is_outside(copy, real) && strrchr(source, '/') > source &&
+                        !g_ptr_array_find(fence->writable, intern(real), NULL);
+    mirror_link(fence, is_protected && fence->kind == FENCE_MOUNTS ? seen : source, link, link);
+    if (is_protected && fence->kind == FENCE_LANDLOCK)
+        g_ptr_array_add(fence->read_only, (char *)intern(real));
 }
 
 static void link_neighbours(struct copy *copy)
@@ -211,6 +245,7 @@ bool surroundings_prepare(struct copy *copy, char *const *environment, GError **
         return false;
     if (!fence_keeps_out(copy->fence, copy->repository->git_folder))
         add_once(copy->fence->read_only, copy->repository->git_folder);
+    protect_the_rest(copy);
     add_view(copy, copy->repository->top, TREE_FOLDER);
     link_neighbours(copy);
     g_autofree char *temporary = in_place(copy, "tmp");
@@ -248,6 +283,10 @@ char **surroundings_variables(const struct copy *copy, char **environment)
     g_autofree char *hook = in_place(copy, HOOK_FOLDER);
     g_autofree char *path = g_strjoin(":", hook, searched && *searched ? searched : NULL, NULL);
     moved = g_environ_setenv(moved, "PYTHONPATH", path, TRUE);
+    /* A copy has no repository, and git would go on to one above it. */
+    g_autofree char *around = g_path_get_dirname(copy->repository->top);
+    g_autofree char *ceilings = g_strjoin(":", copy->place, around, NULL);
+    moved = g_environ_setenv(moved, "GIT_CEILING_DIRECTORIES", ceilings, TRUE);
     moved = g_environ_setenv(moved, "CALLCOST_ORIGINAL", copy->repository->top, TRUE);
     moved = copy->fence->kind == FENCE_MOUNTS
                 ? set_to_place(moved, "CALLCOST_TREE", copy, TREE_FOLDER)

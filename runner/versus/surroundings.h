@@ -21,6 +21,9 @@ bool surroundings_prepare(struct copy *copy, char *const *environment, GError **
 /* Likewise for the folders that a further environment names. */
 bool surroundings_admit(struct copy *copy, char *const *environment, GError **error);
 
+/* Makes the builds and Python environments that the texts name read-only. Accepts NULL. */
+void surroundings_protect(struct copy *copy, char *const *texts);
+
 /* The assignments that lead a process with this environment to the copy. The caller frees them. */
 char **surroundings_variables(const struct copy *copy, char **environment);
 

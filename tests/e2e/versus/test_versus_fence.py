@@ -153,6 +153,53 @@ def test_no_name_lets_a_revision_write_to_the_users_files(tmp_path, fence):
     assert snapshot(tmp_path) == before
 
 
+@fenced
+def test_a_build_folder_that_only_the_project_names_is_safe(tmp_path, fence):
+    app = tmp_path / "home/objects/app"
+    script = f"test {app} -nt mark || cat mark >{app} && cat {app}"
+    top = changed(tmp_path, "mark", "old\n", "new\n", make=script)
+    write(tmp_path / "home", {"objects/other": "", ".tool/cache": ""})
+    env = {"HOME": str(tmp_path / "home")}
+    for cause in "the working tree's", "CALLCOST_WRITABLE":
+        done = fence.check(top, {"run": ["sh", "make"]}, env=env, status=3)
+        assert cause in by_id(done)["f/command@main"]["reason"]
+        assert app.read_text() == "new\n"
+    env["CALLCOST_WRITABLE"] = str(app.parent)
+    script = "cat mark >>~/objects/other; cat mark >>~/.tool/cache"
+    fence.outputs(top, "sh", "-c", script, env=env)
+    for name in "objects/other", ".tool/cache":
+        assert (tmp_path / "home" / name).read_text() == "new\nnew\nold\n"
+
+
+@fenced
+def test_a_temporary_build_that_the_command_names_is_safe(tmp_path, fence):
+    top = changed(tmp_path, "sub/mark", "old\n", "new\n")
+    write(tmp_path, {"far/build/CMakeCache.txt": ""})
+    script = f"cp sub/mark {tmp_path}/far/build/app; :"
+    fence.outputs(top, "sh", "-c", script)
+    assert (tmp_path / "far/build/app").read_text() == "new\n"
+
+
+def test_git_in_a_copy_finds_no_repository_above(tmp_path, fence):
+    top = changed(repository(tmp_path, {"a": ""}), "mark", "", "")
+    env = {"XDG_CACHE_HOME": str(tmp_path / ".cache")}
+    script = "git rev-parse --show-toplevel 2>/dev/null || echo none"
+    assert fence.outputs(top, "sh", "-c", script, env=env) == [str(top), "none", "none"]
+
+
+def test_a_command_that_misses_an_ignored_file_is_unknown(tmp_path):
+    script = "test -e vendor.conf || exit 0; read a <vendor.conf; %s"
+    top = repository(tmp_path, {"app.sh": script % ":", ".gitignore": "*.conf"})
+    write(top, {"app.sh": script % "umask 0", "vendor.conf": "1\n"})
+    words = "check", "-", *MAIN
+    given = {"input": "probes: {f/command: {run: [sh, app.sh]}}", "cwd": top}
+    (finding,) = report(*words, status=3, **given)["check"]["findings"]
+    assert "vendor.conf" in finding["detail"]
+    build = "--build", "sh -c 'cp $CALLCOST_TREE/vendor.conf .'"
+    done = report(*words, *build, status=1, **given)
+    assert only_finding(done) == ("failed", "syscalls.umask")
+
+
 def test_a_build_reads_the_tree_and_the_neighbours(tmp_path, fence):
     top = changed(tmp_path, "mark", "old\n", "new\n")
     write(tmp_path, {"other/mark": "other\n"})
