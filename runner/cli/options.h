@@ -24,6 +24,7 @@ enum option_group {
     TAKES_TRACE = 1 << 12,   /* --no-stacks, --per */
     TAKES_VERSUS = 1 << 13,  /* --versus */
     TAKES_REMOTE = 1 << 14,  /* --remote */
+    TAKES_LISTING = 1 << 15, /* --by, --sort, --top */
 };
 
 /* Lists end with NULL and are never NULL themselves. Text that was not given is NULL. */
@@ -35,8 +36,10 @@ struct options {
     const char *const *command_names; /* to suggest for a pattern that selects nothing */
 
     char *format;
-    char **outputs;         /* [FORMAT:]FILE */
-    char *color;            /* auto, always or never */
+    char **outputs; /* [FORMAT:]FILE */
+    char *color;    /* auto, always or never */
+    char *by, *sort;
+    uint64_t top;           /* 0 for as many rows as suit the format */
     bool to_standard_error; /* the table, since standard output is a traced command's */
 
     char **runtimes, **libraries;
