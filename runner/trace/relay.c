@@ -52,13 +52,14 @@ static bool went_to_group(const struct relay *relay, int number)
 
 struct relay *relay_open(bool hears_children, GError **error)
 {
-    static const int relayed[] = {SIGHUP,  SIGINT,   SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-                                  SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+    /* A fault's signal that is held back kills, even where it has a handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     struct relay *relay = g_new(struct relay, 1);
     *relay = (struct relay){.fd = -1, .to_witness = -1};
-    sigset_t held = only(SIGCHLD);
-    for (size_t i = 0; i < G_N_ELEMENTS(relayed); i++)
-        sigaddset(&held, relayed[i]);
+    sigset_t held;
+    sigfillset(&held);
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+        sigdelset(&held, faults[i]);
     sigprocmask(SIG_BLOCK, &held, &relay->mask_before);
     if (!hears_children)
         sigdelset(&held, SIGCHLD);
@@ -133,7 +134,8 @@ void relay_pass_on(struct relay *relay, pid_t command, bool has_ended)
         int number = (int)info.ssi_signo;
         bool is_from_command = command > 0 && (pid_t)info.ssi_pid == command;
         note(relay, number, is_from_command);
-        if (number == SIGCHLD || has_ended)
+        bool is_own = (pid_t)info.ssi_pid == getpid(); /* as the SIGPIPE of a failed write */
+        if (number == SIGCHLD || is_own || has_ended)
             continue;
         bool to_group = went_to_group(relay, number);
         if (is_from_command)

@@ -14,7 +14,7 @@ from tracing import program, traced, traced_rows
 COUNTS_SIGNALS = """volatile int came;
 void count(int number) { came++; }
 int main(int argc, char **argv) {
-    signal(SIGINT, count), signal(SIGTERM, count);
+    for (int number = 1; number <= SIGRTMAX; number++) signal(number, count);
     if (argc > 1) setpgid(0, 0);
     dprintf(1, "ready\\n");
     while (!came) usleep(1000);
@@ -76,6 +76,15 @@ def start(folder, *command, **options):
 def test_a_signal_reaches_it_once(tmp_path, send, arguments):
     process = start(tmp_path, program(tmp_path, COUNTS_SIGNALS), *arguments)
     send(process.pid, signal.SIGTERM)
+    output, table = process.communicate(timeout=60)
+    assert (output, process.returncode) == ("came 1\n", 0) and "system calls" in table
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("name", ["ABRT", "PIPE", "PWR", "URG", "XCPU", "RTMIN"])
+def test_so_does_an_uncommon_one(tmp_path, send, name):
+    process = start(tmp_path, program(tmp_path, COUNTS_SIGNALS))
+    send(process.pid, getattr(signal, f"SIG{name}"))
     output, table = process.communicate(timeout=60)
     assert (output, process.returncode) == ("came 1\n", 0) and "system calls" in table
 
