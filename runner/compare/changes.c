@@ -153,7 +153,9 @@ static void add_movement(GPtrArray *changes, const struct row_pair *pair,
     struct change *change = add(changes, pair, field, before, after);
     change->before_value = moved->before.least;
     change->after_value = moved->after.least;
-    change->fails = moved->certainty == MOVED_SURELY && moved->order > 0;
+    /* Of two stopped runs, one may only have been stopped later. */
+    change->fails =
+        moved->certainty == MOVED_SURELY && moved->order > 0 && !row_is_stopped(pair->after);
     change->is_untold = moved->certainty == MOVED_UNTOLD && moved->order > 0;
     change->is_noise = moved->certainty == MOVED_BY_NOISE;
     change->note = g_strdup(change->is_noise ? "up to scheduling, memory or the clock, so not gated"
@@ -275,14 +277,13 @@ bool pair_is_comparable(const struct row_pair *pair)
     if (!has_commands_counts(before) || !has_commands_counts(after) ||
         row_is_stopped(before) != row_is_stopped(after))
         return false;
-    return before->command->exit_status == after->command->exit_status ||
-           (before->command->part_of && row_is_stopped(before));
+    return row_is_stopped(before) || before->command->exit_status == after->command->exit_status;
 }
 
 const char *pair_lost_part(const struct row_pair *pair, bool gates_time)
 {
     const struct syscalls *before = pair->before->syscalls, *after = pair->after->syscalls;
-    if (!before != !after)
+    if (!before != !after || row_is_stopped(pair->after))
         return "syscalls";
     if (before && !isnan(before->total.per_call) && isnan(after->total.per_call))
         return "total";

@@ -8,11 +8,12 @@
 void changes_find(GPtrArray *changes, const struct row_pair *pair);
 void change_free(void *change);
 
-/* Whether both were measured, or are runs of a command that failed alike, as a test suite may. */
+/* Whether both were measured, or are runs of a command that failed alike, as a test suite may,
+ * or that were both stopped. */
 bool pair_is_comparable(const struct row_pair *pair);
 
 /* Of a comparable pair: what the gate would have judged if the later result still had it, or both
- * had counts, as a key of `unknown`; or NULL. */
+ * had whole counts, as a key of `unknown`; or NULL. */
 const char *pair_lost_part(const struct row_pair *pair, bool gates_time);
 
 #endif

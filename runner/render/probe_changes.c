@@ -75,6 +75,8 @@ static char *uncounted_words(const struct result *result, const char *label)
 
 static char *lost_words(const struct result *result, const char *part, const char *label)
 {
+    if (row_is_stopped(result))
+        return g_strdup("both runs were stopped, so their counts are not those of a whole run");
     g_autofree char *words = g_strdup_printf("%s lacks what the gate would judge", label);
     return g_strjoin(": ", words, result_why_unknown(result, part), NULL);
 }

@@ -188,14 +188,19 @@ static void add_unmeasured(struct article *article, const struct comparison *com
 {
     g_autoptr(GPtrArray) by_probe = changes_by_probe(comparison);
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
+    const char *stopped = NULL;
     for (guint i = 0; i < by_probe->len; i++) {
         const struct probe_changes *changed = by_probe->pdata[i];
-        if (changed->words->len == 0 && changed->gap && !row_is_measured(changed->pair->after))
+        if (changed->is_untold && row_is_stopped(changed->pair->after))
+            stopped = changed->gap;
+        else if (changed->words->len == 0 && changed->gap && !row_is_measured(changed->pair->after))
             g_ptr_array_add(probes, changed->probe);
     }
     g_autofree char *names = some_names(probes);
     if (probes->len > 0)
         add_note(article, TONE_WARNING, "measured in neither report", names, NULL);
+    if (stopped)
+        add_note(article, TONE_WARNING, "not judged", stopped, NULL);
 }
 
 static void add_drift(struct article *article, const struct comparison *comparison)

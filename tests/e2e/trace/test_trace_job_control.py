@@ -218,6 +218,21 @@ def test_a_stopped_run_passes_no_gate(tmp_path):
     callcost("check", "--init", "--from", "part.json", cwd=tmp_path, status=3)
 
 
+def test_two_stopped_runs_are_shown_and_not_judged(tmp_path):
+    for name, count in ("early", 10), ("late", 500):
+        source = f"""int main() {{
+            for (int i = 0; i < {count}; i++) getppid();
+            dprintf(1, "ready\\n");
+            pause();
+        }}"""
+        app = program(tmp_path, source)
+        interrupt(tmp_path, "trace", "-o", f"{name}.json", "--", app)
+    for before in "late.json", "early.json":
+        shown = callcost("compare", before, "late.json", cwd=tmp_path, status=3).stdout
+        assert "both runs were stopped" in shown and "FAILED" not in shown
+    assert "getppid" in shown and "500" in shown
+
+
 def test_the_time_of_a_stopped_run_is_no_sample(tmp_path):
     (tmp_path / "end").touch()
     command = "--", program(tmp_path, SERVER), "0"
