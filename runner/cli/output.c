@@ -84,9 +84,15 @@ static bool is_input(const struct destination *file, const struct options *optio
            (file->format != format_named("json") && is_file(path, options->from));
 }
 
+bool output_listing(const struct options *options, struct listing *listing, GError **error)
+{
+    return listing_parse(listing, options->by, options->sort, (unsigned)options->top, error);
+}
+
 bool output_check(const struct options *options, enum view_kind kind, GError **error)
 {
-    if (!standard_format(options, kind, error))
+    if (!standard_format(options, kind, error) ||
+        !output_listing(options, &(struct listing){0}, error))
         return false;
     g_autofree char **earlier = g_new0(char *, g_strv_length(options->outputs) + 1);
     for (size_t i = 0; options->outputs[i]; i++) {
@@ -149,8 +155,12 @@ static void keep_latest(GError **latest, GError **fresh)
     *latest = g_steal_pointer(fresh);
 }
 
-bool output_write(const struct options *options, const struct view *view, GError **error)
+bool output_write(const struct options *options, const struct view *given, GError **error)
 {
+    struct view listed = *given;
+    const struct view *view = &listed;
+    if (!output_listing(options, &listed.listing, error))
+        return false;
     message_progress_clear();
     cleanup_run_now(); /* a pipe's reader may keep us waiting */
     GError *latest = NULL;

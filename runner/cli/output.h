@@ -9,7 +9,10 @@
  */
 bool output_check(const struct options *options, enum view_kind kind, GError **error);
 
+/* What --by, --sort and --top ask for. */
+bool output_listing(const struct options *options, struct listing *listing, GError **error);
+
 /* Writes every destination, each file atomically. One that fails doesn't stop the others. */
-bool output_write(const struct options *options, const struct view *view, GError **error);
+bool output_write(const struct options *options, const struct view *given, GError **error);
 
 #endif

@@ -21,11 +21,23 @@ static bool check_usage(const struct options *options, GError **error)
     if (count > 1 && options->matrix)
         return fail(error, EXIT_USAGE,
                     "--matrix shows the runtimes of one report; several get a column each anyway");
+    if (count > 1 && options->given & TAKES_LISTING)
+        return fail(error, EXIT_USAGE, "--by, --sort and --top arrange the table of one report");
     if (count > 1)
         return output_check(options, VIEW_MERGE, error);
     struct options reading = *options;
     reading.from = *options->arguments;
     return output_check(&reading, VIEW_RUN, error);
+}
+
+static bool has_sites_of_a_command(const struct report *report)
+{
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        if (result->command && result->sites)
+            return true;
+    }
+    return false;
 }
 
 static void show_one(const struct options *options, const struct report *report, GError **error)
@@ -39,8 +51,9 @@ static void show_one(const struct options *options, const struct report *report,
     homes_hide_in_check(check);
     /* The rules of `check` come from a file, and those of --expect don't. */
     bool by_check = check && ((const struct finding *)check->findings->pdata[0])->file;
-    struct view view = {by_check && !options->matrix ? VIEW_CHECK : VIEW_RUN, report, check,
-                        .matrix = options->matrix};
+    struct view view = {by_check && !(options->given & (TAKES_MATRIX | TAKES_LISTING)) ? VIEW_CHECK
+                                                                                       : VIEW_RUN,
+                        report, check, .matrix = options->matrix};
     output_write(options, &view, error);
     check_free(check);
 }
@@ -57,6 +70,12 @@ static enum exit_status report(const struct options *options, GError **error)
             return EXIT_USAGE;
         g_ptr_array_add(reports, loaded);
         g_ptr_array_add(names, homes_shown_name(*file));
+    }
+    if (options->given & TAKES_LISTING && !has_sites_of_a_command(*reports->pdata)) {
+        fail(error, EXIT_USAGE,
+             "%s has no traced or profiled command for --by, --sort or --top to arrange",
+             textfile_name(*options->arguments));
+        return EXIT_USAGE;
     }
     if (reports->len == 1) {
         show_one(options, *reports->pdata, error);
@@ -79,7 +98,8 @@ const struct command command_report = {
                "each, named by their labels, with the odd ones out marked. - is standard input.\n",
     .examples = "  callcost report run.json --matrix\n"
                 "  callcost report run.json -o run.html -o chart.svg\n"
+                "  callcost report trace.json --by package --top 30\n"
                 "  callcost report fleet/*.json\n",
-    .groups = TAKES_MATRIX | TAKES_OUTPUT,
+    .groups = TAKES_LISTING | TAKES_MATRIX | TAKES_OUTPUT,
     .run = report,
 };

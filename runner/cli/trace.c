@@ -69,6 +69,7 @@ const struct command command_trace = {
                 "  callcost trace --per 'test_*' -- python3 -m pytest -q\n"
                 "  callcost trace -o trace.html -- node app.js\n"
                 "  callcost trace --no-stacks --expect 'total.openat <= 40' -- git status\n",
-    .groups = TAKES_TRACE | TAKES_VERSUS | TAKES_EXPECT | TAKES_LABEL | TAKES_OUTPUT,
+    .groups =
+        TAKES_TRACE | TAKES_VERSUS | TAKES_EXPECT | TAKES_LABEL | TAKES_LISTING | TAKES_OUTPUT,
     .run = trace,
 };

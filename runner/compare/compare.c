@@ -6,6 +6,8 @@
 #include "compare/changes.h"
 #include "compare/facts.h"
 #include "compare/labels.h"
+#include "compare/shifts.h"
+#include "report/cost.h"
 #include "report/id.h"
 #include "report/rows.h"
 
@@ -146,6 +148,26 @@ static void compare_times(struct comparison *comparison, const struct row_pair *
                                                 before->median_ns, after->median_ns)});
 }
 
+/* All its threads' time but their idle waits; NAN for any row but a profile's. */
+static double busy_ns(const struct result *result)
+{
+    if (result->syscalls || result->time || !row_has_unit(result, UNIT_TIME))
+        return NAN;
+    return result->command->user_ns + cost_in(cost_of_sites(result->sites), UNIT_TIME);
+}
+
+/* One run gives no range, so this verdict comes only on request. A traced run's time is too much
+ * the tracer's to have one. */
+static void compare_profiles(struct comparison *comparison, const struct row_pair *pair)
+{
+    double before = busy_ns(pair->before), after = busy_ns(pair->after);
+    if (!isnan(comparison->max_slowdown + before + after))
+        add_speed(comparison, pair,
+                  (struct speed){.before = before,
+                                 .after = after,
+                                 .trend = trend_of_figures(before, after, comparison->drift)});
+}
+
 static double ns_per_call(const struct scale_point *point)
 {
     return point->copies * NS_PER_SECOND / point->per_second;
@@ -185,11 +207,15 @@ static void compare_rows(struct comparison *comparison)
     for (guint i = 0; i < pairs->len; i++) {
         const struct row_pair *pair = &g_array_index(pairs, struct row_pair, i);
         changes_find(comparison->changes, pair);
+        struct shifts *shifts = shifts_between(pair);
+        if (shifts)
+            g_ptr_array_add(comparison->shifts, shifts);
         if (!pair_is_comparable(pair))
             continue;
         g_array_append_vals(measured, pair, 1);
         comparison->untold += pair_lost_part(pair, !isnan(comparison->max_slowdown)) != NULL;
         compare_times(comparison, pair);
+        compare_profiles(comparison, pair);
         compare_throughputs(comparison, pair);
     }
     for (guint i = 0; i < comparison->changes->len; i++)
@@ -216,6 +242,7 @@ struct comparison *compare_reports(const struct report *before, const char *befo
         .pairs = pair_rows(before, after),
         .differences = g_ptr_array_new_with_free_func(difference_free),
         .changes = g_ptr_array_new_with_free_func(change_free),
+        .shifts = g_ptr_array_new_with_free_func(shifts_free),
         .times = g_ptr_array_new_with_free_func(speed_free),
         .throughputs = g_ptr_array_new_with_free_func(speed_free),
         .warnings = warnings_new(),
@@ -241,6 +268,7 @@ void comparison_free(struct comparison *comparison)
     g_array_unref(comparison->pairs);
     g_ptr_array_unref(comparison->differences);
     g_ptr_array_unref(comparison->changes);
+    g_ptr_array_unref(comparison->shifts);
     g_ptr_array_unref(comparison->times);
     g_ptr_array_unref(comparison->throughputs);
     g_ptr_array_unref(comparison->warnings);

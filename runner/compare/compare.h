@@ -59,6 +59,7 @@ struct comparison {
     GArray *pairs;
     GPtrArray *differences; /* struct difference * */
     GPtrArray *changes;     /* struct change *, grouped by probe */
+    GPtrArray *shifts;      /* struct shifts *: see shifts.h */
     GPtrArray *times;       /* struct speed * */
     GPtrArray *throughputs; /* struct speed * */
     /* struct warning *: what weakens the comparison, such as few rounds or another CPU. */

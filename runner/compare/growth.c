@@ -144,11 +144,33 @@ static GHashTable *by_function(GArray *lines)
     return functions;
 }
 
+GHashTable *lines_paired(const GPtrArray *before, const GPtrArray *after)
+{
+    g_autoptr(GArray) old_lines = lines_of(before);
+    g_autoptr(GArray) new_lines = lines_of(after);
+    g_autoptr(GHashTable) earlier = by_function(old_lines);
+    g_autoptr(GHashTable) later = by_function(new_lines);
+    g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
+    GHashTableIter each;
+    void *function, *lines;
+    for (g_hash_table_iter_init(&each, later); g_hash_table_iter_next(&each, &function, &lines);)
+        if (g_hash_table_contains(earlier, function))
+            pair_lines(g_hash_table_lookup(earlier, function), lines, partners);
+
+    GHashTable *groups = g_hash_table_new(NULL, NULL);
+    void *line, *partner;
+    for (g_hash_table_iter_init(&each, partners); g_hash_table_iter_next(&each, &line, &partner);)
+        g_hash_table_insert(groups, (void *)((struct line *)line)->group,
+                            (void *)((struct line *)partner)->group);
+    return groups;
+}
+
 /* Its stack tells which caller asks for more. */
-static const struct site *site_that_grew_most(const struct line *earlier, const struct line *line)
+static const struct site *site_that_grew_most(const struct site_group *earlier,
+                                              const struct site_group *line)
 {
     g_autoptr(GHashTable) rises = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    const GPtrArray *sides[] = {earlier ? earlier->group->sites : NULL, line->group->sites};
+    const GPtrArray *sides[] = {earlier ? earlier->sites : NULL, line->sites};
     g_autoptr(GPtrArray) rise_of_site = g_ptr_array_new();
     for (int is_later = 0; is_later < 2; is_later++)
         for (guint i = 0; sides[is_later] && i < sides[is_later]->len; i++) {
@@ -165,7 +187,7 @@ static const struct site *site_that_grew_most(const struct line *earlier, const 
     for (guint i = 1; i < rise_of_site->len; i++)
         if (*(double *)rise_of_site->pdata[i] > *(double *)rise_of_site->pdata[best])
             best = i;
-    return line->group->sites->pdata[best];
+    return line->sites->pdata[best];
 }
 
 static int largest_first(const void *a, const void *b)
@@ -191,24 +213,14 @@ GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const un
 {
     g_autoptr(GPtrArray) old_groups = sites_by_line(before, evidence);
     g_autoptr(GPtrArray) new_groups = sites_by_line(after, evidence);
-    g_autoptr(GArray) old_lines = lines_of(old_groups);
-    g_autoptr(GArray) new_lines = lines_of(new_groups);
-    g_autoptr(GHashTable) earlier = by_function(old_lines);
-    g_autoptr(GHashTable) later = by_function(new_lines);
-    g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
-    GHashTableIter each;
-    void *function, *lines;
-    for (g_hash_table_iter_init(&each, later); g_hash_table_iter_next(&each, &function, &lines);)
-        if (g_hash_table_contains(earlier, function))
-            pair_lines(g_hash_table_lookup(earlier, function), lines, partners);
-
+    g_autoptr(GHashTable) partners = lines_paired(old_groups, new_groups);
     GArray *grown = g_array_new(FALSE, FALSE, sizeof(struct growth));
-    for (guint i = 0; i < new_lines->len; i++) {
-        const struct line *line = &g_array_index(new_lines, struct line, i);
-        const struct line *partner = g_hash_table_lookup(partners, line);
-        double count = partner ? partner->group->count : 0;
+    for (guint i = 0; i < new_groups->len; i++) {
+        const struct site_group *line = new_groups->pdata[i];
+        const struct site_group *partner = g_hash_table_lookup(partners, line);
+        double count = partner ? partner->count : 0;
         struct count was = {count, calls, EVEN, count};
-        struct count now = {line->group->count, calls, EVEN, line->group->count};
+        struct count now = {line->count, calls, EVEN, line->count};
         if (count_compare(was, now).order <= 0)
             continue;
         struct growth growth = {site_that_grew_most(partner, line), was.value, now.value,

@@ -4,6 +4,7 @@
 
 #include "report/counts.h"
 #include "report/figure.h"
+#include "report/grouping.h"
 
 /* One system call of one line, in both reports. */
 struct growth {
@@ -16,6 +17,10 @@ struct growth {
  * between them. `evidence` is as for sites_by_line(), and `calls` were watched. */
 GArray *growth_between(const GPtrArray *before, const GPtrArray *after, const unsigned *evidence,
                        double calls);
+
+/* Both arrays are from sites_by_line(). From each group that both have, wherever its line has
+ * moved, to its other self. */
+GHashTable *lines_paired(const GPtrArray *before, const GPtrArray *after);
 
 /* A count as text that is read beside another. */
 struct figure figure_beside(struct count count, struct count other);

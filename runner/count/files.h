@@ -20,6 +20,7 @@ struct file_use {
     struct file *file;
     struct file_use **list, *next;
     double count;
+    double kernel_ns, blocked_ns;
     double repeats, misses, tiny; /* of them, as avoidable.h tells them */
 };
 

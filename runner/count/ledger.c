@@ -198,6 +198,11 @@ static void add_time(const struct pending_call *call, const struct event *event)
 {
     call->site->kernel_ns += event->ran_ns;
     call->site->blocked_ns += event->blocked_ns;
+    for (size_t i = 0; i < G_N_ELEMENTS(call->uses); i++)
+        if (call->uses[i]) {
+            call->uses[i]->kernel_ns += event->ran_ns;
+            call->uses[i]->blocked_ns += event->blocked_ns;
+        }
 }
 
 static void add_sample(struct ledger *ledger, struct thread *thread, const struct event *sample)

@@ -79,6 +79,8 @@ GHashTable *sites_uses(const GPtrArray *resolved)
                 continue;
             }
             sum->count += use->count;
+            sum->kernel_ns += use->kernel_ns;
+            sum->blocked_ns += use->blocked_ns;
             sum->repeats += use->repeats;
             sum->misses += use->misses;
             sum->tiny += use->tiny;
@@ -116,6 +118,14 @@ static void add_paths(struct site *site, const GPtrArray *resolved, const struct
         const char *path = ((struct file_use *)uses->pdata[i])->file->path;
         g_ptr_array_add(i < MOST_PATHS ? site->paths : site->unlisted,
                         g_strdup(resolver->shown ? resolver->shown(resolver->data, path) : path));
+    }
+    bool is_commands = !((const struct resolved_site *)resolved->pdata[0])->raw->thread;
+    for (guint i = 0; is_commands && i < site->paths->len; i++) {
+        const struct file_use *use = uses->pdata[i];
+        bool is_timed = !isnan(site->kernel_ns);
+        site_add_path_cost(site,
+                           (struct path_cost){use->count, is_timed ? MAX(0, use->kernel_ns) : NAN,
+                                              is_timed ? use->blocked_ns : NAN});
     }
 }
 

@@ -48,6 +48,8 @@ _callcost_offer_value() {
     case $1 in
     --format) read -ra choices < <(sed '1,/^Formats:/d; /^$/,$d' <<<"$help" | xargs) ;;
     --color) choices=(auto always never) ;;
+    --by) choices=(line function package program path syscall) ;;
+    --sort) choices=(time count) ;;
     --cpu) choices=(kinds) ;;
     --versus)
         if [[ $value == git:* ]]; then

@@ -109,6 +109,13 @@ void add_flame(struct article *article, const struct result *result)
     add_block(article, BLOCK_FLAME, TONE_PLAIN)->flame = result;
 }
 
+void add_flame_of_change(struct article *article, const struct result *before,
+                         const struct result *after)
+{
+    add_flame(article, after);
+    ((struct block *)article->blocks->pdata[article->blocks->len - 1])->earlier = before;
+}
+
 struct table *add_table(struct article *article)
 {
     struct table *table = g_new(struct table, 1);

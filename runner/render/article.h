@@ -75,6 +75,7 @@ struct block {
     struct table *table;
     const struct view *chart;
     const struct result *flame;
+    const struct result *earlier; /* where the flame graph is of the change since; or NULL */
 };
 
 /* Where an article goes decides how much it holds, and whether rows are named by their ids. */
@@ -99,6 +100,8 @@ void add_code(struct article *article, const char *text);
 void add_chart(struct article *article, const struct view *view);
 /* Likewise, the flame graph of a result's sites. */
 void add_flame(struct article *article, const struct result *result);
+void add_flame_of_change(struct article *article, const struct result *before,
+                         const struct result *after);
 /* A table that gets no rows isn't shown, and neither is a header whose titles are all empty. */
 struct table *add_table(struct article *article);
 

@@ -29,13 +29,15 @@ void flame_free(void *data)
 /* "load (app/config.py:12)", "getpid (libc.so.6)", "(libc.so.6)" */
 static char *frame_label(const struct source_line *frame, enum flame_frames frames)
 {
+    unsigned line = frames == FOLD_LINES_TOO ? 0 : frame->line;
     /* A narrow box would show nothing but the name that all modules have. */
-    if (frames == FOLD_IMPORTERS && frame->file && g_strcmp0(frame->function, "<module>") == 0)
-        return g_strdup_printf("%s:%u", frame_short_file(frame), frame->line);
+    if (frames != KEEP_IMPORTERS && frame->file && g_strcmp0(frame->function, "<module>") == 0)
+        return line ? g_strdup_printf("%s:%u", frame_short_file(frame), line)
+                    : g_strdup(frame_short_file(frame));
     GString *label = g_string_new(frame->function);
     const char *place = frame->file ? frame_short_file(frame) : frame->object;
-    if (place && frame->file && frame->line)
-        append_item(label, " ", "(%s:%u)", place, frame->line);
+    if (place && frame->file && line)
+        append_item(label, " ", "(%s:%u)", place, line);
     else if (place || label->len == 0)
         append_item(label, " ", "(%s)", place ? place : "unknown");
     return g_string_free(label, FALSE);
@@ -49,6 +51,7 @@ static bool is_nameless(const struct source_line *frame)
 struct builder {
     struct flame *flame;
     enum flame_frames frames;
+    bool names_programs;
     GHashTable *by_label, *by_frame; /* to a box */
 };
 
@@ -82,15 +85,14 @@ static bool is_folded(const struct builder *builder, const struct source_line *f
 {
     if (is_nameless(frame) && is_nameless(callee) && frame->object == callee->object)
         return true;
-    return builder->frames == FOLD_IMPORTERS && !callee->object && frame_is_importers(frame);
+    return builder->frames != KEEP_IMPORTERS && !callee->object && frame_is_importers(frame);
 }
 
-static void add_tower(struct builder *builder, const struct site *site)
+static void add_tower(struct builder *builder, const struct site *site, double amount)
 {
     struct flame *flame = builder->flame;
-    struct tower tower = {g_ptr_array_new(), site};
-    const struct command_facts *command = flame->result->command;
-    if (site->program && command && command->programs.count > 1) {
+    struct tower tower = {g_ptr_array_new(), site, amount};
+    if (site->program && builder->names_programs) {
         g_autofree char *label = g_strdup_printf("[%s]", site->program);
         g_ptr_array_add(tower.boxes, box_named(builder, label, BOX_OTHER));
     }
@@ -104,7 +106,7 @@ static void add_tower(struct builder *builder, const struct site *site)
             g_ptr_array_add(tower.boxes, box_of(builder, frames->pdata[i]));
     g_ptr_array_add(tower.boxes, box_named(builder, site->syscall, BOX_SYSCALL));
     g_array_append_val(flame->towers, tower);
-    flame->total += site->per_call;
+    flame->total += amount;
 }
 
 int towers_order(const void *a, const void *b)
@@ -123,7 +125,8 @@ int towers_order(const void *a, const void *b)
 /* The runtime's system calls are in no count, so a graph adds up to its row's total. */
 static bool is_drawn(const struct site *site)
 {
-    return site->whose != WHOSE_RUNTIME && site->per_call > 0;
+    return site->whose != WHOSE_RUNTIME &&
+           (site->per_call > 0 || cost_in(cost_of_site(site), UNIT_TIME) > 0);
 }
 
 bool flame_holds(const struct result *result)
@@ -136,29 +139,64 @@ bool flame_holds(const struct result *result)
     return false;
 }
 
-struct flame *flame_of(const struct report *report, const struct result *result,
-                       enum flame_frames frames)
+/* Takes over the name. */
+static struct builder begin(const struct result *result, char *name, enum flame_frames frames,
+                            enum unit unit)
 {
-    g_autoptr(GHashTable) by_frame = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) by_label = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *name = row_name(result->id, row_cpu(report, result));
-    struct flame *flame = g_new(struct flame, 1);
-    *flame = (struct flame){result, text_one_line(name), g_ptr_array_new_with_free_func(box_free),
-                            g_array_new(FALSE, FALSE, sizeof(struct tower)), 0};
-    struct builder builder = {flame, frames, by_label, by_frame};
-    g_array_set_clear_func(flame->towers, tower_clear);
-    for (guint i = 0; i < result->sites->len; i++)
-        if (is_drawn(result->sites->pdata[i]))
-            add_tower(&builder, result->sites->pdata[i]);
-    g_array_sort(flame->towers, towers_order);
-    return flame;
+    struct flame flame = {.result = result,
+                          .name = text_one_line(name),
+                          .boxes = g_ptr_array_new_with_free_func(box_free),
+                          .towers = g_array_new(FALSE, FALSE, sizeof(struct tower)),
+                          .unit = unit};
+    g_array_set_clear_func(flame.towers, tower_clear);
+    g_free(name);
+    return (struct builder){
+        g_memdup2(&flame, sizeof flame), frames, sites_have_several_programs(result->sites),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), g_hash_table_new(NULL, NULL)};
 }
 
-GPtrArray *flames_of(const struct report *report, enum flame_frames frames)
+static void add_towers(struct builder *builder, const GPtrArray *sites, double sign)
+{
+    for (guint i = 0; i < sites->len; i++)
+        if (is_drawn(sites->pdata[i]))
+            add_tower(builder, sites->pdata[i],
+                      sign * cost_in(cost_of_site(sites->pdata[i]), builder->flame->unit));
+}
+
+static struct flame *finish(struct builder *builder)
+{
+    g_hash_table_unref(builder->by_label);
+    g_hash_table_unref(builder->by_frame);
+    g_array_sort(builder->flame->towers, towers_order);
+    return builder->flame;
+}
+
+struct flame *flame_of(const struct report *report, const struct result *result,
+                       enum flame_frames frames, enum unit unit)
+{
+    if (!(cost_in(cost_of_sites(result->sites), unit) > 0))
+        unit = unit == UNIT_TIME ? UNIT_COUNT : UNIT_TIME;
+    struct builder builder =
+        begin(result, row_name(result->id, row_cpu(report, result)), frames, unit);
+    add_towers(&builder, result->sites, 1);
+    return finish(&builder);
+}
+
+struct flame *flame_of_change(const struct result *before, const struct result *after)
+{
+    struct builder builder = begin(after, g_strdup(after->id), FOLD_LINES_TOO, UNIT_TIME);
+    builder.flame->is_change = true;
+    builder.names_programs |= sites_have_several_programs(before->sites);
+    add_towers(&builder, before->sites, -1);
+    add_towers(&builder, after->sites, 1);
+    return finish(&builder);
+}
+
+GPtrArray *flames_of(const struct report *report, enum flame_frames frames, enum unit unit)
 {
     GPtrArray *flames = g_ptr_array_new_with_free_func(flame_free);
     for (guint i = 0; i < report->results->len; i++)
         if (flame_holds(report->results->pdata[i]))
-            g_ptr_array_add(flames, flame_of(report, report->results->pdata[i], frames));
+            g_ptr_array_add(flames, flame_of(report, report->results->pdata[i], frames, unit));
     return flames;
 }

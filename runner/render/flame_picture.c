@@ -6,6 +6,7 @@
 #include "report/figure.h"
 #include "report/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { HEAD = 26, ROW = 17, FOOT = 12, MOST_ROWS = 40 };
@@ -13,6 +14,9 @@ enum { NARROWEST_BOX = 2, CHARACTER_WIDTH = 6, SHORTEST_LABEL = 4 };
 
 static char *title_of(const struct flame *flame)
 {
+    if (flame->unit == UNIT_TIME)
+        return g_strdup_printf("%s: %s of system calls", flame->name,
+                               figure_duration(flame->total).text);
     const struct syscalls *syscalls = flame->result->syscalls;
     struct figure total = flame->total >= 1000
                               ? figure_whole(flame->total)
@@ -24,7 +28,7 @@ static char *title_of(const struct flame *flame)
 struct drawing {
     GString *out;
     const struct flame *flame;
-    double pixels; /* for each system call */
+    double pixels; /* for each system call, or nanosecond */
     unsigned rows;
 };
 
@@ -36,10 +40,12 @@ static void draw_box(struct drawing *drawing, const struct box *box, double x, d
     unsigned y = HEAD + row * ROW, characters = (unsigned)width / CHARACTER_WIDTH;
     GString *out = drawing->out;
     append_xml(g_string_append(out, "<g><title>"), box->label);
-    g_string_append_printf(out,
-                           ": %s</title><rect class=\"%s\" x=\"%.1f\" y=\"%u\" width=\"%.1f\" "
-                           "height=\"%d\"/>",
-                           figure_whole(count).text, classes[box->kind], x, y, width - 1, ROW - 1);
+    g_string_append_printf(
+        out,
+        ": %s</title><rect class=\"%s\" x=\"%.1f\" y=\"%u\" width=\"%.1f\" "
+        "height=\"%d\"/>",
+        (drawing->flame->unit == UNIT_TIME ? figure_duration : figure_whole)(count).text,
+        classes[box->kind], x, y, width - 1, ROW - 1);
     if (characters > SHORTEST_LABEL)
         draw_text(out, x + 3, y + 12, "class=\"box\"", box->label, characters - 1);
     g_string_append(out, "</g>\n");
@@ -61,7 +67,7 @@ static void draw_towers(struct drawing *drawing, guint first, guint end, double 
             if (next > first && here != box)
                 break;
             box = here;
-            count += tower->site->per_call;
+            count += tower->amount;
         }
         if (box && count * drawing->pixels >= NARROWEST_BOX) {
             draw_box(drawing, box, x, count, depth);
@@ -85,7 +91,7 @@ unsigned draw_flame(GString *out, const struct flame *flame, unsigned width)
     return HEAD + drawing.rows * ROW + FOOT;
 }
 
-static json_t *tower_json(const struct tower *tower)
+static json_t *tower_json(const struct tower *tower, double count, double ns)
 {
     json_t *boxes = json_array(), *paths = json_array();
     for (guint i = 0; i < tower->boxes->len; i++)
@@ -94,20 +100,39 @@ static json_t *tower_json(const struct tower *tower)
         g_autofree char *path = text_one_line(tower->site->paths->pdata[i]);
         json_array_append_new(paths, json_string(path));
     }
-    return json_pack("[ooo]", dump_number(tower->site->per_call), boxes, paths);
+    return json_pack("[oooo*]", dump_number(count), boxes, paths,
+                     isnan(ns) ? NULL : dump_number(round(ns)));
+}
+
+/* A change has one for each stack, with the time that it gained. */
+static json_t *towers_json(const struct flame *flame)
+{
+    json_t *sites = json_array();
+    double gained = 0;
+    for (guint i = 0; i < flame->towers->len; i++) {
+        const struct tower *tower = TOWER(flame, i);
+        struct cost cost = cost_of_site(tower->site);
+        gained += tower->amount;
+        if (!flame->is_change) {
+            json_array_append_new(sites, tower_json(tower, cost.count, cost_in(cost, UNIT_TIME)));
+        } else if (i + 1 == flame->towers->len || towers_order(tower, tower + 1) != 0) {
+            json_array_append_new(sites, tower_json(tower, NAN, gained));
+            gained = 0;
+        }
+    }
+    return sites;
 }
 
 void append_flame_section(GString *out, const struct flame *flame)
 {
-    json_t *boxes = json_array(), *sites = json_array();
+    json_t *boxes = json_array();
     for (guint i = 0; i < flame->boxes->len; i++) {
         const struct box *box = flame->boxes->pdata[i];
         json_array_append_new(boxes, json_pack("[si]", box->label, (int)box->kind));
     }
-    for (guint i = 0; i < flame->towers->len; i++)
-        json_array_append_new(sites, tower_json(TOWER(flame, i)));
-    json_auto_t *data =
-        json_pack("{ss so so}", "name", flame->name, "boxes", boxes, "sites", sites);
+    const char *shows = flame->is_change ? "change" : flame->unit == UNIT_TIME ? "time" : NULL;
+    json_auto_t *data = json_pack("{ss ss* so so}", "name", flame->name, "shows", shows, "boxes",
+                                  boxes, "sites", towers_json(flame));
     char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15));
     g_autofree char *title = title_of(flame);
     append_xml(g_string_append(out, "<section class=\"flame\" data-flame=\""), text);

@@ -11,6 +11,11 @@ static bool is_timed(const struct result *result)
     return result->time != NULL;
 }
 
+static bool is_timed_or_counted(const struct result *result)
+{
+    return row_is_measured(result) && (result->time || result->syscalls || result->scale);
+}
+
 const struct format formats[] = {
     {"table", "txt", VIEW_ANY, render_table, NULL},
     {"json", "json", VIEW_ANY, render_json, NULL},
@@ -21,7 +26,7 @@ const struct format formats[] = {
     {"junit", "xml", VIEW_RESULT, render_junit, NULL},
     {"benchstat", "bench", VIEW_REPORT | VIEW_MERGE, render_benchstat, NULL},
     {"gbench", NULL, VIEW_REPORT, render_gbench, is_timed},
-    {"action-benchmark", NULL, VIEW_REPORT, render_action_benchmark, row_is_measured},
+    {"action-benchmark", NULL, VIEW_REPORT, render_action_benchmark, is_timed_or_counted},
     {"collapsed", "folded", VIEW_REPORT, render_collapsed, flame_holds},
     {NULL, NULL, 0, NULL, NULL},
 };

@@ -2,7 +2,7 @@
 #ifndef CALLCOST_RENDER_RENDER_H
 #define CALLCOST_RENDER_RENDER_H
 
-#include "report/report.h"
+#include "render/listing.h"
 
 enum view_kind {
     VIEW_RUN = 1 << 0,        /* report; and check, when rules were given with --expect */
@@ -25,6 +25,7 @@ struct view {
     const struct merge *merge;
     json_t *facts;
     bool matrix; /* a run as a row for each topic and a column for each runtime */
+    struct listing listing;
 };
 
 /* What the destination can show. */
@@ -59,6 +60,11 @@ bool format_stays_empty(const struct format *format, const struct view *view);
 
 /* The view in that format, with nothing in it that a CI runner would obey. The caller frees it. */
 GString *render(const struct format *format, const struct view *view, const struct style *style);
+
+/* The headline and the table of one command's row, as a terminal shows them while it is still being
+ * watched. It may be empty. The caller frees it. */
+GString *render_top_lines(const struct result *result, const struct listing *listing,
+                          const struct style *style);
 
 renderer render_table, render_json, render_markdown, render_html, render_svg, render_csv,
     render_junit, render_benchstat, render_gbench, render_action_benchmark, render_collapsed;

@@ -1,19 +1,28 @@
-/* A command's sites as the rows of a table: one for each system call and line of the user's. */
+/* A command's sites as the rows of a table: one for each line, function, package or the like. */
 #ifndef CALLCOST_RENDER_SITE_ROWS_H
 #define CALLCOST_RENDER_SITE_ROWS_H
 
-#include "report/report.h"
+#include "render/listing.h"
 
 /* Each text is one line, and may be empty. */
 struct site_row {
-    double count;
-    char *syscall; /* "openat, ENOENT" */
-    char *where;   /* "app/plugins.py:31 in find, by importlib" */
-    char *paths;   /* "conf/app.yml", or "1,204 in 9 folders" */
-    bool is_own;   /* the frame is in the user's code */
+    struct cost cost;
+    char *syscall; /* "openat, ENOENT"; or of several, "openat, read and 3 more" */
+    char *where;   /* "app/plugins.py:31 in find, by importlib", or what else it is listed by */
+    char *paths;   /* of a line: "conf/app.yml", or "1,204 in 9 folders" */
+    bool is_own;   /* it is in the user's code */
 };
 
-/* struct site_row *, the largest first. */
-GPtrArray *site_rows(const struct result *result);
+struct site_rows {
+    GPtrArray *rows; /* struct site_row *, the costliest first */
+    struct cost rest;
+    guint rest_rows; /* how many more there would be */
+};
+
+/* About `most` rows, and exactly where the listing has a `top`. Unreference `rows` afterwards. */
+struct site_rows site_rows(const struct result *result, const struct listing *listing, guint most);
+
+/* The line that they share, as in a row. The caller frees it. */
+char *where_words(const GPtrArray *sites, bool names_program);
 
 #endif

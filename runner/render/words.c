@@ -5,6 +5,7 @@
 #include "gate/culprits.h"
 #include "render/site_words.h"
 #include "render/text.h"
+#include "report/cost.h"
 #include "report/counts.h"
 #include "report/figure.h"
 #include "report/grouping.h"
@@ -261,8 +262,23 @@ char *behaviour_words(const struct result *result)
     return g_string_free(out, FALSE);
 }
 
+char *times_words(const struct result *result)
+{
+    struct cost cost = cost_of_sites(result->sites);
+    const double times[] = {result->command->user_ns, cost.kernel_ns, cost.waiting_ns,
+                            cost.idle_ns};
+    static const char *const names[] = {"in user code", "in the kernel", "waiting", "idle"};
+    GString *parts = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        if (times[i] > 0)
+            append_item(parts, ", ", "%s %s", figure_duration(times[i]).text, names[i]);
+    return g_string_free(parts, FALSE);
+}
+
 char *result_words(const struct result *result)
 {
+    if (!result->syscalls && row_ended_well(result) && row_has_unit(result, UNIT_TIME))
+        return times_words(result);
     g_autofree char *behaviour = behaviour_words(result);
     if (!result->time)
         return g_steal_pointer(&behaviour);

@@ -45,6 +45,8 @@ enum tone verdict_tone(const struct result *result);
 char *behaviour_words(const struct result *result);
 /* The same, after the time. */
 char *result_words(const struct result *result);
+/* Of a command with times: "900 ms in user code, 400 ms in the kernel, 8.50 s waiting". */
+char *times_words(const struct result *result);
 /* "cached, stale after rename"; NULL when nothing is known. */
 char *cache_words(const struct cache *cache);
 

@@ -54,6 +54,11 @@ struct figure figure_duration(double ns)
                  units[unit]);
 }
 
+struct figure figure_time(double ns)
+{
+    return ns == 0 ? (struct figure){"-"} : figure_duration(ns);
+}
+
 struct figure figure_short_ns(double ns)
 {
     return ns < 9.95 ? figure_ns(ns) : grouped(ns, 0);

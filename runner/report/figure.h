@@ -11,6 +11,8 @@ struct figure {
 struct figure figure_ns(double ns);
 /* "180 ns", "1.76 µs", "100 ms" */
 struct figure figure_duration(double ns);
+/* The same of a time that was looked for: "-" where none was seen, which may still be some. */
+struct figure figure_time(double ns);
 /* Always in nanoseconds, so that the longer figure is the longer time: "1.6", "180", "12,040" */
 struct figure figure_short_ns(double ns);
 /* Three digits: "0.997" reads "1.00", then "8.62", "14.0", "113" */

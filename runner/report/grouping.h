@@ -15,12 +15,16 @@ enum site_key {
     BY_ABRIDGED_STACK = 1 << 5,
     BY_STACK_TO_NEAREST = 1 << 6,
     BY_STACK = 1 << 7,
+    BY_FUNCTION = 1 << 8, /* the nearest frame, without its line */
+    BY_PACKAGE = 1 << 9,  /* see package.h; an abridged stack doesn't tell */
+    BY_PATH = 1 << 10,    /* of what sites_split_by_path() gives */
 };
 
 struct site_group {
     GPtrArray *sites; /* struct site *, in the order given */
     const struct site *first;
     const struct stack_node *stack; /* the frames that the key has them share */
+    const char *name;               /* the package or the path that they share; interned, or NULL */
     double count, samples;          /* the count is NAN where they were sampled */
     /* On a CPU, asleep, and asleep for want of work; all NAN where a site's time is unknown. */
     double kernel_ns, blocked_ns, idle_ns;

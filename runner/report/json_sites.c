@@ -58,6 +58,18 @@ static json_t *node_index(const struct tree_writer *tree, const struct stack_nod
     return json_incref(g_hash_table_lookup(tree->indexes, stack));
 }
 
+static json_t *path_costs_json(const GArray *costs)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < costs->len; i++) {
+        const struct path_cost *cost = &g_array_index(costs, struct path_cost, i);
+        json_array_append_new(list, json_pack("[ooo]", number_json(cost->events, COUNT_DIGITS),
+                                              number_json(cost->kernel_ns, TIME_DIGITS),
+                                              number_json(cost->blocked_ns, TIME_DIGITS)));
+    }
+    return list;
+}
+
 static json_t *site_json(const struct site *site, bool errors_known, const struct tree_writer *tree)
 {
     json_t *object = json_object();
@@ -73,6 +85,8 @@ static json_t *site_json(const struct site *site, bool errors_known, const struc
     errors_known &= !isnan(site->per_call);
     put_member(object, "errors", tally_json(errors_known ? &site->errors : NULL));
     put_member(object, "paths", texts_json(site->paths));
+    if (site->path_costs)
+        put_member(object, "path_costs", path_costs_json(site->path_costs));
     if (site->path_count > 0) {
         put_member(object, "path_count", number_json(site->path_count, COUNT_DIGITS));
         put_member(object, "folder_count", number_json(site->folder_count, COUNT_DIGITS));
@@ -245,6 +259,22 @@ static void read_stack(const struct cursor *at, const GPtrArray *nodes, struct s
     site->stack = stack_of_lines(frames);
 }
 
+static void read_path_costs(const struct cursor *at, struct site *site)
+{
+    size_t length = cursor_length(at, OPTIONAL);
+    if (length > site->paths->len)
+        cursor_fail(at, "must be no longer than `paths`");
+    for (size_t i = 0; i < MIN(length, site->paths->len); i++) {
+        struct cursor item = cursor_item(at, i);
+        cursor_has(&item, JSON_ARRAY, REQUIRED);
+        bool is_timed = !isnan(site->kernel_ns + site->blocked_ns);
+        struct path_cost cost = {.events = cursor_number(ITEM(&item, 0), REQUIRED)};
+        cost.kernel_ns = cursor_number(ITEM(&item, 1), is_timed);
+        cost.blocked_ns = cursor_number(ITEM(&item, 2), is_timed);
+        site_add_path_cost(site, cost);
+    }
+}
+
 static GPtrArray *read_list_of_sites(const struct cursor *at, const GPtrArray *nodes)
 {
     if (!cursor_has(at, JSON_ARRAY, OPTIONAL))
@@ -264,6 +294,7 @@ static GPtrArray *read_list_of_sites(const struct cursor *at, const GPtrArray *n
         site->is_idle = read_flag(MEMBER(&item, "idle"));
         cursor_tally(MEMBER(&item, "errors"), OPTIONAL, NULL, &site->errors);
         cursor_texts(MEMBER(&item, "paths"), site->paths);
+        read_path_costs(MEMBER(&item, "path_costs"), site);
         site->path_count = fmax(cursor_number(MEMBER(&item, "path_count"), OPTIONAL), 0);
         site->folder_count = fmax(cursor_number(MEMBER(&item, "folder_count"), OPTIONAL), 0);
         site->unsteady = fmax(cursor_number(MEMBER(&item, "unsteady"), OPTIONAL), 0);

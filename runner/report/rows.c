@@ -1,5 +1,7 @@
 #include "report/rows.h"
 
+#include "report/cost.h"
+
 int row_cpu(const struct report *report, const struct result *result)
 {
     return report->settings.cpus->len > 1 ? result->cpu : NO_CPU;
@@ -27,7 +29,8 @@ const char *row_status_word(const struct result *result)
 
 bool row_is_measured(const struct result *result)
 {
-    return result && row_ended_well(result) && (result->time || result->syscalls || result->scale);
+    return result && row_ended_well(result) &&
+           (result->time || result->syscalls || result->scale || row_has_unit(result, UNIT_TIME));
 }
 
 bool row_is_timed(const struct result *result)

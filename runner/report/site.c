@@ -12,6 +12,7 @@ static void site_free(void *data)
     tally_clear(&site->errors);
     g_ptr_array_unref(site->paths);
     g_clear_pointer(&site->unlisted, g_ptr_array_unref);
+    g_clear_pointer(&site->path_costs, g_array_unref);
     g_free(site);
 }
 
@@ -30,6 +31,64 @@ struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose)
                           .paths = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(sites, site);
     return site;
+}
+
+void site_add_path_cost(struct site *site, struct path_cost cost)
+{
+    if (!site->path_costs)
+        site->path_costs = g_array_sized_new(FALSE, FALSE, sizeof cost, site->paths->len);
+    g_array_append_val(site->path_costs, cost);
+}
+
+static struct site *add_part(GPtrArray *parts, const struct site *site, struct path_cost cost)
+{
+    struct site *part = sites_add(parts, site->syscall, site->whose);
+    part->per_call = isnan(site->per_call) ? NAN : cost.events;
+    part->kernel_ns = cost.kernel_ns;
+    part->blocked_ns = cost.blocked_ns;
+    part->is_idle = site->is_idle;
+    return part;
+}
+
+/* Unlike fmax(), it keeps a NAN. */
+static double less_by(double whole, double part)
+{
+    return whole < part ? 0 : whole - part;
+}
+
+GPtrArray *sites_split_by_path(const GPtrArray *sites)
+{
+    GPtrArray *parts = sites_new();
+    for (guint i = 0; i < sites->len; i++) {
+        const struct site *site = sites->pdata[i];
+        double events = isnan(site->per_call) ? site->samples : site->per_call;
+        struct path_cost rest = {events, site->kernel_ns, site->blocked_ns};
+        guint known = site->path_costs ? site->path_costs->len : 0;
+        for (guint k = 0; k < known; k++) {
+            struct path_cost cost = g_array_index(site->path_costs, struct path_cost, k);
+            cost.events = fmin(cost.events, events); /* a path counts one that never came back */
+            g_ptr_array_add(add_part(parts, site, cost)->paths, g_strdup(site->paths->pdata[k]));
+            rest = (struct path_cost){less_by(rest.events, cost.events),
+                                      less_by(rest.kernel_ns, cost.kernel_ns),
+                                      less_by(rest.blocked_ns, cost.blocked_ns)};
+        }
+        if (known == 0 || rest.events > 0)
+            add_part(parts, site, rest)->path_count =
+                fmax(site->path_count, site->paths->len) - known;
+    }
+    return parts;
+}
+
+bool sites_have_several_programs(const GPtrArray *sites)
+{
+    const char *first = NULL;
+    for (guint i = 0; i < sites->len; i++) {
+        const char *program = ((const struct site *)sites->pdata[i])->program;
+        first = first ? first : program;
+        if (program && program != first)
+            return true;
+    }
+    return false;
 }
 
 void sites_edit_frames(const GPtrArray *sites,

@@ -18,6 +18,12 @@ enum whose {
     OWNERS
 };
 
+/* The part of a site that was about one path. */
+struct path_cost {
+    double events; /* system calls, or samples */
+    double kernel_ns, blocked_ns;
+};
+
 struct site {
     const char *syscall; /* interned */
     enum whose whose;
@@ -29,6 +35,7 @@ struct site {
     GPtrArray *unlisted;             /* char *: the other paths, which aren't in JSON; or NULL */
 
     /* Of a whole command's sites. */
+    GArray *path_costs;           /* struct path_cost, for each of `paths`; or NULL */
     const char *program;          /* interned; or NULL */
     double kernel_ns, blocked_ns; /* on a CPU and asleep, over the whole run; NAN if unknown */
     double samples;               /* that met it; 0 where it was counted */
@@ -48,6 +55,11 @@ struct step {
 
 GPtrArray *sites_new(void);
 struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose);
+void site_add_path_cost(struct site *site, struct path_cost cost);
+/* New sites with one path each, and without any for what is left of a site. That has a
+ * `path_count` where it is about paths whose costs the report lacks. */
+GPtrArray *sites_split_by_path(const GPtrArray *sites);
+bool sites_have_several_programs(const GPtrArray *sites);
 /* Has `edit` change each frame of the sites' stacks, once for each node of the tree. */
 void sites_edit_frames(const GPtrArray *sites,
                        void (*edit)(struct source_line *frame, const void *data), const void *data);

@@ -1,6 +1,7 @@
 /* RFC 4180, with text that no spreadsheet takes for a formula. An unknown value is left empty. */
 #include "compare/compare.h"
 #include "compare/merge.h"
+#include "compare/shifts.h"
 #include "render/probe_changes.h"
 #include "render/render.h"
 #include "render/site_words.h"
@@ -33,7 +34,7 @@ static void put_result_columns(GString *out, const char *more)
     for (const struct metric *metric = metrics; metric->name; metric++)
         if (comes_last(metric))
             g_string_append_printf(out, ",%s", metric->column);
-    g_string_append(out, "\r\n");
+    g_string_append(out, ",run_ns,run_user_ns,run_kernel_ns,run_waiting_ns,run_idle_ns\r\n");
 }
 
 static bool looks_like_formula(const char *text)
@@ -116,6 +117,17 @@ static void put_extras(GString *out, const struct result *result, const struct s
     put_number(out, point ? point->index : NAN);
 }
 
+static void put_watched_run(GString *out, const struct result *result)
+{
+    struct cost cost = row_has_unit(result, UNIT_TIME) ? cost_of_sites(result->sites)
+                                                       : (struct cost){NAN, NAN, NAN, NAN};
+    put_number(out, result->command ? result->command->wall_ns : NAN);
+    put_number(out, result->command ? result->command->user_ns : NAN);
+    put_number(out, cost.kernel_ns);
+    put_number(out, cost.waiting_ns);
+    put_number(out, cost.idle_ns);
+}
+
 /* One record, or one for each number of copies. `merged` is NULL but in a merge. */
 static void put_result(GString *out, const char *label, const struct report *report,
                        const struct result *result, const struct merge_cell *merged)
@@ -150,6 +162,7 @@ static void put_result(GString *out, const char *label, const struct report *rep
         for (const struct metric *metric = metrics; metric->name; metric++)
             if (comes_last(metric))
                 put_number(out, metric_read(metric, result).value);
+        put_watched_run(out, result);
         end_record(out);
     }
 }
@@ -240,6 +253,23 @@ static void put_speeds(GString *out, const struct comparison *comparison, const 
     }
 }
 
+static void put_shifts(GString *out, const struct comparison *comparison,
+                       const struct shifts *shifts)
+{
+    for (guint i = 0; i < shifts->lines->len; i++) {
+        const struct shift *shift = &g_array_index(shifts->lines, struct shift, i);
+        g_autofree char *site = site_in_brief(shift->sites->pdata[0]);
+        struct change change = {.id = shifts->pair->id,
+                                .cpu = NO_CPU,
+                                .field = "time_ns",
+                                .before_value = shift->before_ns,
+                                .after_value = shift->after_ns,
+                                .note = site};
+        put_change(out, comparison, "lines", &change,
+                   100 * (shift->after_ns / shift->before_ns - 1));
+    }
+}
+
 /* What the comparison could not judge, and what weakens the rest. */
 static void put_caveats(GString *out, const struct comparison *comparison)
 {
@@ -284,6 +314,8 @@ static void put_comparison(GString *out, const struct comparison *comparison)
         put_growths(out, comparison, comparison->changes->pdata[i]);
     put_speeds(out, comparison, comparison->times);
     put_speeds(out, comparison, comparison->throughputs);
+    for (guint i = 0; i < comparison->shifts->len; i++)
+        put_shifts(out, comparison, comparison->shifts->pdata[i]);
     put_caveats(out, comparison);
 }
 

@@ -196,18 +196,28 @@ static void append_chart(GString *out, const struct view *view)
     chart_clear(&chart);
 }
 
-static void append_flame(GString *out, const struct report *report, const struct result *result)
+static bool is_drawn_flame(const struct block *block)
 {
-    if (!flame_holds(result))
+    return block->kind == BLOCK_FLAME && (block->earlier || flame_holds(block->flame));
+}
+
+static void append_flame(GString *out, const struct view *view, const struct block *block)
+{
+    if (!is_drawn_flame(block))
         return;
-    struct flame *flame = flame_of(report, result, FOLD_IMPORTERS);
+    struct flame *flame =
+        block->earlier ? flame_of_change(block->earlier, block->flame)
+                       : flame_of(view->report, block->flame, FOLD_IMPORTERS, view->listing.sort);
     append_flame_section(out, flame);
     flame_free(flame);
 }
 
-static bool has_flames(const struct view *view)
+static bool has_flames(const struct article *article)
 {
-    return view->kind & VIEW_REPORT && !format_stays_empty(format_named("collapsed"), view);
+    for (guint i = 0; i < article->blocks->len; i++)
+        if (is_drawn_flame(article->blocks->pdata[i]))
+            return true;
+    return false;
 }
 
 static void append_block(GString *out, const struct view *view, const struct block *block)
@@ -236,7 +246,7 @@ static void append_block(GString *out, const struct view *view, const struct blo
         append_chart(out, block->chart);
         break;
     case BLOCK_FLAME:
-        append_flame(out, view->report, block->flame);
+        append_flame(out, view, block);
         break;
     }
     g_string_append_c(out, '\n');
@@ -274,13 +284,13 @@ void render_html(GString *out, const struct view *view, const struct style *styl
 {
     (void)style;
     struct article *article = article_of(view, MEDIUM_PAGE);
-    append_head(out, article->title, has_flames(view) ? (const char *)flame_style : "");
+    append_head(out, article->title, has_flames(article) ? (const char *)flame_style : "");
     append_element(g_string_append(out, "<body>\n<main>\n"), "h1", TONE_PLAIN, article->title);
     g_string_append_c(out, '\n');
     for (guint i = 0; i < article->blocks->len; i++)
         append_block(out, view, article->blocks->pdata[i]);
     g_string_append_printf(out, "</main>\n<script>%s</script>\n", (const char *)page_script);
-    if (has_flames(view))
+    if (has_flames(article))
         g_string_append_printf(out, "<script>%s</script>\n", (const char *)flame_script);
     g_string_append(out, "</body>\n</html>\n");
     article_free(article);

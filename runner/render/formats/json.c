@@ -2,6 +2,7 @@
 #include "report/json.h"
 #include "compare/compare.h"
 #include "compare/merge.h"
+#include "compare/shifts.h"
 #include "gate/check.h"
 #include "render/dump.h"
 #include "render/render.h"
@@ -107,6 +108,27 @@ static json_t *speed_json(const void *item)
     // clang-format on
 }
 
+static json_t *shifts_json(const GPtrArray *all)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < all->len; i++) {
+        const struct shifts *shifts = all->pdata[i];
+        for (guint k = 0; k < shifts->lines->len; k++) {
+            const struct shift *shift = &g_array_index(shifts->lines, struct shift, k);
+            const struct site *site = shift->sites->pdata[0];
+            // clang-format off
+            json_array_append_new(list, json_pack("{so so so so so}",
+                "id", text_json(shifts->pair->id),
+                "syscall", text_json(site->syscall),
+                "before_ns", number_json(shift->before_ns, TIME_DIGITS),
+                "after_ns", number_json(shift->after_ns, TIME_DIGITS),
+                "stack", stack_json(stack_abridged(site->stack))));
+            // clang-format on
+        }
+    }
+    return list;
+}
+
 static json_t *source_json(const char *label, const struct report *report)
 {
     return json_pack("{so so so}", "label", text_json(label), "started", text_json(report->started),
@@ -116,7 +138,7 @@ static json_t *source_json(const char *label, const struct report *report)
 static json_t *comparison_json(const struct comparison *comparison)
 {
     // clang-format off
-    return json_pack("{ss si sb si si si so so so so so so so so so}",
+    return json_pack("{ss si sb si si si so so so so so so so so* so so}",
                      "format", "callcost-comparison",
                      "version", VERSION,
                      "passed", comparison_status(comparison) == EXIT_DONE,
@@ -130,6 +152,7 @@ static json_t *comparison_json(const struct comparison *comparison)
                      "differences", list_json(comparison->differences, difference_json),
                      "changes", list_json(comparison->changes, change_json),
                      "times", list_json(comparison->times, speed_json),
+                     "lines", comparison->shifts->len ? shifts_json(comparison->shifts) : NULL,
                      "throughputs", list_json(comparison->throughputs, speed_json),
                      "warnings", warnings_to_json(comparison->warnings));
     // clang-format on

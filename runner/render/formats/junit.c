@@ -4,11 +4,15 @@
 #include "compare/merge.h"
 #include "render/probe_changes.h"
 #include "render/render.h"
+#include "render/site_rows.h"
 #include "render/text.h"
 #include "render/words.h"
+#include "report/figure.h"
 #include "report/rows.h"
 
 #include <math.h>
+
+enum { LINES_TOLD = 5 };
 
 enum ending { PASSES, FAILS, ERRS, SKIPS, ENDINGS };
 
@@ -92,6 +96,16 @@ static double seconds_timed(const struct timing *time)
     return isfinite(seconds) ? seconds : 0;
 }
 
+static void append_costliest(GString *words, const struct result *result)
+{
+    g_autoptr(GPtrArray) rows = site_rows(result, &(struct listing){.top = LINES_TOLD}, 0).rows;
+    for (guint i = 0; i < rows->len; i++) {
+        const struct site_row *row = rows->pdata[i];
+        append_item(words, "\n", "%s %s%s%s", figure_time(cost_in(row->cost, UNIT_TIME)).text,
+                    row->syscall, *row->where ? " at " : "", row->where);
+    }
+}
+
 static void append_results(GString *out, const struct report *report, const char *label)
 {
     static const enum ending endings[] = {
@@ -107,6 +121,8 @@ static void append_results(GString *out, const struct report *report, const char
             const struct waste *waste = result->waste->pdata[k];
             append_item(words, "\n", "%s: %s", waste->code, waste->message);
         }
+        if (row_has_unit(result, UNIT_TIME))
+            append_costliest(words, result);
         add_test(&suite, &(struct test){name, endings[result->status], words->str,
                                         seconds_timed(result->time), NULL, 0});
     }

@@ -88,10 +88,10 @@ static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart,
     return draw_panels(out, draw_plots(out, y + 6 + LEGEND_HEIGHT, report), chart);
 }
 
-/* Of commands, whose counts say more than their times. */
-static GPtrArray *flames_to_draw(const struct report *report)
+/* Of commands, whose stacks say more than their times. */
+static GPtrArray *flames_to_draw(const struct report *report, enum unit unit)
 {
-    GPtrArray *flames = report ? flames_of(report, FOLD_IMPORTERS) : g_ptr_array_new();
+    GPtrArray *flames = report ? flames_of(report, FOLD_IMPORTERS, unit) : g_ptr_array_new();
     for (guint i = flames->len; i-- > 0;)
         if (!row_is_command(((const struct flame *)flames->pdata[i])->result))
             g_ptr_array_remove_index(flames, i);
@@ -103,11 +103,14 @@ void render_svg(GString *out, const struct view *view, const struct style *style
     (void)style;
     const struct report *report = view->kind == VIEW_MERGE ? NULL : view->report;
     struct chart chart = chart_of(view);
-    g_autoptr(GPtrArray) flames = flames_to_draw(report);
+    g_autoptr(GPtrArray) flames = flames_to_draw(report, view->listing.sort);
     bool has_chart = chart.timed || flames->len == 0 || !has_only_commands(report);
-    g_autofree char *title =
-        g_strjoin(": ", has_chart ? "What a call costs" : "Where the system calls come from",
-                  report ? report->label : NULL, NULL);
+    g_autofree char *title = g_strjoin(": ",
+                                       has_chart ? "What a call costs"
+                                       : ((struct flame *)flames->pdata[0])->unit == UNIT_TIME
+                                           ? "Where the time in system calls goes"
+                                           : "Where the system calls come from",
+                                       report ? report->label : NULL, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
     draw_text(body, MARGIN, MARGIN + 14, "class=\"heading\"", title, 80);
     unsigned y = MARGIN + 24;

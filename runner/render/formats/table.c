@@ -1,6 +1,7 @@
 /* The format for terminals. */
 #include "render/screen.h"
 #include "render/text.h"
+#include "render/views/sites.h"
 #include "render/views/views.h"
 
 enum { NOTE_INDENT = 2 };
@@ -51,9 +52,9 @@ static bool belong_together(const struct block *before, const struct block *bloc
            (before->kind == block->kind && block->kind != BLOCK_TABLE);
 }
 
-void render_table(GString *out, const struct view *view, const struct style *style)
+/* Takes over the article. */
+static void draw_article(GString *out, struct article *article, const struct style *style)
 {
-    struct article *article = article_of(view, MEDIUM_TERMINAL);
     struct screen screen = {out, style, 0};
     for (guint i = 0; i < article->blocks->len; i++) {
         if (i > 0 && !belong_together(article->blocks->pdata[i - 1], article->blocks->pdata[i]))
@@ -61,4 +62,20 @@ void render_table(GString *out, const struct view *view, const struct style *sty
         draw_block(&screen, article->blocks->pdata[i]);
     }
     article_free(article);
+}
+
+void render_table(GString *out, const struct view *view, const struct style *style)
+{
+    draw_article(out, article_of(view, MEDIUM_TERMINAL), style);
+}
+
+GString *render_top_lines(const struct result *result, const struct listing *listing,
+                          const struct style *style)
+{
+    struct article *article = article_new(MEDIUM_TERMINAL);
+    add_time_headline(article, result);
+    add_sites(article, result, listing);
+    GString *out = g_string_new(NULL);
+    draw_article(out, article, style);
+    return out;
 }

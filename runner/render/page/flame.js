@@ -5,14 +5,19 @@
 const NARROWEST_BOX = 5; // in pixels
 const NARROWEST_LABEL = 24;
 const MOST_PATHS = 3;
+const WIDTHS = {
+  count: "A box is as wide as the system calls made under it",
+  time: "A box is as wide as the time in system calls under it, without idle waits",
+  change: "A box is as wide as the time that the stacks under it gained (+) or lost (−)",
+};
 const HOW_TO =
-  "A box is as wide as the system calls made under it; your own frames are bold. Choose one to " +
-  "zoom in, and one above it to zoom out. The arrow keys, Enter and Escape work too.";
+  "; your own frames are bold. Choose one to zoom in, and one above it to zoom out. The arrow " +
+  "keys, Enter and Escape work too.";
 
 /**
  * @typedef {{label: string, kind: string, found?: boolean}} Frame
- * @typedef {{count: number, frames: Frame[], paths: string[], found: boolean,
- *   byPath: boolean}} Site
+ * @typedef {{count: number, calls: number, ns: number, frames: Frame[], paths: string[],
+ *   found: boolean, byPath: boolean}} Site its `count` is its width, in what the graph shows
  * @typedef {{frame: Frame, depth: number, count: number, sites: Site[], parent: Box | null,
  *   children: Box[] | null}} Box
  */
@@ -24,6 +29,23 @@ const HOW_TO =
 function countWords(count) {
   const digits = count < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 };
   return count.toLocaleString("en", digits);
+}
+
+/**
+ * @param {number} ns
+ * @returns {string}
+ */
+function timeWords(ns) {
+  const unit = [999.5, 999.5e3, 999.5e6].filter((least) => ns >= least).length;
+  return `${countWords(ns / 1000 ** unit)} ${["ns", "µs", "ms", "s"][unit]}`;
+}
+
+/**
+ * @param {Site[]} sites
+ * @returns {number} the time that they gained, less what they lost
+ */
+function gainOf(sites) {
+  return sites.reduce((sum, site) => sum + site.ns, 0);
 }
 
 /**
@@ -101,16 +123,21 @@ function addElement(parent, tag, properties) {
 class FlameGraph {
   /** @param {HTMLElement} section */
   constructor(section) {
-    /** @type {{name: string, boxes: [string, number][], sites: [number, number[], string[]][]}} */
+    /**
+     * @type {{name: string, shows?: "time" | "change", boxes: [string, number][],
+     *   sites: [number | null, number[], string[], number?][]}}
+     */
     const data = JSON.parse(section.dataset.flame ?? "");
     const kinds = ["other", "own", "kernel"];
     this.name = data.name;
+    /** @type {keyof WIDTHS} */
+    this.shows = data.shows ?? "count";
     /** @type {Frame[]} */
     this.frames = data.boxes.map(([label, kind]) => ({ label, kind: kinds[kind] }));
     /** @type {Site[]} */
-    this.sites = data.sites.map(([count, boxes, paths]) => {
+    this.sites = data.sites.map(([calls, boxes, paths, ns]) => {
       const frames = boxes.map((index) => this.frames[index]);
-      return { count, frames, paths, found: false, byPath: false };
+      return { count: 0, calls: calls ?? 0, ns: ns ?? 0, frames, paths, found: false, byPath: false };
     });
     /** @type {Map<Element, {box: Box, row: number, left: number, right: number}>} */
     this.drawn = new Map();
@@ -119,6 +146,8 @@ class FlameGraph {
     const search = { type: "search", placeholder: "Search frames and paths" };
     this.search = /** @type {HTMLInputElement} */ (addElement(bar, "input", search));
     this.search.setAttribute("aria-label", search.placeholder);
+    if (this.sites.some((site) => site.calls) && this.sites.some((site) => site.ns))
+      this.addChoiceOfUnit(bar);
     const hasOwn = this.frames.some((frame) => frame.kind === "own");
     this.ownOnly = this.addSwitch(bar, "Your frames only", hasOwn);
     this.inverted = this.addSwitch(bar, "System call first", true);
@@ -126,9 +155,8 @@ class FlameGraph {
     this.about = addElement(section, "p", { className: "about" });
     this.window = addElement(section, "div", { className: "window" });
     this.boxes = addElement(this.window, "div", { className: "boxes" });
-    if (!document.querySelector(".how-to")) {
-      addElement(section, "p", { className: "faint how-to", textContent: HOW_TO });
-    }
+    const isFirst = !document.querySelector(".how-to");
+    this.howTo = isFirst ? addElement(section, "p", { className: "faint how-to" }) : null;
     this.root = this.plant();
     /** @type {Box[]} from the root to the box that fills the width */
     this.trail = [this.root];
@@ -147,6 +175,22 @@ class FlameGraph {
     label.append(text);
     input.addEventListener("change", () => this.replant());
     return /** @type {HTMLInputElement} */ (input);
+  }
+
+  /**
+   * @param {HTMLElement} bar
+   * @returns {void}
+   */
+  addChoiceOfUnit(bar) {
+    const select = /** @type {HTMLSelectElement} */ (addElement(bar, "select", {}));
+    select.setAttribute("aria-label", "Width of a box");
+    for (const value of ["time", "count"])
+      addElement(select, "option", { value, textContent: `By ${value}` });
+    select.value = this.shows;
+    select.addEventListener("change", () => {
+      this.shows = select.value === "time" ? "time" : "count";
+      this.replant();
+    });
   }
 
   /** @returns {void} */
@@ -176,9 +220,11 @@ class FlameGraph {
 
   /** @returns {Box} the root of the stacks as the switches want them */
   plant() {
-    const sites = this.sites.map((site) => {
+    const sites = this.sites.flatMap((site) => {
+      const count = this.shows === "count" ? site.calls : Math.abs(site.ns);
       const frames = site.frames.filter((frame) => !this.ownOnly.checked || frame.kind !== "other");
-      return { ...site, frames: this.inverted.checked ? frames.reverse() : frames };
+      if (this.inverted.checked) frames.reverse();
+      return count > 0 ? [{ ...site, count, frames }] : [];
     });
     const frame = { label: this.name, kind: "other" };
     return { frame, depth: 0, count: sumOf(sites), sites, parent: null, children: null };
@@ -208,17 +254,34 @@ class FlameGraph {
       for (const frame of site.frames) for (const word of inFrame.get(frame) ?? []) seen.add(word);
       site.found = words.length > 0 && words.every((word) => seen.has(word));
     }
-    const found = sumOf(this.root.sites.filter((site) => site.found));
+    const found = this.root.sites.filter((site) => site.found);
     this.matches.textContent = words.length ? this.share(found) : "";
   }
 
   /**
-   * @param {number} count
+   * @param {Site[]} sites
    * @returns {string}
    */
-  share(count) {
-    const percent = countWords((100 * count) / this.root.count);
-    return `${countWords(count)} of ${countWords(this.root.count)} system calls (${percent}%)`;
+  amount(sites) {
+    if (this.shows !== "change")
+      return (this.shows === "time" ? timeWords : countWords)(sumOf(sites));
+    const gain = gainOf(sites);
+    return `${gain < 0 ? "−" : "+"}${timeWords(Math.abs(gain))}`;
+  }
+
+  /**
+   * @param {Site[]} sites
+   * @returns {string}
+   */
+  share(sites) {
+    if (this.shows === "change") {
+      const gained = timeWords(sumOf(sites.filter((site) => site.ns > 0)));
+      const lost = timeWords(sumOf(sites.filter((site) => site.ns < 0)));
+      return `${this.amount(sites)}: ${gained} gained, ${lost} lost`;
+    }
+    const percent = countWords((100 * sumOf(sites)) / this.root.count);
+    const what = this.shows === "time" ? "in system calls" : "system calls";
+    return `${this.amount(sites)} of ${this.amount(this.root.sites)} ${what} (${percent}%)`;
   }
 
   /**
@@ -231,7 +294,7 @@ class FlameGraph {
     const paths = Array.from(new Set(sites.flatMap((site) => site.paths)));
     const more = paths.length > MOST_PATHS ? " and more" : "";
     const some = paths.length ? `: ${paths.slice(0, MOST_PATHS).join(", ")}${more}` : "";
-    this.about.textContent = `${this.share(box.count)}${some}\n${box.frame.label}`;
+    this.about.textContent = `${this.share(box.sites)}${some}\n${box.frame.label}`;
   }
 
   /**
@@ -259,11 +322,15 @@ class FlameGraph {
     const button = document.createElement("button");
     const passed = row < this.trail.length - 1 ? "passed" : "";
     button.className = `${box.frame.kind} ${passed} ${this.searchClass(box)}`;
+    const isChange = this.shows === "change";
+    if (isChange) button.classList.add(gainOf(box.sites) < 0 ? "lost" : "gained");
     button.style.cssText = `top: calc(${row} * var(--box)); left: ${100 * left}%;
       width: ${100 * (right - left)}%`;
     button.tabIndex = -1;
-    button.setAttribute("aria-label", `${box.frame.label}: ${countWords(box.count)}`);
-    if ((right - left) * pixels >= NARROWEST_LABEL) button.textContent = box.frame.label;
+    const amount = this.amount(box.sites);
+    button.setAttribute("aria-label", `${box.frame.label}: ${amount}`);
+    if ((right - left) * pixels >= NARROWEST_LABEL)
+      button.textContent = isChange ? `${amount} ${box.frame.label}` : box.frame.label;
     this.drawn.set(button, { box, row, left, right });
     return button;
   }
@@ -296,6 +363,7 @@ class FlameGraph {
     this.boxes.style.height = `calc(${rows} * var(--box))`;
     buttons[this.trail.length - 1].tabIndex = 0;
     if (hadFocus) buttons[this.trail.length - 1].focus();
+    if (this.howTo) this.howTo.textContent = WIDTHS[this.shows] + HOW_TO;
     this.describe(zoomed);
   }
 

@@ -1,4 +1,5 @@
-/* What changed between two reports: first the machine, then the counts, then the times. */
+/* What changed between two reports: the lines of commands, the machine, the counts and the times.
+ */
 #include "render/probe_changes.h"
 #include "render/site_words.h"
 #include "render/text.h"
@@ -242,6 +243,7 @@ void build_comparison(struct article *article, const struct view *view)
                                                                      : "the gate passed");
     add_paragraph(article, TONE_STRONG, "%s → %s", comparison->before_label,
                   comparison->after_label);
+    add_shifts(article, view);
     add_differences(article, comparison->differences);
     add_changes(article, comparison);
     add_grown_sites(article, comparison->changes);

@@ -169,7 +169,7 @@ static void add_unknowns(struct article *article, const struct report *report)
             const struct unknown *unknown = unknowns->pdata[j];
             if (result->command && g_str_equal(unknown->part, "time"))
                 continue; /* a command is timed only on request */
-            if (why_is_unneeded(unknown->why))
+            if (why_is_unneeded(unknown->why) || unknown->why == WHY_SAMPLED)
                 continue;
             add_part(gather(&remarks, result, "unknown", unknown->text, NULL),
                      part_words(unknown->part));

@@ -44,7 +44,7 @@ static void build_page(struct article *article, const struct view *view)
         add_heading(article, "By runtime");
         add_matrix(article, report);
     }
-    add_commands(article, report);
+    add_commands(article, view);
     if (!has_only_commands(report)) {
         add_chart(article, view);
         add_heading(article, "Every call");
@@ -72,7 +72,7 @@ void build_run(struct article *article, const struct view *view)
         return;
     }
     (view->matrix ? add_matrix : add_results)(article, report);
-    add_commands(article, report);
+    add_commands(article, view);
     add_reasons(article, report, view->matrix);
     add_detail(article, report);
     add_scale(article, report);

@@ -17,8 +17,10 @@ typedef void section_builder(struct article *article, const struct report *repor
 section_builder add_headline;
 /* A row for each probe. */
 section_builder add_results;
-/* For each whole command: its counts, their sites, its waste and its functions. */
-section_builder add_commands;
+/* For each whole command: its times and counts, their sites, its waste and its functions. */
+view_builder add_commands;
+/* For each command of a comparison, the lines that gained or lost time. */
+view_builder add_shifts;
 bool has_only_commands(const struct report *report);
 /* A row for each topic and a column for each runtime. */
 section_builder add_matrix;

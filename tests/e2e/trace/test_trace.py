@@ -121,7 +121,7 @@ def test_per_gives_a_row_for_each_function(tmp_path):
         "trace/command/test_deep": {"getppid": 4},
         "trace/command/test_flat": {"getppid": 9},
     }
-    assert re.search(r"9 +test_flat +9 getppid", done.stderr)
+    assert re.search(r"9 +test_flat\n.* 9  . getppid at app.c:1 in ask", done.stderr)
     assert warning_codes(traced(tmp_path, app, options=["--per", "no*"])) == ["per"]
 
 

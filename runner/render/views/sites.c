@@ -1,0 +1,233 @@
+#include "render/views/sites.h"
+
+#include "render/site_rows.h"
+#include "render/text.h"
+#include "render/words.h"
+#include "report/figure.h"
+
+#include <math.h>
+
+enum { TERMINAL_ROWS = 15, MARKDOWN_ROWS = 25, PAGE_ROWS = 200, LINES_OF_A_FUNCTION = 3 };
+
+static guint rows_shown(const struct article *article)
+{
+    return article->medium == MEDIUM_TERMINAL   ? TERMINAL_ROWS
+           : article->medium == MEDIUM_MARKDOWN ? MARKDOWN_ROWS
+                                                : PAGE_ROWS;
+}
+
+static char *program_of(const struct result *result)
+{
+    g_auto(GStrv) words = NULL;
+    g_autofree char *name = g_path_get_basename(
+        g_shell_parse_argv(result->call, NULL, &words, NULL) ? words[0] : result->call);
+    return text_shortened(name, 40);
+}
+
+void add_time_headline(struct article *article, const struct result *result)
+{
+    if (!row_has_unit(result, UNIT_TIME))
+        return;
+    const struct command_facts *facts = result->command;
+    g_autofree char *program = program_of(result);
+    g_autoptr(GString) run = g_string_new(program);
+    if (facts->processes > 1)
+        append_item(run, ", ", "%s processes", figure_whole(facts->processes).text);
+    if (facts->threads > facts->processes)
+        append_item(run, ", ", "%s threads", figure_whole(facts->threads).text);
+    if (!isnan(facts->wall_ns))
+        append_item(run, ", ", "%s", figure_duration(facts->wall_ns).text);
+    g_autofree char *parts = times_words(result);
+    add_paragraph(article, TONE_STRONG, "%s%s%s", run->str, *parts ? ": " : "", parts);
+}
+
+/* Which figures a table has, and which of them it is sorted by. */
+struct figures {
+    bool times, counts;
+    enum unit unit;
+};
+
+static struct figures figures_of(const struct result *result, const struct listing *listing)
+{
+    return (struct figures){row_has_unit(result, UNIT_TIME), row_has_unit(result, UNIT_COUNT),
+                            listing_unit(listing, result)};
+}
+
+static struct table *add_cost_table(struct article *article, struct figures figures)
+{
+    struct table *table = add_table(article);
+    if (figures.times) {
+        add_column(table, COLUMN_RIGHT | COLUMN_KEY, "time");
+        add_column(table, COLUMN_RIGHT | COLUMN_KEY, "waiting");
+    }
+    if (figures.counts)
+        add_column(table, COLUMN_RIGHT | COLUMN_KEY, "count");
+    return table;
+}
+
+/* `tone` is that of the figure that it is sorted by. */
+static struct row *add_cost_row(struct table *table, struct figures figures, struct cost cost,
+                                enum tone tone)
+{
+    struct row *row = add_row(table, NULL);
+    enum tone other = tone == TONE_STRONG ? TONE_PLAIN : tone;
+    if (figures.times) {
+        double time = cost_in(cost, UNIT_TIME), share = time > 0 ? cost.waiting_ns / time : 0;
+        add_cell(row, figures.unit == UNIT_TIME ? tone : other, "%s", figure_time(time).text)
+            ->value = time;
+        add_cell(row, other, "%s", share >= 0.005 ? figure_percent(share).text : "")->value = share;
+    }
+    if (figures.counts)
+        add_cell(row, figures.unit == UNIT_COUNT ? tone : other, "%s",
+                 figure_whole(cost.count).text)
+            ->value = cost.count;
+    return row;
+}
+
+static void add_rest(struct table *table, struct figures figures, struct cost cost, guint rows,
+                     const char *what)
+{
+    if (rows > 0)
+        add_cell(add_cost_row(table, figures, cost, TONE_FAINT), TONE_FAINT, "in %s more %s%s",
+                 figure_whole(rows).text, what, plural(rows));
+}
+
+static void add_idle(struct article *article, const struct result *result)
+{
+    enum { WAITS_NAMED = 2 };
+    struct tally waits = {0};
+    for (guint i = 0; i < result->sites->len; i++) {
+        const struct site *site = result->sites->pdata[i];
+        if (cost_of_site(site).idle_ns > 0)
+            tally_add(&waits, site->syscall, site->blocked_ns);
+    }
+    g_autoptr(GArray) sorted = tally_sorted(&waits);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < MIN(sorted->len, WAITS_NAMED); i++)
+        append_item(names, ", ", "%.80s", g_array_index(sorted, struct tally_entry, i).name);
+    if (sorted->len > WAITS_NAMED)
+        g_string_append_printf(names, " and %u more", sorted->len - WAITS_NAMED);
+    if (sorted->len > 0)
+        add_paragraph(article, TONE_FAINT, "Not in these times: %s of idle waits, in %s",
+                      figure_duration(tally_total(&waits)).text, names->str);
+    tally_clear(&waits);
+}
+
+static void add_name_cell(struct row *row, const struct site_row *each)
+{
+    add_cell(row, each->is_own ? TONE_PLAIN : TONE_FAINT, "%s", each->where);
+}
+
+static void add_lines(const struct article *article, struct table *table, struct figures figures,
+                      const GPtrArray *rows, enum list_by by)
+{
+    bool has_places = false, has_paths = false;
+    for (guint i = 0; i < rows->len; i++) {
+        has_places |= *((struct site_row *)rows->pdata[i])->where != '\0';
+        has_paths |= *((struct site_row *)rows->pdata[i])->paths != '\0';
+    }
+    add_column(table, COLUMN_KEY | COLUMN_WRAPS, "system call");
+    if (has_places)
+        add_column(table, COLUMN_CODE | COLUMN_WRAPS, by == LIST_LINES ? "where" : "most at");
+    if (has_paths)
+        add_column(table, COLUMN_CODE | COLUMN_WRAPS, "paths");
+    for (guint i = 0; i < rows->len; i++) {
+        const struct site_row *each = rows->pdata[i];
+        struct row *row = add_cost_row(table, figures, each->cost, TONE_STRONG);
+        add_cell(row, TONE_PLAIN, "%s", each->syscall);
+        if (has_places)
+            add_name_cell(row, each);
+        if (has_paths && (*each->paths || article->medium != MEDIUM_TERMINAL))
+            add_cell(row, TONE_FAINT, "%s", each->paths);
+    }
+}
+
+static void add_groups(struct table *table, struct figures figures, const GPtrArray *rows,
+                       enum list_by by)
+{
+    static const char *const titles[] = {[LIST_FUNCTIONS] = "function",
+                                         [LIST_PACKAGES] = "package",
+                                         [LIST_PROGRAMS] = "program",
+                                         [LIST_PATHS] = "path"};
+    add_column(table, COLUMN_KEY | COLUMN_CODE | COLUMN_WRAPS, "%s", titles[by]);
+    add_column(table, COLUMN_WRAPS, "system calls");
+    for (guint i = 0; i < rows->len; i++) {
+        const struct site_row *each = rows->pdata[i];
+        struct row *row = add_cost_row(table, figures, each->cost, TONE_STRONG);
+        add_name_cell(row, each);
+        add_cell(row, TONE_PLAIN, "%s", each->syscall);
+    }
+}
+
+static void add_listed(struct article *article, struct figures figures,
+                       const struct site_rows *listed, enum list_by by)
+{
+    struct table *table = add_cost_table(article, figures);
+    if (by == LIST_LINES || by == LIST_SYSCALLS)
+        add_lines(article, table, figures, listed->rows, by);
+    else
+        add_groups(table, figures, listed->rows, by);
+    add_rest(table, figures, listed->rest, listed->rest_rows, "row");
+}
+
+void add_sites(struct article *article, const struct result *result, const struct listing *listing)
+{
+    struct figures figures = figures_of(result, listing);
+    if (!figures.times && !figures.counts)
+        return;
+    struct site_rows listed = site_rows(result, listing, rows_shown(article));
+    g_autoptr(GPtrArray) rows = listed.rows;
+    if (rows->len > 0)
+        add_listed(article, figures, &listed, listing->by);
+    add_idle(article, result);
+    if (listing->is_sort_given && listing->sort != figures.unit)
+        add_paragraph(article, TONE_FAINT, "%s",
+                      figures.times ? "Sorted by time, since a profile has no counts."
+                                    : "Sorted by count, since this report has no times.");
+}
+
+static int costliest_first(const void *a, const void *b, void *unit)
+{
+    double x = cost_in(cost_of_sites((*(struct result *const *)a)->sites), *(enum unit *)unit);
+    double y = cost_in(cost_of_sites((*(struct result *const *)b)->sites), *(enum unit *)unit);
+    return (x < y) - (x > y);
+}
+
+static void add_function(struct table *table, struct figures figures, const struct result *part)
+{
+    g_autofree char *name = text_one_line(part->call);
+    add_cell(add_cost_row(table, figures, cost_of_sites(part->sites), TONE_STRONG), TONE_STRONG,
+             "%s", name);
+    struct site_rows listed =
+        site_rows(part, &(struct listing){.sort = figures.unit}, LINES_OF_A_FUNCTION);
+    g_autoptr(GPtrArray) lines = listed.rows;
+    for (guint i = 0; i < lines->len; i++) {
+        const struct site_row *line = lines->pdata[i];
+        add_cell(add_cost_row(table, figures, line->cost, TONE_PLAIN), TONE_PLAIN, "· %s%s%s",
+                 line->syscall, *line->where ? " at " : "", line->where);
+    }
+    if (listed.rest_rows > 0)
+        add_cell(add_cost_row(table, figures, listed.rest, TONE_FAINT), TONE_FAINT, "· the rest");
+}
+
+void add_functions(struct article *article, GPtrArray *parts, const struct listing *listing)
+{
+    if (parts->len == 0)
+        return;
+    struct figures figures = figures_of(parts->pdata[0], listing);
+    g_ptr_array_sort_with_data(parts, costliest_first, &figures.unit);
+    struct table *table = add_cost_table(article, figures);
+    add_column(table, COLUMN_KEY | COLUMN_CODE | COLUMN_WRAPS, "function, and its lines");
+    guint shown = listing->top                     ? listing->top
+                  : article->medium == MEDIUM_PAGE ? parts->len
+                                                   : rows_shown(article);
+    struct cost rest = {0};
+    for (guint i = 0; i < parts->len; i++) {
+        const struct result *part = parts->pdata[i];
+        if (i < shown)
+            add_function(table, figures, part);
+        else
+            cost_add(&rest, cost_of_sites(part->sites));
+    }
+    add_rest(table, figures, rest, parts->len - MIN(shown, parts->len), "function");
+}

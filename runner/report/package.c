@@ -1,0 +1,64 @@
+#include "report/package.h"
+
+#include "base/intern.h"
+#include "report/nearest.h"
+
+/* Where each package manager puts the name. The last match counts, since packages nest. */
+static char *name_in_layout(const char *file)
+{
+    static const char *const layouts[] = {
+        "(?:site|dist)-packages/([^/.]+)",
+        "(?:node_modules|share/nodejs)/((?:@[^/]+/)?[^/]+)/",
+        "gems/([^/]+?)-\\d[^/]*/",
+        "(?:vendor|site)_ruby/(?:\\d[^/]*/)?([^/.]+)",
+        "(?:registry/src/[^/]+|cargo/registry)/([^/]+?)-\\d+\\.\\d+\\.[^/]+/",
+        "git/checkouts/([^/]+)-[0-9a-f]{16}/",
+        "(?!v\\d+@)([^/]+)@v\\d+\\.\\d+\\.\\d+[^/]*/", /* Go */
+        "([^/]+/v\\d+)@v\\d+\\.\\d+\\.\\d+[^/]*/",
+        NULL};
+    static GRegex *any_layout;
+    if (!any_layout) {
+        g_autofree char *choices = g_strjoinv("|", (char **)layouts);
+        g_autofree char *pattern = g_strdup_printf("^(?:.*/)?(?|%s)", choices);
+        any_layout = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    }
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(any_layout, file, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+/* Without a layout it is the library or program, or else the folder, which is Java's package. */
+static char *name_of(const struct source_line *frame)
+{
+    char *name = frame->file ? name_in_layout(frame->file) : NULL;
+    if (name || frame->object || !frame->file)
+        return name ? name : g_strdup(frame->object ? frame->object : frame->function);
+    return g_path_get_dirname(frame->file);
+}
+
+static const char *package_of(const struct source_line *frame)
+{
+    static GHashTable *known; /* frames are interned */
+    if (!known)
+        known = g_hash_table_new(NULL, NULL);
+    const char *package = g_hash_table_lookup(known, frame);
+    if (!package) {
+        g_autofree char *name = name_of(frame);
+        package = intern(name ? name : "?");
+        g_hash_table_insert(known, (void *)frame, (void *)package);
+    }
+    return package;
+}
+
+const char *stack_package(const struct stack_node *stack)
+{
+    for (const struct stack_node *node = stack; node; node = node->caller) {
+        enum frame_rank rank = frame_rank(node->frame);
+        if (rank == USERS_SOURCE)
+            return intern(USERS_PACKAGE);
+        if (rank == PACKAGE_SOURCE && !frame_is_importers(node->frame))
+            return package_of(node->frame);
+    }
+    if (!stack)
+        return NULL;
+    return stack->nearest->object ? stack->nearest->object : intern("(standard library)");
+}
