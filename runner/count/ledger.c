@@ -227,6 +227,19 @@ static void add_sample(struct ledger *ledger, struct thread *thread, const struc
     add_time(call, sample);
 }
 
+/* A signal's handler runs between the parts of the system call that it has interrupted. */
+static void add_lap(struct ledger *ledger, const struct thread *thread, const struct event *event)
+{
+    bool was_resumed =
+        event->kind == EVENT_RESULT || (event->kind != EVENT_ENTRY && event->blocked_ns > 0);
+    if (thread->inside.site)
+        add_time(&thread->inside, event);
+    else if (was_resumed && thread->interrupted.site)
+        add_time(&thread->interrupted, event);
+    else
+        ledger->window->user_ns += event->ran_ns;
+}
+
 static void take_back(const struct ledger *ledger, struct pending_call *call)
 {
     if (call->site && !ledger->caller)
@@ -244,6 +257,8 @@ void ledger_record(struct ledger *ledger, const struct event *event)
         add_sample(ledger, thread, event);
         return;
     }
+    if (!ledger->caller)
+        add_lap(ledger, thread, event);
     struct raw_site *site =
         ledger->caller ? caller_follow(ledger->caller, ledger->window, &ledger->lookups, event)
         : is_entry     ? commands_site(ledger, thread->process, event)

@@ -30,7 +30,7 @@ static void resolve(const struct window *window, const struct raw_site *raw,
         .site = {.syscall = raw->name,
                  .program = raw->program,
                  .stack = stack_of_lines(lines),
-                 .kernel_ns = window->is_timed ? MAX(0, raw->kernel_ns) : NAN,
+                 .kernel_ns = window->is_timed ? raw->kernel_ns : NAN,
                  .blocked_ns = window->is_timed ? raw->blocked_ns : NAN,
                  .is_idle = raw->is_idle},
         .raw = raw};

@@ -14,6 +14,7 @@
 #include "report/figure.h"
 #include "stack/lines.h"
 #include "stack/unwind.h"
+#include "trace/laps.h"
 #include "trace/paths.h"
 #include "trace/syscall.h"
 #include "trace/thread.h"
@@ -28,6 +29,7 @@ enum { WHOLE_SITES = 20000, ABRIDGED_SITES = 2000, STACKS_IN_PLACE = 300, MOST_R
 struct tracing {
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
+    struct laps *laps;         /* or NULL */
     char *project, *project_as_typed;
     GHashTable *files;           /* from a frame's file to its name in the project */
     double started_ns, epoch_ns; /* on the clock of events, and the date of its 0 */
@@ -43,10 +45,15 @@ static const struct stack *stack_of(void *unwinder, const struct event *entry)
 static bool on_event(void *data, const struct event *event)
 {
     struct tracing *tracing = data;
+    struct event timed = *event;
+    if (tracing->laps)
+        laps_stop(tracing->laps, &timed);
     if (tracing->unwinder)
         code_follow(tracing->unwinder, event);
     side_effects_look(event, tracing->warnings);
-    ledger_record(&tracing->ledger, event);
+    ledger_record(&tracing->ledger, &timed);
+    if (tracing->laps)
+        laps_start(tracing->laps, event);
     return true;
 }
 
@@ -103,6 +110,7 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
                               .program = thread_program};
     ledger_init(&tracing->ledger, lookups, NULL);
     ledger_turn_to(&tracing->ledger, window_new(1));
+    tracing->ledger.window->is_timed = tracing->laps != NULL;
     launch.listener = on_event;
     launch.data = tracing;
     return launch_command(&launch, end, error);
@@ -182,7 +190,6 @@ static void add_facts(const struct ledger *ledger, struct result *result)
     struct command_facts *facts = result->command;
     facts->processes = ledger->processes;
     facts->threads = ledger->threads;
-    facts->entry_ns = syscall_entry_ns();
     facts->user_ns = ledger->window->is_timed ? MAX(0, ledger->window->user_ns) : NAN;
     facts->samples = ledger->window->is_sampled ? ledger->window->samples : NAN;
     for (guint i = 0; i < result->sites->len; i++) {
@@ -208,8 +215,12 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
 {
     struct resolver resolver = {describe, tracing, shown_path, has_changed};
     struct window *window = tracing->ledger.window;
+    result->command->entry_ns = syscall_entry_ns();
     for (guint i = 0; i < window->sites->len; i++) {
         struct raw_site *site = window->sites->pdata[i];
+        /* What a stop costs varies by more than the cheapest system call takes. */
+        if (!window->is_sampled)
+            site->kernel_ns = MAX(site->kernel_ns, site->count * result->command->entry_ns);
         site->is_runtimes =
             owner_is_runtime(owner_in_command(tracing->runtimes, site->name, site->stack));
     }
@@ -247,6 +258,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     struct tracing tracing = {.unwinder = has_stacks ? unwinder_new() : NULL,
+                              .laps = laps_new(),
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
                               .files = files,
@@ -258,6 +270,8 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     if (ran) {
         conclude(&tracing, plan->per, report, result);
         result->command->wall_ns = end->wall_ns;
+        if (tracing.laps)
+            result->command->slowdown = laps_slowdown(tracing.laps, end->wall_ns);
         if (end->has_survivors)
             side_effects_of_survivors(result->warnings);
         if (!has_stacks) {
@@ -269,5 +283,6 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     ledger_clear(&tracing.ledger);
     window_free(tracing.ledger.window);
     unwinder_free(tracing.unwinder);
+    laps_free(tracing.laps);
     return ran;
 }

@@ -29,6 +29,7 @@ struct task {
     struct event interrupted; /* one that the kernel may start again */
     uint64_t interrupted_at;  /* with this stack pointer */
     bool may_restart;         /* now: no handler is running, or has jumped away */
+    bool awaits_blank;
     bool stepping;
     bool step_owed; /* its trap may still come after stepping has ended */
     uint64_t last_instruction;
@@ -44,6 +45,7 @@ struct observer {
     int root_status;
     unsigned awake_in_vain; /* times in a row */
     unsigned walks_owed;
+    unsigned blanks;
     GHashTable *tasks; /* by id */
     double waited_ns;
 

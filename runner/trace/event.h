@@ -11,6 +11,7 @@ enum event_kind {
     EVENT_RESULT, /* of the one that the thread entered last; only ptrace sees this and the rest */
     EVENT_SIGNAL, /* is about to be delivered */
     EVENT_STEP,   /* of a thread that is being stepped */
+    EVENT_BLANK,  /* a command's thread has gone on from a result, and stopped again at once */
     EVENT_EXEC,
     EVENT_END,    /* of the thread, or of watching it */
     EVENT_SAMPLE, /* in a system call, or without a name in user code */
@@ -30,8 +31,8 @@ struct event {
     int64_t result;
     const char *failure; /* "ENOENT", or NULL */
 
-    /* The time that a sample stands for. One that continues is more of the thread's last one, and
-     * its thread need not be stopped. */
+    /* The time that a sample stands for, or that laps.h has found. A sample that continues is more
+     * of the thread's last one, and its thread need not be stopped. */
     double ran_ns, blocked_ns;
     bool continues;
 

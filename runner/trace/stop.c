@@ -40,6 +40,20 @@ static void on_entry(struct task *task, const struct tracee_state *state)
     }
 }
 
+/* What a stop costs its thread changes with the machine's load, so it is measured all along: often
+ * at first, and at random, or it could keep step with a loop. */
+static void ask_for_blank(struct task *task)
+{
+    enum { MOST_RESULTS_PER_BLANK = 32 };
+    unsigned *blanks = &task->observer->blanks;
+    if (!task->observer->of_command ||
+        g_random_int() % MIN(1 + *blanks / 4, MOST_RESULTS_PER_BLANK) != 0)
+        return;
+    ++*blanks;
+    task->awaits_blank = true;
+    tracee_request(PTRACE_INTERRUPT, task->id, 0, 0); /* it is over before any further call */
+}
+
 static void on_result(struct task *task, const struct tracee_state *state)
 {
     if (!task->entered.name)
@@ -57,6 +71,8 @@ static void on_result(struct task *task, const struct tracee_state *state)
         task->entered.name = NULL;
     } else {
         emit_result(task, &task->entered, state->result);
+        if (state->result >= 0)
+            ask_for_blank(task);
     }
 }
 
@@ -105,6 +121,9 @@ static int on_interruption(struct task *task, int status)
         emit_result(task, &task->entered, outcome.result);
     if (outcome.deliver)
         on_signal(task, outcome.deliver);
+    else if (task->awaits_blank)
+        task_emit(task, (struct event){.kind = EVENT_BLANK});
+    task->awaits_blank = false;
     return outcome.deliver;
 }
 
