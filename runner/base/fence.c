@@ -1,16 +1,10 @@
 #include "base/fence.h"
 
-#include "base/fence_kinds.h"
-#include "base/intern.h"
 #include "base/paths.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* What stands around a path in a list, a command or source text. */
 #define DELIMITERS ":;,= \t\r\n\"'`()[]{}<>|&@!"
@@ -35,36 +29,6 @@ void fence_free(struct fence *fence)
     g_ptr_array_unref(fence->read_only);
     g_ptr_array_unref(fence->writable);
     g_free(fence);
-}
-
-bool fence_enter(const struct fence *fence)
-{
-    if (!fence || fence->kind == FENCE_NONE)
-        return true;
-    return fence->kind == FENCE_MOUNTS ? fence_enter_mounts(fence) : fence_enter_landlock(fence);
-}
-
-static bool works(enum fence_kind kind, const char *folder)
-{
-    struct fence *fence = fence_new(kind);
-    g_ptr_array_add(fence->read_only, (char *)intern(folder));
-    pid_t child = fork();
-    if (child == 0) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a filter may kill for the attempt */
-        _exit(!fence_enter(fence));
-    }
-    fence_free(fence);
-    int status = -1;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status == 0;
-}
-
-enum fence_kind fence_best_kind(const char *folder)
-{
-    return works(FENCE_MOUNTS, folder)     ? FENCE_MOUNTS
-           : works(FENCE_LANDLOCK, folder) ? FENCE_LANDLOCK
-                                           : FENCE_NONE;
 }
 
 static bool ends_name(char character)

@@ -213,3 +213,15 @@ void text_guard_log(GString *text)
     }
     g_string_assign(text, safe->str);
 }
+
+char *some_names(const GPtrArray *names)
+{
+    enum { NAMES_SHOWN = 6 };
+    guint shown = names->len > NAMES_SHOWN + 1 ? NAMES_SHOWN : names->len;
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < shown; i++)
+        append_item(out, ", ", "%s", (const char *)names->pdata[i]);
+    if (shown < names->len)
+        g_string_append_printf(out, " and %u more", names->len - shown);
+    return g_string_free(out, FALSE);
+}

@@ -30,6 +30,9 @@ void append_xml(GString *out, const char *text);
 /* Appends `separator` unless `out` is empty, then the rest. */
 void append_item(GString *out, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* "a, b, c and 12 more" of `names` (char *); the caller frees it. */
+char *some_names(const GPtrArray *names);
+
 /* Defuses what a CI runner would obey in its log: "::" at the start of a line, and "##[". */
 void text_guard_log(GString *text);
 

@@ -6,7 +6,6 @@
 #include "base/scratch.h"
 #include "versus/checkout.h"
 #include "versus/mirror.h"
-#include "versus/pins.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,11 +61,15 @@ static bool take_from_tree(const struct copy *copy, const char *name, enum mirro
     return !make_parents(copy, name) || mirror(copy->fence, from, path, kind, error);
 }
 
+bool copy_take(const struct copy *copy, const char *name, bool replaces)
+{
+    return (replaces || !paths_exist_in(copy->root, name)) &&
+           take_from_tree(copy, name, MIRROR_SOURCES, NULL) && paths_exist_in(copy->root, name);
+}
+
 bool copy_share(struct copy *copy, const char *name, bool replaces)
 {
-    bool is_added = (replaces || !paths_exist_in(copy->root, name)) &&
-                    take_from_tree(copy, name, MIRROR_SOURCES, NULL) &&
-                    paths_exist_in(copy->root, name);
+    bool is_added = copy_take(copy, name, replaces);
     if (is_added)
         g_hash_table_add(copy->shared, g_strdup(name));
     return is_added;
@@ -165,15 +168,6 @@ static bool redirect_link(const struct copy *copy, const char *name, GError **er
            fail(error, EXIT_FAULT, "can't make the link %s: %s", path, g_strerror(errno));
 }
 
-/* A library's lock file is often ignored, and its build would otherwise choose anew. */
-static void take_untracked_pins(const struct copy *copy)
-{
-    const GPtrArray *names = copy->repository->untracked;
-    for (guint i = 0; i < names->len; i++)
-        if (pins_include(names->pdata[i]) && !paths_exist_in(copy->root, names->pdata[i]))
-            take_from_tree(copy, names->pdata[i], MIRROR_SOURCES, NULL);
-}
-
 bool copy_fill(struct copy *copy, const char *commit, GError **error)
 {
     find_dependencies(copy);
@@ -198,7 +192,6 @@ bool copy_fill(struct copy *copy, const char *commit, GError **error)
                       : take_from_tree(copy, names->pdata[i], MIRROR_SOURCES, error);
     for (guint i = 0; done && i < copy->installed->len; i++)
         done = take_from_tree(copy, copy->installed->pdata[i], MIRROR_INSTALLED, error);
-    take_untracked_pins(copy);
     copy->is_filled = true;
     return done;
 }

@@ -40,6 +40,8 @@ bool copy_add_installed(struct copy *copy, const char *path, GError **error);
 bool copy_has_installed(const struct copy *copy, const char *name);
 
 /* Adds a file of the working tree, named from the top. Returns whether it was added. */
+bool copy_take(const struct copy *copy, const char *name, bool replaces);
+/* Likewise, and notes it among the shared ones. */
 bool copy_share(struct copy *copy, const char *name, bool replaces);
 
 /* The folder that stands for one of the working tree, made if need be; interned. */

@@ -23,13 +23,21 @@ static const struct pin {
     {"python", "uv.lock", false},
 };
 
-bool pins_include(const char *name)
+static bool is_pin(const char *name)
 {
     g_autofree char *file = g_path_get_basename(name);
     for (size_t i = 0; i < G_N_ELEMENTS(pins); i++)
         if (g_str_equal(file, pins[i].file))
             return true;
     return false;
+}
+
+void pins_take_untracked(struct copy *copy)
+{
+    const GPtrArray *names = copy->repository->untracked;
+    for (guint i = 0; i < names->len; i++)
+        if (is_pin(names->pdata[i]))
+            copy_take(copy, names->pdata[i], false);
 }
 
 static char *text_of(const char *folder, const char *name)

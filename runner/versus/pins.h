@@ -4,8 +4,8 @@
 
 #include "versus/copy.h"
 
-/* Whether a file of this name is one. */
-bool pins_include(const char *name);
+/* A library's lock file is often ignored, and its build would otherwise choose anew. */
+void pins_take_untracked(struct copy *copy);
 
 /* For a runtime that builds what is pinned: puts the working tree's pins, from the project's folder
  * up, in the place of the copy's. Returns one that the copy has from there now, or NULL. */

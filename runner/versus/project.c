@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "catalog/config.h"
+#include "versus/pins.h"
 #include "versus/surroundings.h"
 
 #include <stdlib.h>
@@ -106,12 +107,16 @@ struct copy *project_copy(const struct project *project, const char *commit, GEr
     project->options->progress("copying the project");
     g_auto(GStrv) environment = environment_of(project, NULL);
     struct copy *copy = copy_new(project->repository, project->cache, commit != NULL, error);
-    if (!copy || !surroundings_prepare(copy, environment, error) ||
-        !copy_fill(copy, commit, error) ||
-        (project->options->build && !build(project, copy, environment, error)))
-        g_clear_pointer(&copy, copy_free);
-    else if (!copy->is_built)
+    bool is_ready =
+        copy && surroundings_prepare(copy, environment, error) && copy_fill(copy, commit, error);
+    if (is_ready)
+        pins_take_untracked(copy);
+    if (is_ready && project->options->build)
+        is_ready = build(project, copy, environment, error);
+    else if (is_ready)
         share_generated_modules(copy);
+    if (!is_ready)
+        g_clear_pointer(&copy, copy_free);
     return copy;
 }
 

@@ -4,7 +4,7 @@
 #include "base/paths.h"
 #include "compare/versus.h"
 #include "machine/privacy.h"
-#include "render/views/views.h"
+#include "render/text.h"
 #include "versus/pins.h"
 #include "versus/surroundings.h"
 

@@ -1,9 +1,5 @@
 #include "render/views/views.h"
 
-#include "render/text.h"
-
-enum { NAMES_SHOWN = 6 };
-
 static view_builder *builder_of(enum view_kind kind)
 {
     switch (kind) {
@@ -34,15 +30,4 @@ struct article *article_of(const struct view *view, enum medium medium)
             g_ptr_array_remove_index(article->blocks, i);
     }
     return article;
-}
-
-char *some_names(const GPtrArray *names)
-{
-    guint shown = names->len > NAMES_SHOWN + 1 ? NAMES_SHOWN : names->len;
-    GString *out = g_string_new(NULL);
-    for (guint i = 0; i < shown; i++)
-        append_item(out, ", ", "%s", (const char *)names->pdata[i]);
-    if (shown < names->len)
-        g_string_append_printf(out, " and %u more", names->len - shown);
-    return g_string_free(out, FALSE);
 }

@@ -68,7 +68,4 @@ void add_machine_facts(struct article *article, json_t *machine, json_t *runtime
 
 /* "AMD EPYC (KVM), CPU 1 · Linux 6.1 · glibc 2.36 · ..."; the caller frees it. */
 char *machine_words(const struct report *report);
-/* "a, b, c and 12 more" of `names` (char *); the caller frees it. */
-char *some_names(const GPtrArray *names);
-
 #endif

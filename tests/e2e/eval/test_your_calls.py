@@ -237,8 +237,9 @@ def test_a_faulty_library_is_refused(tmp_path, ids, code, message):
     assert message in done.stderr and "faulty.so" in done.stderr
 
 
-def test_a_file_that_is_no_probe_library_is_refused(functions):
-    assert "callcost_probes" in callcost("--library", functions, status=2).stderr
+def test_a_file_that_is_no_probe_library_is_refused(tmp_path):
+    library = compile_c("int other;", tmp_path / "other.so")
+    assert "callcost_probes" in callcost("--library", library, status=2).stderr
     assert "No such file" in callcost("--library", "absent.so", status=2).stderr
 
 
