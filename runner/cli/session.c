@@ -100,16 +100,22 @@ static struct report *begin_report(const struct options *options, const struct p
     return report;
 }
 
+struct hiding {
+    const struct options *options;
+    const GPtrArray *probes;
+};
+
+static void hide(json_t *report, const void *data)
+{
+    const struct hiding *hiding = data;
+    hide_in_report(report, hiding->options, hiding->probes);
+}
+
 /* Returns the report as it would be read from a file, so that both are judged and shown alike. */
 static struct report *finish_report(struct report *report, const struct options *options,
                                     const GPtrArray *probes, GError **error)
 {
-    json_t *saved = report_to_json(report);
-    hide_in_report(saved, options, probes);
-    report_free(report);
-    report = report_from_json(saved, error);
-    json_decref(saved);
-    return report;
+    return report_through_json(report, hide, &(struct hiding){options, probes}, error);
 }
 
 static void warn_of_cpus(struct report *report, const char *request, const GArray *chosen)

@@ -15,6 +15,12 @@ json_t *warnings_to_json(const GPtrArray *warnings);
  * no output. Of what report_to_json() made, it gives what a saved file would. */
 struct report *report_from_json(json_t *json, GError **error);
 
+/* Takes over a fresh report, and returns it as it would be read from its JSON after `edit`, which
+ * may change any text in place. */
+struct report *report_through_json(struct report *report,
+                                   void (*edit)(json_t *json, const void *data), const void *data,
+                                   GError **error);
+
 /* Reads a report from UTF-8 text. Errors name the key at fault, but not the file. */
 struct report *report_from_text(const char *text, size_t length, GError **error);
 

@@ -18,13 +18,20 @@ json_t *text_json(const char *text)
     return json_string(valid);
 }
 
+double number_rounded(double value, int digits)
+{
+    if (!isfinite(value) || (value == floor(value) && fabs(value) < pow(10, digits)))
+        return value;
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_snprintf(text, sizeof text, "%.*g", digits, value);
+    return strtod(text, NULL);
+}
+
 json_t *number_json(double value, int digits)
 {
     if (!isfinite(value))
         return json_null();
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_snprintf(text, sizeof text, "%.*g", digits, value);
-    double rounded = strtod(text, NULL);
+    double rounded = number_rounded(value, digits);
     if (rounded == floor(rounded) && fabs(rounded) < LARGEST_EXACT_INTEGER)
         return json_integer((json_int_t)rounded);
     return json_real(rounded);

@@ -15,6 +15,9 @@ json_t *tally_json(const struct tally *tally);
 json_t *texts_json(const GPtrArray *texts);
 json_t *list_json(const GPtrArray *items, json_t *(*item_json)(const void *item));
 
+/* As number_json() writes it. */
+double number_rounded(double value, int digits);
+
 /* Takes over the value. */
 void put_member(json_t *object, const char *key, json_t *value);
 /* Leaves the key out for NAN. */

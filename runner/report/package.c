@@ -53,6 +53,9 @@ const char *stack_package(const struct stack_node *stack)
 {
     for (const struct stack_node *node = stack; node; node = node->caller) {
         enum frame_rank rank = frame_rank(node->frame);
+        const char *file = node->frame->file;
+        if (!node->frame->author && file && *file == '<') /* a string, of whoever ran it */
+            continue;
         if (rank == USERS_SOURCE)
             return intern(USERS_PACKAGE);
         if (rank == PACKAGE_SOURCE && !frame_is_importers(node->frame))

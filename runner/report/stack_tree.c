@@ -8,6 +8,12 @@ struct known_frame {
     bool is_importers;
 };
 
+/* A frame calls few others, so most nodes are found in their caller, without hashing. */
+struct known_node {
+    struct stack_node node;
+    const struct stack_node *first_callees[2];
+};
+
 static guint hash_frame(const void *key)
 {
     const struct source_line *frame = key;
@@ -53,9 +59,17 @@ const struct stack_node *stack_push(const struct stack_node *caller, struct sour
     static GHashTable *nodes;
     if (!nodes)
         nodes = g_hash_table_new(hash_node, same_node);
+    const struct stack_node **place = NULL;
+    struct known_node *above = (struct known_node *)caller;
+    for (size_t i = 0; above && !place && i < G_N_ELEMENTS(above->first_callees); i++) {
+        if (!above->first_callees[i])
+            place = &above->first_callees[i];
+        else if (same_frame(above->first_callees[i]->frame, &frame))
+            return above->first_callees[i];
+    }
     const struct known_frame *known = known_frame(&frame);
     struct stack_node key = {.frame = &known->line, .caller = caller};
-    struct stack_node *node = g_hash_table_lookup(nodes, &key);
+    struct stack_node *node = place ? NULL : g_hash_table_lookup(nodes, &key);
     if (node)
         return node;
     bool is_nearest = !caller || known->rank >= ((const struct known_frame *)caller->nearest)->rank;
@@ -64,7 +78,11 @@ const struct stack_node *stack_push(const struct stack_node *caller, struct sour
     key.is_import =
         known->is_importers || (known->rank != USERS_SOURCE && caller && caller->is_import);
     key.is_runtimes = frame.author >= AUTHOR_STANDARD && (!caller || caller->is_runtimes);
-    g_hash_table_add(nodes, node = g_memdup2(&key, sizeof key));
+    node = g_memdup2(&(struct known_node){.node = key}, sizeof(struct known_node));
+    if (place)
+        *place = node;
+    else
+        g_hash_table_add(nodes, node);
     return node;
 }
 
