@@ -83,6 +83,7 @@ enum medium { MEDIUM_TERMINAL, MEDIUM_MARKDOWN, MEDIUM_PAGE };
 
 struct article {
     enum medium medium;
+    unsigned columns;  /* of a terminal; 0 for no limit */
     char *title;       /* not shown in a terminal */
     GPtrArray *blocks; /* struct block * */
 };

@@ -266,7 +266,11 @@ static void draw_remarks(struct grid *grid, const struct row *row)
     struct screen *screen = grid->screen;
     unsigned columns = screen->style->columns ? screen->style->columns : G_MAXUINT;
     unsigned last = grid->lanes[grid->part[grid->part_count - 1]].start;
-    unsigned under = grid->lanes[grid->part[grid->part_count > 1]].start + INDENT;
+    guint words = grid->part_count > 1; /* the lane after the figures that a row starts with */
+    while (words + 1 < grid->part_count &&
+           grid->lanes[grid->part[words]].flags == (COLUMN_KEY | COLUMN_RIGHT))
+        words++;
+    unsigned under = grid->lanes[grid->part[words]].start + INDENT;
     bool is_first = true;
     for (guint i = 0; i < row->remarks->len; i++) {
         const struct cell *remark = CELL(row->remarks, i);

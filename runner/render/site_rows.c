@@ -65,15 +65,18 @@ char *where_words(const GPtrArray *sites, bool names_program)
         g_autofree char *text = frame_words(nearest);
         append_item(out, ": ", "%s", text);
     }
-    g_autofree char *callee = callee_words(first);
+    return text_one_line(out->str);
+}
+
+static char *shared_callee_words(const GPtrArray *sites)
+{
+    g_autofree char *callee = callee_words(SITE(sites, 0));
     for (guint i = 1; callee && i < sites->len; i++) {
         g_autofree char *other = callee_words(SITE(sites, i));
         if (g_strcmp0(callee, other) != 0)
             g_clear_pointer(&callee, g_free);
     }
-    if (callee)
-        g_string_append_printf(out, ", by %s", callee);
-    return text_one_line(out->str);
+    return text_one_line(callee);
 }
 
 /* Its end says most. */
@@ -127,6 +130,7 @@ static void row_free(void *data)
     g_free(row->syscall);
     g_free(row->where);
     g_free(row->paths);
+    g_free(row->callee);
     g_free(row);
 }
 
@@ -211,6 +215,7 @@ static struct site_row *row_of(const struct ranked *ranked, enum list_by by, enu
     row->syscall = by == LIST_LINES || by == LIST_SYSCALLS ? syscall_words(sites, row->cost.count)
                                                            : syscall_names_words(sites, unit);
     row->paths = by == LIST_LINES ? paths_words(sites) : g_strdup("");
+    row->callee = by == LIST_LINES ? shared_callee_words(sites) : g_strdup("");
     if (by == LIST_LINES) {
         row->where = where_words(sites, names_program);
         row->is_own = site_group_is_own(ranked->group);

@@ -8,8 +8,9 @@
 struct site_row {
     struct cost cost;
     char *syscall; /* "openat, ENOENT"; or of several, "openat, read and 3 more" */
-    char *where;   /* "app/plugins.py:31 in find, by importlib", or what else it is listed by */
+    char *where;   /* "app/plugins.py:31 in find", or what else it is listed by */
     char *paths;   /* of a line: "conf/app.yml", or "1,204 in 9 folders" */
+    char *callee;  /* of a line: "importlib" */
     bool is_own;   /* it is in the user's code */
 };
 

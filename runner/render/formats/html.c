@@ -283,7 +283,7 @@ static void append_head(GString *out, const char *title, const char *more_style)
 void render_html(GString *out, const struct view *view, const struct style *style)
 {
     (void)style;
-    struct article *article = article_of(view, MEDIUM_PAGE);
+    struct article *article = article_of(view, MEDIUM_PAGE, 0);
     append_head(out, article->title, has_flames(article) ? (const char *)flame_style : "");
     append_element(g_string_append(out, "<body>\n<main>\n"), "h1", TONE_PLAIN, article->title);
     g_string_append_c(out, '\n');

@@ -174,7 +174,7 @@ static void append_block(GString *out, const struct block *block)
 void render_markdown(GString *out, const struct view *view, const struct style *style)
 {
     (void)style;
-    struct article *article = article_of(view, MEDIUM_MARKDOWN);
+    struct article *article = article_of(view, MEDIUM_MARKDOWN, 0);
     append_text(g_string_append(out, "## "), article->title);
     g_string_append_c(out, '\n');
     enum block_kind before = BLOCK_HEADING;

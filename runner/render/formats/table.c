@@ -66,13 +66,14 @@ static void draw_article(GString *out, struct article *article, const struct sty
 
 void render_table(GString *out, const struct view *view, const struct style *style)
 {
-    draw_article(out, article_of(view, MEDIUM_TERMINAL), style);
+    draw_article(out, article_of(view, MEDIUM_TERMINAL, style->columns), style);
 }
 
 GString *render_top_lines(const struct result *result, const struct listing *listing,
                           const struct style *style)
 {
     struct article *article = article_new(MEDIUM_TERMINAL);
+    article->columns = style->columns;
     add_time_headline(article, result);
     add_sites(article, result, listing);
     GString *out = g_string_new(NULL);

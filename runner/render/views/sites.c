@@ -6,6 +6,9 @@
 #include "report/figure.h"
 
 #include <math.h>
+#include <string.h>
+
+#define BY_CALLEE ", by "
 
 enum { TERMINAL_ROWS = 15, MARKDOWN_ROWS = 25, PAGE_ROWS = 200, LINES_OF_A_FUNCTION = 3 };
 
@@ -113,32 +116,66 @@ static void add_idle(struct article *article, const struct result *result)
     tally_clear(&waits);
 }
 
-static void add_name_cell(struct row *row, const struct site_row *each)
+static enum tone tone_of(const struct site_row *row)
 {
-    add_cell(row, each->is_own ? TONE_PLAIN : TONE_FAINT, "%s", each->where);
+    return row->is_own ? TONE_PLAIN : TONE_FAINT;
+}
+
+/* What a table of lines has room for, so that a row takes one line, or two where it has paths. */
+struct room {
+    bool has_places, has_paths;
+    bool for_callees, for_columns; /* without the latter, failures and paths are remarks */
+};
+
+static struct room room_in(const struct article *article, struct figures figures,
+                           const GPtrArray *rows)
+{
+    enum { GAP = 2, TIMES = 18, COUNT = 9 };
+    unsigned syscall = strlen("system call"), where = 0, with_callee = 0, paths = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const struct site_row *row = rows->pdata[i];
+        unsigned callee = *row->callee ? strlen(BY_CALLEE) + text_width(row->callee) : 0;
+        syscall = MAX(syscall, text_width(row->syscall));
+        where = MAX(where, text_width(row->where));
+        with_callee = MAX(with_callee, text_width(row->where) + callee);
+        paths = MAX(paths, text_width(row->paths));
+    }
+    unsigned columns = article->columns ? article->columns : G_MAXUINT;
+    unsigned others =
+        figures.times * TIMES + figures.counts * COUNT + syscall + GAP + (paths ? GAP + paths : 0);
+    return (struct room){where > 0, paths > 0, others + with_callee <= columns,
+                         others + where <= columns};
+}
+
+static void add_line(struct row *row, const struct site_row *line, struct room room)
+{
+    int name = (int)(room.for_columns ? strlen(line->syscall) : strcspn(line->syscall, ","));
+    const char *callee = room.for_callees ? line->callee : "";
+    add_cell(row, TONE_PLAIN, "%.*s", name, line->syscall);
+    if (room.has_places)
+        add_cell(row, tone_of(line), "%s%s%s", line->where, *callee ? BY_CALLEE : "", callee);
+    if (room.has_paths && room.for_columns)
+        add_cell(row, TONE_FAINT, "%s", line->paths);
+    const char *failures = line->syscall + name + strspn(line->syscall + name, ", ");
+    if (!room.for_columns && (*failures || *line->paths))
+        add_remark(row, TONE_FAINT, "%s%s%s%s", failures, *failures && *line->paths ? "; " : "",
+                   *line->paths ? "paths: " : "", line->paths);
 }
 
 static void add_lines(const struct article *article, struct table *table, struct figures figures,
                       const GPtrArray *rows, enum list_by by)
 {
-    bool has_places = false, has_paths = false;
-    for (guint i = 0; i < rows->len; i++) {
-        has_places |= *((struct site_row *)rows->pdata[i])->where != '\0';
-        has_paths |= *((struct site_row *)rows->pdata[i])->paths != '\0';
-    }
+    struct room room = room_in(article, figures, rows);
     add_column(table, COLUMN_KEY | COLUMN_WRAPS, "system call");
-    if (has_places)
+    if (room.has_places)
         add_column(table, COLUMN_CODE | COLUMN_WRAPS, by == LIST_LINES ? "where" : "most at");
-    if (has_paths)
+    if (room.has_paths && room.for_columns)
         add_column(table, COLUMN_CODE | COLUMN_WRAPS, "paths");
     for (guint i = 0; i < rows->len; i++) {
-        const struct site_row *each = rows->pdata[i];
-        struct row *row = add_cost_row(table, figures, each->cost, TONE_STRONG);
-        add_cell(row, TONE_PLAIN, "%s", each->syscall);
-        if (has_places)
-            add_name_cell(row, each);
-        if (has_paths && (*each->paths || article->medium != MEDIUM_TERMINAL))
-            add_cell(row, TONE_FAINT, "%s", each->paths);
+        const struct site_row *line = rows->pdata[i];
+        struct room its = room;
+        its.has_paths &= *line->paths || article->medium != MEDIUM_TERMINAL; /* `where` may span */
+        add_line(add_cost_row(table, figures, line->cost, TONE_STRONG), line, its);
     }
 }
 
@@ -154,7 +191,7 @@ static void add_groups(struct table *table, struct figures figures, const GPtrAr
     for (guint i = 0; i < rows->len; i++) {
         const struct site_row *each = rows->pdata[i];
         struct row *row = add_cost_row(table, figures, each->cost, TONE_STRONG);
-        add_name_cell(row, each);
+        add_cell(row, tone_of(each), "%s", each->where);
         add_cell(row, TONE_PLAIN, "%s", each->syscall);
     }
 }

@@ -20,9 +20,10 @@ static view_builder *builder_of(enum view_kind kind)
     }
 }
 
-struct article *article_of(const struct view *view, enum medium medium)
+struct article *article_of(const struct view *view, enum medium medium, unsigned columns)
 {
     struct article *article = article_new(medium);
+    article->columns = columns;
     builder_of(view->kind)(article, view);
     for (guint i = article->blocks->len; i-- > 0;) {
         const struct block *block = article->blocks->pdata[i];

@@ -6,7 +6,7 @@
 #include "render/render.h"
 
 /* It may point into the view. Free it with article_free(). */
-struct article *article_of(const struct view *view, enum medium medium);
+struct article *article_of(const struct view *view, enum medium medium, unsigned columns);
 
 typedef void view_builder(struct article *article, const struct view *view);
 view_builder build_run, build_check, build_comparison, build_merge, build_list, build_machine,

@@ -32,7 +32,8 @@ def traced(tmp_path_factory):
 
 
 def show(path, format):
-    return callcost("report", path, "--format", format).stdout
+    by_count = ["--sort", "count"] if format == "svg" else []
+    return callcost("report", path, *by_count, "--format", format).stdout
 
 
 def stacks(text):
@@ -122,7 +123,7 @@ def test_formats_for_programs_have_a_commands_counts_and_times(traced):
 
 
 def visit(browser, path, folder, **screen):
-    callcost("report", path, "-o", folder / "page.html")
+    callcost("report", path, "--sort", "count", "-o", folder / "page.html")
     open_page(browser, folder / "page.html", **screen)
 
 

@@ -290,3 +290,14 @@ def test_the_page_of_a_comparison_draws_the_difference(browser, tmp_path):
         "clock_nanosleep: −8 s": "lost",
         "fsync: +500 ms": "gained",
     }
+
+
+def test_a_narrow_terminal_keeps_a_rows_figures_and_its_line_together(tmp_path):
+    report = trace()
+    synced = report["results"][0]["sites"][2]
+    synced.update(errors={"EIO": 3}, paths=["var/log/app/audit.log"], path_costs=None)
+    text = shown(tmp_path, report, env={"COLUMNS": "80"}).stdout
+    assert (
+        "400 ms      75%      40  fsync            app.py:12 in index\n"
+        "                           3 EIO; paths: var/log/app/audit.log\n"
+    ) in text

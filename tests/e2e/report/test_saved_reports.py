@@ -116,7 +116,12 @@ def test_version_1_opens_with_nothing_lost(path):
         if "unknown_codes" not in stored:
             assert "other" not in result.pop("unknown_codes", {}).values()
     assert opened == load(path)
-    assert report("compare", path, path)["changes"] == []
+    assert (
+        report("compare", path, path, status=3 * (path.name == "stopped.json"))[
+            "changes"
+        ]
+        == []
+    )
 
 
 def test_a_report_without_codes_gets_those_of_a_live_run():
@@ -233,10 +238,12 @@ def made_up_report(chance):
         ]  # its indexes can't be random; test_flames.py has real ones
         del result["command"]["runs"]  # nor the lengths of its lists
         for site in result["sites"] + result["first_call_sites"]:
-            del site["node"]
+            del site["node"], site["samples"]
+            site["per_call"] = site["per_call"] or 0
+            site["path_costs"] = [[1, 20, 300] for _ in site["paths"]]
             is_blind = result["syscalls"] and result["syscalls"]["errors"] is None
             site["errors"] = None if is_blind else site["errors"] or {}
-            for name in "abridged", "unsteady", "path_count":
+            for name in "abridged", "unsteady", "path_count", "path_costs":
                 if not site[name]:
                     del site[name]
             if "path_count" not in site:
@@ -254,7 +261,7 @@ def test_any_report_survives_reading_and_writing(tmp_path):
         paths.append(save(tmp_path / f"{number}.json", data))
         assert report("report", paths[-1]) == data
     for old, new in zip(paths[:40], paths[1:]):
-        assert callcost("compare", old, new, status=None).returncode in (0, 1)
+        assert callcost("compare", old, new, status=None).returncode in (0, 1, 3)
     assert len(report("report", *paths)["reports"]) == len(paths)
 
 
