@@ -1,6 +1,9 @@
 #include "report/json_older.h"
 
 #include "base/sysent.h"
+#include "report/counts.h"
+
+#include <math.h>
 
 enum why older_why(const char *part, const char *text)
 {
@@ -16,6 +19,31 @@ enum why older_why(const char *part, const char *text)
     if (g_str_equal(part, "total"))
         return WHY_UNFINISHED;
     return g_str_equal(part, "stale") || g_str_equal(part, "vdso") ? WHY_TRIAL_FAILED : WHY_OTHER;
+}
+
+static void infer_variations(const struct tally *counts, enum variation by,
+                             struct variations *varies)
+{
+    static const char *const waits[] = {"futex", "sched_yield", "nanosleep", "rt_sigreturn",
+                                        "epoll_pwait"};
+    varies->is_inferred = true;
+    for (size_t i = 0; by == BY_TREND && i < G_N_ELEMENTS(waits); i++)
+        variations_add(varies, (struct varying){waits[i], BY_RACE, INFINITY});
+    for (size_t i = 0; i < counts->count && varies->count < MOST_VARYING_NAMES; i++)
+        if (!count_is_whole(counts->entries[i].amount))
+            variations_add(varies, (struct varying){counts->entries[i].name, by, NAN});
+}
+
+void older_variations(struct result *result)
+{
+    struct syscalls *syscalls = result->syscalls;
+    enum variation by = warnings_find(result->warnings, "unsteady")    ? BY_TREND
+                        : warnings_find(result->warnings, "irregular") ? BY_CHANCE
+                                                                       : EVEN;
+    if (!syscalls || by == EVEN || syscalls->varies.count > 0 || syscalls->total.varies.count > 0)
+        return;
+    infer_variations(&syscalls->by_name, by, &syscalls->varies);
+    infer_variations(&syscalls->total.by_name, by, &syscalls->total.varies);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser limits the depth

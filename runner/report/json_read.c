@@ -282,6 +282,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     result->waste = read_wastes(MEMBER(at, "waste"), result->sites);
     result->returned = g_strdup(cursor_text(MEMBER(at, "returned"), OPTIONAL));
     read_env(MEMBER(at, "env"), &result->env);
+    older_variations(result);
     steady_derive(result);
     runs_derive(result);
     return result;

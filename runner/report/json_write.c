@@ -69,7 +69,7 @@ static json_t *versus_json(const struct versus *versus)
 static void put_counts(json_t *object, const struct tally *by_name, const struct variations *varies)
 {
     put_member(object, "by_name", tally_json(by_name));
-    if (varies->count > 0)
+    if (varies->count > 0 && !varies->is_inferred)
         put_member(object, "varies", variations_json(varies));
 }
 

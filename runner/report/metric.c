@@ -117,24 +117,6 @@ struct reading metric_read(const struct metric *metric, const struct result *res
                           : absent;
 }
 
-/* A report from before `varies` has only a warning for the whole row. It was about the fractions,
- * and about the system calls by which threads wait for each other. */
-static struct varying varying_by_warnings(const struct result *result, const char *name,
-                                          double amount)
-{
-    static const char *const waits[] = {"futex",        "sched_yield", "nanosleep",
-                                        "rt_sigreturn", "epoll_pwait", NULL};
-    bool unsteady = warnings_find(result->warnings, "unsteady");
-    if (unsteady && g_strv_contains(waits, name))
-        return (struct varying){name, BY_RACE, INFINITY};
-    if (count_is_whole(amount))
-        return (struct varying){name, EVEN, NAN};
-    enum variation by = unsteady                                       ? BY_TREND
-                        : warnings_find(result->warnings, "irregular") ? BY_CHANCE
-                                                                       : EVEN;
-    return (struct varying){name, by, NAN};
-}
-
 struct count metric_count_of(const struct metric *metric, const struct result *result,
                              const char *name, double amount)
 {
@@ -144,16 +126,10 @@ struct count metric_count_of(const struct metric *metric, const struct result *r
     struct count count = {amount, syscalls && metric->read ? syscalls->calls : NAN, EVEN, amount};
     if (metric->uses & METRIC_ACCOUNTS && result->detail)
         count.calls = *metric_calls_in_detail(metric, result->detail);
-    if (!varies || !syscalls)
-        return count;
-    struct varying by_warnings = varying_by_warnings(result, name, amount);
-    const struct varying *varying = syscalls->varies.count || syscalls->total.varies.count
-                                        ? variations_find(varies, name)
-                                        : &by_warnings;
+    const struct varying *varying = varies ? variations_find(varies, name) : NULL;
     if (varying) {
         count.variation = varying->by;
-        /* On another machine or under load, each wake-up that was seen may have a wait beside it.
-         */
+        /* Under another load, each wake-up that was seen may have a wait beside it. */
         count.most = fmax(varying->most, varying->by == BY_RACE ? 2 * amount : amount);
     }
     return count;

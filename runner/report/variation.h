@@ -2,7 +2,10 @@
 #ifndef CALLCOST_REPORT_VARIATION_H
 #define CALLCOST_REPORT_VARIATION_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+enum { MOST_VARYING_NAMES = 2000 };
 
 /* From BY_TIME on, a count is unsteady. A sum varies as the last of its parts in this order. */
 enum variation {
@@ -24,6 +27,7 @@ struct varying {
 struct variations {
     struct varying *entries;
     size_t count;
+    bool is_inferred; /* by the reader, so it is not written back */
 };
 
 void variations_add(struct variations *variations, struct varying varying);

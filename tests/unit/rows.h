@@ -2,6 +2,7 @@
 #ifndef CALLCOST_TESTS_ROWS_H
 #define CALLCOST_TESTS_ROWS_H
 
+#include "report/json_older.h"
 #include "report/report.h"
 
 static inline struct result *row_at(const struct report *report, guint index)
@@ -50,12 +51,14 @@ static inline struct result *with_cache(struct result *result, enum truth cached
 static inline struct result *made_unsteady(struct result *result)
 {
     warnings_add(result->warnings, "unsteady", "its rate keeps moving", "");
+    older_variations(result);
     return result;
 }
 
 static inline struct result *made_irregular(struct result *result)
 {
     warnings_add(result->warnings, "irregular", "chance decides", "");
+    older_variations(result);
     return result;
 }
 
