@@ -4,7 +4,7 @@
 
 enum { TOPIC, TOPIC_ARRIVAL, LANGUAGE, RUNTIME_ARRIVAL, IS_VARIANT, ARRIVAL, KEYS };
 
-struct place {
+struct index_entry {
     struct probe *probe;
     unsigned keys[KEYS];
 };
@@ -12,8 +12,8 @@ struct place {
 struct probe_index {
     GPtrArray *probes;
     bool sorted;
-    GHashTable *places;   /* by id */
-    GHashTable *firsts;   /* the first place of each topic */
+    GHashTable *entries;  /* by id */
+    GHashTable *firsts;   /* the first entry of each topic */
     GHashTable *arrivals; /* when each "TOPIC" and "TOPIC/RUNTIME" was first seen */
 };
 
@@ -21,7 +21,7 @@ struct probe_index *probe_index_new(void)
 {
     struct probe_index *index = g_new0(struct probe_index, 1);
     index->probes = g_ptr_array_new_with_free_func(probe_free);
-    index->places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    index->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     index->firsts = g_hash_table_new(g_str_hash, g_str_equal);
     index->arrivals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return index;
@@ -31,7 +31,7 @@ void probe_index_free(struct probe_index *index)
 {
     g_hash_table_unref(index->arrivals);
     g_hash_table_unref(index->firsts);
-    g_hash_table_unref(index->places);
+    g_hash_table_unref(index->entries);
     g_ptr_array_unref(index->probes);
     g_free(index);
 }
@@ -55,7 +55,7 @@ static unsigned language_rank(const struct id_parts *parts)
     return rank;
 }
 
-static int compare_places(const struct place *a, const struct place *b)
+static int compare_entries(const struct index_entry *a, const struct index_entry *b)
 {
     for (int key = 0; key < KEYS; key++)
         if (a->keys[key] != b->keys[key])
@@ -70,45 +70,45 @@ bool probe_index_add(struct probe_index *index, struct probe *probe)
         return false;
     }
     const struct id_parts *parts = &probe->parts;
-    struct place *place = g_new(struct place, 1);
-    place->probe = probe;
-    place->keys[TOPIC] = topic_rank(parts->topic);
-    place->keys[TOPIC_ARRIVAL] = arrival_of(index, parts->topic, NULL);
-    place->keys[LANGUAGE] = language_rank(parts);
-    place->keys[RUNTIME_ARRIVAL] = arrival_of(index, parts->topic, parts->runtime);
-    place->keys[IS_VARIANT] = *parts->variant != '\0';
-    place->keys[ARRIVAL] = index->probes->len;
-    g_hash_table_insert(index->places, probe->id, place);
+    struct index_entry *entry = g_new(struct index_entry, 1);
+    entry->probe = probe;
+    entry->keys[TOPIC] = topic_rank(parts->topic);
+    entry->keys[TOPIC_ARRIVAL] = arrival_of(index, parts->topic, NULL);
+    entry->keys[LANGUAGE] = language_rank(parts);
+    entry->keys[RUNTIME_ARRIVAL] = arrival_of(index, parts->topic, parts->runtime);
+    entry->keys[IS_VARIANT] = *parts->variant != '\0';
+    entry->keys[ARRIVAL] = index->probes->len;
+    g_hash_table_insert(index->entries, probe->id, entry);
     g_ptr_array_add(index->probes, probe);
     index->sorted = false;
 
-    const struct place *first = g_hash_table_lookup(index->firsts, parts->topic);
-    if (!first || compare_places(place, first) < 0)
-        g_hash_table_insert(index->firsts, (char *)parts->topic, place);
+    const struct index_entry *first = g_hash_table_lookup(index->firsts, parts->topic);
+    if (!first || compare_entries(entry, first) < 0)
+        g_hash_table_insert(index->firsts, (char *)parts->topic, entry);
     return true;
 }
 
 struct probe *probe_index_find(const struct probe_index *index, const char *id)
 {
-    const struct place *place = g_hash_table_lookup(index->places, id);
-    return place ? place->probe : NULL;
+    const struct index_entry *entry = g_hash_table_lookup(index->entries, id);
+    return entry ? entry->probe : NULL;
 }
 
 const struct probe *probe_index_first_of_topic(const struct probe_index *index, const char *topic)
 {
-    const struct place *place = g_hash_table_lookup(index->firsts, topic);
-    return place ? place->probe : NULL;
+    const struct index_entry *entry = g_hash_table_lookup(index->firsts, topic);
+    return entry ? entry->probe : NULL;
 }
 
-static int compare_probes(const void *a, const void *b, void *places)
+static int compare_probes(const void *a, const void *b, void *entries)
 {
-    return compare_places(g_hash_table_lookup(places, (*(struct probe *const *)a)->id),
-                          g_hash_table_lookup(places, (*(struct probe *const *)b)->id));
+    return compare_entries(g_hash_table_lookup(entries, (*(struct probe *const *)a)->id),
+                           g_hash_table_lookup(entries, (*(struct probe *const *)b)->id));
 }
 
 void probe_index_sort(const struct probe_index *index, GPtrArray *probes)
 {
-    g_ptr_array_sort_with_data(probes, compare_probes, index->places);
+    g_ptr_array_sort_with_data(probes, compare_probes, index->entries);
 }
 
 const GPtrArray *probe_index_probes(struct probe_index *index)
