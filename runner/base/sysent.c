@@ -51,3 +51,8 @@ bool sysent_waits(const struct sysent *row)
     return row->kind == SYSCALL_SLEEPS || row->kind == SYSCALL_POLLS ||
            row->kind == SYSCALL_AWAITS_CHILD || row->kind == SYSCALL_AWAITS_SIGNAL;
 }
+
+bool sysent_may_time_out(const struct sysent *row)
+{
+    return row->kind == SYSCALL_POLLS || row->kind == SYSCALL_FUTEX;
+}

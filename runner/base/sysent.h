@@ -78,5 +78,7 @@ const char *sysent_proper_name(const char *name);
 int sysent_argument(const struct sysent *row, char letter);
 /* Whether it is there to sleep until something happens. A futex call may only wake. */
 bool sysent_waits(const struct sysent *row);
+/* Whether it waits for descriptors or a thread, so that a timeout can make a sleep of it. */
+bool sysent_may_time_out(const struct sysent *row);
 
 #endif

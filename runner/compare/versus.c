@@ -1,6 +1,7 @@
 #include "compare/versus.h"
 
 #include "compare/changes.h"
+#include "report/metric.h"
 #include "report/rows.h"
 
 #include <string.h>
@@ -127,6 +128,27 @@ GPtrArray *contrasts_with(const struct report *report, const struct result *only
 GPtrArray *contrasts_of(const struct report *report)
 {
     return contrasts_with(report, NULL);
+}
+
+static bool fractions_differ(const struct metric *metric, const struct contrast *contrast)
+{
+    const struct tally *before = metric_read(metric, contrast->before).by_name,
+                       *after = metric_read(metric, contrast->after).by_name;
+    g_autoptr(GArray) pairs = before && after ? counts_pair_up(before, after) : NULL;
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const struct count_pair *pair = &g_array_index(pairs, struct count_pair, i);
+        if (pair->before != pair->after &&
+            !(count_is_whole(pair->before) && count_is_whole(pair->after)))
+            return true;
+    }
+    return false;
+}
+
+bool contrast_has_equal_counts(const struct contrast *contrast)
+{
+    return contrast->changes->len + contrast->noise->len == 0 &&
+           !fractions_differ(&metrics[METRIC_SYSCALLS], contrast) &&
+           !fractions_differ(&metrics[METRIC_TOTAL], contrast);
 }
 
 bool contrast_is_of_copies(const struct contrast *contrast)

@@ -28,6 +28,9 @@ GPtrArray *contrasts_of(const struct report *report);
 /* Only those of one plain row. */
 GPtrArray *contrasts_with(const struct report *report, const struct result *only);
 
+/* Whether no count differs at all. Fractions may differ by too little to be a change or noise. */
+bool contrast_has_equal_counts(const struct contrast *contrast);
+
 /* Whether it is from one copy to the other, and the place alone changed a count. */
 bool contrast_is_of_copies(const struct contrast *contrast);
 

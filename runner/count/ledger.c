@@ -173,6 +173,14 @@ static char *result_text(const struct event *result)
                            (long long)result->result);
 }
 
+static bool timed_out(const struct event *result)
+{
+    enum syscall_kind kind = sysent_of(result->name)->kind;
+    return kind == SYSCALL_POLLS
+               ? !result->failure && result->result == 0
+               : kind == SYSCALL_FUTEX && !g_strcmp0(result->failure, "ETIMEDOUT");
+}
+
 static void add_result(struct ledger *ledger, struct thread *thread, const struct event *result)
 {
     struct process *process = thread->process;
@@ -181,6 +189,7 @@ static void add_result(struct ledger *ledger, struct thread *thread, const struc
         return;
     if (result->failure)
         tally_add(&call->site->errors, result->failure, 1);
+    call->site->timeouts += timed_out(result);
     if (thread->step)
         thread->step->result = result_text(result);
     if (!ledger->caller && ledger->lookups.paths) {

@@ -32,7 +32,8 @@ static void resolve(const struct window *window, const struct raw_site *raw,
                  .stack = stack_of_lines(lines),
                  .kernel_ns = window->is_timed ? raw->kernel_ns : NAN,
                  .blocked_ns = window->is_timed ? raw->blocked_ns : NAN,
-                 .is_idle = raw->is_idle},
+                 .is_idle = raw->is_idle,
+                 .timeouts = NAN},
         .raw = raw};
     double caused = raw->thread ? raw->caused : raw->count; /* a command caused all of its own */
     const double counts[] = {raw->is_for_either ? 0 : caused, raw->count - caused};
@@ -139,11 +140,13 @@ static void add_site(GPtrArray *sites, const struct site_group *group, double ca
     site->kernel_ns = group->kernel_ns;
     site->blocked_ns = group->blocked_ns + group->idle_ns;
     site->is_idle = group->first->is_idle;
+    site->timeouts = 0;
     for (guint i = 0; i < group->sites->len; i++) {
         struct resolved_site *part = group->sites->pdata[i];
         const struct tally *errors = &part->raw->errors;
         part->merged_into = sites->len - 1;
         site->unsteady += part->site.unsteady;
+        site->timeouts += part->site.timeouts;
         site->is_abridged |= site->stack && site->stack != part->site.stack;
         for (size_t k = 0; k < errors->count; k++)
             tally_add(&site->errors, errors->entries[k].name,

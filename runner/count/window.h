@@ -46,6 +46,7 @@ struct raw_site {
     double kernel_ns, blocked_ns;
     double caused;           /* how many of them are the call's: see attribution.h */
     double unreadable_paths; /* of them, those whose paths the kernel refused */
+    double timeouts;         /* of them, the waits that nothing but their timeout ended */
     struct tally errors;
     struct file_use *uses; /* a list */
     double last_ns;

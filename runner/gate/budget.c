@@ -64,6 +64,22 @@ static void add_name(GPtrArray *rules, const struct result *result, const char *
         add_rule(rules, "repeatable_steady", name, steady.most, steady);
 }
 
+/* These have a rule to themselves, or sleeps could take the room of the waits that race.
+ * They get room too, since a loop that polls has more of them on a slower machine. */
+static void add_timeouts(GPtrArray *rules, const struct runs *runs)
+{
+    g_autoptr(GPtrArray) lines = runs_timeouts(runs);
+    double budget = 0;
+    for (guint i = 0; lines && i < lines->len; i++) {
+        double most = 2 * ((const struct timeouts *)lines->pdata[i])->seen.most;
+        budget += timeouts_repeatable((struct range){most, most});
+    }
+    if (lines)
+        g_ptr_array_add(rules, g_strdup_printf("repeatable." TIMEOUTS
+                                               " <= %.0f  # waits that ran out, as sleeps do",
+                                               budget));
+}
+
 GPtrArray *budget_rules(const struct result *result)
 {
     const struct runs *runs = result->command->runs;
@@ -80,8 +96,10 @@ GPtrArray *budget_rules(const struct result *result)
         if (*name && !name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
             add_name(rules, result, name);
     }
-    if (steady_evidence(result) & HAS_STACKS)
-        g_ptr_array_add(rules, g_strdup("repeatable." OTHER_NAMES
-                                        " == 0  # any system call that has no rule here"));
+    if (!(steady_evidence(result) & HAS_STACKS))
+        return rules;
+    add_timeouts(rules, runs);
+    g_ptr_array_add(rules, g_strdup("repeatable." OTHER_NAMES
+                                    " == 0  # any system call that has no rule here"));
     return rules;
 }

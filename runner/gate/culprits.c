@@ -1,7 +1,9 @@
 #include "gate/culprits.h"
 
+#include "base/sysent.h"
 #include "gate/repeatable.h"
 #include "report/grouping.h"
+#include "report/nearest.h"
 #include "report/rows.h"
 #include "report/runs.h"
 #include "report/steady.h"
@@ -38,11 +40,32 @@ static GPtrArray *repeatable_sites(const struct rule *rule, const struct finding
     return found;
 }
 
+static GPtrArray *sites_with_timeouts(const struct result *result)
+{
+    g_autoptr(GPtrArray) all = runs_timeouts(result->command->runs);
+    g_autoptr(GHashTable) lines = run_lines_new();
+    for (guint i = 0; all && i < all->len; i++) {
+        struct timeouts *each = all->pdata[i];
+        if (timeouts_repeatable(each->seen) > 0)
+            g_hash_table_add(lines, &each->line);
+    }
+    GPtrArray *found = g_ptr_array_new();
+    for (guint i = 0; i < result->sites->len; i++) {
+        struct site *site = result->sites->pdata[i];
+        struct run_line line = run_line_of(site);
+        line.syscall = NULL;
+        if (site->timeouts > 0 && g_hash_table_contains(lines, &line))
+            g_ptr_array_add(found, site);
+    }
+    return found;
+}
+
 static GPtrArray *sites_under(const struct rule *rule, const struct finding *finding)
 {
     const struct result *result = finding->result;
     if (rule_reads_runs(rule) && result->command)
-        return repeatable_sites(rule, finding);
+        return rule_is_about_timeouts(rule) ? sites_with_timeouts(result)
+                                            : repeatable_sites(rule, finding);
     GPtrArray *found = g_ptr_array_new();
     bool of_first = rule->metric == &metrics[METRIC_FIRST_CALL] && result->first_call_sites;
     bool of_steady = rule->metric == &metrics[METRIC_STEADY];
@@ -109,4 +132,23 @@ GPtrArray *finding_lines(const struct finding *finding)
     g_ptr_array_sort_with_data(lines, likeliest_first, &suspicion);
     rule_free(rule);
     return lines;
+}
+
+GPtrArray *suspected_starts(const struct check *check, const struct result *result)
+{
+    bool is_broken = false, has_line = false;
+    for (guint i = 0; !has_line && i < check->findings->len; i++) {
+        const struct finding *finding = check->findings->pdata[i];
+        g_autoptr(GPtrArray) lines = finding->result == result ? finding_lines(finding) : NULL;
+        is_broken |= lines && lines->len > 0;
+        has_line = lines && lines->len > 0 && site_group_is_own(lines->pdata[0]);
+    }
+    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+    for (guint i = 0; is_broken && !has_line && i < result->sites->len; i++) {
+        struct site *site = result->sites->pdata[i];
+        if (sysent_of(site->syscall)->kind == SYSCALL_STARTS && site->stack &&
+            frame_is_own(stack_nearest(site->stack)))
+            g_ptr_array_add(starts, site);
+    }
+    return sites_by_line(starts, NULL);
 }

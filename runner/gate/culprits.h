@@ -6,9 +6,10 @@
 
 /* struct site *: those of a call, the largest first. The caller frees the array. */
 GPtrArray *finding_sites(const struct finding *finding);
-/* The same for a command, which has too many to read: struct site_group *, the likeliest cause
- * first.
- */
+/* Of a command, which has too many to read: struct site_group *, the likeliest cause first. */
 GPtrArray *finding_lines(const struct finding *finding);
+/* struct site_group *: the user's lines that start threads and programs, if the command has broken
+ * rules and none leads to a line of theirs. What those threads and programs do is under no line. */
+GPtrArray *suspected_starts(const struct check *check, const struct result *result);
 
 #endif

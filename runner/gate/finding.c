@@ -115,6 +115,11 @@ static void judge_repeatable(struct finding *finding, const struct rule *rule,
         rule_is_about_others(rule) ? names_with_rules(rules, result) : NULL;
     struct tally under = repeatable_under(rule, result, named);
     finding->value = tally_total(&under);
+    if (isnan(finding->value)) {
+        tally_clear(&under);
+        finding->detail = g_strdup("the report doesn't tell which waits ran into their timeout");
+        return;
+    }
     finding->names = metric_read(rule->metric, result).by_name;
     finding->observed = g_strdup(figure_count(finding->value, 1).text);
     if (under.count > 0 && (!rule->name || named))

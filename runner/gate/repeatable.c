@@ -15,6 +15,20 @@ bool rule_is_about_others(const struct rule *rule)
     return rule_reads_runs(rule) && g_strcmp0(rule->name, OTHER_NAMES) == 0;
 }
 
+bool rule_is_about_timeouts(const struct rule *rule)
+{
+    return rule->metric == &metrics[METRIC_REPEATABLE] && g_strcmp0(rule->name, TIMEOUTS) == 0;
+}
+
+static double sum_of_timeouts(const struct runs *runs)
+{
+    g_autoptr(GPtrArray) lines = runs_timeouts(runs);
+    double sum = lines ? 0 : NAN;
+    for (guint i = 0; lines && i < lines->len; i++)
+        sum += timeouts_repeatable(((const struct timeouts *)lines->pdata[i])->seen);
+    return sum;
+}
+
 GHashTable *names_with_rules(const GPtrArray *rules, const struct result *result)
 {
     GHashTable *names = g_hash_table_new(NULL, NULL);
@@ -37,6 +51,8 @@ struct tally repeatable_under(const struct rule *rule, const struct result *resu
                               GHashTable *named)
 {
     struct tally under = {0};
+    if (rule_is_about_timeouts(rule))
+        tally_append(&under, TIMEOUTS, sum_of_timeouts(result->command->runs));
     const struct tally *all = metric_read(rule->metric, result).by_name;
     for (size_t i = 0; i < all->count; i++)
         if (counts_name(rule, all->entries[i].name, named))

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/sysent.h"
 #include "base/tracee_memory.h"
 #include "count/functions.h"
 #include "count/ledger.h"
@@ -228,6 +229,8 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     for (guint i = 0; tracing->unwinder && !window->is_sampled && i < resolved->len; i++) {
         struct resolved_site *each = resolved->pdata[i];
         each->site.unsteady = site_unsteady(each, tracing->ledger.threads == 1);
+        if (sysent_may_time_out(sysent_of(each->raw->name)))
+            each->site.timeouts = each->raw->timeouts;
     }
     result->sites =
         sites_merge(resolved, (struct site_limits){WHOLE_SITES, ABRIDGED_SITES}, 1, &resolver);

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { MOST_VARYING_NAMES = 2000 };
-
 static const char *const authors[] = {NULL, "user", "package", "standard", "runtime"};
 
 static json_t *frame_json(const struct source_line *frame)
@@ -97,6 +95,7 @@ static json_t *site_json(const struct site *site, bool errors_known, const struc
         put_member(object, "abridged", json_true());
     if (site->unsteady > 0)
         put_member(object, "unsteady", number_json(site->unsteady, COUNT_DIGITS));
+    put_known(object, "timeouts", site->timeouts, COUNT_DIGITS);
     if (site->is_in_tree)
         put_member(object, "node", node_index(tree, site->stack));
     else
@@ -298,6 +297,7 @@ static GPtrArray *read_list_of_sites(const struct cursor *at, const GPtrArray *n
         site->path_count = fmax(cursor_number(MEMBER(&item, "path_count"), OPTIONAL), 0);
         site->folder_count = fmax(cursor_number(MEMBER(&item, "folder_count"), OPTIONAL), 0);
         site->unsteady = fmax(cursor_number(MEMBER(&item, "unsteady"), OPTIONAL), 0);
+        site->timeouts = cursor_number(MEMBER(&item, "timeouts"), OPTIONAL);
         site->program = read_interned(MEMBER(&item, "program"));
         read_stack(&item, nodes, site);
         frames += site->is_in_tree ? site->stack->depth : 0;

@@ -1,6 +1,7 @@
 #include "report/runs.h"
 
 #include "base/intern.h"
+#include "base/sysent.h"
 #include "report/figure.h"
 #include "report/json_values.h"
 #include "report/nearest.h"
@@ -72,6 +73,7 @@ void run_counts_add(struct run_counts *sum, const struct run_counts *counts)
     for (unsigned run = 0; run < MOST_RUNS; run++) {
         sum->all[run] += counts->all[run];
         sum->steady[run] += counts->steady[run];
+        sum->timeouts[run] += counts->timeouts[run];
     }
 }
 
@@ -117,10 +119,42 @@ struct range line_unsteady(const struct runs *runs, const struct run_line *line)
 
 /* Another load may move a count much further than runs side by side do, and may move a wait or the
  * heap's growth even where those never did. */
+static double sure_part(struct range seen, bool follows_machine)
+{
+    return fmax(seen.least - CHANCE_DEVIATIONS * fmax(seen.most - seen.least, follows_machine), 0);
+}
+
 double line_repeatable(const struct run_line *line, struct range unsteady)
 {
-    double spread = fmax(unsteady.most - unsteady.least, name_follows_machine(line->syscall));
-    return fmax(unsteady.least - CHANCE_DEVIATIONS * spread, 0);
+    return sure_part(unsteady, name_follows_machine(line->syscall));
+}
+
+double timeouts_repeatable(struct range seen)
+{
+    return sure_part(seen, true);
+}
+
+GPtrArray *runs_timeouts(const struct runs *runs)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known = run_lines_new();
+    for (guint i = 0; i < runs->lines->len; i++) {
+        struct run_line line = *(const struct run_line *)runs->lines->pdata[i];
+        if (isnan(line.counts.timeouts[0]))
+            return NULL;
+        if (!line.file || runs_range(runs, line.counts.timeouts).most == 0)
+            continue;
+        line.syscall = NULL;
+        struct timeouts *sum = g_hash_table_lookup(known, &line);
+        if (sum) {
+            run_counts_add(&sum->line.counts, &line.counts);
+        } else {
+            g_ptr_array_add(all, sum = g_memdup2(&(struct timeouts){.line = line}, sizeof *sum));
+            g_hash_table_add(known, &sum->line);
+        }
+        sum->seen = runs_range(runs, sum->line.counts.timeouts);
+    }
+    return g_steal_pointer(&all);
 }
 
 /* The steady part is taken by name, since threads may share such work out in any way. */
@@ -156,7 +190,7 @@ static void find_repeatable(struct runs *runs)
 }
 
 static void add_site(struct runs *runs, GHashTable *known, struct run_line key, double all,
-                     double steady)
+                     double steady, double timeouts)
 {
     struct run_line *line = g_hash_table_lookup(known, &key);
     if (!line) {
@@ -165,6 +199,8 @@ static void add_site(struct runs *runs, GHashTable *known, struct run_line key, 
     }
     line->counts.all[runs->count] += all;
     line->counts.steady[runs->count] += steady;
+    if (sysent_may_time_out(sysent_of(key.syscall)))
+        line->counts.timeouts[runs->count] += timeouts;
 }
 
 void runs_add(struct runs *runs, const struct result *run, unsigned evidence)
@@ -175,7 +211,8 @@ void runs_add(struct runs *runs, const struct result *run, unsigned evidence)
     g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; run->sites && i < run->sites->len; i++) {
         const struct site *site = run->sites->pdata[i];
-        add_site(runs, known, run_line_of(site), site->per_call, site_steady(site, evidence));
+        add_site(runs, known, run_line_of(site), site->per_call, site_steady(site, evidence),
+                 site->timeouts);
         double *sum = g_hash_table_lookup(sums, site->syscall);
         if (!sum)
             g_hash_table_insert(sums, (char *)site->syscall, sum = g_new0(double, 1));
@@ -189,7 +226,7 @@ void runs_add(struct runs *runs, const struct result *run, unsigned evidence)
         double rest = names->entries[i].amount - (sum ? *sum : 0);
         if (rest != 0)
             add_site(runs, known, (struct run_line){.syscall = name}, rest,
-                     name_can_be_steady(name, evidence) ? rest : 0);
+                     name_can_be_steady(name, evidence) ? rest : 0, NAN);
     }
     runs->count++;
     find_repeatable(runs);
@@ -227,6 +264,8 @@ json_t *runs_json(const struct runs *runs)
             put_member(item, "runtime", json_true());
         put_member(item, "counts", counts_json(line->counts.all, runs->count));
         put_member(item, "steady", counts_json(line->counts.steady, runs->count));
+        if (line->counts.timeouts[0] > 0 || runs_range(runs, line->counts.timeouts).most > 0)
+            put_member(item, "timeouts", counts_json(line->counts.timeouts, runs->count));
         json_array_append_new(lines, item);
     }
     return json_pack("{si so}", "count", (int)runs->count, "lines", lines);
@@ -270,6 +309,8 @@ struct runs *read_runs(const struct cursor *at)
         };
         read_counts(MEMBER(&item, "counts"), runs->count, line.counts.all);
         read_counts(MEMBER(&item, "steady"), runs->count, line.counts.steady);
+        if (cursor_has(MEMBER(&item, "timeouts"), JSON_ARRAY, OPTIONAL))
+            read_counts(MEMBER(&item, "timeouts"), runs->count, line.counts.timeouts);
         g_ptr_array_add(runs->lines, g_memdup2(&line, sizeof line));
     }
     find_repeatable(runs);

@@ -13,7 +13,7 @@ enum { MOST_RUNS = 8, RUNS_ALONE = 4 };
 #define RUNS_BROKE_OFF "not-repeated"
 
 struct run_counts {
-    double all[MOST_RUNS], steady[MOST_RUNS];
+    double all[MOST_RUNS], steady[MOST_RUNS], timeouts[MOST_RUNS];
 };
 
 /* The sites of one system call under one line of the user's. With `file` NULL, those under none. */
@@ -64,6 +64,18 @@ char *range_text(struct range range);
 struct range line_unsteady(const struct runs *runs, const struct run_line *line);
 /* How many of those a run is sure to make. */
 double line_repeatable(const struct run_line *line, struct range unsteady);
+
+/* The waits under one line of the user's that ran into their timeout, which is how many runtimes
+ * sleep. They are taken together, since a runtime may choose the system call anew each time. */
+struct timeouts {
+    struct run_line line; /* without a system call */
+    struct range seen;
+};
+
+/* struct timeouts *, of the lines that have any; or NULL where the report doesn't tell. */
+GPtrArray *runs_timeouts(const struct runs *runs);
+/* How many of them a run is sure to have. */
+double timeouts_repeatable(struct range seen);
 
 /* A new reference. */
 json_t *runs_json(const struct runs *runs);

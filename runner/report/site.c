@@ -28,6 +28,7 @@ struct site *sites_add(GPtrArray *sites, const char *syscall, enum whose whose)
                           .whose = whose,
                           .kernel_ns = NAN,
                           .blocked_ns = NAN,
+                          .timeouts = NAN,
                           .paths = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(sites, site);
     return site;

@@ -41,6 +41,7 @@ struct site {
     double samples;               /* that met it; 0 where it was counted */
     bool is_idle;                 /* its sleep is a wait for work, and holds nothing up */
     double unsteady;              /* the part of its count that is not steady: see steady.h */
+    double timeouts;              /* of a wait, the part that ran into its timeout; or NAN */
     bool is_abridged;             /* it sums the stacks of which `stack` is the abridged form */
     bool is_in_tree; /* JSON has its whole stack in `stack_tree`, and the abridged one in place */
 };

@@ -107,7 +107,7 @@ static void judge_counts(const struct gate *gate)
         add(gate, OUTCOME_UNKNOWN, rule, NULL, gap);
     } else {
         add(gate, OUTCOME_PASSED, rule,
-            g_strdup(contrast->changes->len + contrast->noise->len ? "no rise" : "the same"),
+            g_strdup(contrast_has_equal_counts(contrast) ? "the same" : "no rise"),
             contrast_is_of_copies(contrast) ? g_strdup("from one copy to the other") : NULL);
     }
 }

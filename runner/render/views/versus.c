@@ -182,7 +182,7 @@ static void add_gaps(struct article *article, const struct report *report,
 static void add_sameness(struct article *article, const GPtrArray *contrasts)
 {
     g_autoptr(GPtrArray) conditions = g_ptr_array_new();
-    bool has_unknown = false;
+    bool has_unknown = false, are_equal = true;
     for (guint i = 0; i < contrasts->len; i++) {
         const struct contrast *contrast = contrasts->pdata[i];
         g_autofree char *blind_spot = contrast_blind_spot(contrast);
@@ -190,13 +190,19 @@ static void add_sameness(struct article *article, const GPtrArray *contrasts)
         char *condition = contrast->row->versus->condition;
         if (contrast->changes->len + contrast->noise->len > 0)
             return;
+        are_equal &= contrast_has_equal_counts(contrast);
         if (contrast->row->syscalls && contrast->plain->syscalls &&
             conditions->len < MOST_CONDITIONS &&
             !g_ptr_array_find_with_equal_func(conditions, condition, g_str_equal, NULL))
             g_ptr_array_add(conditions, condition);
     }
     g_autofree char *names = some_names(conditions);
-    if (conditions->len > 0)
+    if (conditions->len > 0 && !are_equal)
+        add_paragraph(
+            article, TONE_PLAIN,
+            "The counts %sdiffer versus %s only in fractions that are too close to tell apart.",
+            has_unknown ? "that are known " : "", names);
+    else if (conditions->len > 0)
         add_paragraph(article, TONE_PLAIN, "No count %sdiffers versus %s.",
                       has_unknown ? "that is known " : "", names);
 }

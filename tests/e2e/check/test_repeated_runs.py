@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 from harness import callcost, compile_c, report
+from saved import load, save
 
 PROGRAM = """#include <fcntl.h>
 #include <pthread.h>
@@ -95,6 +96,76 @@ def test_saved_runs_are_gated_on_far_more_sleeps_and_starts(tmp_path, call):
     assert (
         LINE in callcost("compare", "1.json", "50.json", cwd=tmp_path, status=1).stdout
     )
+
+
+WAITS = """#include <linux/futex.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+int main(void) {{
+    struct timespec brief = {{0, 1000}};
+    int word = 0;
+    for (int i = 0; i < 100; i++) syscall(SYS_futex, &word, FUTEX_WAIT, 1, &brief);
+    for (int i = 0; i < 100; i++) poll(&(struct pollfd){{1, POLLOUT}}, 1, 1);
+    for (int i = 0; i < 50; i++) {};
+}}"""
+
+
+@pytest.mark.parametrize(
+    "sleep", ["syscall(SYS_futex, &word, FUTEX_WAIT, 0, &brief)", "poll(NULL, 0, 1)"]
+)
+def test_sleeps_do_not_fit_into_the_room_of_other_waits(tmp_path, sleep):
+    def build_with(line):
+        (tmp_path / "app.c").write_text(WAITS.format(line))
+        subprocess.run(BUILD.split(), cwd=tmp_path, check=True)
+
+    def alarms(*options, status):
+        checked = report("check", *options, cwd=tmp_path, status=status)
+        findings = checked["check"]["findings"]
+        return [(f["rule"], f["value"]) for f in findings if f["outcome"] != "passed"]
+
+    build_with("")
+    callcost("check", "--init", "--", "./app", cwd=tmp_path)
+    assert alarms("-o", "same.json", status=0) == []
+    build_with(sleep)
+    broken = [("repeatable.timeouts <= 0", 45)]
+    assert alarms("-o", "more.json", status=1) == broken
+    assert alarms("--from", "more.json", status=1) == broken
+    shown = callcost("check", "--from", "more.json", cwd=tmp_path, status=1).stdout
+    assert re.search(r"comes first:[\s|]*50 \w+ at app.c:11 in main\n\n", shown)
+
+    older = load(tmp_path / "same.json")
+    for site in older["results"][0]["sites"]:
+        site.pop("timeouts", None)
+    save(tmp_path / "older.json", older)
+    unknown = [("repeatable.timeouts <= 0", None)]
+    assert alarms("--from", "older.json", status=3) == unknown
+
+
+def test_a_rule_that_a_child_breaks_names_the_line_that_starts_it(tmp_path):
+    (tmp_path / "child.sh").write_text(":")
+    build(tmp_path, 'system("sh child.sh")')
+    callcost("check", "--init", "--", "./app", cwd=tmp_path)
+    (tmp_path / "child.sh").write_text("umask 0")
+    shown = callcost("check", cwd=tmp_path, status=1).stdout
+    starts, culprits = shown.split("starts:")[1].split("breaks")
+    assert LINE in starts and "umask" in culprits
+    build(tmp_path, 'system("sh child.sh"), getpgrp()')
+    shown = callcost("check", cwd=tmp_path, status=1).stdout
+    assert f"getpgrp at {LINE}" in shown and "starts:" not in shown
+
+
+def test_fractions_that_are_close_are_not_called_the_same(tmp_path):
+    call = "static int n; if (++n % 10 == 0) getppid();"
+    words = "eval", "c", call, "--no-time", "--versus", "env:A=b"
+    saved = report(*words)
+    for row, amount in zip(saved["results"][-2:], (0.1, 0.102)):
+        assert row["syscalls"]["by_name"].keys() == {"getppid"}
+        for counts in row["syscalls"], row["syscalls"]["total"]:
+            counts.update(per_call=amount, by_name={"getppid": amount})
+    shown = callcost("report", save(tmp_path / "close.json", saved)).stdout
+    assert "only in fractions" in shown and "No count" not in shown
 
 
 def test_a_change_in_the_heaps_growth_is_told(tmp_path):
