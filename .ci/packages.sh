@@ -17,7 +17,8 @@ for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-h
 for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace dwz=dwz
     python3-pytest-xdist binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
     python3-yaml python3-scipy python3-junitparser libbenchmark-tools cmark-gfm=cmark-gfm
-    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel git=git)
+    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel git=git
+    python3-gunicorn python3-flask)
 
 for_packages=(file=file dpkg-dev=dpkg-shlibdeps)
 
@@ -37,7 +38,8 @@ beyond_debian=(ACTIONLINT:bin/actionlint:actionlint=1 ZIG:bin/zig:zig=0.15 SSHD:
 
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)
 
-for_benchmarks=(linux-perf=perf libbenchmark-dev=benchmark.pc "g++=g++" time ruby-benchmark-ips)
+for_benchmarks=(linux-perf=perf libbenchmark-dev=benchmark.pc "g++=g++" time ruby-benchmark-ips
+    redis-server=redis-server node-express)
 
 # shellcheck disable=SC2034 # lint.sh reads it by language.
 declare -A for_lint=(

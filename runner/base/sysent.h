@@ -60,7 +60,8 @@ struct sysent {
      *   @  the folder of the next path      f  flags
      *   d  a descriptor                     c  a clock's id
      *   t  a timeout's address, or NULL     m  a timeout in milliseconds, or -1
-     *   -  anything else */
+     *   l  a list of descriptors to poll    s  a set of them
+     *   #  how many that has room for       -  anything else */
     const char *arguments;
     enum syscall_kind kind;
     unsigned traits;

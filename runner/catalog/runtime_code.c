@@ -69,24 +69,33 @@ static bool check_when(const struct node *place, char *const *when, GError **err
     return true;
 }
 
-static bool add_rule(const struct node *key, const struct node *value, struct runtime_code *code,
-                     GError **error)
+/* NULL after an error. */
+static struct owner_rule *add_pattern(const struct node *key, GPtrArray *rules, GError **error)
 {
     struct owner_rule *rule = g_new0(struct owner_rule, 1);
     rule->chain = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_ptr_array_add(code->rules, rule);
+    g_ptr_array_add(rules, rule);
     g_auto(GStrv) sides = g_strsplit(key->text, " in ", 2);
-    if (!sides[0] || (sides[1] && (!*sides[0] || !*sides[1])))
-        return node_fail(key, error, "a rule is FRAMES, or WHEN in FRAMES");
+    if (!sides[0] || (sides[1] && (!*sides[0] || !*sides[1]))) {
+        node_fail(key, error, "a rule is FRAMES, or WHEN in FRAMES");
+        return NULL;
+    }
     rule->when = sides[1] ? split_trimmed(sides[0], "|") : NULL;
     g_auto(GStrv) links = split_trimmed(sides[1] ? sides[1] : sides[0], " < ");
     for (char **link = links; *link; link++) {
         GArray *globs = globs_new();
         g_ptr_array_add(rule->chain, globs);
         if (!g_str_equal(*link, "...") && !add_globs(key, *link, globs, error))
-            return false;
+            return NULL;
     }
-    if (!check_when(key, rule->when, error) || !read_owner(value, &rule->owner, error))
+    return check_when(key, rule->when, error) ? rule : NULL;
+}
+
+static bool add_rule(const struct node *key, const struct node *value, struct runtime_code *code,
+                     GError **error)
+{
+    struct owner_rule *rule = add_pattern(key, code->rules, error);
+    if (!rule || !read_owner(value, &rule->owner, error))
         return false;
     code->collector |= rule->owner == OWNER_COLLECTOR;
     code->scheduler |= rule->owner == OWNER_SCHEDULER;
@@ -128,10 +137,39 @@ bool runtime_code_read(const char *folder, struct runtime_code *code, GError **e
     return is_read;
 }
 
+static bool parse_waits(const struct node *root, GPtrArray *waits, GError **error)
+{
+    if (!node_check_names(root, "the file", "rule", error))
+        return false;
+    for (size_t i = 0; root && i < root->count; i++) {
+        const char *word = root->items[i]->text ? root->items[i]->text : "";
+        struct owner_rule *rule = add_pattern(root->keys[i], waits, error);
+        if (!rule)
+            return false;
+        rule->is_idle = g_ascii_strcasecmp(word, "idle") == 0;
+        if (!rule->is_idle && g_ascii_strcasecmp(word, "busy") != 0)
+            return node_fail(root->items[i], error, "a wait is idle or busy");
+    }
+    return true;
+}
+
+static bool read_waits(const char *folder, struct runtime_code *code, GError **error)
+{
+    code->waits = g_ptr_array_new_with_free_func(rule_free);
+    g_autofree char *path = g_build_filename(folder, "waits.yml", NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    struct document *document = document_read(path, error);
+    bool is_read = document && parse_waits(document->root, code->waits, error);
+    document_free(document);
+    return is_read;
+}
+
 void runtime_code_clear(struct runtime_code *code)
 {
     g_clear_pointer(&code->frames, g_array_unref);
     g_clear_pointer(&code->rules, g_ptr_array_unref);
+    g_clear_pointer(&code->waits, g_ptr_array_unref);
 }
 
 GArray *runtime_codes_read(GError **error)
@@ -145,9 +183,11 @@ GArray *runtime_codes_read(GError **error)
     g_autoptr(GArray) codes = g_array_new(FALSE, TRUE, sizeof(struct runtime_code));
     g_array_set_clear_func(codes, (GDestroyNotify)runtime_code_clear);
     g_array_set_size(codes, folders->len);
-    for (guint i = 0; i < folders->len; i++)
-        if (!runtime_code_read(folders->pdata[i], &g_array_index(codes, struct runtime_code, i),
-                               error))
+    for (guint i = 0; i < folders->len; i++) {
+        struct runtime_code *code = &g_array_index(codes, struct runtime_code, i);
+        if (!runtime_code_read(folders->pdata[i], code, error) ||
+            !read_waits(folders->pdata[i], code, error))
             return NULL;
+    }
     return g_steal_pointer(&codes);
 }

@@ -27,12 +27,14 @@ struct owner_rule {
     char **when;      /* system calls and circumstances, one of which has to hold; or NULL */
     GPtrArray *chain; /* of arrays of struct frame_glob, the innermost first; an empty one is ... */
     enum code_owner owner;
+    bool is_idle; /* what a rule on waits says in place of an owner */
 };
 
 /* Zeroed, it leaves everything to the program. */
 struct runtime_code {
     GArray *frames;   /* struct frame_glob: those that the search for a rule goes through */
     GPtrArray *rules; /* struct owner_rule * */
+    GPtrArray *waits; /* likewise, from its waits.yml; only runtime_codes_read() reads them */
     bool collector, scheduler, event_loop; /* whether some rule has that owner */
     bool first_threads;                    /* and whether one asks for such a thread */
 };

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/sysent.h"
 #include "count/avoidable.h"
+#include "count/idle.h"
 
 #define BURST_NS (10 * NS_PER_MS)
 
@@ -128,7 +129,11 @@ static void add_paths(struct ledger *ledger, struct process *process, struct pen
 {
     const struct lookups *lookups = &ledger->lookups;
     g_ptr_array_set_size(ledger->paths, 0);
-    call->site->unreadable_paths += lookups->paths && !lookups->paths(entry, ledger->paths);
+    call->site->unreadable_paths +=
+        lookups->paths && !lookups->paths(entry, lookups->sockets, ledger->paths);
+    const char *lock = lookups->lock ? lookups->lock(lookups->data, entry) : NULL;
+    if (lock)
+        g_ptr_array_add(ledger->paths, g_strdup(lock));
     for (guint i = 0; i < MIN(ledger->paths->len, G_N_ELEMENTS(call->uses)); i++) {
         const char *path = ledger->paths->pdata[i];
         bool is_relative = *path != '/' && lookups->folder && lookups->names_paths(entry);
@@ -144,13 +149,14 @@ static void add_paths(struct ledger *ledger, struct process *process, struct pen
             file->was_asked = true;
         }
     }
+    call->awaits_work = call_awaits_work(entry, call, lookups->paths ? ledger->paths : NULL);
 }
 
 static void add_entry(struct ledger *ledger, struct thread *thread, struct raw_site *site,
                       const struct event *entry)
 {
     struct window *window = ledger->window;
-    thread->inside = (struct pending_call){site, {NULL}};
+    thread->inside = (struct pending_call){.site = site};
     site->count++;
     window->events += site->origin == IN_CALLS;
     if (site->burst == 0 || entry->at_ns - site->burst_ns > BURST_NS) {
@@ -207,6 +213,7 @@ static void add_time(const struct pending_call *call, const struct event *event)
 {
     call->site->kernel_ns += event->ran_ns;
     call->site->blocked_ns += event->blocked_ns;
+    call->site->for_work_ns += call->awaits_work ? event->blocked_ns : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(call->uses); i++)
         if (call->uses[i]) {
             call->uses[i]->kernel_ns += event->ran_ns;
@@ -219,7 +226,7 @@ static void add_sample(struct ledger *ledger, struct thread *thread, const struc
     struct pending_call *call = &thread->sampled;
     if (!sample->continues) {
         *call = (struct pending_call){
-            sample->name ? commands_site(ledger, thread->process, sample) : NULL, {NULL}};
+            .site = sample->name ? commands_site(ledger, thread->process, sample) : NULL};
         g_clear_pointer(&thread->process->folder, g_free); /* a chdir passes unseen */
         if (call->site)
             add_paths(ledger, thread->process, call, sample);

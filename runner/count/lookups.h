@@ -7,10 +7,14 @@
 
 #include <glib.h>
 
+struct sockets;
+
 struct lookups {
     const struct stack *(*stack)(void *data, const struct event *entry);
-    bool (*paths)(const struct event *entry, GPtrArray *paths);
+    bool (*paths)(const struct event *entry, struct sockets *sockets, GPtrArray *paths);
+    const char *(*lock)(void *data, const struct event *entry); /* a futex's name, or NULL */
     void *data;
+    struct sockets *sockets;
 
     bool (*names_paths)(const struct event *entry); /* and doesn't give descriptors */
     bool (*is_on_stream)(const struct event *entry, const char *path);

@@ -37,8 +37,9 @@ static struct frame frame_at(const struct stack *stack, size_t at)
     if (at == stack->depth)
         return (struct frame){.function = stack->is_cut ? "?" : "START", .object = "?"};
     const struct frame *frame = stack->frames[at];
+    const char *object = frame->source ? frame->source->file : frame->object;
     return (struct frame){.function = frame->function ? frame->function : "?",
-                          .object = frame->object ? frame->object : "?"};
+                          .object = object ? object : "?"};
 }
 
 /* A command has many deep stacks, and the first letters decide nearly always. */
@@ -155,6 +156,38 @@ enum code_owner owner_in_command(const GArray *codes, const char *name, const st
         return owner_by_rules(code, stack, reach, facts);
     }
     return OWNER_PROGRAM;
+}
+
+/* Beyond the first frame of a language, a pool's own code may be running a job that waits. */
+static bool fits_wait(const struct owner_rule *rule, const struct stack *stack)
+{
+    for (size_t at = 0; at < stack->depth; at++) {
+        if (chain_fits(rule->chain, 0, stack, at))
+            return true;
+        if (stack->frames[at]->source)
+            break;
+    }
+    return false;
+}
+
+bool wait_is_idle(const GArray *codes, const char *name, const struct stack *stack, bool by_call)
+{
+    if (!stack)
+        return by_call;
+    struct stack whole = {.depth = stack->whole_depth, .frames = stack->whole, .is_cut = true};
+    /* A runtime builds its sleeps and locks from what, in native code, is a wait for work. */
+    for (int is_native = 0; is_native < 2; is_native++) {
+        for (guint i = 0; i < codes->len; i++) {
+            const struct runtime_code *code = &g_array_index(codes, struct runtime_code, i);
+            for (guint k = 0; (code->rules == NULL) == is_native && k < code->waits->len; k++) {
+                const struct owner_rule *rule = code->waits->pdata[k];
+                if (applies(rule, (const char *[]){name, NULL}) &&
+                    (fits_wait(rule, stack) || fits_wait(rule, &whole)))
+                    return rule->is_idle;
+            }
+        }
+    }
+    return by_call;
 }
 
 enum goroutine goroutine_of(const struct stack *stack)

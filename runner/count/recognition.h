@@ -14,6 +14,10 @@ enum code_owner owner_in_call(const struct runtime_code *code, const struct even
 /* By the first of `codes` (struct runtime_code) whose frames the stack has. Both may be NULL. */
 enum code_owner owner_in_command(const GArray *codes, const char *name, const struct stack *stack);
 
+/* Whether a command's system call waits for work: what the first of the rules on waits says that
+ * fits its stack, or else `by_call`. The stack may be NULL. */
+bool wait_is_idle(const GArray *codes, const char *name, const struct stack *stack, bool by_call);
+
 /* For a runtime without symbols, which was made to do its own work and nothing else: the function
  * that had the C library make this system call is the runtime's, for the rest of the run. */
 void learn_runtimes_site(const char *name, const struct stack *stack);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_OF_RUNTIME = 5 };
+enum { MOST_OF_RUNTIME = 5, MOST_SLOW = 20 };
 
 /* Leaves out the worker's own frames, which its marker has too. */
 static size_t depth_within_call(const struct stack *stack, const struct stack *marker)
@@ -157,8 +157,8 @@ static void add_site(GPtrArray *sites, const struct site_group *group, double ca
 }
 
 /* Moves the largest groups that have a stack to `kept`, and returns the sites of the others.
- * However rare, one of the call's comes before any of the runtime's. */
-static GPtrArray *keep_largest(GPtrArray *groups, unsigned most, GPtrArray *kept)
+ * However rare, one of the call's comes before any of the runtime's; and a slow one is kept too. */
+static GPtrArray *keep_largest(GPtrArray *groups, unsigned most, double slow_ns, GPtrArray *kept)
 {
     GPtrArray *rest = g_ptr_array_new();
     size_t frames = 0;
@@ -168,8 +168,9 @@ static GPtrArray *keep_largest(GPtrArray *groups, unsigned most, GPtrArray *kept
             struct site_group *group = groups->pdata[i];
             if ((group->first->whose == WHOSE_RUNTIME) != of_runtime)
                 continue;
-            if (most > 0 && group->stack && frames + group->stack->depth <= MOST_FRAMES_OF_SITES) {
-                most--;
+            bool is_wanted = most > 0 || group->kernel_ns + group->blocked_ns > slow_ns;
+            if (is_wanted && group->stack && frames + group->stack->depth <= MOST_FRAMES_OF_SITES) {
+                most -= most > 0;
                 frames += group->stack->depth;
                 g_ptr_array_add(kept, group);
             } else {
@@ -195,9 +196,12 @@ GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, dou
     const unsigned key = BY_SYSCALL | BY_PROGRAM | BY_OWNER | BY_IDLE;
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     g_autoptr(GPtrArray) whole = sites_grouped(resolved, key | BY_STACK);
-    g_autoptr(GPtrArray) smaller = keep_largest(whole, limits.whole, kept);
+    g_autoptr(GPtrArray) smaller = keep_largest(whole, limits.whole, INFINITY, kept);
     g_autoptr(GPtrArray) abridged = sites_grouped(smaller, key | BY_ABRIDGED_STACK);
-    g_autoptr(GPtrArray) smallest = keep_largest(abridged, limits.abridged, kept);
+    g_autoptr(GPtrArray) all = sites_grouped(resolved, 0);
+    const struct site_group *sum = all->len ? all->pdata[0] : NULL;
+    double slow_ns = sum ? (sum->kernel_ns + sum->blocked_ns) / MOST_SLOW : NAN;
+    g_autoptr(GPtrArray) smallest = keep_largest(abridged, limits.abridged, slow_ns, kept);
     g_autoptr(GPtrArray) by_name = sites_grouped(smallest, key);
     g_ptr_array_extend(kept, by_name, NULL, NULL);
     g_ptr_array_sort(kept, largest_first);

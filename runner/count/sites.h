@@ -30,7 +30,8 @@ GPtrArray *sites_resolve(struct window *const *windows, size_t count,
                          const struct resolver *resolver);
 
 /* The largest sites keep their stacks, the next are abridged, and the rest are summed under an
- * empty stack for each name, program and owner. */
+ * empty stack for each name, program and owner. One with a twentieth of the time is never among the
+ * rest. */
 struct site_limits {
     unsigned whole, abridged;
 };

@@ -2,12 +2,13 @@
 
 #include "report/nearest.h"
 #include "report/steady.h"
+#include "trace/event.h"
 
 #include <math.h>
 
 static bool is_stream(const struct file *file)
 {
-    return file->is_stream || g_str_equal(file->path, "pipe") || g_str_equal(file->path, "socket");
+    return file->is_stream || g_str_equal(file->path, "pipe") || path_is_socket(file->path);
 }
 
 static bool is_steady_on(const struct resolved_site *resolved, const struct file *file,

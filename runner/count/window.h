@@ -44,6 +44,7 @@ struct raw_site {
     bool lost_paths;  /* there was no room for some */
     double count;     /* of system calls, or of samples */
     double kernel_ns, blocked_ns;
+    double for_work_ns;      /* the part of the latter in calls that await work */
     double caused;           /* how many of them are the call's: see attribution.h */
     double unreadable_paths; /* of them, those whose paths the kernel refused */
     double timeouts;         /* of them, the waits that nothing but their timeout ended */
@@ -58,6 +59,7 @@ struct raw_site {
 struct pending_call {
     struct raw_site *site;
     struct file_use *uses[2];
+    bool awaits_work; /* see idle.h */
 };
 
 struct window {

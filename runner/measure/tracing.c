@@ -43,6 +43,13 @@ static const struct stack *stack_of(void *unwinder, const struct event *entry)
     return unwinder_stack(unwinder, entry->process, entry->thread);
 }
 
+static const char *lock_of(void *unwinder, const struct event *entry)
+{
+    const struct sysent *row = sysent_of(entry->name);
+    bool has_address = row->kind == SYSCALL_FUTEX && sysent_argument(row, 'f') == 1;
+    return has_address ? unwinder_variable(unwinder, entry->process, entry->arguments[0]) : NULL;
+}
+
 static bool on_event(void *data, const struct event *event)
 {
     struct tracing *tracing = data;
@@ -104,7 +111,9 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
 {
     struct lookups lookups = {.stack = tracing->unwinder ? stack_of : NULL,
                               .paths = tracing->unwinder ? event_read_paths : NULL,
+                              .lock = tracing->unwinder ? lock_of : NULL,
                               .data = tracing->unwinder,
+                              .sockets = sockets_new(),
                               .names_paths = event_names_paths,
                               .is_on_stream = event_is_on_stream,
                               .folder = thread_folder,
@@ -219,6 +228,9 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     result->command->entry_ns = syscall_entry_ns();
     for (guint i = 0; i < window->sites->len; i++) {
         struct raw_site *site = window->sites->pdata[i];
+        site->is_idle = site->for_work_ns > site->blocked_ns / 2;
+        if (site->blocked_ns > 0)
+            site->is_idle = wait_is_idle(tracing->runtimes, site->name, site->stack, site->is_idle);
         /* What a stop costs varies by more than the cheapest system call takes. */
         if (!window->is_sampled)
             site->kernel_ns = MAX(site->kernel_ns, site->count * result->command->entry_ns);
@@ -283,6 +295,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
             result_set_unknown(result, "waste", why, NULL);
         }
     }
+    sockets_free(tracing.ledger.lookups.sockets);
     ledger_clear(&tracing.ledger);
     window_free(tracing.ledger.window);
     unwinder_free(tracing.unwinder);

@@ -73,6 +73,20 @@ static bool find_bias(const GArray *codes, const struct object *object, uint64_t
     return largest > 0;
 }
 
+/* A file's variables follow its code. */
+const char *code_map_variable(const struct code_map *map, uint64_t address)
+{
+    struct object *object = NULL;
+    for (guint i = 0; i < map->codes->len; i++) {
+        const struct code *code = &g_array_index(map->codes, struct code, i);
+        object = code->mapping.start <= address ? code->object : object;
+    }
+    uint64_t bias = 0;
+    return object && find_bias(map->codes, object, &bias)
+               ? object_variable_at(object, address - bias)
+               : NULL;
+}
+
 static bool has_reader(const struct code_map *map, const struct object *object)
 {
     for (guint i = 0; i < map->readers->len; i++)

@@ -46,4 +46,7 @@ void code_map_read(struct code_map *map, pid_t process, bool with_languages);
  * file that turns out to have changed, and the map is then stale. */
 const struct known_frame *code_map_frame(struct code_map *map, uint64_t pc, bool is_innermost);
 
+/* The name of the static variable at that address, interned; or NULL. */
+const char *code_map_variable(const struct code_map *map, uint64_t address);
+
 #endif

@@ -151,6 +151,15 @@ const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid
                        .why_partial = intern("a program's file was being written while it ran")});
 }
 
+const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t address)
+{
+    const struct code_map *map = g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
+    mapped_files_guard(true);
+    const char *name = map && !map->is_stale ? code_map_variable(map, address) : NULL;
+    mapped_files_guard(false);
+    return name;
+}
+
 #else
 
 struct unwinder {
@@ -186,6 +195,12 @@ const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid
 {
     (void)unwinder, (void)process, (void)thread;
     return interned(&(struct stack){0});
+}
+
+const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t address)
+{
+    (void)unwinder, (void)process, (void)address;
+    return NULL;
 }
 
 #endif

@@ -25,4 +25,7 @@ void unwinder_remap(struct unwinder *unwinder, pid_t process);
  * is new is empty too. Its `why_partial` says what is missing, for a person to read. */
 const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid_t thread);
 
+/* After a stack of that process: the name of its static variable at that address, or NULL. */
+const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t address);
+
 #endif

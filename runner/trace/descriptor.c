@@ -18,8 +18,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* The same open file, or -1: that takes Linux 5.6, and Docker allows it only with SYS_PTRACE. */
-static int borrow(pid_t process, int fd, uint64_t inode)
+int descriptor_borrow(pid_t process, int fd, uint64_t inode)
 {
     int handle = (int)syscall(SYS_pidfd_open, process, 0);
     int copy = handle < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, handle, fd, 0);
@@ -86,7 +85,7 @@ struct descriptor descriptor_look_up(pid_t process, pid_t thread, int fd, bool f
     } else if (S_ISFIFO(file.st_mode)) {
         descriptor.kind = DESCRIPTOR_PIPE;
     } else if (S_ISSOCK(file.st_mode) || S_ISCHR(file.st_mode)) {
-        int copy = borrow(process, fd, file.st_ino);
+        int copy = descriptor_borrow(process, fd, file.st_ino);
         if (S_ISSOCK(file.st_mode))
             describe_socket(path, copy, for_writing, &descriptor);
         else

@@ -28,6 +28,9 @@ struct descriptor {
 /* The timeout is that for writing, or that for reading. */
 struct descriptor descriptor_look_up(pid_t process, pid_t thread, int fd, bool for_writing);
 
+/* The same open file, or -1: that takes Linux 5.6, and Docker allows it only with SYS_PTRACE. */
+int descriptor_borrow(pid_t process, int fd, uint64_t inode);
+
 static inline bool descriptor_is_socket(const struct descriptor *descriptor)
 {
     return descriptor->kind == DESCRIPTOR_STREAM || descriptor->kind == DESCRIPTOR_DATAGRAMS;

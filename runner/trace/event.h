@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
 enum event_kind {
@@ -39,6 +40,18 @@ struct event {
     bool from_timer;       /* a signal's sender */
     unsigned instructions; /* that a step ran */
 };
+
+/* How the path of a socket begins: see sockets.h. */
+#define SOCKET "socket"
+#define LISTENING_SOCKET SOCKET " listening"
+/* Of the descriptors that a poll waits for, only so many are looked up. */
+enum { MOST_POLLED = 5 };
+
+static inline bool path_is_socket(const char *path)
+{
+    size_t length = strlen(SOCKET);
+    return strncmp(path, SOCKET, length) == 0 && (path[length] == '\0' || path[length] == ' ');
+}
 
 /* Returns true while the observer needn't come back to its caller between events, which is
  * quicker. */

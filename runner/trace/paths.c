@@ -6,7 +6,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #ifdef CALLCOST_LINUX
 #include <sys/sysmacros.h>
@@ -30,33 +32,68 @@ static char *read_string(pid_t thread, uint64_t address, bool *is_refused)
     return length > 0 && *text ? g_strndup(text, length) : NULL;
 }
 
-static char *path_behind(pid_t thread, int fd, bool *is_refused)
+static char *path_behind(const struct event *entry, int fd, struct sockets *sockets,
+                         bool *is_refused)
 {
     char link[64];
-    g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)thread, fd);
+    g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)entry->thread, fd);
     g_autoptr(GError) error = NULL;
     char *path = fd >= 0 && thread_accounts_exist() ? g_file_read_link(link, &error) : NULL;
     *is_refused |= g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES);
     /* "pipe:[1234]" has another number in every run. */
     char *number = path && *path != '/' ? strstr(path, ":[") : NULL;
-    if (number && g_ascii_isdigit(number[2]))
-        *number = '\0';
-    return path;
+    if (!number || !g_ascii_isdigit(number[2]))
+        return path;
+    *number = '\0';
+    if (!sockets || !path_is_socket(path))
+        return path;
+    uint64_t inode = g_ascii_strtoull(number + 2, NULL, 10);
+    g_free(path);
+    return sockets_name(sockets, entry, fd, inode);
 }
 
-bool event_read_paths(const struct event *entry, GPtrArray *paths)
+/* Returns how many it has found, of the first FD_SETSIZE. */
+static size_t read_polled(const struct event *entry, int fds[MOST_POLLED])
+{
+    const struct sysent *row = sysent_of(entry->name);
+    int counter = sysent_argument(row, '#');
+    size_t found = 0, room = counter < 0 ? 0 : MIN((uint32_t)entry->arguments[counter], FD_SETSIZE);
+    for (size_t i = 0; room > 0 && row->arguments[i]; i++) {
+        union {
+            struct pollfd list[FD_SETSIZE];
+            unsigned char set[FD_SETSIZE / CHAR_BIT];
+        } polled;
+        bool is_list = row->arguments[i] == 'l';
+        size_t size = is_list ? room * sizeof *polled.list : (room + CHAR_BIT - 1) / CHAR_BIT;
+        if ((!is_list && row->arguments[i] != 's') || !entry->arguments[i] ||
+            tracee_memory_read(entry->thread, entry->arguments[i], &polled, size) != (ssize_t)size)
+            continue;
+        for (size_t k = 0; k < room && found < MOST_POLLED; k++)
+            if (is_list ? polled.list[k].fd >= 0 : polled.set[k / CHAR_BIT] >> k % CHAR_BIT & 1)
+                fds[found++] = is_list ? polled.list[k].fd : (int)k;
+    }
+    return found;
+}
+
+bool event_read_paths(const struct event *entry, struct sockets *sockets, GPtrArray *paths)
 {
     bool is_refused = false;
+    int fds[MOST_POLLED];
+    for (size_t i = 0, count = sockets ? read_polled(entry, fds) : 0; i < count; i++) {
+        char *path = path_behind(entry, fds[i], sockets, &is_refused);
+        if (path)
+            g_ptr_array_add(paths, path);
+    }
     const char *kinds = sysent_of(entry->name)->arguments;
     for (size_t i = 0; kinds[i]; i++) {
         char *path = NULL;
         if (kinds[i] == 'd')
-            path = path_behind(entry->thread, (int)entry->arguments[i], &is_refused);
+            path = path_behind(entry, (int)entry->arguments[i], sockets, &is_refused);
         if (kinds[i] == 'p' || kinds[i] == 'n')
             path = read_string(entry->thread, entry->arguments[i], &is_refused);
         if (i > 0 && kinds[i - 1] == '@' && (!path || *path != '/')) {
             g_autofree char *folder =
-                path_behind(entry->thread, (int)entry->arguments[i - 1], &is_refused);
+                path_behind(entry, (int)entry->arguments[i - 1], sockets, &is_refused);
             g_autofree char *relative = path;
             path = folder ? g_build_filename(folder, relative, NULL) : g_steal_pointer(&relative);
         }

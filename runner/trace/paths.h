@@ -2,14 +2,15 @@
 #ifndef CALLCOST_TRACE_PATHS_H
 #define CALLCOST_TRACE_PATHS_H
 
-#include "trace/event.h"
+#include "trace/sockets.h"
 
 #include <glib.h>
 
 /* Appends an entry's path arguments, and the paths behind its descriptors, to an array that frees
  * them. Data that is read or written is never looked at. False where the kernel refuses to
- * show one of them. */
-bool event_read_paths(const struct event *entry, GPtrArray *paths);
+ * show one of them. With `sockets`, as for a command, those have names, and a poll has the paths
+ * that it waits for. */
+bool event_read_paths(const struct event *entry, struct sockets *sockets, GPtrArray *paths);
 
 /* Whether those are paths that the program gave. A descriptor may be no file: "pipe", "socket". */
 bool event_names_paths(const struct event *entry);

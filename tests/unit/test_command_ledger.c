@@ -27,9 +27,9 @@ static const struct stack *recorded_stack(void *data, const struct event *entry)
     return recording.stack;
 }
 
-static bool recorded_paths(const struct event *entry, GPtrArray *paths)
+static bool recorded_paths(const struct event *entry, struct sockets *sockets, GPtrArray *paths)
 {
-    (void)entry;
+    (void)entry, (void)sockets;
     if (recording.path)
         g_ptr_array_add(paths, g_strdup(recording.path));
     return true;

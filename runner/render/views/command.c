@@ -22,6 +22,9 @@ static char *largest_words(const struct tally *counts, guint most)
     return text_one_line(out->str);
 }
 
+/* From here on, a wait for a traced thread is off by more than any other time. */
+#define BENDING_SLOWDOWN 1.25
+
 static void add_summary(struct article *article, const struct result *result)
 {
     const struct command_facts *facts = result->command;
@@ -42,6 +45,11 @@ static void add_summary(struct article *article, const struct result *result)
         g_string_append_printf(out, "; tracing made it about %.*f times as slow",
                                facts->slowdown < 9.95, facts->slowdown);
     add_paragraph(article, has_times ? TONE_PLAIN : TONE_STRONG, "%s", out->str);
+    if (facts->slowdown >= BENDING_SLOWDOWN && facts->threads > 1)
+        add_paragraph(
+            article, TONE_FAINT,
+            "Its waits for other threads and processes grew with that. callcost profile "
+            "shows them as they are alone.");
     g_autofree char *names = largest_words(&result->syscalls->by_name, NAMES_SHOWN);
     g_autofree char *programs = largest_words(&facts->programs, NAMES_SHOWN);
     if (*names && !result_why_unknown(result, "stacks"))

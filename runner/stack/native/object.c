@@ -280,25 +280,26 @@ static int by_start(const void *a, const void *b)
 }
 
 /* libdw would search all of them for each address, and Node has 100,000. */
-static GArray *read_symbols(Elf *elf)
+static GArray *read_symbols(Elf *elf, int type)
 {
     GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     for (struct symbols each = symbols_of(elf); next_symbol(&each);) {
         struct symbol symbol = {each.entry.st_value, each.entry.st_size, each.name};
-        if (GELF_ST_TYPE(each.entry.st_info) == STT_FUNC && symbol.size)
+        if (GELF_ST_TYPE(each.entry.st_info) == type && symbol.size)
             g_array_append_val(symbols, symbol);
     }
     g_array_sort(symbols, by_start);
     return symbols;
 }
 
-static const struct symbol *symbol_at(struct object *object, uint64_t address)
+static const struct symbol *symbol_at(struct object *object, int type, uint64_t address)
 {
-    if (!object->symbols)
-        object->symbols = read_symbols(object->elf);
-    const struct symbol *symbols = (const void *)object->symbols->data;
+    GArray **sorted = type == STT_FUNC ? &object->functions : &object->variables;
+    if (!*sorted)
+        *sorted = read_symbols(object->elf, type);
+    const struct symbol *symbols = (const void *)(*sorted)->data;
     guint low = 0;
-    for (guint high = object->symbols->len; low < high;) {
+    for (guint high = (*sorted)->len; low < high;) {
         guint middle = (low + high) / 2;
         if (symbols[middle].start <= address)
             low = middle + 1;
@@ -307,6 +308,12 @@ static const struct symbol *symbol_at(struct object *object, uint64_t address)
     }
     return low > 0 && address - symbols[low - 1].start < symbols[low - 1].size ? &symbols[low - 1]
                                                                                : NULL;
+}
+
+const char *object_variable_at(struct object *object, uint64_t address)
+{
+    const struct symbol *symbol = symbol_at(object, STT_OBJECT, address);
+    return symbol ? demangled(symbol->name) : NULL;
 }
 
 /* A stripped file still lists its functions' starts, for unwinding. libdw keeps that to itself. */
@@ -340,7 +347,7 @@ const char *demangled(const char *symbol)
 
 void object_name_frame(struct object *object, uint64_t address, struct frame *frame)
 {
-    const struct symbol *symbol = symbol_at(object, address);
+    const struct symbol *symbol = symbol_at(object, STT_FUNC, address);
     *frame = (struct frame){
         .function = symbol ? demangled(symbol->name) : NULL,
         .object = object->name,

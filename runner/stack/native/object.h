@@ -21,7 +21,7 @@ struct object {
     Dwarf *dwarf;        /* the debug information in the file itself, or NULL */
     Dwarf_CFI *eh_frame; /* or NULL */
     bool is_go;
-    GArray *symbols;                 /* sorted; made at the first look-up */
+    GArray *functions, *variables;   /* sorted; made at the first look-up */
     GHashTable *frames;              /* for the unwinder */
     struct debug_info *debug_info;   /* for debug_info.c */
     GHashTable *by_name;             /* symbols' addresses; made at the first look-up */
@@ -53,6 +53,9 @@ bool object_defines(const struct object *object, const char *symbol);
 
 /* The address of a function or variable, by its name in the file (mangled); or 0. */
 uint64_t object_symbol(struct object *object, const char *symbol);
+
+/* The name of the variable that covers this address, interned; or NULL. */
+const char *object_variable_at(struct object *object, uint64_t address);
 
 /* The bytes that the file has for this address, or NULL if it has fewer than `size` there. */
 const void *object_bytes(const struct object *object, uint64_t address, size_t size);

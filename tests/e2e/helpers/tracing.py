@@ -29,11 +29,11 @@ def whole_stack(row, site):
     return frames
 
 
-def traced_rows(folder, *command, options=(), **more):
+def traced_rows(folder, *command, options=(), watcher="trace", **more):
     """The results, with whole stacks, and the finished process."""
     more.setdefault("timeout", 60)
     saved = folder / "traced.json"
-    done = callcost("trace", *options, "-o", saved, "--", *command, cwd=folder, **more)
+    done = callcost(watcher, *options, "-o", saved, "--", *command, cwd=folder, **more)
     results = json.loads(saved.read_text())["results"]
     saved.unlink()
     for row in results:

@@ -49,7 +49,7 @@ def test_counts_and_errors_are_straces(tmp_path, options):
 
 
 def test_threads_and_children_land_on_their_lines(family):
-    (row,), done = traced_rows(family.parent, family)
+    (row,), done = traced_rows(family.parent, family, options=["--top=99"])
     assert steady(counts_of(row)) == steady(strace_counts(family.parent, family))
     assert row["id"] == "trace/command" and row["status"] == "ok"
     assert (row["command"]["processes"], row["command"]["threads"]) == (2, 3)

@@ -1,0 +1,18 @@
+# Whether a wait is for work, by its stack. The first rule that matches decides (docs/porting.md).
+# The threads that run no Java code.
+"*@libc.so* < *@libjvm.so < Thread::call_run": idle
+
+# Condition variables, which also serve for joining a thread or a child.
+"java.lang.Object.wait* | JVM_WaitForReferencePendingList": idle
+
+# Queues, pools and futures.
+"*.Unsafe.park < java.util.concurrent.* < java.util.concurrent.*.await*": idle
+"*.Unsafe.park < java.util.concurrent.* < java.util.concurrent.*Queue.take*": idle
+"*.Unsafe.park < java.util.concurrent.* < java.util.concurrent.*Queue.poll*": idle
+"*.Unsafe.park < java.util.concurrent.* < java.util.concurrent.*.waitingGet": idle
+"*.Unsafe.park < java.util.concurrent.* < java.util.concurrent.*.timedGet": idle
+"*.Unsafe.park < java.util.concurrent.ForkJoinPool.awaitWork": idle
+"jdk.internal.vm.*.takeVirtualThreadListToUnblock | JVM_TakeVirtualThreadListToUnblock": idle
+
+# Its sleeps and locks are condition variables too.
+"pthread_cond_* < *@libjvm.so": busy
