@@ -113,12 +113,13 @@ static char *paths_words(const GPtrArray *sites)
     most_folders = fmax(most_folders, g_hash_table_size(folders));
     if (!first || most_paths == 1)
         return short_path(first ? first : "");
-    if (most_folders > 1 && most_paths > 3)
+    bool by_folder = most_paths > 3 && !g_str_has_prefix(first, "socket ");
+    if (most_folders > 1 && by_folder)
         return g_strdup_printf("%s%s in %s%s folders", figure_whole(most_paths).text, more,
                                figure_whole(most_folders).text, more);
     g_autofree char *folder = g_path_get_dirname(first);
-    g_autofree char *path = short_path(most_paths > 3 ? folder : first);
-    if (most_paths > 3)
+    g_autofree char *path = short_path(by_folder ? folder : first);
+    if (by_folder)
         return g_strdup_printf("%s%s in %s/", figure_whole(most_paths).text, more,
                                g_str_equal(path, "/") ? "" : path);
     return g_strdup_printf("%s and %s%s more", path, figure_whole(most_paths - 1).text, more);

@@ -18,10 +18,11 @@ static void add_totals(struct article *article, const struct row_pair *pair)
     const struct {
         const char *name;
         double before, after;
-    } totals[] = {{"The run", old->wall_ns, new->wall_ns},
-                  {"user code", old->user_ns, new->user_ns},
-                  {"the kernel", before.kernel_ns, after.kernel_ns},
-                  {"waiting", before.waiting_ns, after.waiting_ns}};
+    } totals[] = {
+        {pair->after->syscalls ? "The traced run" : "The run", old->wall_ns, new->wall_ns},
+        {"user code", old->user_ns, new->user_ns},
+        {"the kernel", before.kernel_ns, after.kernel_ns},
+        {"waiting", before.waiting_ns, after.waiting_ns}};
     g_autoptr(GString) words = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
         if (totals[i].before + totals[i].after > 0)

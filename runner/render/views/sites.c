@@ -124,17 +124,18 @@ static enum tone tone_of(const struct site_row *row)
 /* What a table of lines has room for, so that a row takes one line, or two where it has paths. */
 struct room {
     bool has_places, has_paths;
-    bool for_callees, for_columns; /* without the latter, failures and paths are remarks */
+    bool for_callees, for_failures, for_paths; /* the last two otherwise follow as a remark */
 };
 
 static struct room room_in(const struct article *article, struct figures figures,
                            const GPtrArray *rows)
 {
     enum { GAP = 2, TIMES = 18, COUNT = 9 };
-    unsigned syscall = strlen("system call"), where = 0, with_callee = 0, paths = 0;
+    unsigned name = strlen("system call"), syscall = name, where = 0, with_callee = 0, paths = 0;
     for (guint i = 0; i < rows->len; i++) {
         const struct site_row *row = rows->pdata[i];
         unsigned callee = *row->callee ? strlen(BY_CALLEE) + text_width(row->callee) : 0;
+        name = MAX(name, strcspn(row->syscall, ","));
         syscall = MAX(syscall, text_width(row->syscall));
         where = MAX(where, text_width(row->where));
         with_callee = MAX(with_callee, text_width(row->where) + callee);
@@ -142,24 +143,25 @@ static struct room room_in(const struct article *article, struct figures figures
     }
     unsigned columns = article->columns ? article->columns : G_MAXUINT;
     unsigned others =
-        figures.times * TIMES + figures.counts * COUNT + syscall + GAP + (paths ? GAP + paths : 0);
-    return (struct room){where > 0, paths > 0, others + with_callee <= columns,
-                         others + where <= columns};
+        figures.times * TIMES + figures.counts * COUNT + GAP + (paths ? GAP + paths : 0);
+    return (struct room){where > 0, paths > 0, others + syscall + with_callee <= columns,
+                         others + syscall + where <= columns, others + name + where <= columns};
 }
 
 static void add_line(struct row *row, const struct site_row *line, struct room room)
 {
-    int name = (int)(room.for_columns ? strlen(line->syscall) : strcspn(line->syscall, ","));
+    int name = (int)(room.for_failures ? strlen(line->syscall) : strcspn(line->syscall, ","));
     const char *callee = room.for_callees ? line->callee : "";
     add_cell(row, TONE_PLAIN, "%.*s", name, line->syscall);
     if (room.has_places)
         add_cell(row, tone_of(line), "%s%s%s", line->where, *callee ? BY_CALLEE : "", callee);
-    if (room.has_paths && room.for_columns)
+    if (room.has_paths && room.for_paths)
         add_cell(row, TONE_FAINT, "%s", line->paths);
     const char *failures = line->syscall + name + strspn(line->syscall + name, ", ");
-    if (!room.for_columns && (*failures || *line->paths))
-        add_remark(row, TONE_FAINT, "%s%s%s%s", failures, *failures && *line->paths ? "; " : "",
-                   *line->paths ? "paths: " : "", line->paths);
+    const char *paths = room.for_paths ? "" : line->paths;
+    if (*failures || *paths)
+        add_remark(row, TONE_FAINT, "%s%s%s%s", failures, *failures && *paths ? "; " : "",
+                   *paths ? "paths: " : "", paths);
 }
 
 static void add_lines(const struct article *article, struct table *table, struct figures figures,
@@ -169,7 +171,7 @@ static void add_lines(const struct article *article, struct table *table, struct
     add_column(table, COLUMN_KEY | COLUMN_WRAPS, "system call");
     if (room.has_places)
         add_column(table, COLUMN_CODE | COLUMN_WRAPS, by == LIST_LINES ? "where" : "most at");
-    if (room.has_paths && room.for_columns)
+    if (room.has_paths && room.for_paths)
         add_column(table, COLUMN_CODE | COLUMN_WRAPS, "paths");
     for (guint i = 0; i < rows->len; i++) {
         const struct site_row *line = rows->pdata[i];
