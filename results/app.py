@@ -1,4 +1,4 @@
-"""A program with two common habits, for the README's example of `callcost trace`."""
+"""A program with three common habits, for the README's example of `callcost trace`."""
 
 import os
 
@@ -12,6 +12,14 @@ def handle(request: int) -> None:
         print(f"{os.getpid()}: request {request}")
 
 
+def audit(request: int) -> None:
+    with open("audit.log", "a") as log:
+        print(request, file=log, flush=True)
+        os.fsync(log)
+
+
 if __name__ == "__main__":
     for number in range(3000):
         handle(number)
+        if number % 10 == 0:
+            audit(number)

@@ -137,7 +137,8 @@ class FlameGraph {
     /** @type {Site[]} */
     this.sites = data.sites.map(([calls, boxes, paths, ns]) => {
       const frames = boxes.map((index) => this.frames[index]);
-      return { count: 0, calls: calls ?? 0, ns: ns ?? 0, frames, paths, found: false, byPath: false };
+      const figures = { count: 0, calls: calls ?? 0, ns: ns ?? 0 };
+      return { ...figures, frames, paths, found: false, byPath: false };
     });
     /** @type {Map<Element, {box: Box, row: number, left: number, right: number}>} */
     this.drawn = new Map();

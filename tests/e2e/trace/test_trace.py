@@ -61,7 +61,9 @@ def test_threads_and_children_land_on_their_lines(family):
     assert sum(lines.values()) == counts["per_call"]
     assert (lines["access", "app.c:1"], lines["getppid", "app.c:2"]) == (8, 7)
     assert done.stdout == ""
-    assert re.match(r"app, 2 processes, 3 threads, .*\n\d+ system calls in 2 ", done.stderr)
+    assert re.match(
+        r"app, 2 processes, 3 threads, .*\n\d+ system calls in 2 ", done.stderr
+    )
     assert re.search(r"8 +access, ENOENT +app.c:1 in look +conf/app.yml", done.stderr)
 
 
