@@ -34,9 +34,8 @@ static void check(const struct report *report)
         g_assert(finding->outcome == OUTCOME_UNKNOWN ? finding->detail : finding->observed);
     }
     check_free(made);
-    g_autoptr(GPtrArray) reports = g_ptr_array_new();
-    g_ptr_array_add(reports, (void *)report);
-    g_free(starter_rules(reports));
+    g_autoptr(GPtrArray) starters = starters_of(report);
+    g_free(starter_rules(starters));
 }
 
 static void hold_side_by_side(struct report *report, struct report *again)

@@ -61,6 +61,8 @@ void add_scale_rows(struct table *table, const char *title, const GArray *scale,
 
 /* Each rule with what was observed, and the totals. */
 void add_findings(struct article *article, const struct check *check);
+/* "1 failed, 2 passed of 3 rules"; the caller frees it. */
+char *totals_words(const struct check *check);
 /* The sites that break a rule. */
 void add_culprits(struct article *article, const struct check *check);
 /* Every fact about the machine and its runtimes. */
