@@ -10,6 +10,7 @@
 #include "count/unsteady.h"
 #include "count/waste.h"
 #include "machine/privacy.h"
+#include "measure/change_times.h"
 #include "measure/code.h"
 #include "measure/side_effects.h"
 #include "report/figure.h"
@@ -23,7 +24,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { WHOLE_SITES = 20000, ABRIDGED_SITES = 2000, STACKS_IN_PLACE = 300, MOST_REASONS = 5 };
 
@@ -31,6 +31,7 @@ struct tracing {
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
     struct laps *laps;         /* or NULL */
+    struct change_times *change_times;
     char *project, *project_as_typed;
     GHashTable *files;           /* from a frame's file to its name in the project */
     double started_ns, epoch_ns; /* on the clock of events, and the date of its 0 */
@@ -56,8 +57,10 @@ static bool on_event(void *data, const struct event *event)
     struct event timed = *event;
     if (tracing->laps)
         laps_stop(tracing->laps, &timed);
-    if (tracing->unwinder)
+    if (tracing->unwinder) {
         code_follow(tracing->unwinder, event);
+        change_times_see(tracing->change_times, event);
+    }
     side_effects_look(event, tracing->warnings);
     ledger_record(&tracing->ledger, &timed);
     if (tracing->laps)
@@ -129,13 +132,7 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
 static bool has_changed(void *data, const char *path, double since_ns)
 {
     const struct tracing *tracing = data;
-    double changed_ns = 0;
-#ifdef CALLCOST_LINUX
-    struct stat file;
-    if (stat(path, &file) == 0)
-        changed_ns = (double)file.st_ctim.tv_sec * NS_PER_SECOND + (double)file.st_ctim.tv_nsec;
-#endif
-    (void)path;
+    double changed_ns = change_time_ns(tracing->change_times, path);
     return changed_ns - tracing->epoch_ns > MAX(since_ns, tracing->started_ns);
 }
 
@@ -274,6 +271,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     struct tracing tracing = {.unwinder = has_stacks ? unwinder_new() : NULL,
                               .laps = laps_new(),
+                              .change_times = change_times_new(),
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
                               .files = files,
@@ -300,5 +298,6 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     window_free(tracing.ledger.window);
     unwinder_free(tracing.unwinder);
     laps_free(tracing.laps);
+    change_times_free(tracing.change_times);
     return ran;
 }

@@ -89,6 +89,35 @@ def test_a_file_that_another_program_changes_is_no_waste(project):
         assert traced(project, app)["waste"] == []
 
 
+@pytest.mark.parametrize("changed, findings", [("jail/data", 0), ("data here/data", 1)])
+@pytest.mark.parametrize(
+    "enter, path",
+    [
+        ('mount("jail", "here", 0, MS_BIND, 0)', "here/data"),
+        ('chroot("jail"), chdir("/")', "data"),
+        ('chroot("jail")', "/link"),
+    ],
+)
+def test_a_change_is_looked_for_in_the_file_that_the_process_sees(
+    project, enter, path, changed, findings
+):
+    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode != 0:
+        pytest.skip("user namespaces are refused")
+    source = f"""#include <sys/mount.h>
+    {PRELUDE} close(open("pipe", O_WRONLY)); open("pipe2", 0); {enter};
+    EACH(i, 99) if (stat("{path}", &s)) return 1; }}"""
+    app = program(project, source)
+    for name in "jail", "here":
+        (project / name).mkdir()
+        (project / name / "data").touch()
+    (project / "jail" / "link").symlink_to("/data")
+    os.mkfifo(project / "pipe")
+    os.mkfifo(project / "pipe2")
+    script = f"cat pipe; sleep 0.05; touch {changed}; : > pipe2"
+    with subprocess.Popen(["sh", "-c", script], cwd=project):
+        assert len(traced(project, "unshare", "-Urm", app)["waste"]) == findings
+
+
 def test_ordinary_imports_are_no_waste(tmp_path):
     (tmp_path / "app.py").write_text("import argparse, asyncio, json, logging\n")
     assert traced(tmp_path, PYTHON, "-B", "app.py")["waste"] == []
