@@ -140,8 +140,9 @@ static bool watch_steady_state(struct watcher *watcher, const struct watch_effor
 static bool await_timers(struct watcher *watcher, struct watch *watch)
 {
     double timer_ns = 0;
-    if (watcher->timers && !pending_timer_ns(watcher->worker, watcher->job, &timer_ns))
+    if (watcher->timers && !watcher_ask_for_timers(watcher, &timer_ns))
         return false;
+    take_pauses(watcher, watch);
     bool is_due = (timer_ns > 0 && timer_ns <= watcher->pause_ns) ||
                   (watcher->timers && !timers_outlasted_pause(watcher->timers) &&
                    timers_are_running(watcher->timers));

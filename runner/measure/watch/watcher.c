@@ -3,6 +3,7 @@
 #include "count/recognition.h"
 #include "measure/code.h"
 #include "measure/watch/handover.h"
+#include "measure/watch/pending.h"
 #include "trace/paths.h"
 
 #include <math.h>
@@ -163,6 +164,16 @@ bool watcher_pause_before_calls(struct watcher *watcher)
     bool saw_work = false;
     watcher->before_calls = window_new(0);
     return idle(watcher, watcher->before_calls, watcher->pause_ns, &saw_work);
+}
+
+bool watcher_ask_for_timers(struct watcher *watcher, double *ns)
+{
+    struct window *window = window_new(0);
+    g_ptr_array_add(watcher->pauses, window);
+    open_window(watcher, window);
+    bool done = pending_timer_ns(watcher->worker, watcher->job, ns);
+    watcher->has_late_work |= close_window(watcher, window);
+    return done;
 }
 
 bool watcher_doubts_ticks(const struct watcher *watcher)

@@ -1,5 +1,8 @@
 /* A traced worker with its ledger: has it make calls or let time pass, a window at a time.
  *
+ * Threads are served whenever the worker is waited for, and what they do outside a window is lost.
+ * So during a watch, every request goes through here.
+ *
  * A request that goes wrong returns NULL or false, as those of worker.h do. */
 #ifndef CALLCOST_MEASURE_WATCH_WATCHER_H
 #define CALLCOST_MEASURE_WATCH_WATCHER_H
@@ -85,6 +88,10 @@ bool watcher_call(struct watcher *watcher, struct window *window, bool overlook)
 
 /* Lets time pass. Adds a window to `pauses`; `saw_work` says whether a call's work came in it. */
 bool watcher_pause(struct watcher *watcher, double ns, bool *saw_work);
+
+/* The longest timer that the worker knows of. Adds a window to `pauses`, as other threads go on
+ * while it answers. */
+bool watcher_ask_for_timers(struct watcher *watcher, double *ns);
 
 /* Lets time pass before any call, to see what the setup alone keeps going. */
 bool watcher_pause_before_calls(struct watcher *watcher);

@@ -405,3 +405,12 @@ def test_a_long_timer_is_seen_without_ptrace_too():
         "c", "dirty = 1", setup, *NONE_AT_ALL, status=3, prefix=traced
     )
     assert "a timer of more than a second" in finding["detail"]
+
+
+def test_work_that_comes_while_the_worker_is_asked_for_its_timers_is_seen():
+    setup = """asked = threading.Event()
+flush = threading.Thread(target=lambda: (asked.wait(), os.getppid()), daemon=True)
+flush.start()
+signal.getitimer = lambda which: (asked.set(), flush.join()) and (0, 0)"""
+    row, _ = evaluate("python", "1", setup, "--expect", "total.getppid == 0", status=1)
+    assert "getppid" in total(row)
