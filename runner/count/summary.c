@@ -52,6 +52,41 @@ static void record_rates(const struct watch *watch, const GArray *rates, struct 
     }
 }
 
+/* Of a name's total, the part that is the call's for sure. A slow timer may tick without any call,
+ * but not for each one, whereas `before` may do anything that a call does elsewhere. */
+static struct rate sure_part(const struct watch *watch, const struct rate *total, const GArray *own)
+{
+    bool may_be_befores = may_hold_work_of_before(watch);
+    if (!may_be_befores && !watch->may_hold_slow_ticks && !total->is_doubtful)
+        return *total;
+    struct rate whole = {.name = total->name, .per_call = may_be_befores ? 0 : total->whole};
+    for (guint i = 0; i < own->len; i++) {
+        const struct rate *rate = &g_array_index(own, struct rate, i);
+        if (rate->name == total->name &&
+            (rate->is_doubtful ? rate->whole : rate->per_call) > whole.per_call)
+            return *rate;
+    }
+    return whole;
+}
+
+static void record_total(const struct watch *watch, const GArray *rates, struct total *total)
+{
+    record_rates(watch, rates, &total->by_name, &total->varies);
+    total->per_call = tally_total(&total->by_name);
+}
+
+static void record_lower_bound(const struct watch *watch, const GArray *total, const GArray *own,
+                               struct syscalls *syscalls)
+{
+    g_autoptr(GArray) sure = g_array_new(FALSE, FALSE, sizeof(struct rate));
+    for (guint i = 0; i < total->len; i++) {
+        struct rate part = sure_part(watch, &g_array_index(total, struct rate, i), own);
+        if (part.per_call > 0)
+            g_array_append_val(sure, part);
+    }
+    record_total(watch, sure, &syscalls->total_at_least);
+}
+
 static void record_site(const struct raw_site *site, struct syscalls *syscalls)
 {
     double own = site->origin == IN_CALLS ? site->caused : 0;
@@ -188,9 +223,10 @@ void summarize(const struct watch *watch, const char *why_no_results, const char
     } else if (may_hold_work_of_before(watch)) {
         result_set_unknown(result, "total", WHY_LATER_WITH_BEFORE, NULL);
     } else {
-        record_rates(watch, total, &syscalls->total.by_name, &syscalls->total.varies);
-        syscalls->total.per_call = tally_total(&syscalls->total.by_name);
+        record_total(watch, total, &syscalls->total);
     }
+    if (isnan(syscalls->total.per_call))
+        record_lower_bound(watch, total, own, syscalls);
     syscalls->errors_known = !why_no_results;
     if (why_no_results)
         result_set_unknown(result, "errors", WHY_NO_TRACER, why_no_results);

@@ -7,11 +7,12 @@
 /* All that was seen of one call. Its windows have been attributed. */
 struct watch {
     struct window *first_call;
-    GPtrArray *windows;     /* struct window * */
-    struct tally timed;     /* the names that time drives */
-    bool was_cut_short;     /* of the calls that its effort asks for */
-    bool changed;           /* the calls had been quieter before these windows */
-    const char *unfinished; /* why some of the calls' work was not seen, or NULL */
+    GPtrArray *windows;       /* struct window * */
+    struct tally timed;       /* the names that time drives */
+    bool was_cut_short;       /* of the calls that its effort asks for */
+    bool changed;             /* the calls had been quieter before these windows */
+    const char *unfinished;   /* why some of the calls' work was not seen, or NULL */
+    bool may_hold_slow_ticks; /* of a timer whose period is too long for the control */
 };
 
 #define WINDOWS(watch) (struct window *const *)(watch)->windows->pdata, (watch)->windows->len

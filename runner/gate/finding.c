@@ -156,12 +156,35 @@ static bool may_hold_in_another_run(const struct rule *rule, const struct result
     return rule_allows(rule, even > 0 ? ABOVE : even == 0 ? EQUAL | ABOVE : BELOW | EQUAL | ABOVE);
 }
 
+/* Leaves unknown a rule that more work could turn. */
+static void judge_unknown_total(struct finding *finding, struct rule rule)
+{
+    rule.metric = &metric_total_at_least;
+    struct count seen = metric_count(rule.metric, finding->result, rule.name);
+    if (!(seen.value > 0))
+        return;
+    seen.most = seen.value;
+    int order = order_against(&rule, seen);
+    unsigned possible = order > 0 ? ABOVE : order == 0 ? EQUAL | ABOVE : BELOW | EQUAL | ABOVE;
+    if (rule_allows(&rule, possible) ? (possible & ~rule.relations) != 0
+                                     : may_hold_in_another_run(&rule, finding->result, seen))
+        return;
+    decide(finding, &rule, possible);
+    finding->value = seen.value;
+    finding->names = metric_read(rule.metric, finding->result).by_name;
+    finding->observed = g_strconcat("at least ", figure_count(seen.value, seen.calls).text, NULL);
+    g_free(finding->detail);
+    finding->detail = counts_text(finding->names, seen.calls);
+}
+
 static void judge_metric(struct finding *finding, const struct rule *rule, const GPtrArray *rules)
 {
     const struct metric *metric = rule->metric;
     struct count count = metric_count(metric, finding->result, rule->name);
     if (isnan(count.value)) {
         finding->detail = g_strdup(metric_why_unknown(metric, finding->result));
+        if (metric == &metrics[METRIC_TOTAL])
+            judge_unknown_total(finding, *rule);
         return;
     }
     if (rule_reads_runs(rule)) {

@@ -97,6 +97,7 @@ static void read_syscalls(const struct cursor *at, struct result *result)
     read_errors(MEMBER(at, "errors"), syscalls);
     read_variations(MEMBER(at, "varies"), &syscalls->varies);
     read_total(MEMBER(at, "total"), &syscalls->total);
+    read_total(MEMBER(at, "total_at_least"), &syscalls->total_at_least);
 }
 
 static void read_vdso(const struct cursor *at, struct result *result)

@@ -91,6 +91,8 @@ static json_t *syscalls_json(const struct result *result)
     /* A report from before totals stays as it was. */
     if (!isnan(syscalls->total.per_call) || result_why_unknown(result, "total"))
         put_member(object, "total", total_json(&syscalls->total));
+    if (!isnan(syscalls->total_at_least.per_call))
+        put_member(object, "total_at_least", total_json(&syscalls->total_at_least));
     put_member(object, "first_call", tally_json(&syscalls->first_call));
     put_member(object, "background", tally_json(&syscalls->background));
     if (syscalls->runtime_on_thread.count > 0)

@@ -20,6 +20,15 @@ static struct reading read_total(const struct result *result)
     return total ? (struct reading){total->per_call, &total->by_name, &total->varies} : absent;
 }
 
+/* In an older report, only the call's own system calls tell. */
+static struct reading read_total_at_least(const struct result *result)
+{
+    const struct total *seen = result->syscalls ? &result->syscalls->total_at_least : NULL;
+    return seen && !isnan(seen->per_call)
+               ? (struct reading){seen->per_call, &seen->by_name, &seen->varies}
+               : read_syscalls(result);
+}
+
 static struct reading read_first_call(const struct result *result)
 {
     if (!result->syscalls || result_why_unknown(result, "first_call"))
@@ -98,6 +107,9 @@ const struct metric metrics[] = {
     DETAIL(user_cycles, METRIC_IS_LATER, TIME_DIGITS),
     {0},
 };
+
+const struct metric metric_total_at_least =
+    COUNTED("total", NULL, METRIC_IS_GATED, NOT_COUNTED, read_total_at_least);
 
 double *metric_in_detail(const struct metric *metric, struct detail *detail)
 {

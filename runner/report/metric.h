@@ -47,6 +47,8 @@ enum metric_index {
 
 /* It ends with a NULL name. */
 extern const struct metric metrics[];
+/* A lower bound of a total that is unknown. */
+extern const struct metric metric_total_at_least;
 
 struct reading metric_read(const struct metric *metric, const struct result *result);
 double *metric_in_detail(const struct metric *metric, struct detail *detail);

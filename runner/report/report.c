@@ -54,6 +54,8 @@ static void syscalls_free(struct syscalls *syscalls)
     variations_clear(&syscalls->varies);
     tally_clear(&syscalls->total.by_name);
     variations_clear(&syscalls->total.varies);
+    tally_clear(&syscalls->total_at_least.by_name);
+    variations_clear(&syscalls->total_at_least.varies);
     g_free(syscalls);
 }
 
@@ -174,7 +176,7 @@ struct syscalls *result_new_syscalls(struct result *result)
 {
     g_clear_pointer(&result->syscalls, syscalls_free);
     result->syscalls = g_new0(struct syscalls, 1);
-    result->syscalls->total.per_call = NAN;
+    result->syscalls->total.per_call = result->syscalls->total_at_least.per_call = NAN;
     return result->syscalls;
 }
 

@@ -62,9 +62,10 @@ struct syscalls {
     struct tally by_name; /* per call */
     struct variations varies;
     struct total total;
-    struct tally first_call; /* all of the first call's */
-    double calls, events;    /* how many calls were watched, and the system calls they made */
-    struct tally background; /* all that is not the call's own, per watched call */
+    struct total total_at_least; /* where that is unknown: what was seen of it */
+    struct tally first_call;     /* all of the first call's */
+    double calls, events;        /* how many calls were watched, and the system calls they made */
+    struct tally background;     /* all that is not the call's own, per watched call */
     struct tally runtime_on_thread; /* the part of it that the runtime made on the calling thread */
     struct tally unattributed;      /* and the part that, for want of stacks, may be the call's */
     /* Failures per call, named "openat ENOENT"; in JSON {"openat": {"ENOENT": 3}}. */

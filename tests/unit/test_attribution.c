@@ -121,6 +121,34 @@ TEST(unfinished_work_leaves_only_the_total_unknown)
     report_free(report);
 }
 
+/* Of a call that has another thread close twice, and write once in ten times. */
+static double lower_bound(struct watch watch, bool is_for_either)
+{
+    watch.unfinished = "it goes on";
+    watch.first_call = second_with(1);
+    watch.windows = g_ptr_array_new_with_free_func(window_free);
+    struct window *window = second_with(100);
+    g_ptr_array_add(watch.windows, window);
+    record(window, IN_CALLS, "read", &task, 50);
+    record(window, OTHER_THREAD, "close", &task, 200)->is_for_either = is_for_either;
+    record(window, OTHER_THREAD, "write", &task, 10);
+    report = report_new();
+    struct result *result = report_add_result(report, "a/b", "f()", NO_CPU);
+    summarize(&watch, NULL, NULL, result);
+    double bound = result->syscalls->total_at_least.per_call;
+    window_free(watch.first_call);
+    g_ptr_array_unref(watch.windows);
+    report_free(report);
+    return bound;
+}
+
+TEST(a_lower_bound_has_nothing_that_may_be_a_slow_timers_or_befores)
+{
+    assert_near(lower_bound((struct watch){0}, false), 2.6, 1e-12);
+    assert_near(lower_bound((struct watch){.may_hold_slow_ticks = true}, false), 2.5, 0);
+    assert_near(lower_bound((struct watch){0}, true), 0.5, 0);
+}
+
 TEST(a_row_says_that_time_drives_a_count_or_that_the_watch_was_short)
 {
     struct watch watch = {.was_cut_short = true};
@@ -150,6 +178,7 @@ int main(void)
         cmocka_unit_test(only_what_the_call_caused_elsewhere_is_waited_for),
         cmocka_unit_test(an_even_watch_has_its_counts_and_no_warning),
         cmocka_unit_test(unfinished_work_leaves_only_the_total_unknown),
+        cmocka_unit_test(a_lower_bound_has_nothing_that_may_be_a_slow_timers_or_befores),
         cmocka_unit_test(a_row_says_that_time_drives_a_count_or_that_the_watch_was_short),
         cmocka_unit_test(a_watch_goes_on_longer_for_a_rare_system_call_but_not_for_ever),
     };

@@ -231,6 +231,31 @@ TEST(the_other_fields_read_their_own_part)
     report_free(report);
 }
 
+TEST(what_was_seen_of_an_unknown_total_decides_the_rules_that_more_cannot_turn)
+{
+    struct report *report = report_of_one("read", 1);
+    result_set_unknown(row_at(report, 0), "total", WHY_UNFINISHED, "a timer is pending");
+    assert_string_equal(verdict(report, "total == 0"), "failed at least 1 (1 read)");
+    struct total *seen = &row_at(report, 0)->syscalls->total_at_least;
+    tally_add(&seen->by_name, "read", 1);
+    tally_add(&seen->by_name, "write", 2);
+    seen->per_call = 3;
+    static const char *const cases[][2] = {
+        {"total <= 2", "failed at least 3"},
+        {"total < 3", "failed"},
+        {"total.write == 1", "failed at least 2"},
+        {"total >= 3", "passed"},
+        {"total != 0", "passed"},
+        {"total == 3", "unknown - (a timer is pending)"},
+        {"total <= 9", "unknown"},
+        {"total > 3", "unknown"},
+        {"total.close == 0", "unknown"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_contains(verdict(report, cases[i][0]), cases[i][1]);
+    report_free(report);
+}
+
 TEST(nothing_unknown_passes)
 {
     static const char *const rules[] = {
@@ -306,6 +331,7 @@ int main(void)
         cmocka_unit_test(an_irregular_count_breaks_a_fraction_only_beyond_chance),
         cmocka_unit_test(a_ratio_fails_only_when_its_whole_interval_does),
         cmocka_unit_test(the_other_fields_read_their_own_part),
+        cmocka_unit_test(what_was_seen_of_an_unknown_total_decides_the_rules_that_more_cannot_turn),
         cmocka_unit_test(nothing_unknown_passes),
         cmocka_unit_test(a_rule_is_held_on_each_cpu),
         cmocka_unit_test(the_index_selects_what_a_plain_search_does),

@@ -151,8 +151,9 @@ static bool await_timers(struct watcher *watcher, struct watch *watch)
             return false;
         take_pauses(watcher, watch);
     }
-    if (timer_ns > watcher->pause_ns ||
-        (watcher->timers && timers_outlasted_pause(watcher->timers)))
+    watch->may_hold_slow_ticks = timer_ns > watcher->pause_ns ||
+                                 (watcher->timers && timers_outlasted_pause(watcher->timers));
+    if (watch->may_hold_slow_ticks)
         watch->unfinished = "a timer of more than a second is pending, and may do work for the "
                             "calls; have the setup stop it, or make it shorter";
     if (watcher->timers && pending_in_polled_ring(watcher->caller.process))
@@ -186,6 +187,7 @@ bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct w
         return false;
     if ((!watcher->is_swamped && !await_timers(watcher, watch)) || must_restart(watcher))
         return false;
+    watch->may_hold_slow_ticks |= watcher->is_swamped; /* its timers were not looked for */
     if (watcher->is_swamped)
         watch->unfinished = "its threads made system calls faster than they could be traced";
     else if (watcher_doubts_ticks(watcher))

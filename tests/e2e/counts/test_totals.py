@@ -330,6 +330,20 @@ def test_a_timer_of_a_few_seconds_lets_no_total_pass(call, setup):
     assert callcost("eval", *arguments, status=None).returncode in (1, 3)
 
 
+def test_what_was_seen_breaks_a_rule_though_a_long_timer_is_pending():
+    setup = (
+        python_thread("time.sleep(50)")
+        + "\npool = concurrent.futures.ThreadPoolExecutor(1)"
+    )
+    rules = "total.getuid == 0", "total.getuid <= 1", "total.getppid == 0"
+    options = [word for rule in rules for word in ("--expect", rule)]
+    call = "pool.submit(os.getuid).result()"
+    row, findings = evaluate("python", call, setup, *options, status=3)
+    assert [f["outcome"] for f in findings] == ["failed", "unknown", "unknown"]
+    assert findings[0]["observed"] == "at least 1" and row["syscalls"]["total"] is None
+    assert row["syscalls"]["total_at_least"]["by_name"]["getuid"] == 1
+
+
 IDLE = {
     "python": (
         "python",
