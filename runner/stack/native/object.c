@@ -53,6 +53,18 @@ static gboolean same_file_and_path(const void *a, const void *b)
     return same_file(x, y) && x->path == y->path;
 }
 
+static bool names_standard_library(const char *file)
+{
+    static const char *const names[] = {
+        "libc.so",      "libc.musl",   "ld-linux", "ld-musl",      "libpthread.so",
+        "libm.so",      "libdl.so",    "librt.so", "libstdc++.so", "libc++.so",
+        "libc++abi.so", "libgcc_s.so", "libstd-",  "[vdso]",       NULL};
+    const char *const *name = names;
+    while (*name && !g_str_has_prefix(file, *name))
+        name++;
+    return *name != NULL;
+}
+
 static struct object *object_new(const struct mapping *mapping, const char *path, Elf *elf,
                                  struct elf_file *file)
 {
@@ -61,6 +73,7 @@ static struct object *object_new(const struct mapping *mapping, const char *path
     struct object *object = g_new(struct object, 1);
     *object = (struct object){.path = path,
                               .name = intern(name),
+                              .is_standard = names_standard_library(name),
                               .mapped = *mapping,
                               .file = file,
                               .companions = g_array_new(FALSE, FALSE, sizeof(struct companion)),
@@ -175,14 +188,7 @@ void object_release(struct object *object)
 
 bool is_standard_library(const struct object *object)
 {
-    static const char *const names[] = {
-        "libc.so",      "libc.musl",   "ld-linux", "ld-musl",      "libpthread.so",
-        "libm.so",      "libdl.so",    "librt.so", "libstdc++.so", "libc++.so",
-        "libc++abi.so", "libgcc_s.so", "libstd-",  "[vdso]",       NULL};
-    const char *const *name = names;
-    while (*name && !g_str_has_prefix(object->name, *name))
-        name++;
-    return *name != NULL;
+    return object->is_standard;
 }
 
 bool object_address_of(const struct object *object, uint64_t offset, uint64_t size,

@@ -20,7 +20,7 @@ struct object {
     Elf *elf;
     Dwarf *dwarf;        /* the debug information in the file itself, or NULL */
     Dwarf_CFI *eh_frame; /* or NULL */
-    bool is_go;
+    bool is_go, is_standard;
     GArray *functions, *variables;   /* sorted; made at the first look-up */
     GHashTable *frames;              /* for the unwinder */
     struct debug_info *debug_info;   /* for debug_info.c */
