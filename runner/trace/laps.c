@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/sysent.h"
+#include "trace/lateness.h"
 #include "trace/thread.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ enum { OPEN_ACCOUNTS = 128, BLANKS_AVERAGED = 64 };
 struct lap {
     struct schedule schedule;
     unsigned stops;
-    double stopped_ns, started_ns;
+    double stopped_ns, started_ns, lateness_mark;
     const char *call, *interrupted; /* the system calls that it is in, or NULL */
 };
 
@@ -26,6 +27,7 @@ struct account {
 };
 
 struct laps {
+    struct lateness *lateness;
     GHashTable *by_thread;
     struct account accounts[OPEN_ACCOUNTS];
     double blanks, blank_ns;
@@ -43,6 +45,7 @@ struct laps *laps_new(void)
     if (!is_kept)
         return NULL;
     struct laps *laps = g_new0(struct laps, 1);
+    laps->lateness = lateness_new();
     laps->by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < OPEN_ACCOUNTS; i++)
         laps->accounts[i].fd = -1;
@@ -56,6 +59,7 @@ void laps_free(struct laps *laps)
     for (size_t i = 0; i < OPEN_ACCOUNTS; i++)
         close_fd(&laps->accounts[i].fd);
     g_hash_table_unref(laps->by_thread);
+    lateness_free(laps->lateness);
     g_free(laps);
 }
 
@@ -86,8 +90,12 @@ static void measure(struct laps *laps, const struct lap *lap, const struct sched
         add_blank(laps, ran_ns);
     else
         event->ran_ns = ran_ns - stops * laps->blank_ns;
+    double rest_ns = fmax(event->at_ns - lap->started_ns - ran_ns - waited_ns, 0);
     if (left_cpu)
-        event->blocked_ns = fmax(event->at_ns - lap->started_ns - ran_ns - waited_ns, 0);
+        event->blocked_ns =
+            rest_ns - lateness_of(laps->lateness, event, lap->lateness_mark, rest_ns);
+    else if (event->kind == EVENT_ENTRY && stops == 1)
+        lateness_learn(laps->lateness, event, rest_ns);
 
     /* Without its stops, a thread that kept its CPU would not have had to wait for one. */
     double held_ns = event->at_ns - lap->stopped_ns - event->ran_ns - event->blocked_ns -
@@ -145,8 +153,10 @@ void laps_stop(struct laps *laps, struct event *event)
 void laps_start(struct laps *laps, const struct event *event)
 {
     struct lap *lap = g_hash_table_lookup(laps->by_thread, GINT_TO_POINTER(event->thread));
-    if (lap)
-        lap->started_ns = clock_now_ns();
+    if (!lap)
+        return;
+    lap->started_ns = clock_now_ns();
+    lap->lateness_mark = lateness_mark(laps->lateness);
 }
 
 double laps_slowdown(const struct laps *laps, double wall_ns)

@@ -36,7 +36,7 @@ def busy_ns(site):
 
 def check_marks(folder, language, watcher, runtime=None):
     name, build, run = PROGRAMS[language]
-    shutil.copy(FIXTURES / "waits" / name, folder)
+    shutil.copy(next((FIXTURES / "waits").rglob(name)), folder)
     subprocess.run(build.split(), cwd=folder, check=True)
     first, *arguments = run.split()
     row = traced(folder, runtime or first, *arguments, watcher=watcher)
@@ -103,7 +103,8 @@ void *update(void *unused) { pthread_mutex_lock(&ledger_lock); pthread_mutex_unl
 int main() {
     pthread_t threads[4];
     pthread_mutex_lock(&ledger_lock);
-    for (long i = 0; i < 4; i++) pthread_create(&threads[i], NULL, i < 2 ? hand_over : update, (void *)i);
+    for (long i = 0; i < 4; i++)
+        pthread_create(&threads[i], NULL, i < 2 ? hand_over : update, (void *)i);
     for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
     usleep(300000);
     pthread_mutex_unlock(&ledger_lock);

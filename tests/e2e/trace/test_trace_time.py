@@ -20,7 +20,7 @@ def test_a_sleep_in_a_child_has_its_length(tmp_path):
 
 def test_time_goes_to_the_kernel_or_to_user_code(tmp_path):
     source = """char block[1 << 20];
-    double used() { struct timespec t; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); return t.tv_sec * 1e9 + t.tv_nsec; }
+    double used() { return clock() * 1e9 / CLOCKS_PER_SEC; }
     int main() {
         int zero = open("/dev/urandom", O_RDONLY);
         double start = used(); for (int i = 0; i < 30; i++) read(zero, block, sizeof block);
@@ -54,7 +54,7 @@ def test_a_call_that_never_comes_back_has_time_and_no_count(tmp_path):
 
 def test_a_handlers_sleep_is_not_that_of_the_call_it_interrupts(tmp_path):
     source = """int ends[2], alarms; char byte;
-    void handle(int number) { usleep(100000); if (++alarms == 2) write(ends[1], "", 1); else ualarm(300000, 0); }
+    void handle(int n) { usleep(100000); ++alarms < 2 ? ualarm(300000, 0) : write(ends[1], "", 1); }
     int main() {
         pipe(ends);
         signal(SIGALRM, handle);
