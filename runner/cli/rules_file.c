@@ -83,8 +83,10 @@ bool rules_file_check(bool *has_probes, GError **error)
 static bool is_same_command(const struct probe *probe, const struct starter_command *command)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)command->env);
-    g_strv_builder_addv(builder, (const char **)command->secrets);
+    char *const *lists[] = {command->env, command->secrets};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (char *const *each = lists[i]; each && *each; each++)
+            g_strv_builder_add(builder, *each);
     g_auto(GStrv) env = g_strv_builder_end(builder);
     return probe->run &&
            g_strv_equal((const char *const *)probe->run, (const char *const *)command->run) &&

@@ -2,7 +2,9 @@
 
 #include "base/intern.h"
 
+#include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Only the few variables that explain a count. */
 bool privacy_is_public(const char *name)
@@ -74,10 +76,17 @@ static void add_host(struct own_names *names, const char *host)
     add_name(names, first_part, "$HOSTNAME");
 }
 
+/* GLib's own prints a warning for a uid without an account, as containers have. */
+static const char *user_name(void)
+{
+    const struct passwd *account = getpwuid(getuid());
+    return account ? intern(account->pw_name) : "";
+}
+
 struct own_names privacy_own_names(void)
 {
     struct own_names names = {0};
-    add_name(&names, g_get_user_name(), "$USER");
+    add_name(&names, user_name(), "$USER");
     add_name(&names, g_getenv("USER"), "$USER");
     add_name(&names, g_getenv("LOGNAME"), "$USER");
     add_name(&names, g_getenv("SUDO_USER"), "$USER");
@@ -211,7 +220,7 @@ char *privacy_restore_names(const char *text)
         g_string_append_len(real, is_home ? g_get_home_dir() : at, is_home ? -1 : 1);
     }
     if (strchr(text, '/'))
-        privacy_replace_marks(real, g_get_user_name(), g_get_host_name());
+        privacy_replace_marks(real, user_name(), g_get_host_name());
     return g_string_free(real, FALSE);
 }
 

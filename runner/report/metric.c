@@ -189,3 +189,16 @@ const char *metric_why_unknown(const struct metric *metric, const struct result 
     why = result_why_unknown(result, metric->read ? "syscalls" : "detail");
     return why ? why : metric->read ? NOT_COUNTED : metric->lacking;
 }
+
+struct detail *result_new_detail(struct result *result)
+{
+    g_free(result->detail);
+    result->detail = g_new0(struct detail, 1);
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_IS_DETAIL)
+            *metric_in_detail(metric, result->detail) = NAN;
+    for (const struct metric *metric = metrics; metric->name; metric++)
+        if (metric->uses & METRIC_ACCOUNTS)
+            *metric_calls_in_detail(metric, result->detail) = NAN;
+    return result->detail;
+}

@@ -68,4 +68,7 @@ struct count metric_even_part(const struct metric *metric, const struct result *
 
 const char *metric_why_unknown(const struct metric *metric, const struct result *result);
 
+/* Replaces the result's detail by one in which every figure is unknown, and returns it. */
+struct detail *result_new_detail(struct result *result);
+
 #endif

@@ -1,7 +1,5 @@
 #include "report/report.h"
 
-#include "report/metric.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -197,19 +195,6 @@ struct cache *result_new_cache(struct result *result)
     result->cache = g_new0(struct cache, 1);
     result->cache->tested = g_ptr_array_new_with_free_func(g_free);
     return result->cache;
-}
-
-struct detail *result_new_detail(struct result *result)
-{
-    g_free(result->detail);
-    result->detail = g_new0(struct detail, 1);
-    for (const struct metric *metric = metrics; metric->name; metric++)
-        if (metric->uses & METRIC_IS_DETAIL)
-            *metric_in_detail(metric, result->detail) = NAN;
-    for (const struct metric *metric = metrics; metric->name; metric++)
-        if (metric->uses & METRIC_ACCOUNTS)
-            *metric_calls_in_detail(metric, result->detail) = NAN;
-    return result->detail;
 }
 
 struct versus *result_new_versus(struct result *result, const char *condition, const char *to)

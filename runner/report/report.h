@@ -176,7 +176,6 @@ struct timing *result_new_time(struct result *result);
 struct syscalls *result_new_syscalls(struct result *result);
 struct vdso_use *result_new_vdso(struct result *result);
 struct cache *result_new_cache(struct result *result);
-struct detail *result_new_detail(struct result *result);
 struct explanation *result_new_explain(struct result *result);
 struct versus *result_new_versus(struct result *result, const char *condition, const char *to);
 struct ratio *ratio_new(const char *to, int to_cpu);

@@ -96,6 +96,11 @@ def test_an_ordinary_user_with_a_read_only_home_and_working_directory(elsewhere)
     assert results["pid/go"]["syscalls"]["by_name"] == {"getpid": 1}
 
 
+def test_a_user_without_an_account_gets_no_complaint():
+    stranger = "unshare", "--map-user=424242"
+    assert callcost("pid/c", "--no-time", prefix=stranger).stderr == ""
+
+
 def test_one_allowed_cpu():
     cpu = max(os.sched_getaffinity(0))
     document, results = run_right("cpus/c", prefix=["taskset", "-c", cpu])
