@@ -22,6 +22,9 @@ from programs import (
     seconds_and_mib,
     three_neighbours,
 )
+from time_servers import servers
+from time_sites import sites
+from time_slowdown import slowdowns
 from times import resolution, steady
 from tracing import trace
 from versus import versus
@@ -273,6 +276,12 @@ def growth(folder):
     show("merging 1,000 reports, MiB", large[1], 256)
 
 
+def time(folder):
+    sites(folder)
+    slowdowns(folder)
+    servers(folder)
+
+
 def main(wanted):
     parts = (
         peers,
@@ -285,6 +294,7 @@ def main(wanted):
         comparisons,
         gates,
         trace,
+        time,
         commands,
         threads,
         growth,

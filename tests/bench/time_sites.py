@@ -1,0 +1,210 @@
+"""Each site's time by `trace` and `profile`, beside that of a program that times itself.
+
+A program is the child of a shell, and works in a thread of its own. It makes each kind of call in
+stretches, and prints for each its name, the time and how long it waited for a CPU in that.
+"""
+
+import json
+import subprocess
+from collections import Counter
+
+from figures import chosen_runtimes, show
+from programs import BUILD, three_neighbours
+
+# Calls in one stretch. A round of all takes about a tenth of a second.
+CALLS = {"reads": 60, "naps": 25, "stats": 10000}
+SCHEDULE = '"/proc/thread-self/schedstat"'
+
+C = f"""#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+static char block[1 << 18];
+static void mark(const char *name) {{
+    long ran, waited; struct timespec t; FILE *file = fopen({SCHEDULE}, "r");
+    if (fscanf(file, "%ld %ld", &ran, &waited) != 2) abort();
+    fclose(file); clock_gettime(CLOCK_MONOTONIC, &t);
+    printf("%s %ld %ld\\n", name, t.tv_sec * 1000000000 + t.tv_nsec, waited);
+}}
+static void *work(void *rounds) {{
+    int fd = open("/dev/urandom", O_RDONLY); struct stat status; mark("start");
+    for (int r = atoi((char *)rounds); r > 0; r--) {{
+        for (int i = 0; i < 60; i++) if (read(fd, block, sizeof block) < 0) abort();
+        mark("reads");
+        for (int i = 0; i < 25; i++) usleep(2000);
+        mark("naps");
+        for (int i = 0; i < 10000; i++) stat("/etc/passwd", &status);
+        mark("stats");
+    }}
+    return NULL;
+}}
+int main(int argc, char **argv) {{
+    pthread_t t; pthread_create(&t, NULL, work, argv[1]); pthread_join(t, NULL);
+}}
+"""
+RUST = f"""use std::{{fs, io::Read, thread, time::*}};
+fn main() {{ thread::spawn(|| {{
+    let start = Instant::now();
+    let mark = |name| println!("{{name}} {{}} {{}}", start.elapsed().as_nanos(),
+        fs::read_to_string({SCHEDULE}).unwrap().split(' ').nth(1).unwrap());
+    let (mut file, mut block) = (fs::File::open("/dev/urandom").unwrap(), vec![0; 1 << 18]);
+    mark("start");
+    for _ in 0..std::env::args().nth(1).unwrap().parse().unwrap() {{
+        for _ in 0..60 {{ file.read_exact(&mut block).unwrap() }}
+        mark("reads");
+        for _ in 0..25 {{ thread::sleep(Duration::from_millis(2)) }}
+        mark("naps");
+    }}
+}}).join().unwrap() }}
+"""
+GO = f"""package main
+import ("fmt"; "os"; "runtime"; "strconv"; "strings"; "syscall"; "time")
+func mark(name string) {{
+    text, _ := os.ReadFile({SCHEDULE})
+    fmt.Println(name, time.Now().UnixNano(), strings.Fields(string(text))[1])
+}}
+func main() {{
+    go func() {{
+        runtime.LockOSThread()
+        fd, _ := syscall.Open("/dev/urandom", 0, 0); block := make([]byte, 1<<18); mark("start")
+        for r, _ := strconv.Atoi(os.Args[1]); r > 0; r-- {{
+            for i := 0; i < 60; i++ {{ syscall.Read(fd, block) }}
+            mark("reads")
+            for i := 0; i < 25; i++ {{ syscall.Nanosleep(&syscall.Timespec{{Nsec: 2e6}}, nil) }}
+            mark("naps")
+        }}
+        os.Exit(0)
+    }}()
+    select {{}}
+}}
+"""
+JAVA = f"""import java.nio.*; import java.nio.channels.*; import java.nio.file.*;
+public class App {{
+    static void mark(String name) throws Exception {{
+        var waited = Files.readString(Path.of({SCHEDULE})).split(" ")[1];
+        System.out.println(name + " " + System.nanoTime() + " " + waited);
+    }}
+    public static void main(String[] arguments) throws Exception {{
+        var file = FileChannel.open(Path.of("/dev/urandom"));
+        var block = ByteBuffer.allocateDirect(1 << 18);
+        file.read(block); mark("start"); mark("start");
+        for (int r = Integer.parseInt(arguments[0]); r > 0; r--) {{
+            for (int i = 0; i < 60; i++) file.read(block.clear());
+            mark("reads");
+            for (int i = 0; i < 25; i++) Thread.sleep(2);
+            mark("naps");
+        }}
+    }}
+}}
+"""
+PYTHON = f"""import sys, threading, time
+def mark(name): print(name, time.monotonic_ns(), open({SCHEDULE}).read().split()[1])
+def work():
+    file, block = open("/dev/urandom", "rb", 0), bytearray(1 << 18); mark("start")
+    for _ in range(int(sys.argv[1])):
+        for _ in range(60): file.readinto(block)
+        mark("reads")
+        for _ in range(25): time.sleep(0.002)
+        mark("naps")
+threading.Thread(target=work).start()
+"""
+RUBY = f"""def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
+def mark(name) = puts([name, now, File.read({SCHEDULE}).split[1]].join(" "))
+Thread.new do
+  file, block = File.open("/dev/urandom"), +""; mark("start")
+  ARGV[0].to_i.times do
+    60.times {{ file.sysread(1 << 18, block) }}
+    mark("reads")
+    25.times {{ sleep 0.002 }}
+    mark("naps")
+  end
+end.join
+"""
+NODE = f"""const fs = require("fs"), threads = require("worker_threads");
+const waited = () => fs.readFileSync({SCHEDULE}, "utf8").split(" ")[1];
+const mark = (name) => fs.writeSync(1, `${{name}} ${{process.hrtime.bigint()}} ${{waited()}}\\n`);
+if (threads.isMainThread) new threads.Worker(__filename, {{ workerData: process.argv[2] }});
+else {{
+  const fd = fs.openSync("/dev/urandom"), block = Buffer.alloc(1 << 18);
+  const cell = new Int32Array(new SharedArrayBuffer(4)); mark("start");
+  for (let r = threads.workerData; r > 0; r--) {{
+    for (let i = 0; i < 60; i++) fs.readSync(fd, block);
+    mark("reads");
+    for (let i = 0; i < 25; i++) Atomics.wait(cell, 0, 0, 2);
+    mark("naps");
+  }}
+}}
+"""
+# A file, its text, and how it is built and run.
+PROGRAMS = {
+    "c": ("app.c", C, "cc -O2 -g -pthread app.c -o app", "./app"),
+    "cpp": ("app.cc", C, "c++ -O2 -g -pthread app.cc -o app", "./app"),
+    "rust": ("app.rs", RUST, "rustc -O -g app.rs -o app", "./app"),
+    "go": ("app.go", GO, "go build -o app app.go", "./app"),
+    "java": ("App.java", JAVA, "javac App.java", "java App"),
+    "python": ("app.py", PYTHON, "true", "/usr/bin/python3 app.py"),
+    "ruby": ("app.rb", RUBY, "true", "ruby app.rb"),
+    "node": ("app.js", NODE, "true", "node app.js"),
+}
+TRACED_ROUNDS, PROFILED_ROUNDS = 4, 30
+
+
+def own_times(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    times, last = Counter(), 0
+    for name, now, waited in map(str.split, done.stdout.decode().splitlines()):
+        times[name] += int(now) - int(waited) - last
+        last = int(now) - int(waited)
+    del times["start"]
+    return times
+
+
+def times_by_stretch(folder, file):
+    """A stretch is the line before its mark."""
+    lines = (folder / file).read_text().splitlines()
+    names = {
+        number: name
+        for number, line in enumerate(lines)
+        for name in CALLS
+        if f'mark("{name}")' in line
+    }
+    times = Counter()
+    for site in json.loads((folder / "r.json").read_text())["results"][0]["sites"]:
+        line = next((f["line"] for f in site["stack"] if f["file"] == file), None)
+        times[names.get(line)] += site["kernel_ns"] + site["blocked_ns"]
+    return times
+
+
+def hold_against_itself(folder, file, run, label):
+    def watched(watcher, rounds):
+        command = "sh", "-c", f"{run} {rounds}; exit"
+        own = own_times(
+            folder, BUILD / "callcost", watcher, "-o", "r.json", "--", *command
+        )
+        return own, times_by_stretch(folder, file)
+
+    alone = own_times(folder, *run.split(), str(TRACED_ROUNDS))
+    _, found = watched("trace", TRACED_ROUNDS)
+    for name, truth in alone.items():
+        slack = 0.25 + 1000 * CALLS[name] * TRACED_ROUNDS / truth
+        ratio, note = found[name] / truth, f"{truth / 1e6:.0f} ms"
+        show(f"{label}: trace / truth, {name}", ratio, 1 + slack, 1 - slack, note)
+    own, found = watched("profile", PROFILED_ROUNDS)
+    for name, truth in own.items():
+        share = truth / own.total()
+        limits = (1.15, 0.85) if share >= 0.05 else (None, None)
+        note = f"{share:.0%} of {own.total() / 1e9:.1f} s"
+        show(f"{label}: profile / truth, {name}", found[name] / truth, *limits, note)
+
+
+def sites(folder):
+    for runtime in chosen_runtimes(PROGRAMS):
+        file, text, build, run = PROGRAMS[runtime]
+        (folder / file).write_text(text)
+        subprocess.run(build.split(), cwd=folder, check=True)
+        hold_against_itself(folder, file, run, runtime)
+        with three_neighbours(True):
+            hold_against_itself(folder, file, run, f"{runtime}, busy")
