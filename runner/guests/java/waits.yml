@@ -2,6 +2,9 @@
 # The threads that run no Java code.
 "*@libc.so* < *@libjvm.so < Thread::call_run": idle
 
+# The main thread, once it has returned and waits for the others.
+"Threads::destroy_vm* | jni_DestroyJavaVM*": idle
+
 # Condition variables, which also serve for joining a thread or a child.
 "java.lang.Object.wait* | JVM_WaitForReferencePendingList": idle
 
