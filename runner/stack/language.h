@@ -28,6 +28,9 @@ enum step_result {
 struct language {
     /* Only the object that holds the runtime defines this. */
     const char *symbol;
+    /* A function of the runtime that is kept between the language's frames, since it tells whose
+     * work those above it are; or NULL. */
+    const char *kept_function;
 
     /* Returns what is kept for the process, or NULL with a sentence that says why its frames can't
      * be read. It is called once the object is mapped, which is before it is relocated or has run,

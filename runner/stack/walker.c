@@ -92,7 +92,8 @@ static bool is_runtimes(const struct walk *walk, const struct frame *frame)
     const struct reader *reader = NULL;
     for (guint i = 0; (reader = reader_at(walk, i)); i++)
         if (reader->runtime.object == frame->file)
-            return true;
+            return !frame->function ||
+                   g_strcmp0(frame->function, reader->language->kept_function) != 0;
     return false;
 }
 

@@ -316,6 +316,7 @@ static void list_java(void *state, struct stopped *stopped, struct walk *walk)
 
 const struct language java_language = {
     .symbol = "gHotSpotVMStructs",
+    .kept_function = "CompileBroker::compile_method",
     .open = open_java,
     .close = close_java,
     .step = step_java,
