@@ -41,6 +41,29 @@ static GHashTable *list_children(void)
     return children;
 }
 
+GArray *descendants_of(pid_t root, pid_t spared)
+{
+    g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    for (const char *name; proc && (name = g_dir_read_name(proc));)
+        if (g_ascii_isdigit(name[0]))
+            g_hash_table_insert(parents, GINT_TO_POINTER(strtol(name, NULL, 10)),
+                                GINT_TO_POINTER(parent_of(name)));
+    g_hash_table_remove(parents, GINT_TO_POINTER(spared));
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, parents);
+    for (gpointer child, above; g_hash_table_iter_next(&each, &child, &above);) {
+        /* An id that was reused during the listing could close a circle. */
+        for (guint steps = g_hash_table_size(parents);
+             above && GPOINTER_TO_INT(above) != root && steps > 0; steps--)
+            above = g_hash_table_lookup(parents, above);
+        if (GPOINTER_TO_INT(above) == root)
+            g_array_append_vals(found, &(pid_t){GPOINTER_TO_INT(child)}, 1);
+    }
+    return found;
+}
+
 void descendants_adopt(void)
 {
     if (inherited)

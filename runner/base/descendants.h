@@ -2,6 +2,12 @@
 #ifndef CALLCOST_BASE_DESCENDANTS_H
 #define CALLCOST_BASE_DESCENDANTS_H
 
+#include <glib.h>
+#include <sys/types.h>
+
+/* Of any process (pid_t), without `spared` and those below that. Only on Linux. */
+GArray *descendants_of(pid_t root, pid_t spared);
+
 /* Has orphaned descendants become children of the runner, where the system can. */
 void descendants_adopt(void);
 

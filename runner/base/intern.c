@@ -5,7 +5,11 @@
 const char *intern(const char *text)
 {
     static GStringChunk *copies;
+    static GMutex lock; /* a tracer may linger while the report is written */
+    g_mutex_lock(&lock);
     if (!copies)
         copies = g_string_chunk_new(4096);
-    return g_string_chunk_insert_const(copies, text);
+    const char *copy = g_string_chunk_insert_const(copies, text);
+    g_mutex_unlock(&lock);
+    return copy;
 }

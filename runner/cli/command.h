@@ -18,7 +18,8 @@ struct command {
 };
 
 extern const struct command command_run, command_list, command_eval, command_ffi, command_trace,
-    command_scale, command_check, command_compare, command_report, command_env, command_vdso;
+    command_profile, command_scale, command_check, command_compare, command_report, command_env,
+    command_vdso;
 
 /* NULL ends the list. */
 extern const struct command *const commands[];

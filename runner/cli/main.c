@@ -6,6 +6,7 @@
 #include "cli/hiding.h"
 #include "cli/message.h"
 #include "render/text.h"
+#include "trace/join.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -62,12 +63,17 @@ static void hold_standard_descriptors(void)
             open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
-/* Without --, `trace` is a pattern, since a topic of the user's may have that name. */
+/* Without -- or -p, `trace` and `profile` are patterns: a topic of the user's may have that name.
+ */
 static bool is_pattern(const struct command *command, char **words)
 {
-    const char *const *all = (const char *const *)words;
-    return command == &command_trace && !g_strv_contains(all, "--") &&
-           g_strcmp0(words[1], "--help") != 0 && g_strcmp0(words[1], "-h") != 0;
+    if (!command || !(command->groups & TAKES_WATCH))
+        return false;
+    for (char **word = words; *word; word++)
+        if (g_str_equal(*word, "--") || g_str_has_prefix(*word, "-p") ||
+            g_str_has_prefix(*word, "--pid"))
+            return false;
+    return g_strcmp0(words[1], "--help") != 0 && g_strcmp0(words[1], "-h") != 0;
 }
 
 static enum exit_status dispatch(char **words, GError **error)
@@ -84,7 +90,7 @@ static enum exit_status dispatch(char **words, GError **error)
     const struct command *command = named ? named : &command_run;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; commands[i]; i++)
-        if (commands[i] != &command_trace) /* which is a pattern too */
+        if (!(commands[i]->groups & TAKES_WATCH)) /* which is a pattern too */
             g_ptr_array_add(names, (char *)commands[i]->name);
     g_ptr_array_add(names, NULL);
     struct options options;
@@ -97,8 +103,8 @@ static enum exit_status dispatch(char **words, GError **error)
     if (may_be_meant && *error && (*error)->code == EXIT_USAGE && !options.file &&
         !*options.libraries) {
         g_autoptr(GError) cause = g_steal_pointer(error);
-        fail(error, EXIT_USAGE,
-             "%s. To trace a command, put -- before it: callcost trace -- COMMAND", cause->message);
+        fail(error, EXIT_USAGE, "%s. To %s a command, put -- before it: callcost %s -- COMMAND",
+             cause->message, words[0], words[0]);
     }
     hide_in_error(*error, &options);
     options_clear(&options);
@@ -116,9 +122,11 @@ int main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     int status = (int)dispatch(argv + 1, &error);
-    if (!error)
-        return status;
-    message_print(error->message);
-    github_annotate_error(error->message);
-    return MAX(status, error->code);
+    if (error) {
+        message_print(error->message);
+        github_annotate_error(error->message);
+        status = MAX(status, error->code);
+    }
+    join_finish(status);
+    return status;
 }

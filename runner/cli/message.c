@@ -29,7 +29,7 @@ void message_print(const char *text)
     fprintf(stderr, "%s\n", line->str);
 }
 
-static bool terminal_can_redraw(void)
+bool message_can_redraw(void)
 {
     const char *terminal = g_getenv("TERM");
     return isatty(STDERR_FILENO) && terminal && *terminal && !g_str_equal(terminal, "dumb");
@@ -48,7 +48,7 @@ void message_progress(const char *doing, double seconds_left)
     bool estimated = !isnan(seconds_left);
     if (last_ns == 0)
         last_ns = now;
-    if ((estimated && now - last_ns < PROGRESS_INTERVAL_NS) || !terminal_can_redraw())
+    if ((estimated && now - last_ns < PROGRESS_INTERVAL_NS) || !message_can_redraw())
         return;
     last_ns = now;
     if (!progress_shown)

@@ -2,6 +2,11 @@
 #ifndef CALLCOST_CLI_MESSAGE_H
 #define CALLCOST_CLI_MESSAGE_H
 
+#include <stdbool.h>
+
+/* Whether it is a terminal whose lines can be written over. */
+bool message_can_redraw(void);
+
 /* Prints "callcost: TEXT". Users' text in it stays text, for a terminal and for a CI log. */
 void message_print(const char *text);
 

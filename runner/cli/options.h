@@ -21,10 +21,11 @@ enum option_group {
     TAKES_CHECK = 1 << 9,    /* --from, --init */
     TAKES_COMPARE = 1 << 10, /* --max-slowdown */
     TAKES_DUMP = 1 << 11,    /* --dump */
-    TAKES_TRACE = 1 << 12,   /* --no-stacks, --per */
+    TAKES_TRACE = 1 << 12,   /* --no-stacks, --rounds */
     TAKES_VERSUS = 1 << 13,  /* --versus */
     TAKES_REMOTE = 1 << 14,  /* --remote */
     TAKES_LISTING = 1 << 15, /* --by, --sort, --top */
+    TAKES_WATCH = 1 << 16,   /* -p, --seconds, --after, --per, --env */
 };
 
 /* Lists end with NULL and are never NULL themselves. Text that was not given is NULL. */
@@ -53,6 +54,8 @@ struct options {
     const GPtrArray *rules; /* struct rule *: those that will judge the report; or NULL */
     unsigned runs;          /* how often a command is counted at least */
 
+    uint64_t pid; /* to join; or 0 */
+    double after;
     bool no_stacks;
     char **per;
 

@@ -118,6 +118,12 @@ static struct report *finish_report(struct report *report, const struct options 
     return report_through_json(report, hide, &(struct hiding){options, probes}, error);
 }
 
+struct report *session_hide(struct report *report, const struct options *options)
+{
+    g_autoptr(GPtrArray) no_probes = g_ptr_array_new();
+    return finish_report(report, options, no_probes, NULL);
+}
+
 static void warn_of_cpus(struct report *report, const char *request, const GArray *chosen)
 {
     if (chosen->len == 0)
@@ -230,7 +236,7 @@ struct report *session_trace(const struct options *options, const struct command
         begin_report(options, &(struct plan){.cpus = cpus, .rounds = plan->rounds});
     g_autoptr(GPtrArray) plain = g_ptr_array_new_with_free_func(probe_free);
     g_autofree char *line = command_line(options->command);
-    struct probe *probe = probe_new(TRACE_ID, line);
+    struct probe *probe = probe_new(plan->scope.samples ? PROFILE_ID : TRACE_ID, line);
     probe->run = g_strdupv(options->command);
     probe->users = true;
     g_ptr_array_add(plain, probe);

@@ -19,7 +19,11 @@ GPtrArray *session_select(const struct options *options, struct catalog *catalog
 struct report *session_measure(const struct options *options, struct catalog *catalog,
                                GPtrArray *probes, GError **error);
 
-/* A report of the command after --, whose row is TRACE_ID. NULL where measure_commands() fails. */
+/* Takes over the report, and returns it without secrets and names; or NULL. */
+struct report *session_hide(struct report *report, const struct options *options);
+
+/* A report of the command after --, whose row is TRACE_ID or PROFILE_ID. NULL where
+ * measure_commands() fails. */
 struct report *session_trace(const struct options *options, const struct command_plan *plan,
                              GError **error);
 

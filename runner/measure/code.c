@@ -1,6 +1,7 @@
 #include "measure/code.h"
 
-#include <glib.h>
+#include "trace/thread.h"
+
 #include <sys/mman.h>
 
 void code_follow(struct unwinder *unwinder, const struct event *event)
@@ -10,4 +11,16 @@ void code_follow(struct unwinder *unwinder, const struct event *event)
     else if (event->kind == EVENT_RESULT && g_str_has_prefix(event->name, "mmap") &&
              event->arguments[2] & PROT_EXEC && !(event->arguments[3] & MAP_ANONYMOUS))
         unwinder_remap(unwinder, event->process);
+}
+
+void code_follow_sample(struct unwinder *unwinder, GHashTable *sizes, const struct event *sample)
+{
+    if (!sample->name || sample->continues)
+        return;
+    void *id = GINT_TO_POINTER(sample->process);
+    void *size = GSIZE_TO_POINTER(thread_read_status(sample->thread).code_kib);
+    if (size == g_hash_table_lookup(sizes, id))
+        return;
+    g_hash_table_insert(sizes, id, size);
+    unwinder_remap(unwinder, sample->process);
 }

@@ -5,6 +5,11 @@
 #include "stack/unwind.h"
 #include "trace/event.h"
 
+#include <glib.h>
+
 void code_follow(struct unwinder *unwinder, const struct event *event);
+/* Samples miss most calls of mmap, so a change shows only in the size of a process's code. `sizes`
+ * keeps that, by its id. */
+void code_follow_sample(struct unwinder *unwinder, GHashTable *sizes, const struct event *sample);
 
 #endif

@@ -3,6 +3,7 @@
 #define CALLCOST_MEASURE_COMMAND_H
 
 #include "catalog/probe.h"
+#include "trace/launch.h"
 
 struct command_plan {
     /* It keeps callcost's standard input, output and error; several runs share the input as
@@ -15,6 +16,12 @@ struct command_plan {
     unsigned rounds;      /* further runs without tracing, which are timed */
     bool may_add_rounds;  /* where a ratio is in doubt */
     bool *died_of_sigint; /* is set if an attached run did; or NULL */
+
+    struct scope scope;
+    /* While a process is joined: turns a report of it so far into a text, and shows that; or NULL.
+     */
+    char *(*preview)(struct report *so_far);
+    void (*show)(const char *text);
 
     /* It is counted at least `runs` times, and then, with its twins, for as long as `wants_runs`
      * says so of its row. Only the output of its first run is shown. */

@@ -45,10 +45,11 @@ static bool count_run(struct command_set *set, struct command_row *row, struct r
         return command_give_up(set, row, problem, error);
     if (WIFSIGNALED(end.status))
         result->command->signal = WTERMSIG(end.status);
-    else
+    else if (!end.runs_on)
         result->command->exit_status = WEXITSTATUS(end.status);
     runs_derive(result);
-    command_judge_end(set, row, "the command", &end);
+    if (!plan.scope.pid) /* how a joined process ends is not callcost's doing */
+        command_judge_end(set, row, "the command", &end);
     for (guint i = first_part; row_is_stopped(result) && i < report->results->len; i++) {
         struct result *part = report->results->pdata[i];
         part->command->stopped_by = result->command->stopped_by;

@@ -16,6 +16,7 @@
 #include "report/figure.h"
 #include "stack/lines.h"
 #include "stack/unwind.h"
+#include "trace/join.h"
 #include "trace/laps.h"
 #include "trace/paths.h"
 #include "trace/syscall.h"
@@ -26,8 +27,12 @@
 #include <string.h>
 
 enum { WHOLE_SITES = 20000, ABRIDGED_SITES = 2000, STACKS_IN_PLACE = 300, MOST_REASONS = 5 };
+enum { ENOUGH_SAMPLES = 200 }; /* at which a share of a quarter is off by about an eighth */
 
 struct tracing {
+    const struct command_plan *plan;
+    const struct result *result;
+    GHashTable *code_sizes; /* by process, where it is sampled */
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
     struct laps *laps;         /* or NULL */
@@ -61,6 +66,10 @@ static bool on_event(void *data, const struct event *event)
         code_follow(tracing->unwinder, event);
         change_times_see(tracing->change_times, event);
     }
+    if (event->kind == EVENT_END)
+        g_hash_table_remove(tracing->code_sizes, GINT_TO_POINTER(event->thread));
+    if (tracing->unwinder && event->kind == EVENT_SAMPLE)
+        code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
     side_effects_look(event, tracing->warnings);
     ledger_record(&tracing->ledger, &timed);
     if (tracing->laps)
@@ -107,26 +116,6 @@ static void describe(void *data, const struct stack *stack, size_t depth, GArray
         }
         *file = name;
     }
-}
-
-static bool run(struct tracing *tracing, struct command_launch launch, struct command_end *end,
-                GError **error)
-{
-    struct lookups lookups = {.stack = tracing->unwinder ? stack_of : NULL,
-                              .paths = tracing->unwinder ? event_read_paths : NULL,
-                              .lock = tracing->unwinder ? lock_of : NULL,
-                              .data = tracing->unwinder,
-                              .sockets = sockets_new(),
-                              .names_paths = event_names_paths,
-                              .is_on_stream = event_is_on_stream,
-                              .folder = thread_folder,
-                              .program = thread_program};
-    ledger_init(&tracing->ledger, lookups, NULL);
-    ledger_turn_to(&tracing->ledger, window_new(1));
-    tracing->ledger.window->is_timed = tracing->laps != NULL;
-    launch.listener = on_event;
-    launch.data = tracing;
-    return launch_command(&launch, end, error);
 }
 
 static bool has_changed(void *data, const char *path, double since_ns)
@@ -217,10 +206,10 @@ static void choose_stacks_for_tree(const GPtrArray *sites)
     }
 }
 
-static void conclude(struct tracing *tracing, char *const *per, struct report *report,
-                     struct result *result)
+/* Returns them as struct resolved_site. */
+static GPtrArray *add_sites(struct tracing *tracing, struct resolver resolver,
+                            struct result *result)
 {
-    struct resolver resolver = {describe, tracing, shown_path, has_changed};
     struct window *window = tracing->ledger.window;
     result->command->entry_ns = syscall_entry_ns();
     for (guint i = 0; i < window->sites->len; i++) {
@@ -234,7 +223,7 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
         site->is_runtimes =
             owner_is_runtime(owner_in_command(tracing->runtimes, site->name, site->stack));
     }
-    g_autoptr(GPtrArray) resolved = sites_resolve(&window, 1, &resolver);
+    GPtrArray *resolved = sites_resolve(&window, 1, &resolver);
     for (guint i = 0; tracing->unwinder && !window->is_sampled && i < resolved->len; i++) {
         struct resolved_site *each = resolved->pdata[i];
         each->site.unsteady = site_unsteady(each, tracing->ledger.threads == 1);
@@ -246,6 +235,15 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     choose_stacks_for_tree(result->sites);
     sites_into_counts(result, window->is_sampled);
     add_facts(&tracing->ledger, result);
+    return resolved;
+}
+
+static void conclude(struct tracing *tracing, char *const *per, struct report *report,
+                     struct result *result)
+{
+    struct resolver resolver = {describe, tracing, shown_path, has_changed};
+    const struct window *window = tracing->ledger.window;
+    g_autoptr(GPtrArray) resolved = add_sites(tracing, resolver, result);
     if (!tracing->unwinder)
         return;
     warn_of_gaps(&tracing->ledger, result->warnings);
@@ -256,6 +254,70 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     note_unreadable(&tracing->ledger, result);
     if (per && *per)
         functions_into_report(resolved, &resolver, per, result, report);
+}
+
+static char *preview(void *data)
+{
+    struct tracing *tracing = data;
+    const GPtrArray *sites = tracing->ledger.window->sites;
+    struct report *so_far = report_new();
+    struct result *row =
+        report_add_result(so_far, tracing->result->id, tracing->result->call, NO_CPU);
+    row->command = command_facts_new();
+    row->command->wall_ns = clock_now_ns() - tracing->started_ns;
+    /* The sums go on from what was measured, and not from their floor. */
+    g_autofree double *kernel_ns = g_new(double, sites->len);
+    for (guint i = 0; i < sites->len; i++)
+        kernel_ns[i] = ((struct raw_site *)sites->pdata[i])->kernel_ns;
+    g_ptr_array_unref(
+        add_sites(tracing, (struct resolver){describe, tracing, shown_path, has_changed}, row));
+    for (guint i = 0; i < sites->len; i++)
+        ((struct raw_site *)sites->pdata[i])->kernel_ns = kernel_ns[i];
+    return tracing->plan->preview(so_far);
+}
+
+static bool run(struct tracing *tracing, struct command_launch launch, struct command_end *end,
+                GError **error)
+{
+    struct lookups lookups = {.stack = tracing->unwinder ? stack_of : NULL,
+                              .paths = tracing->unwinder ? event_read_paths : NULL,
+                              .lock = tracing->unwinder ? lock_of : NULL,
+                              .data = tracing->unwinder,
+                              .sockets = sockets_new(),
+                              .names_paths = event_names_paths,
+                              .is_on_stream = event_is_on_stream,
+                              .folder = thread_folder,
+                              .program = thread_program};
+    ledger_init(&tracing->ledger, lookups, NULL);
+    ledger_turn_to(&tracing->ledger, window_new(1));
+    const struct command_plan *plan = tracing->plan;
+    tracing->ledger.has_begun = scope_interrupts(&plan->scope);
+    tracing->ledger.window->is_sampled = plan->scope.samples;
+    tracing->ledger.window->is_timed = tracing->laps || plan->scope.samples;
+    launch.scope = plan->scope;
+    launch.preview = plan->preview ? preview : NULL;
+    launch.show = plan->show;
+    launch.listener = on_event;
+    launch.data = tracing;
+    return (plan->scope.pid ? join_process : launch_command)(&launch, end, error);
+}
+
+static void warn_of_scope(const struct tracing *tracing, struct command_end *end)
+{
+    const struct window *window = tracing->ledger.window;
+    g_autofree char *refusal = g_steal_pointer(&end->refusal);
+    g_autofree char *few = g_strdup_printf(
+        "its threads were sampled only %.0f times, so the times are rough", end->looks);
+    if (refusal)
+        warnings_add(tracing->warnings, "not-joined", "a descendant of the process is left out",
+                     refusal);
+    if (end->wall_ns == 0)
+        warnings_add(tracing->warnings, "ended-early",
+                     "the command ended before --after was over, so nothing was seen",
+                     "give --after a shorter time");
+    else if (window->is_sampled && end->looks < ENOUGH_SAMPLES)
+        warnings_add(tracing->warnings, "few-samples", few,
+                     "watch a longer run, or use callcost trace, which sees every system call");
 }
 
 bool trace_command(const struct command_plan *plan, struct command_launch launch,
@@ -269,8 +331,12 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     g_autofree char *as_typed = g_canonicalize_filename(launch.folder ? launch.folder : ".", NULL);
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-    struct tracing tracing = {.unwinder = has_stacks ? unwinder_new() : NULL,
-                              .laps = laps_new(),
+    g_autoptr(GHashTable) code_sizes = g_hash_table_new(NULL, NULL);
+    struct tracing tracing = {.plan = plan,
+                              .result = result,
+                              .code_sizes = code_sizes,
+                              .unwinder = has_stacks ? unwinder_new() : NULL,
+                              .laps = plan->scope.samples ? NULL : laps_new(),
                               .change_times = change_times_new(),
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
@@ -285,6 +351,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
         result->command->wall_ns = end->wall_ns;
         if (tracing.laps)
             result->command->slowdown = laps_slowdown(tracing.laps, end->wall_ns);
+        warn_of_scope(&tracing, end);
         if (end->has_survivors)
             side_effects_of_survivors(result->warnings);
         if (!has_stacks) {

@@ -94,7 +94,7 @@ _callcost_offer_argument() {
         _callcost_offer_files ""
     fi ;;
     compare:* | report:* | ffi:0) _callcost_offer_files "" ;;
-    trace:*) _callcost_offer_words -- ;;
+    trace:* | profile:*) _callcost_offer_words -- ;;
     eval:0) _callcost_offer_runtimes "" ;;
     esac
 }
@@ -126,7 +126,7 @@ _callcost() {
     fi
     help=$("$program" "$command" --help 2>/dev/null | sed -n '/^Options:/,/^Examples:/p')
 
-    if [[ $command =~ ^(trace|check)$ && " ${words[*]:0:${#words[@]}-1} " == *" -- "* ]]; then
+    if [[ $command =~ ^(trace|profile|check)$ && " ${words[*]:0:${#words[@]}-1} " == *" -- "* ]]; then
         _callcost_offer_command
     elif [[ $previous =~ ^-[a-z-]+$ ]] && _callcost_takes_value "$previous"; then
         _callcost_offer_value "$previous" ""

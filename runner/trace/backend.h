@@ -3,12 +3,27 @@
 #define CALLCOST_TRACE_BACKEND_H
 
 #include "trace/observer.h"
+#include "trace/thread.h"
 
 /* A system call at its entry. `arch` is an AUDIT_ARCH_ value. */
 struct syscall_entry {
     uint32_t arch;
     int number;
     uint64_t arguments[6];
+};
+
+/* What the sampler keeps of a thread. */
+struct sampling {
+    enum { SAMPLING_FREE, SAMPLING_INTERRUPTED, SAMPLING_ASLEEP } phase;
+    struct schedule schedule;
+    double preemptions;
+    double unbooked_ns; /* of its time on a CPU */
+
+    /* Of the look that found it. */
+    bool was_asleep;
+    double since_ns, elapsed_ns, weight_ns;
+    struct event call;
+    uint64_t stack_pointer;
 };
 
 /* A thread of an observed process. */
@@ -23,6 +38,8 @@ struct task {
 
     /* ptrace only */
     struct repair *repair;
+    struct sampling sampling;
+    bool is_newborn; /* it was traced from its start */
     unsigned stops;
     bool stops_at_syscalls, in_syscall;
     struct event entered;     /* the system call that it is in; without a name, none */
@@ -48,6 +65,10 @@ struct observer {
     unsigned blanks;
     GHashTable *tasks; /* by id */
     double waited_ns;
+    struct sampler *sampler; /* or NULL, and then each system call is heard */
+    double looks;
+    bool has_execed;
+    GError *refused; /* of a descendant that could not be joined */
 
     event_listener *listener;
     void *data;

@@ -4,20 +4,27 @@
 
 #include "base/cleanup.h"
 #include "base/descendants.h"
+#include "base/process.h"
 #include "trace/relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static pid_t front;
-/* Shared by the two: the signal that the front has yet to stop by, or 0. */
-static atomic_int *stop_due;
+/* Shared by the two. */
+static struct {
+    atomic_int stop; /* the signal that the front has yet to stop by, or 0 */
+    atomic_int exit_status;
+    atomic_bool exits;
+} * due;
 
 static bool has_news(pid_t back)
 {
@@ -35,7 +42,7 @@ static void stop_with(pid_t back, int number, bool is_for_command)
     sigaddset(&stopping, number);
     signal(number, SIG_DFL);
     raise(number);
-    if (is_for_command ? atomic_compare_exchange_strong(stop_due, &number, 0) : !has_news(back)) {
+    if (is_for_command ? atomic_compare_exchange_strong(&due->stop, &number, 0) : !has_news(back)) {
         sigprocmask(SIG_UNBLOCK, &stopping, NULL);
         sigprocmask(SIG_BLOCK, &stopping, NULL);
     } else {
@@ -49,14 +56,16 @@ static int stand_for(pid_t back, struct relay *relay)
     for (;;) {
         poll(&(struct pollfd){relay_fd(relay), POLLIN, 0}, 1, -1);
         relay_pass_on(relay, back, false);
-        int status = 0, due = *stop_due;
+        if (due->exits)
+            return W_EXITCODE(due->exit_status, 0);
+        int status = 0, stop = due->stop;
         bool has_changed = waitpid(back, &status, WNOHANG | WUNTRACED) > 0;
         if (has_changed && !WIFSTOPPED(status))
             return status;
         if (has_changed && WSTOPSIG(status) != SIGSTOP) /* Ctrl-Z while no command runs */
             stop_with(back, WSTOPSIG(status), false);
-        else if (due)
-            stop_with(back, due, true);
+        else if (stop)
+            stop_with(back, stop, true);
     }
 }
 
@@ -72,9 +81,8 @@ static _Noreturn void be_front(pid_t back, struct relay *relay)
 
 bool front_split(GError **error)
 {
-    stop_due =
-        mmap(NULL, sizeof *stop_due, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (stop_due == MAP_FAILED)
+    due = mmap(NULL, sizeof *due, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (due == MAP_FAILED)
         return fail(error, EXIT_FAULT, "can't map a page of memory: %s", g_strerror(errno));
     struct relay *relay = relay_open(true, error);
     if (!relay)
@@ -100,12 +108,40 @@ bool front_exists(void)
     return front != 0;
 }
 
+pid_t front_or_self(void)
+{
+    return front ? front : getpid();
+}
+
+void front_outlive(void)
+{
+    prctl(PR_SET_PDEATHSIG, 0);
+    setsid();
+}
+
+bool front_is_gone(void)
+{
+    return front && getppid() != front;
+}
+
+void front_dismiss(int exit_status)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    close_fd(&nothing);
+    due->exit_status = exit_status;
+    due->exits = true;
+    if (!front_is_gone())
+        kill(front, SIGCHLD);
+}
+
 void front_set_stopped(int number)
 {
     if (!front)
         return;
     bool is_held_back = number && number != SIGSTOP;
-    *stop_due = is_held_back ? number : 0;
+    due->stop = is_held_back ? number : 0;
     kill(front, is_held_back ? SIGCHLD : number ? SIGSTOP : SIGCONT);
 }
 

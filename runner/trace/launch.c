@@ -8,9 +8,11 @@
 #include "base/process.h"
 #include "trace/front.h"
 #include "trace/relay.h"
+#include "trace/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -24,6 +26,9 @@
 enum { QUIET_MS = 10 };
 
 struct running {
+    const struct command_launch *launch;
+    double heard_from_ns;
+    bool begins_later;
     pid_t pid;
     struct observer *observer; /* or NULL */
     struct relay *relay;
@@ -122,11 +127,28 @@ static void stop_with_command(struct running *running)
 static void follow_descendants(struct running *running)
 {
     double until_ns = clock_now_ns() + FOLLOW_NS;
+    bool samples = running->launch->scope.samples; /* whose alarm is never quiet */
     while (observer_threads(running->observer) > 0 && clock_now_ns() < until_ns &&
-           (serve(running, QUIET_MS) || !observer_is_quiet(running->observer, 0)))
+           ((serve(running, QUIET_MS) && !samples) || !observer_is_quiet(running->observer, 0)))
         continue;
+    if (samples)
+        running->end->looks = observer_end(running->observer);
     running->end->has_survivors = observer_threads(running->observer) > 0;
     observer_detach(running->observer);
+}
+
+/* Returns the milliseconds until it has to be asked again, or -1. */
+static int begin_when_due(struct running *running)
+{
+    if (!running->begins_later || !observer_saw_exec(running->observer))
+        return -1;
+    double left_ns = running->heard_from_ns - clock_now_ns();
+    if (left_ns > 0)
+        return (int)ceil(left_ns / NS_PER_MS);
+    const struct command_launch *launch = running->launch;
+    observer_begin(running->observer, launch->listener, launch->data, launch->scope.samples);
+    running->begins_later = false;
+    return -1;
 }
 
 static void *watch(void *data)
@@ -135,7 +157,7 @@ static void *watch(void *data)
     if (running->observer && !observer_attach(running->observer, running->pid, running->error))
         return NULL;
     while (!running->has_ended) {
-        serve(running, -1);
+        serve(running, begin_when_due(running));
         if (!running->stopped_by || front_exists())
             continue;
         if (relay_asked_to_end(running->relay))
@@ -183,7 +205,7 @@ static bool run(const struct command_launch *launch, const char *program, char *
     int failures[2];
     if (!process_pipe(failures, running->error))
         return false;
-    double started_ns = clock_now_ns();
+    running->heard_from_ns = clock_now_ns() + launch->scope.after_seconds * NS_PER_SECOND;
     running->pid = fork();
     if (running->pid == 0)
         become(launch, program, env, running, failures[1]);
@@ -192,7 +214,7 @@ static bool run(const struct command_launch *launch, const char *program, char *
     bool ran = running->pid > 0 ? watch_to_end(running)
                                 : fail(running->error, EXIT_FAULT, "can't start %s: %s",
                                        launch->argv[0], g_strerror(errno));
-    running->end->wall_ns = clock_now_ns() - started_ns;
+    running->end->wall_ns = fmax(clock_now_ns() - running->heard_from_ns, 0);
     if (ran && read(failures[0], &cause, sizeof cause) == sizeof cause)
         ran = fail_to_run(launch, program, cause, running->error);
     close(failures[0]);
@@ -232,6 +254,22 @@ bool launch_can_trace(GError **error)
     return child > 0 && !refusal;
 }
 
+bool launch_check_scope(const struct scope *scope, GError **error)
+{
+#ifndef __x86_64__
+    if (scope_interrupts(scope))
+        return fail(error, EXIT_FAULT,
+                    "profile, -p and --after need x86-64: on this processor, a system call that "
+                    "they interrupt loses its first argument, and could not be made whole again. "
+                    "Use callcost trace -- COMMAND");
+#endif
+    struct schedule schedule;
+    return !scope->samples || thread_read_schedule_of(getpid(), getpid(), &schedule) ||
+           fail(error, EXIT_FAULT,
+                "profile needs the threads' schedstat files in /proc, which this system lacks. "
+                "Use callcost trace");
+}
+
 bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error)
 {
     *end = (struct command_end){0};
@@ -240,14 +278,19 @@ bool launch_command(const struct command_launch *launch, struct command_end *end
     if (!program)
         return fail(error, EXIT_USAGE, "can't run %s: there is no such command in PATH",
                     launch->argv[0]);
-    struct running running = {.input = STDIN_FILENO, .end = end, .error = error};
+    struct running running = {.launch = launch,
+                              .begins_later = launch->listener && scope_interrupts(&launch->scope),
+                              .input = STDIN_FILENO,
+                              .end = end,
+                              .error = error};
     running.relay = relay_open(!launch->listener, error);
     if (!running.relay)
         return false;
     if (launch->input) /* after the relay, whose witness must not hold its pipe */
         running.input = replay_begin(launch->input, error);
     if (running.input >= 0 && launch->listener)
-        running.observer = observer_new_for_command(launch->listener, launch->data, error);
+        running.observer = observer_new_for_command(running.begins_later ? NULL : launch->listener,
+                                                    launch->data, error);
     bool ran = running.input >= 0 && (running.observer || !launch->listener) &&
                run(launch, program, env, &running);
     observer_free(running.observer);
@@ -262,6 +305,11 @@ bool launch_command(const struct command_launch *launch, struct command_end *end
 bool launch_can_trace(GError **error)
 {
     return fail(error, EXIT_FAULT, "this build can't trace: that needs Linux");
+}
+
+bool launch_check_scope(const struct scope *scope, GError **error)
+{
+    return !scope_interrupts(scope) || launch_can_trace(error);
 }
 
 bool launch_command(const struct command_launch *launch, struct command_end *end, GError **error)

@@ -84,6 +84,7 @@ void observer_free(struct observer *observer)
     close_fd(&observer->child_end);
     close_fd(&observer->fd);
     g_hash_table_unref(observer->tasks);
+    g_clear_error(&observer->refused);
     g_free(observer);
 }
 
@@ -201,6 +202,16 @@ double observer_waited_ns(struct observer *observer)
 void observer_hide_vdso_below(struct observer *observer, bool on)
 {
     observer->hides_below = on;
+}
+
+bool observer_saw_exec(const struct observer *observer)
+{
+    return observer->has_execed;
+}
+
+const char *observer_refusal(const struct observer *observer)
+{
+    return observer->refused ? observer->refused->message : NULL;
 }
 
 bool observer_hid_vdso(const struct observer *observer)

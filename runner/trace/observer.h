@@ -26,6 +26,24 @@ bool observer_attach(struct observer *observer, pid_t pid, GError **error);
 /* Accepts NULL. End the process first. */
 void observer_free(struct observer *observer);
 
+/* In place of observer_attach(), for a running process with its threads and descendants. It stops
+ * none of them. Fails with the remedy. These and the next are only on Linux. */
+bool observer_join(struct observer *observer, pid_t pid, GError **error);
+/* Joins those that were missed. */
+void observer_gather(struct observer *observer);
+/* Why a descendant could not be joined; or NULL. */
+const char *observer_refusal(const struct observer *observer);
+/* Like observer_listen(), for threads that may be in the middle of a call, or for samples. */
+void observer_begin(struct observer *observer, event_listener *listener, void *data, bool samples);
+/* Emits the time of the sampled sleeps so far. */
+void observer_flush(struct observer *observer);
+/* Emits the end of every thread, and then nothing more. Returns how often it has sampled. */
+double observer_end(struct observer *observer);
+/* Serves until the tracer can leave without changing a result, however long that takes. */
+void observer_await_repairs(struct observer *observer);
+/* Whether any of its processes has run exec. */
+bool observer_saw_exec(const struct observer *observer);
+
 /* The process makes progress only if observer_serve() is called whenever this is readable. */
 int observer_fd(const struct observer *observer);
 void observer_serve(struct observer *observer);

@@ -7,7 +7,9 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "trace/repair.h"
+#include "trace/sampler.h"
 #include "trace/sandbox.h"
+#include "trace/seize.h"
 #include "trace/stop.h"
 #include "trace/tracee.h"
 
@@ -62,7 +64,7 @@ static void watch(struct task *task)
         repair_interrupt(task->repair);
 }
 
-static bool attach(struct observer *observer, GError **error)
+static bool prepare(struct observer *observer, GError **error)
 {
     sigset_t child_signal = only_child_signal();
     sigprocmask(SIG_BLOCK, &child_signal, NULL);
@@ -71,17 +73,20 @@ static bool attach(struct observer *observer, GError **error)
         return fail(error, EXIT_FAULT, "can't make a signal descriptor: %s", g_strerror(errno));
     if (ptrace_is_fatal())
         return fail(error, EXIT_FAULT, "ptrace was refused (a seccomp filter forbids it)");
-    unsigned options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE |
-                       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
-    if (!observer->of_command)
-        options |= PTRACE_O_EXITKILL;
-    if (tracee_request(PTRACE_SEIZE, observer->root, 0, options) != 0)
-        return fail(error, EXIT_FAULT, "ptrace was refused (%s)", g_strerror(errno));
     if (!observers) {
         observers = g_ptr_array_new();
         unannounced = g_hash_table_new(NULL, NULL);
     }
     g_ptr_array_add(observers, observer);
+    return true;
+}
+
+static bool attach(struct observer *observer, GError **error)
+{
+    if (!prepare(observer, error))
+        return false;
+    if (!seize_thread(observer, observer->root))
+        return fail(error, EXIT_FAULT, "ptrace was refused (%s)", g_strerror(errno));
     struct task *root = task_add(observer, observer->root, observer->root);
     root->repair = repair_new(root->process, root->id);
     if (task_is_heard(root))
@@ -89,6 +94,60 @@ static bool attach(struct observer *observer, GError **error)
     if (write(observer->runner_end, "", 1) != 1)
         return fail(error, EXIT_FAULT, "the worker died before it started");
     return true;
+}
+
+bool observer_join(struct observer *observer, pid_t pid, GError **error)
+{
+    pid_t process = thread_read_status(pid).process; /* the id may be a thread's */
+    observer->root = process ? process : pid;
+    return prepare(observer, error) && seize_tree(observer, error);
+}
+
+static void interrupt_unheard(const struct observer *observer)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; !observer->sampler && g_hash_table_iter_next(&each, NULL, &task);)
+        if (!((struct task *)task)->stops_at_syscalls)
+            repair_interrupt_sleep(((struct task *)task)->repair);
+}
+
+void observer_gather(struct observer *observer)
+{
+    seize_tree(observer, NULL);
+    interrupt_unheard(observer);
+}
+
+void observer_begin(struct observer *observer, event_listener *listener, void *data, bool samples)
+{
+    observer->listener = listener;
+    observer->data = data;
+    observer->sampler = samples ? sampler_new() : NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
+        ((struct task *)task)->is_newborn = false;
+    interrupt_unheard(observer);
+}
+
+void observer_flush(struct observer *observer)
+{
+    if (observer->sampler)
+        sampler_flush(observer);
+}
+
+double observer_end(struct observer *observer)
+{
+    observer_flush(observer);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);) {
+        ((struct task *)task)->sampling.phase = SAMPLING_FREE;
+        task_emit(task, (struct event){.kind = EVENT_END});
+    }
+    g_clear_pointer(&observer->sampler, sampler_free);
+    observer_listen(observer, NULL, NULL);
+    return observer->looks;
 }
 
 static struct task *find_anywhere(pid_t id)
@@ -204,8 +263,28 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
     return false;
 }
 
+/* The threads that a look has interrupted stop in a moment, and each waits for its tracer. */
+static void serve_samples(struct observer *observer)
+{
+    unsigned unscanned = 0;
+    serve_signalled(observer, 0, &unscanned);
+    if (unscanned)
+        serve_all(observer);
+    unscanned = 0;
+    sampler_keep_time(observer);
+    while (sampler_awaits_stops(observer->sampler) && serve_awake(observer, &unscanned))
+        continue;
+    if (unscanned)
+        serve_all(observer);
+    sampler_keep_time(observer); /* its signal may have been taken meanwhile */
+}
+
 static void serve(struct observer *observer)
 {
+    if (observer->sampler) {
+        serve_samples(observer);
+        return;
+    }
     unsigned unscanned = 0;
     double until_ns = clock_now_ns() + TURN_NS;
     for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
@@ -230,6 +309,22 @@ static bool has_wound_up(const struct observer *observer)
     return is_done;
 }
 
+static bool needs_tracer(const struct observer *observer)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
+        if (repair_needs_tracer(((struct task *)task)->repair))
+            return true;
+    return false;
+}
+
+void observer_await_repairs(struct observer *observer)
+{
+    for (serve_all(observer); needs_tracer(observer); serve(observer))
+        poll(&(struct pollfd){observer->fd, POLLIN, 0}, 1, -1);
+}
+
 static void detach(struct observer *observer)
 {
     if (observer->of_command) {
@@ -252,6 +347,7 @@ static void detach(struct observer *observer)
 
 static void release(struct observer *observer)
 {
+    sampler_free(observer->sampler);
     if (observers && g_ptr_array_remove(observers, observer) && observers->len == 0)
         g_hash_table_remove_all(unannounced);
 }

@@ -320,6 +320,13 @@ void remainder_free(struct remainder *remainder)
     g_free(remainder);
 }
 
+void remainder_shorten(struct remainder *remainder, double ns)
+{
+    if (remainder->form->time_form == MILLISECONDS && ns >= NS_PER_MS)
+        remainder->next.arguments[remainder->form->timeout - 1] =
+            (uint64_t)ceil(fmax(remainder->timeout_ns - ns, 0) / NS_PER_MS);
+}
+
 /* A vector goes on with one buffer at a time, so that no memory of the program is changed. */
 static void ask_for_buffer(struct remainder *remainder)
 {

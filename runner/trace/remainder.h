@@ -37,6 +37,10 @@ bool remainder_is_possible(const struct syscall_entry *call, int64_t result);
 struct remainder *remainder_new(pid_t process, pid_t thread, const struct syscall_entry *call);
 void remainder_free(struct remainder *remainder);
 
+/* Takes that much off a timeout that `next` has in a register, so that it ends in time even if the
+ * tracer has left by then. */
+void remainder_shorten(struct remainder *remainder, double ns);
+
 /* Takes the result of `next`, and sets `next` again unless the call is finished. */
 enum progress remainder_advance(struct remainder *remainder, int64_t result);
 /* What the whole call returns, if its last part returned that. */

@@ -3,6 +3,7 @@
 #ifdef CALLCOST_LINUX
 
 #include "base/clock.h"
+#include "trace/alarm.h"
 #include "trace/remainder.h"
 #include "trace/syscall.h"
 #include "trace/thread.h"
@@ -28,6 +29,8 @@ struct repair {
     GList link;
     pid_t process, thread;
     bool sees_calls, is_in_call, is_winding_up;
+    bool is_interrupted;       /* and that may yet cut a call */
+    struct thread_sleep sleep; /* that it was interrupted in; or zeros */
 
     /* The program's latest call. */
     struct syscall_entry call;
@@ -67,15 +70,8 @@ struct repair *repair_new(pid_t process, pid_t thread)
 
 static void set_alarm(double at_ns)
 {
-    static timer_t timer;
-    static bool exists;
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCHLD};
-    exists = exists || timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
-    double ns = isinf(at_ns) ? 0 : fmin(fmax(at_ns - clock_now_ns(), 1), 1e18);
-    struct itimerspec when = {
-        .it_value = {(time_t)(ns / NS_PER_SECOND), (long)fmod(ns, NS_PER_SECOND)}};
-    if (exists)
-        timer_settime(timer, 0, &when, NULL);
+    static struct alarm alarm;
+    alarm_set(&alarm, at_ns);
     alarm_ns = at_ns;
 }
 
@@ -99,7 +95,18 @@ void repair_free(struct repair *repair)
 void repair_interrupt(struct repair *repair)
 {
     repair->is_disturbed = true;
-    tracee_request(PTRACE_INTERRUPT, repair->thread, 0, 0);
+    repair->is_interrupted = tracee_request(PTRACE_INTERRUPT, repair->thread, 0, 0) == 0;
+}
+
+void repair_interrupt_sleep(struct repair *repair)
+{
+    repair->sleep = thread_read_sleep(repair->process, repair->thread);
+    repair_interrupt(repair);
+}
+
+bool repair_needs_tracer(const struct repair *repair)
+{
+    return repair->is_interrupted || (repair->remainder && repair->remainder->done > 0);
 }
 
 bool repair_is_under_way(const struct repair *repair)
@@ -142,7 +149,7 @@ bool repair_wind_up(struct repair *repair)
 {
     repair->is_winding_up = true;
     watch_deadline(repair);
-    return !repair->remainder || repair->remainder->done == 0;
+    return !repair_needs_tracer(repair);
 }
 
 /* A signal for the process wakes one thread, and is taken by whichever comes first. It is therefore
@@ -305,6 +312,7 @@ static bool at_exit(struct repair *repair, struct tracee_state *state)
 
 bool repair_at_syscall(struct repair *repair, struct tracee_state *state)
 {
+    repair->is_interrupted &= state->entering;
     return state->entering ? at_entry(repair, state) : at_exit(repair, state);
 }
 
@@ -319,8 +327,14 @@ static void look_for_cut(struct repair *repair)
     repair->entered_ns = clock_now_ns();
     repair->is_disturbed = true;
     repair->is_handled = false;
-    if (begin(repair, &state))
-        go_on(repair, &state.result);
+    if (!begin(repair, &state))
+        return;
+    if (isfinite(repair->deadline_ns)) {
+        double slept_ns = thread_slept_ns(repair->process, repair->thread, &repair->sleep);
+        repair->deadline_ns -= slept_ns;
+        remainder_shorten(repair->remainder, slept_ns);
+    }
+    go_on(repair, &state.result);
 }
 
 static bool is_for_process(pid_t thread, int number)
@@ -358,12 +372,14 @@ struct repair_outcome repair_at_signal(struct repair *repair, int status)
     int number = WSTOPSIG(status);
     bool is_signal = status >> 16 == 0, stops_job = !is_signal && number != SIGTRAP;
     struct repair_outcome outcome = {.deliver = is_signal ? number : 0};
+    repair->is_interrupted = false;
     if (is_signal && number == repair->withheld)
         return (struct repair_outcome){.deliver = repair->withheld = 0};
     if (is_signal)
         tell_other_threads(repair, number);
     if (!repair->sees_calls && !repair->is_judged && !repair_is_under_way(repair))
         look_for_cut(repair);
+    repair->sleep = (struct thread_sleep){0};
     if (!repair_is_under_way(repair) ||
         !(is_signal ? thread_signal_action(repair->thread, number) != SIGNAL_UNHANDLED : stops_job))
         return outcome;
@@ -377,7 +393,7 @@ struct repair_outcome repair_at_signal(struct repair *repair, int status)
 bool repair_resume(struct repair *repair, bool wants_syscalls)
 {
     repair->sees_calls = wants_syscalls || repair_is_under_way(repair) || repair->is_judged ||
-                         repair->withheld ||
+                         repair->withheld || repair->is_interrupted ||
                          (repair->owed_error && clock_now_ns() - repair->owed_since_ns < OWING_NS);
     repair->is_in_call &= repair->sees_calls;
     return repair->sees_calls;

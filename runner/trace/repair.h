@@ -40,6 +40,11 @@ bool repair_is_under_way(const struct repair *repair);
 
 /* PTRACE_INTERRUPT, in a way that is repaired. */
 void repair_interrupt(struct repair *repair);
+/* Likewise for a thread that may be asleep in a call whose entry went unseen. The time that it has
+ * slept then counts towards its timeout, where the kernel tells that. */
+void repair_interrupt_sleep(struct repair *repair);
+/* Whether the program would get another result if the tracer left now. */
+bool repair_needs_tracer(const struct repair *repair);
 
 /* Ends the waits whose time is up. Call it on each SIGCHLD, of which one comes when that is due. */
 void repair_keep_time(void);

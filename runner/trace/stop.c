@@ -4,6 +4,7 @@
 
 #include "trace/remainder.h"
 #include "trace/repair.h"
+#include "trace/sampler.h"
 #include "trace/syscall.h"
 #include "trace/tracee.h"
 
@@ -86,8 +87,11 @@ static void on_syscall(struct task *task)
     task->in_syscall = state.entering;
     /* A listener that came in the middle of a call hears of it when a repair makes it again. */
     bool is_news = state.entering && !task->entered.name && !task->interrupted.name;
-    if ((repair_at_syscall(task->repair, &state) || is_news) && task_is_heard(task))
+    bool is_programs = repair_at_syscall(task->repair, &state);
+    if (!task->observer->sampler && (is_programs || is_news) && task_is_heard(task))
         (state.entering ? on_entry : on_result)(task, &state);
+    else if (is_programs && !state.entering && !result_is_restart(state.result))
+        sampler_wake(task);
 }
 
 static void on_step(struct task *task)
@@ -113,10 +117,29 @@ static void on_signal(struct task *task, int number)
     task_emit(task, (struct event){.kind = EVENT_SIGNAL, .from_timer = from_timer});
 }
 
+/* A call whose entry came before the listener did, and which will go on as restart_syscall. */
+static void hear_of_cut_call(struct task *task)
+{
+    struct tracee_state state;
+    if (task->stops_at_syscalls || !task_is_heard(task) || task->observer->sampler ||
+        !task->observer->of_command || !tracee_read_return(task->id, &state) ||
+        !result_is_restart(state.result))
+        return;
+    on_entry(task, &state);
+    on_result(task, &state);
+}
+
 /* Returns the signal to deliver, or 0. */
 static int on_interruption(struct task *task, int status)
 {
+    hear_of_cut_call(task);
     struct repair_outcome outcome = repair_at_signal(task->repair, status);
+    /* A sleep goes on only where the kernel or the repair makes its call again. */
+    struct tracee_state state;
+    if (task->sampling.phase == SAMPLING_ASLEEP && !repair_is_under_way(task->repair) &&
+        (WSTOPSIG(status) != SIGTRAP || !tracee_read_return(task->id, &state) ||
+         !result_is_restart(state.result)))
+        sampler_wake(task);
     if (outcome.ends_call && task->entered.name)
         emit_result(task, &task->entered, outcome.result);
     if (outcome.deliver)
@@ -145,7 +168,10 @@ static void on_exec(struct task *task)
         task_remove(former);
     repair_free(task->repair);
     task->repair = repair_new(task->process, task->id);
+    observer->has_execed = true;
+    sampler_wake(task);
     task_emit(task, (struct event){.kind = EVENT_EXEC});
+    sampler_at_stop(task, 0);
 }
 
 static struct task *on_birth(const struct task *parent)
@@ -154,6 +180,7 @@ static struct task *on_birth(const struct task *parent)
     struct task *born = id ? task_add(parent->observer, id, parent->process) : NULL;
     if (!born)
         return NULL;
+    born->is_newborn = true;
     born->repair = repair_new(born->process, id);
     /* It begins in a stop, and learns there whether to stop at system calls. */
     born->stops_at_syscalls = repair_resume(born->repair, true);
@@ -162,14 +189,15 @@ static struct task *on_birth(const struct task *parent)
 
 static int request_to_resume(struct task *task)
 {
-    bool heard = task_is_heard(task);
+    bool heard = task_is_heard(task) && !task->observer->sampler;
+    bool is_asleep = task->sampling.phase == SAMPLING_ASLEEP;
     task->stepping = heard && task->id == task->observer->stepped &&
                      (task->stepping || !task->in_syscall) && !repair_is_under_way(task->repair);
     task->step_owed |= task->stepping;
     if (!task->stepping)
         task->last_instruction = 0;
     task->stops_at_syscalls =
-        repair_resume(task->repair, heard && !task->stepping) && !task->stepping;
+        repair_resume(task->repair, (heard && !task->stepping) || is_asleep) && !task->stepping;
     task->in_syscall &= task->stops_at_syscalls;
     if (!heard || task->stepping)
         task->entered.name = task->interrupted.name = NULL;
@@ -188,6 +216,7 @@ void stop_let_go(struct task *task)
 struct task *stop_serve(struct task *task, int status)
 {
     if (!WIFSTOPPED(status)) {
+        sampler_wake(task);
         task_emit(task, (struct event){.kind = EVENT_END});
         task_remove(task);
         return NULL;
@@ -197,6 +226,8 @@ struct task *stop_serve(struct task *task, int status)
     int number = WSTOPSIG(status);
     int deliver = 0;
     struct task *born = NULL;
+    if (event != PTRACE_EVENT_EXEC)
+        sampler_at_stop(task, status);
     if (event)
         task->in_syscall = event != PTRACE_EVENT_STOP;
     if (event == PTRACE_EVENT_EXEC)

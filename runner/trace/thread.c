@@ -78,12 +78,18 @@ bool thread_read_schedule(int fd, struct schedule *schedule)
     return true;
 }
 
-double thread_waited_ns(pid_t pid, pid_t thread)
+bool thread_read_schedule_of(pid_t pid, pid_t thread, struct schedule *schedule)
 {
     int fd = thread_open_schedule(pid, thread);
-    struct schedule schedule = {0};
-    thread_read_schedule(fd, &schedule);
+    bool known = thread_read_schedule(fd, schedule);
     close_fd(&fd);
+    return known;
+}
+
+double thread_waited_ns(pid_t pid, pid_t thread)
+{
+    struct schedule schedule = {0};
+    thread_read_schedule_of(pid, thread, &schedule);
     return schedule.waited_ns;
 }
 
@@ -102,16 +108,64 @@ double thread_all_waited_ns(pid_t pid)
     return sum;
 }
 
+static void read_text(pid_t pid, pid_t thread, const char *name, char *text, size_t size)
+{
+    int fd = open_account(pid, thread, name);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+    text[MAX(length, 0)] = '\0';
+    close_fd(&fd);
+}
+
+struct thread_place thread_read_place(pid_t pid, pid_t thread)
+{
+    enum { NAME = 2, PROCESSOR = 39 };
+    char text[1024]; /* "12 (name) S ..." */
+    read_text(pid, thread, "stat", text, sizeof text);
+    const char *name_end = strrchr(text, ')'), *at = name_end;
+    if (!name_end || strlen(name_end) < 3)
+        return (struct thread_place){0};
+    for (int field = NAME; at && field < PROCESSOR; field++)
+        at = strchr(at + 1, ' ');
+    return (struct thread_place){name_end[2], at ? (int)g_ascii_strtoll(at, NULL, 10) : -1};
+}
+
 enum thread_state thread_state(pid_t pid, pid_t thread)
 {
-    char text[128] = ""; /* "12 (name) S ..." */
-    int fd = open_account(pid, thread, "stat");
-    const char *name_end =
-        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-    close_fd(&fd);
-    if (!name_end || strlen(name_end) < 3)
-        return THREAD_UNSEEN;
-    return strchr("RDt", name_end[2]) ? THREAD_AWAKE : THREAD_ASLEEP;
+    char state = thread_read_place(pid, thread).state;
+    return !state ? THREAD_UNSEEN : strchr("RDt", state) ? THREAD_AWAKE : THREAD_ASLEEP;
+}
+
+static double sched_number(const char *text, const char *label)
+{
+    const char *line = strstr(text, label), *colon = line ? strchr(line, ':') : NULL;
+    return colon ? g_ascii_strtod(colon + 1, NULL) : 0;
+}
+
+static struct thread_sleep read_last_run(pid_t pid, pid_t thread, char state)
+{
+    char text[4096];
+    read_text(pid, thread, "sched", text, sizeof text);
+    struct thread_place place = thread_read_place(pid, thread);
+    if (place.state != state)
+        return (struct thread_sleep){0};
+    return (struct thread_sleep){sched_number(text, "\nse.exec_start") * NS_PER_MS,
+                                 sched_number(text, "\nnr_voluntary_switches"), place.cpu};
+}
+
+struct thread_sleep thread_read_sleep(pid_t pid, pid_t thread)
+{
+    return read_last_run(pid, thread, 'S');
+}
+
+/* Each CPU's clock leaves out the time that was stolen from it, so two of them don't agree. */
+double thread_slept_ns(pid_t pid, pid_t thread, const struct thread_sleep *sleep)
+{
+    if (sleep->since_ns == 0)
+        return 0;
+    struct thread_sleep stop = read_last_run(pid, thread, 't');
+    return stop.switches == sleep->switches + 1 && stop.cpu == sleep->cpu
+               ? fmax(stop.since_ns - sleep->since_ns, 0)
+               : 0;
 }
 
 /* Fields of the file `stat`, numbered as in proc(5). */
@@ -234,6 +288,17 @@ bool thread_missed_privileges(pid_t thread)
     return (file.st_mode & S_ISUID && status_number(status, "\nUid:", 1, 10) != file.st_uid) ||
            (file.st_mode & S_ISGID && status_number(status, "\nGid:", 1, 10) != file.st_gid) ||
            (has_capabilities && status_number(status, "\nCapPrm:", 0, 16) == 0);
+}
+
+struct thread_status thread_read_status(pid_t thread)
+{
+    g_autofree char *status = read_account(thread, "status");
+    if (!status)
+        return (struct thread_status){0};
+    return (struct thread_status){(pid_t)status_number(status, "\nTgid:", 0, 10),
+                                  (pid_t)status_number(status, "\nTracerPid:", 0, 10),
+                                  (uid_t)status_number(status, "\nUid:", 1, 10),
+                                  status_number(status, "\nVmLib:", 0, 10)};
 }
 
 bool thread_is_traced(pid_t pid)

@@ -3,6 +3,7 @@
 #define CALLCOST_TRACE_THREAD_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Since the thread began. */
@@ -22,6 +23,31 @@ enum thread_state { THREAD_UNSEEN, THREAD_ASLEEP, THREAD_AWAKE };
 /* Awake is all that will go on by itself: on a CPU, ready for one, at a disk, or at its tracer. */
 enum thread_state thread_state(pid_t pid, pid_t thread);
 
+struct thread_place {
+    char state; /* as in proc(5); 0 where it is unseen */
+    int cpu;
+};
+struct thread_place thread_read_place(pid_t pid, pid_t thread);
+
+/* The scheduler's last dealings with a thread that is asleep; zeros for any other. */
+struct thread_sleep {
+    double since_ns; /* on the clock of that CPU */
+    double switches;
+    int cpu;
+};
+struct thread_sleep thread_read_sleep(pid_t pid, pid_t thread);
+/* Of a thread that has gone from that sleep straight into a stop: how long it slept; otherwise 0.
+ */
+double thread_slept_ns(pid_t pid, pid_t thread, const struct thread_sleep *sleep);
+
+/* Zeros where the thread is unseen. */
+struct thread_status {
+    pid_t process, tracer;
+    uid_t user;
+    uint64_t code_kib; /* mapped in its process */
+};
+struct thread_status thread_read_status(pid_t thread);
+
 /* How long the thread has been ready for a CPU without having one; 0 where that is unknown. */
 double thread_waited_ns(pid_t pid, pid_t thread);
 /* Likewise for the runner. */
@@ -32,6 +58,7 @@ double thread_all_waited_ns(pid_t pid);
 /* A descriptor for thread_read_schedule(), or -1 where the kernel keeps no such account. */
 int thread_open_schedule(pid_t pid, pid_t thread);
 bool thread_read_schedule(int fd, struct schedule *schedule);
+bool thread_read_schedule_of(pid_t pid, pid_t thread, struct schedule *schedule);
 
 /* The CPU time of all of a process's threads, or NAN. It needs no /proc. */
 double thread_process_ran_ns(pid_t pid);

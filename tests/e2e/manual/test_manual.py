@@ -7,7 +7,7 @@ import pytest
 from harness import BUILD, CALLCOST, ROOT, callcost, report
 from workshop import run
 
-COMMANDS = "run list eval ffi trace scale check compare report env vdso".split()
+COMMANDS = "run list eval ffi trace profile scale check compare report env vdso".split()
 
 
 def options_of(command):

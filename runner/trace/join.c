@@ -1,0 +1,180 @@
+#include "trace/join.h"
+
+#ifdef CALLCOST_LINUX
+
+#include "base/clock.h"
+#include "trace/front.h"
+#include "trace/refusal.h"
+#include "trace/relay.h"
+#include "trace/thread.h"
+
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define LOOK_NS (100 * NS_PER_MS)
+#define PREVIEW_NS (500 * NS_PER_MS)
+enum { PREVIEW_TIMES_ITS_COST = 50, LEAVING_US = 200000 };
+
+struct joining {
+    const struct command_launch *launch;
+    struct relay *relay;
+    struct command_end *end;
+    GError **error;
+    bool has_joined;
+};
+
+static GThread *tracer;
+/* From the tracer: previews, then `watched`, and then `left`. */
+static GAsyncQueue *news;
+static char watched, left;
+
+char **join_read_command(pid_t pid, GError **error)
+{
+    if (!refusal_check_process(pid, error))
+        return NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", (int)pid), *text = NULL;
+    gsize length = 0;
+    g_file_get_contents(path, &text, &length, NULL);
+    while (length > 0 && !text[length - 1]) /* a server that renames itself pads the name */
+        length--;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+        g_strv_builder_add(words, text + at);
+    if (length == 0)
+        g_strv_builder_add(words, thread_program(pid) ? thread_program(pid) : "?");
+    return g_strv_builder_end(words);
+}
+
+/* Returns when the next one is due. The process waits while one is made. */
+static double make_preview(const struct command_launch *launch, struct observer *observer)
+{
+    double began_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    observer_flush(observer);
+    if (g_async_queue_length(news) <= 0)
+        g_async_queue_push(news, launch->preview(launch->data));
+    double cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+    return clock_now_ns() + fmax(PREVIEW_NS, PREVIEW_TIMES_ITS_COST * cost_ns);
+}
+
+static bool has_ended(struct observer *observer, struct command_end *end)
+{
+    int status = 0;
+    if (observer_take_root_status(observer, &status) &&
+        (WIFEXITED(status) || WIFSIGNALED(status))) {
+        end->status = status;
+        end->runs_on = false;
+    }
+    return !end->runs_on || observer_threads(observer) == 0;
+}
+
+static void watch(const struct joining *joining, struct observer *observer)
+{
+    const struct command_launch *launch = joining->launch;
+    double began_ns = clock_now_ns(), seconds = launch->scope.seconds;
+    double until_ns = seconds > 0 ? began_ns + seconds * NS_PER_SECOND : INFINITY;
+    double preview_ns = launch->preview ? began_ns + PREVIEW_NS : INFINITY;
+    double gather_ns = began_ns + LOOK_NS;
+    while (!has_ended(observer, joining->end) && !relay_asked_to_end(joining->relay) &&
+           !front_is_gone() && clock_now_ns() < until_ns) {
+        struct pollfd ready[] = {{observer_fd(observer), POLLIN, 0},
+                                 {relay_fd(joining->relay), POLLIN, 0}};
+        double wait_ns = fmax(fmin(LOOK_NS, until_ns - clock_now_ns()), 0);
+        poll(ready, G_N_ELEMENTS(ready), (int)ceil(wait_ns / NS_PER_MS));
+        if (ready[0].revents)
+            observer_serve(observer);
+        if (ready[1].revents)
+            relay_pass_on(joining->relay, 0, true);
+        if (clock_now_ns() >= gather_ns) {
+            observer_gather(observer); /* what a clone that was under way has made */
+            gather_ns = INFINITY;
+        }
+        if (clock_now_ns() >= preview_ns)
+            preview_ns = make_preview(launch, observer);
+    }
+    joining->end->wall_ns = clock_now_ns() - began_ns;
+}
+
+/* As for a command's survivors, it is the end of this thread that lets go: see launch.c. */
+static void *trace(void *data)
+{
+    struct joining *joining = data;
+    const struct command_launch *launch = joining->launch;
+    struct observer *observer = observer_new_for_command(NULL, NULL, joining->error);
+    joining->has_joined = observer && observer_join(observer, launch->scope.pid, joining->error);
+    if (joining->has_joined) {
+        observer_begin(observer, launch->listener, launch->data, launch->scope.samples);
+        watch(joining, observer);
+        joining->end->looks = observer_end(observer);
+        joining->end->refusal = g_strdup(observer_refusal(observer));
+    }
+    bool has_joined = joining->has_joined;
+    g_async_queue_push(news, &watched); /* `joining` is gone after this */
+    if (has_joined)
+        observer_await_repairs(observer);
+    observer_free(observer);
+    g_async_queue_push(news, &left);
+    return NULL;
+}
+
+bool join_process(const struct command_launch *launch, struct command_end *end, GError **error)
+{
+    *end = (struct command_end){.runs_on = true};
+    sigset_t child_signal; /* it stays the tracer's for as long as that lingers */
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    struct joining joining = {launch, relay_open(false, error), end, error, false};
+    if (!joining.relay)
+        return false;
+    front_outlive();
+    news = g_async_queue_new();
+    tracer = g_thread_try_new("tracer", trace, &joining, NULL);
+    if (!tracer)
+        fail(error, EXIT_FAULT, "can't start a thread to trace from");
+    /* A terminal may block, as after Ctrl-S, and the tracer must not. */
+    for (char *text; tracer && (text = g_async_queue_pop(news)) != &watched; g_free(text))
+        launch->show(text);
+    if (launch->preview)
+        launch->show("");
+    relay_close(joining.relay, 0);
+    if (front_is_gone()) {
+        join_finish(EXIT_FAULT);
+        exit(EXIT_FAULT);
+    }
+    return joining.has_joined;
+}
+
+void join_finish(int exit_status)
+{
+    if (!tracer)
+        return;
+    if (!g_async_queue_timeout_pop(news, LEAVING_US))
+        front_dismiss(exit_status);
+    g_thread_join(g_steal_pointer(&tracer));
+}
+
+#else
+
+char **join_read_command(pid_t pid, GError **error)
+{
+    (void)pid;
+    launch_can_trace(error);
+    return NULL;
+}
+
+bool join_process(const struct command_launch *launch, struct command_end *end, GError **error)
+{
+    (void)launch, (void)end;
+    return launch_can_trace(error);
+}
+
+void join_finish(int exit_status)
+{
+    (void)exit_status;
+}
+
+#endif

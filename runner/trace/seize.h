@@ -1,0 +1,13 @@
+/* Takes the threads of a running process and of its descendants into an observer. */
+#ifndef CALLCOST_TRACE_SEIZE_H
+#define CALLCOST_TRACE_SEIZE_H
+
+#include "trace/backend.h"
+
+/* Without stopping it. False with errno set. */
+bool seize_thread(const struct observer *observer, pid_t thread);
+/* Adds those of observer->root that it lacks. Fails where one of the root's own is refused; a
+ * descendant that is refused goes into observer->refused. */
+bool seize_tree(struct observer *observer, GError **error);
+
+#endif
