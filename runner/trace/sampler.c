@@ -13,7 +13,9 @@
 #include <math.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define SHORTEST_INTERVAL_NS (500 * NS_PER_US)
 /* The interval is so many times what a look costs the tracer, on average over so many looks. */
@@ -27,8 +29,26 @@ struct sampler {
     unsigned awaited;
 };
 
+/* A tracer that waits for its tracee's CPU looks only where that gives it up, and so not at random.
+ * Since Linux 6.12, a thread with a shorter slice takes the CPU when it wakes. */
+static void ask_for_short_slices(void)
+{
+    struct { /* struct sched_attr, which older C libraries lack */
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
+        return;
+    attributes.runtime_ns = (uint64_t)(100 * NS_PER_US);
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 struct sampler *sampler_new(void)
 {
+    ask_for_short_slices();
     struct sampler *sampler = g_new(struct sampler, 1);
     *sampler = (struct sampler){.looked_ns = clock_now_ns(),
                                 .planned_ns = SHORTEST_INTERVAL_NS,
