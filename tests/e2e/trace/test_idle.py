@@ -11,7 +11,7 @@ import pytest
 from harness import FIXTURES
 from tracing import PYTHON, own_line, program, traced, traced_rows
 
-WATCHERS = ["trace"]
+WATCHERS = ["trace", "profile"]
 # A file of fixtures/waits, and how it is built and run.
 PROGRAMS = {
     "c++": ("waits.cc", "c++ -g -pthread waits.cc -o app", "./app"),
