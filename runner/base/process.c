@@ -215,6 +215,14 @@ bool process_pipe(int ends[2], GError **error)
     return true;
 }
 
+char *path_strip_deleted(char *path)
+{
+    static const char mark[] = " (deleted)";
+    if (g_str_has_suffix(path, mark))
+        path[strlen(path) - strlen(mark)] = '\0';
+    return path;
+}
+
 void close_fd(int *fd)
 {
     if (*fd >= 0)

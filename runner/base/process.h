@@ -47,6 +47,9 @@ char *process_describe_status(int status);
 bool process_capture(const struct process_spec *spec, double timeout, GString *out, GString *err,
                      GError **error);
 
+/* Cuts off what /proc appends to the path of a file that is gone. Returns the path. */
+char *path_strip_deleted(char *path);
+
 /* "SIGINT". */
 const char *signal_name(int number);
 

@@ -267,7 +267,7 @@ char *thread_folder(pid_t thread)
 const char *thread_program(pid_t thread)
 {
     g_autofree char *path = read_link(thread, "exe");
-    return path && strrchr(path, '/') ? intern(strrchr(path, '/') + 1) : NULL;
+    return path && strrchr(path, '/') ? intern(path_strip_deleted(strrchr(path, '/') + 1)) : NULL;
 }
 
 bool thread_missed_privileges(pid_t thread)

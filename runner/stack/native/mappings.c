@@ -3,6 +3,7 @@
 #include "stack/native/mappings.h"
 
 #include "base/intern.h"
+#include "base/process.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,10 +34,8 @@ static char *parse(char *line, struct mapping *mapping, bool only_code)
 static const char *plain_path(const char *listed)
 {
     g_autoptr(GString) path = g_string_new(listed);
-    if (g_str_has_suffix(listed, " (deleted)"))
-        g_string_truncate(path, path->len - strlen(" (deleted)"));
     g_string_replace(path, "\\012", "\n", 0);
-    return intern(path->str);
+    return intern(path_strip_deleted(path->str));
 }
 
 GArray *mappings_read(pid_t thread, GError **error)

@@ -160,7 +160,9 @@ def test_files_that_are_deleted_before_they_start_have_their_lines(folder):
     build(folder, suffix=".so")
     program(folder, HOST)
     script = "exec 3<a 4<b.so; rm a b.so; /dev/fd/3 /1; ./app +/dev/fd/4 /2"
-    assert askers(trace(folder, "sh", "-ec", script)) == (A, B)
+    row = trace(folder, "sh", "-ec", script)
+    assert askers(row) == (A, B)
+    assert {site["program"] for site in row["sites"] if "/1" in site["paths"]} == {"a"}
 
 
 def test_a_library_that_loses_its_end_while_it_runs_says_so(folder):
