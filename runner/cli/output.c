@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct destination {
@@ -109,6 +110,24 @@ bool output_check(const struct options *options, enum view_kind kind, GError **e
         earlier[i] = (char *)file.path;
     }
     return true;
+}
+
+static bool is_stdout(const char *path)
+{
+    struct stat file, out;
+    return path && stat(path, &file) == 0 && fstat(STDOUT_FILENO, &out) == 0 &&
+           file.st_dev == out.st_dev && file.st_ino == out.st_ino;
+}
+
+bool output_names_stdout(const struct options *options)
+{
+    for (char **output = options->outputs; *output; output++) {
+        struct destination file;
+        parse_destination(*output, VIEW_RUN, &file, NULL);
+        if (is_stdout(file.path))
+            return true;
+    }
+    return is_stdout(g_getenv("GITHUB_STEP_SUMMARY"));
 }
 
 static GString *render_or_warn(const struct format *format, const struct view *view,

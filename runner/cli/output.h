@@ -12,6 +12,9 @@ bool output_check(const struct options *options, enum view_kind kind, GError **e
 /* What --by, --sort and --top ask for. */
 bool output_listing(const struct options *options, struct listing *listing, GError **error);
 
+/* Whether one of its files is standard output by another name, such as /dev/stdout. */
+bool output_names_stdout(const struct options *options);
+
 /* Writes every destination, each file atomically. One that fails doesn't stop the others. */
 bool output_write(const struct options *options, const struct view *given, GError **error);
 

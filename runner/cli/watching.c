@@ -86,6 +86,7 @@ enum exit_status watching_run(const struct options *options, bool samples, GErro
     bool died_of_sigint = false;
     struct command_plan plan = {
         .attached = true,
+        .prints_report = options->format || options->pid || output_names_stdout(options),
         .died_of_sigint = &died_of_sigint,
         .no_stacks = options->no_stacks,
         .per = options->per,

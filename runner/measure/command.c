@@ -31,6 +31,7 @@ bool measure_commands(const struct command_plan *plan, const GPtrArray *probes,
     g_autofree struct command_row *rows = g_new(struct command_row, count);
     struct command_set set = {.plan = plan, .rows = rows, .count = count};
     bool shares_input = plan->attached && (count > 1 || plan->rounds > 0 || plan->wants_runs);
+    bool runs_once = plan->attached && !shares_input;
     struct replay *input = shares_input ? replay_new(error) : NULL;
     if (shares_input && !input)
         return false;
@@ -51,7 +52,9 @@ bool measure_commands(const struct command_plan *plan, const GPtrArray *probes,
              .folder = probe->project,
              .fence = probe->condition.fence,
              .output = output,
-             .input = input},
+             .input = input,
+             .gives_input_away = runs_once,
+             .gives_output_away = runs_once && !plan->prints_report},
             g_array_new(FALSE, FALSE, sizeof(double)),
             g_array_new(FALSE, FALSE, sizeof(double)),
             probe->condition.revision && !probe->condition.is_baseline ? copy : NULL};

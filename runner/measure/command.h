@@ -10,6 +10,7 @@ struct command_plan {
      * trace/replay.h says. Otherwise it has no input, its output
      * is shown only if it fails, and a signal that ends it ends callcost too. */
     bool attached;
+    bool prints_report; /* on standard output, afterwards */
     bool no_count, no_stacks;
     char *const *env;     /* NAME=VALUE on top of callcost's own */
     char *const *per;     /* globs: a further row for each function that matches; or NULL */

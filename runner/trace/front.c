@@ -71,6 +71,8 @@ static int stand_for(pid_t back, struct relay *relay)
 
 static _Noreturn void be_front(pid_t back, struct relay *relay)
 {
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
     int status = stand_for(back, relay);
     relay_close(relay, back);
     if (WIFEXITED(status))

@@ -15,6 +15,7 @@
 #include <math.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -199,6 +200,17 @@ static bool fail_to_run(const struct command_launch *launch, const char *program
     return fail(error, EXIT_USAGE, "can't run %s: %s", launch->argv[0], why);
 }
 
+/* The other end of a pipe sees the command close it only if nobody else holds it. */
+static void let_go_of_pipe(int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0 || !(S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+        return;
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nothing, fd);
+    close_fd(&nothing);
+}
+
 static bool run(const struct command_launch *launch, const char *program, char **env,
                 struct running *running)
 {
@@ -210,6 +222,10 @@ static bool run(const struct command_launch *launch, const char *program, char *
     if (running->pid == 0)
         become(launch, program, env, running, failures[1]);
     close(failures[1]);
+    if (launch->gives_input_away)
+        let_go_of_pipe(STDIN_FILENO);
+    if (launch->gives_output_away)
+        let_go_of_pipe(STDOUT_FILENO);
     int cause = 0;
     bool ran = running->pid > 0 ? watch_to_end(running)
                                 : fail(running->error, EXIT_FAULT, "can't start %s: %s",

@@ -30,6 +30,8 @@ struct command_launch {
      * its input is empty unless `input` gives one. */
     int output;
     struct replay *input; /* in place of standard input; or NULL */
+    /* Whether callcost has no further use for its standard input, and for its output. */
+    bool gives_input_away, gives_output_away;
     /* With one, it is traced. It also hears callcost's own last steps before the first execve. */
     event_listener *listener;
     void *data;

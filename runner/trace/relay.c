@@ -34,6 +34,8 @@ static sigset_t only(int number)
 static _Noreturn void bear_witness(int socket)
 {
     descendants_bind_to_parent();
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
     for (unsigned char number; read(socket, &number, 1) == 1;) {
         sigset_t asked = only(number);
         bool came = sigtimedwait(&asked, NULL, &(struct timespec){0}) > 0;

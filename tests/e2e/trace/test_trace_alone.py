@@ -1,6 +1,8 @@
 """A traced command behaves as it does alone."""
 
+import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -87,6 +89,30 @@ def test_so_does_an_uncommon_one(tmp_path, send, name):
     send(process.pid, getattr(signal, f"SIG{name}"))
     output, table = process.communicate(timeout=60)
     assert (output, process.returncode) == ("came 1\n", 0) and "system calls" in table
+
+
+def test_the_reader_of_its_output_sees_it_closed(tmp_path):
+    script = "echo ready; exec >&-; read answer; echo got $answer >&2"
+    process = start(tmp_path, "sh", "-c", script, stdin=subprocess.PIPE)
+    assert select.select([process.stdout], [], [], 30)[0]
+    assert process.stdout.read() == ""
+    assert process.communicate("it\n", timeout=60)[1].startswith("got it\n")
+
+
+def test_the_writer_of_its_input_sees_it_closed(tmp_path):
+    script = "exec <&-; echo ready; exec sleep 60"
+    with start(tmp_path, "sh", "-c", script, stdin=subprocess.PIPE) as process:
+        hangup = select.poll()
+        hangup.register(process.stdin, select.POLLERR)
+        seen = hangup.poll(30_000)
+        process.terminate()
+    assert seen
+
+
+@pytest.mark.parametrize("option", ["--format=json", "--output=json:/dev/stdout"])
+def test_a_report_still_follows_an_output_that_it_closed(option):
+    done = callcost("trace", option, "--", "sh", "-c", "exec >&-")
+    assert json.loads(done.stdout)["results"][0]["status"] == "ok"
 
 
 def test_killing_callcost_leaves_nothing(tmp_path):
