@@ -26,15 +26,14 @@ static void resolve(const struct window *window, const struct raw_site *raw,
     if (raw->stack)
         resolver->describe(resolver->data, raw->stack, depth_within_call(raw->stack, marker),
                            lines);
-    struct resolved_site part = {
-        .site = {.syscall = raw->name,
-                 .program = raw->program,
-                 .stack = stack_of_lines(lines),
-                 .kernel_ns = window->is_timed ? raw->kernel_ns : NAN,
-                 .blocked_ns = window->is_timed ? raw->blocked_ns : NAN,
-                 .is_idle = raw->is_idle,
-                 .timeouts = NAN},
-        .raw = raw};
+    struct resolved_site part = {.site = {.syscall = raw->name,
+                                          .program = raw->program,
+                                          .stack = stack_of_lines(lines),
+                                          .kernel_ns = window->is_timed ? raw->kernel_ns : NAN,
+                                          .blocked_ns = window->is_timed ? raw->blocked_ns : NAN,
+                                          .is_idle = raw->is_idle,
+                                          .timeouts = NAN},
+                                 .raw = raw};
     double caused = raw->thread ? raw->caused : raw->count; /* a command caused all of its own */
     const double counts[] = {raw->is_for_either ? 0 : caused, raw->count - caused};
     const enum whose owners[] = {whose_of(raw), WHOSE_RUNTIME};

@@ -56,7 +56,8 @@ static void block_free(void *data)
 struct article *article_new(enum medium medium)
 {
     struct article *article = g_new(struct article, 1);
-    *article = (struct article){.medium = medium, .blocks = g_ptr_array_new_with_free_func(block_free)};
+    *article =
+        (struct article){.medium = medium, .blocks = g_ptr_array_new_with_free_func(block_free)};
     return article;
 }
 

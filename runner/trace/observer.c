@@ -118,18 +118,6 @@ void observer_hold(struct observer *observer, pid_t thread, bool (*keeps_holding
     observer->keeps_holding = keeps_holding;
 }
 
-void observer_listen(struct observer *observer, event_listener *listener, void *data)
-{
-    observer->listener = listener;
-    observer->data = data;
-    observer->keeps_serving = false;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, observer->tasks);
-    for (gpointer task; observer->backend->watch && g_hash_table_iter_next(&each, NULL, &task);)
-        if (task_is_heard(task))
-            observer->backend->watch(task);
-}
-
 void observer_overlook(struct observer *observer, pid_t thread)
 {
     struct task *before = task_find(observer, observer->overlooked);
@@ -141,11 +129,6 @@ void observer_overlook(struct observer *observer, pid_t thread)
 void observer_step(struct observer *observer, pid_t thread)
 {
     observer->stepped = thread;
-}
-
-unsigned observer_threads(const struct observer *observer)
-{
-    return g_hash_table_size(observer->tasks);
 }
 
 GArray *observer_set_threads_aside(struct observer *observer)

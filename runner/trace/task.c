@@ -79,3 +79,20 @@ void task_emit(struct task *task, struct event event)
     event.at_ns = clock_now_ns();
     observer->keeps_serving = observer->listener(observer->data, &event) && !observer->held;
 }
+
+void observer_listen(struct observer *observer, event_listener *listener, void *data)
+{
+    observer->listener = listener;
+    observer->data = data;
+    observer->keeps_serving = false;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, observer->tasks);
+    for (gpointer task; observer->backend->watch && g_hash_table_iter_next(&each, NULL, &task);)
+        if (task_is_heard(task))
+            observer->backend->watch(task);
+}
+
+unsigned observer_threads(const struct observer *observer)
+{
+    return g_hash_table_size(observer->tasks);
+}

@@ -286,7 +286,8 @@ def test_a_line_that_ends_midway_is_named_and_its_words_stay_out_of_the_report(m
     done = callcost(*options, *through("sh", "-c", cut), status=3)
     (row,) = json.loads(done.stdout)["results"]
     assert (
-        "the line to the remote worker ended: sh exited with status 255" in row["reason"]
+        "the line to the remote worker ended: sh exited with status 255"
+        in row["reason"]
     )
     assert "secret-host" in done.stderr and "secret-host" not in done.stdout
     assert "banner" not in done.stderr
