@@ -171,9 +171,20 @@ static void note_root_status(struct observer *observer, int status)
     observer->has_root_status = true;
 }
 
+/* A parent that is killed in its fork never announces the child, which would stay stopped. With a
+ * command there is only one observer that it can belong to. */
+static struct task *take_in(pid_t id)
+{
+    struct observer *only = observers->len == 1 ? observers->pdata[0] : NULL;
+    pid_t process = only && only->of_command ? thread_read_status(id).process : 0;
+    return process ? stop_add_newborn(only, id, process) : NULL;
+}
+
 static void serve_status(pid_t id, int status)
 {
     struct task *task = find_anywhere(id);
+    if (!task && WIFSTOPPED(status))
+        task = take_in(id);
     if (!task) {
         g_hash_table_insert(unannounced, GINT_TO_POINTER(id), GINT_TO_POINTER(status));
         return;

@@ -174,17 +174,25 @@ static void on_exec(struct task *task)
     sampler_at_stop(task, 0);
 }
 
-static struct task *on_birth(const struct task *parent)
+struct task *stop_add_newborn(struct observer *observer, pid_t id, pid_t process)
 {
-    pid_t id = id_in_message(parent);
-    struct task *born = id ? task_add(parent->observer, id, parent->process) : NULL;
-    if (!born)
-        return NULL;
+    struct task *born = task_add(observer, id, process);
     born->is_newborn = true;
     born->repair = repair_new(born->process, id);
     /* It begins in a stop, and learns there whether to stop at system calls. */
     born->stops_at_syscalls = repair_resume(born->repair, true);
     return born;
+}
+
+/* A command's child may have been taken in at its own first stop, and have ended since. */
+static struct task *on_birth(const struct task *parent)
+{
+    pid_t id = id_in_message(parent);
+    siginfo_t info;
+    bool is_new = id && !task_find(parent->observer, id) &&
+                  (!parent->observer->of_command ||
+                   waitid(P_PID, (id_t)id, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0);
+    return is_new ? stop_add_newborn(parent->observer, id, parent->process) : NULL;
 }
 
 static int request_to_resume(struct task *task)

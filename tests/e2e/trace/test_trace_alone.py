@@ -25,6 +25,16 @@ int main(int argc, char **argv) {
 }"""
 
 
+def test_a_child_goes_on_whose_parent_ends_within_its_fork(tmp_path):
+    source = """void *forks(void *unused) { for (;;) if (!fork()) _exit(0); }
+        int main(void) { pthread_t t;
+            for (int i = 0; i < 3; i++) pthread_create(&t, NULL, forks, NULL);
+            usleep(2000); _exit(0); }"""
+    script = f"for i in $(seq 40); do {program(tmp_path, source)} | cat; done; echo all"
+    done = callcost("trace", "--no-stacks", "--", "sh", "-c", script, timeout=120)
+    assert done.stdout == "all\n" and "outlived" not in done.stderr
+
+
 def test_it_keeps_its_input_output_and_status(tmp_path):
     script = "cat; echo complaint >&2; exit 7"
     (row,), done = traced_rows(tmp_path, "sh", "-c", script, input="text", status=3)
