@@ -199,6 +199,7 @@ struct secrets *secrets_of_options(const struct options *options)
     add_line(secrets, options->remote);
     add_line(secrets, options->build);
     secrets_add_words(secrets, options->command);
+    secrets_add_environment(secrets, options->joined_environment);
     secrets_add_inherited(secrets);
     return secrets;
 }

@@ -34,6 +34,7 @@ struct options {
     char **command; /* those of the arguments that follow --; NULL without it */
     unsigned given; /* the groups that options were given of */
     bool help;
+    char *const *joined_environment;  /* of the process that -p names; or NULL */
     const char *const *command_names; /* to suggest for a pattern that selects nothing */
 
     char *format;

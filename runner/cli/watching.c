@@ -54,7 +54,9 @@ static struct report *measure(const struct options *options, struct command_plan
     g_auto(GStrv) words = options->pid ? join_read_command(plan.scope.pid, error) : NULL;
     if ((options->pid && !words) || !launch_check_scope(&plan.scope, error))
         return NULL;
+    g_auto(GStrv) environment = words ? join_read_environment(plan.scope.pid) : NULL;
     if (words) {
+        joined.joined_environment = environment;
         joined.command = joined.arguments = words;
         live_prepare(&joined, &plan);
     }

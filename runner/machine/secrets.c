@@ -101,14 +101,20 @@ void secrets_add_variables(struct secrets *secrets, char *const *assignments)
 }
 
 /* Nobody gave these to callcost, so only an unmistakable one counts, and its name isn't shown. */
+void secrets_add_environment(struct secrets *secrets, char *const *environment)
+{
+    for (; environment && *environment; environment++) {
+        g_auto(GStrv) sides = g_strsplit(*environment, "=", 2);
+        if (sides[0] && sides[1] && strlen(sides[1]) >= SHORTEST_UNMISTAKABLE &&
+            secret_variable_name(sides[0]))
+            add_with_parts(secrets, sides[1], SECRET_MARK);
+    }
+}
+
 void secrets_add_inherited(struct secrets *secrets)
 {
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        const char *value = g_getenv(*name);
-        if (value && strlen(value) >= SHORTEST_UNMISTAKABLE && secret_variable_name(*name))
-            add_with_parts(secrets, value, SECRET_MARK);
-    }
+    g_auto(GStrv) own = g_get_environ();
+    secrets_add_environment(secrets, own);
 }
 
 void secrets_add_words(struct secrets *secrets, char *const *argv)

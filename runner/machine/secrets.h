@@ -20,7 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(known_secrets, secrets_free)
 
 /* The values of the private ones in a list of NAME=VALUE. Accepts NULL. */
 void secrets_add_variables(struct secrets *secrets, char *const *assignments);
-/* The values of this process's variables whose names say that they are secret. */
+/* The values of a process's variables whose names say that they are secret. Accepts NULL. */
+void secrets_add_environment(struct secrets *secrets, char *const *environment);
+/* Likewise, of this process. */
 void secrets_add_inherited(struct secrets *secrets);
 /* Those that the syntax gives away, so that they are also known where a program repeats them. Both
  * accept NULL. */

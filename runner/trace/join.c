@@ -32,21 +32,32 @@ static GThread *tracer;
 static GAsyncQueue *news;
 static char watched, left;
 
-char **join_read_command(pid_t pid, GError **error)
+static char **read_texts(pid_t pid, const char *name)
 {
-    if (!refusal_check_process(pid, error))
-        return NULL;
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", (int)pid), *text = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)pid, name), *text = NULL;
     gsize length = 0;
     g_file_get_contents(path, &text, &length, NULL);
     while (length > 0 && !text[length - 1]) /* a server that renames itself pads the name */
         length--;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
     for (gsize at = 0; at < length; at += strlen(text + at) + 1)
-        g_strv_builder_add(words, text + at);
-    if (length == 0)
-        g_strv_builder_add(words, thread_program(pid) ? thread_program(pid) : "?");
-    return g_strv_builder_end(words);
+        g_strv_builder_add(texts, text + at);
+    return g_strv_builder_end(texts);
+}
+
+char **join_read_command(pid_t pid, GError **error)
+{
+    if (!refusal_check_process(pid, error))
+        return NULL;
+    g_auto(GStrv) words = read_texts(pid, "cmdline");
+    const char *program = thread_program(pid);
+    return *words ? g_steal_pointer(&words)
+                  : g_strdupv((char *[]){(char *)(program ? program : "?"), NULL});
+}
+
+char **join_read_environment(pid_t pid)
+{
+    return read_texts(pid, "environ");
 }
 
 /* Returns when the next one is due. The process waits while one is made. */
@@ -92,7 +103,7 @@ static void watch(const struct joining *joining, struct observer *observer)
             observer_gather(observer); /* what a clone that was under way has made */
             gather_ns = INFINITY;
         }
-        if (clock_now_ns() >= preview_ns)
+        if (launch->preview && clock_now_ns() >= preview_ns)
             preview_ns = make_preview(launch, observer);
     }
     joining->end->wall_ns = clock_now_ns() - began_ns;
@@ -123,10 +134,14 @@ static void *trace(void *data)
 bool join_process(const struct command_launch *launch, struct command_end *end, GError **error)
 {
     *end = (struct command_end){.runs_on = true};
-    sigset_t child_signal; /* it stays the tracer's for as long as that lingers */
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    /* They stay blocked for as long as the tracer lingers: SIGCHLD is its own, and to end it would
+     * leave a transfer with a wrong count. */
+    static const int held[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < G_N_ELEMENTS(held); i++)
+        sigaddset(&blocked, held[i]);
+    sigprocmask(SIG_BLOCK, &blocked, &before);
     struct joining joining = {launch, relay_open(false, error), end, error, false};
     if (!joining.relay)
         return false;
@@ -141,6 +156,10 @@ bool join_process(const struct command_launch *launch, struct command_end *end, 
     if (launch->preview)
         launch->show("");
     relay_close(joining.relay, 0);
+    if (tracer && g_async_queue_timeout_pop(news, LEAVING_US))
+        g_thread_join(g_steal_pointer(&tracer));
+    if (!tracer)
+        sigprocmask(SIG_SETMASK, &before, NULL);
     if (front_is_gone()) {
         join_finish(EXIT_FAULT);
         exit(EXIT_FAULT);
@@ -152,7 +171,7 @@ void join_finish(int exit_status)
 {
     if (!tracer)
         return;
-    if (!g_async_queue_timeout_pop(news, LEAVING_US))
+    if (!g_async_queue_try_pop(news))
         front_dismiss(exit_status);
     g_thread_join(g_steal_pointer(&tracer));
 }
@@ -163,6 +182,12 @@ char **join_read_command(pid_t pid, GError **error)
 {
     (void)pid;
     launch_can_trace(error);
+    return NULL;
+}
+
+char **join_read_environment(pid_t pid)
+{
+    (void)pid;
     return NULL;
 }
 

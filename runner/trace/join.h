@@ -8,6 +8,8 @@
 /* The words that the process was started with, which the caller frees. Fails with EXIT_USAGE where
  * there is no such process. */
 char **join_read_command(pid_t pid, GError **error);
+/* The variables that it was started with. The caller frees them. */
+char **join_read_environment(pid_t pid);
 
 /* Of launch->scope.pid; call it once. Returns at that process's end, after the scope's seconds, or
  * at a signal that asks callcost to end. Fails with EXIT_FAULT and the remedy where it is refused.

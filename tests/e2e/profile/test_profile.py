@@ -172,6 +172,25 @@ def test_a_long_write_is_whole(word, is_killed, tmp_path):
         assert process.wait() == 0
 
 
+def test_a_signal_lets_the_tracer_finish_a_write(tmp_path):
+    source = "char bytes[1 << 20]; int main() { return write(1, bytes, 1 << 20) != 1 << 20; }"
+    with running(tmp_path, program(tmp_path, source)) as process:
+        join("trace", process.pid, tmp_path)
+        tracer = status(status(process.pid, "TracerPid"), "Tgid")
+        os.kill(int(tracer), signal.SIGTERM)
+        assert len(process.stdout.read()) == (1 << 20) - 1
+        assert process.wait() == 0
+
+
+def test_a_joined_process_keeps_its_secrets(tmp_path):
+    script = "echo; while sleep 0.01; do test -e /tmp/$API_TOKEN; done"
+    with running(
+        tmp_path, "env", "API_TOKEN=hunter2222", "sh", "-c", script
+    ) as process:
+        text = json.dumps(join("trace", process.pid, tmp_path))
+    assert "/tmp/***" in text and "hunter" not in text
+
+
 @BOTH
 def test_a_stopped_process_stays_stopped(word, sleeper, tmp_path):
     sleeper.send_signal(signal.SIGSTOP)

@@ -4,6 +4,8 @@ import gzip
 import json
 import random
 import subprocess
+from functools import reduce
+from operator import getitem
 
 import jsonschema
 import pytest
@@ -180,7 +182,7 @@ TEXTS = ["", "é😀\u202e", '"\\/', "\n\r\t\x1b[31m", "=1+1", "<b>&", "%s%n", "
 def made_up(schema, chance):
     """A random value that the schema allows, with no more digits than reports keep."""
     if "$ref" in schema:
-        return made_up(SCHEMA["$defs"][schema["$ref"].split("/")[-1]], chance)
+        return made_up(reduce(getitem, schema["$ref"].split("/")[1:], SCHEMA), chance)
     if "type" not in schema:
         return chance.choice(schema.get("enum") or [schema["const"]])
     kind = schema["type"]
@@ -207,7 +209,9 @@ def made_up(schema, chance):
 def tidy_counts(result):
     """Some keys are left out when they have nothing to say."""
     counts = result["syscalls"]
-    for part in counts, counts["total"] or {}:
+    if counts["total"] or not counts["total_at_least"]:
+        del counts["total_at_least"]
+    for part in counts, counts["total"] or counts.get("total_at_least", {}):
         for name in "varies", "runtime_on_thread", "unattributed":
             if not part.get(name):
                 part.pop(name, None)

@@ -205,7 +205,7 @@ def test_a_message_cannot_steer_a_terminal_or_a_ci_log():
 def test_every_command_has_help_with_examples_within_80_columns():
     overview = callcost("--help").stdout
     commands = re.findall(r"^  ([a-z]+) ", overview.split("Usage:")[0], re.M)
-    assert len(commands) == 11
+    assert len(commands) == 12
     for command in commands:
         text = callcost(command, "--help").stdout
         assert "callcost" in text.split("Examples:")[1]
