@@ -88,7 +88,7 @@ def folder(tmp_path_factory):
 
 def trace(folder, *command):
     """The command's row of the report, its output, and the table."""
-    options = ("-o", folder / "report.json", "--", *command)
+    options = ("-o", folder / "report.json", "--sort", "count", "--", *command)
     done = callcost("trace", *options, cwd=folder, env=UTF8)
     return (
         json.loads((folder / "report.json").read_text())["results"][0],
@@ -288,9 +288,7 @@ def test_the_table_looks_past_installed_jars(folder, tmp_path, jar, where):
     )
     shutil.copy(folder / "App.class", tmp_path)
     _, _, table = trace(tmp_path, JAVAS[0], "-cp", f"{jar}:.", "App")
-    assert re.search(
-        rf"^ *\d+ +\w+, (500 )?ENOENT +{re.escape(where)}", table, re.MULTILINE
-    ), table
+    assert re.search(rf" 5\d\d +\w+, (500 )?ENOENT +{re.escape(where)}", table), table
 
 
 FOREIGN = """import java.lang.foreign.*;

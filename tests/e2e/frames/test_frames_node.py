@@ -312,8 +312,10 @@ def test_the_table_blames_the_users_line_and_not_a_package(tmp_path):
     }
     for (let i = 0; i < 500; i++) load();"""
     (tmp_path / "a.js").write_text(text)
-    table = callcost("trace", "--", "node", "a.js", cwd=tmp_path).stderr
-    assert re.search(r"^ *5\d\d  statx.* a\.js:2 in load\b", table, re.MULTILINE), table
+    table = callcost(
+        "trace", "--sort", "count", "--", "node", "a.js", cwd=tmp_path
+    ).stderr
+    assert re.search(r" 5\d\d  statx.* a\.js:2 in load\b", table), table
 
 
 def test_the_thread_pool_is_explained_only_where_it_works(tmp_path):

@@ -213,7 +213,16 @@ def test_a_build_reads_the_tree_and_the_neighbours(tmp_path, fence):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("variable", ["PYTHONPATH", "CPATH", "PATH"])
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "PATH",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("PYTHONPATH", "CPATH")
+        ),
+    ],
+)
 def test_a_variable_through_a_link_leads_to_the_copy(tmp_path, fence, variable):
     name, old, new, probe = {
         "PYTHONPATH": (
@@ -293,6 +302,7 @@ def test_a_script_of_an_environment_starts_the_copys_interpreter(tmp_path, fence
     assert fence.outputs(top, ".venv/bin/app") == ["new", "new", "old"]
 
 
+@pytest.mark.slow
 def test_callcost_its_cache_and_the_tools_may_lie_in_the_tree(tmp_path, fence):
     top = changed(tmp_path, "app.py", QUIET, NOISY)
     shutil.copytree(BUILD / "lib/callcost", top / "target/lib/callcost")
