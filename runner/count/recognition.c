@@ -42,23 +42,28 @@ static struct frame frame_at(const struct stack *stack, size_t at)
                           .object = object ? object : "?"};
 }
 
+static bool fits_all(const char *glob)
+{
+    return glob[0] == '*' && !glob[1];
+}
+
 /* A command has many deep stacks, and the first letters decide nearly always. */
 static bool text_fits(const char *glob, const char *text)
 {
     for (; *glob != '*' && *glob != '['; glob++, text++)
         if (*glob != *text || !*glob)
             return *glob == *text;
-    return g_str_equal(glob, "*") || fnmatch(glob, text, 0) == 0;
+    return fits_all(glob) || fnmatch(glob, text, 0) == 0;
 }
 
-static bool frame_fits(const GArray *globs, struct frame frame)
+static const struct frame_glob *glob_for(const GArray *globs, struct frame frame)
 {
     for (guint i = 0; i < globs->len; i++) {
         const struct frame_glob *glob = &g_array_index(globs, struct frame_glob, i);
         if (text_fits(glob->object, frame.object) && text_fits(glob->function, frame.function))
-            return true;
+            return glob;
     }
-    return false;
+    return NULL;
 }
 
 /* Every runtime gets to the kernel through these. */
@@ -72,13 +77,17 @@ static bool is_of_system(struct frame frame)
 static size_t reach_of(const struct runtime_code *code, const struct stack *stack,
                        bool *meets_runtime)
 {
+    const char *runtimes_object = NULL; /* whatever the function */
     size_t at = 0;
     for (; at < stack->depth; at++) {
         struct frame frame = frame_at(stack, at);
-        if (is_of_system(frame))
+        if (frame.object == runtimes_object || is_of_system(frame))
             continue;
-        if (!frame_fits(code->frames, frame))
+        const struct frame_glob *glob = glob_for(code->frames, frame);
+        if (!glob)
             break;
+        if (fits_all(glob->function))
+            runtimes_object = frame.object;
         *meets_runtime = true;
     }
     return at;
@@ -91,7 +100,7 @@ static bool chain_fits(const GPtrArray *chain, guint link, const struct stack *s
         return true;
     const GArray *globs = chain->pdata[link];
     bool is_gap = globs->len == 0;
-    for (; at <= stack->depth && (is_gap || frame_fits(globs, frame_at(stack, at))); at++)
+    for (; at <= stack->depth && (is_gap || glob_for(globs, frame_at(stack, at))); at++)
         if (chain_fits(chain, link + 1, stack, is_gap ? at : at + 1))
             return true;
     return false;

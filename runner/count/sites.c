@@ -21,7 +21,8 @@ static size_t depth_within_call(const struct stack *stack, const struct stack *m
 static void resolve(const struct window *window, const struct raw_site *raw,
                     const struct resolver *resolver, GPtrArray *resolved)
 {
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
+    g_autoptr(GArray) lines = g_array_sized_new(FALSE, FALSE, sizeof(struct source_line),
+                                                raw->stack ? (guint)raw->stack->whole_depth : 0);
     const struct stack *marker = raw->origin == IN_CALLS ? window->marker : NULL;
     if (raw->stack)
         resolver->describe(resolver->data, raw->stack, depth_within_call(raw->stack, marker),

@@ -12,6 +12,8 @@ struct known_frame {
 struct known_node {
     struct stack_node node;
     const struct stack_node *first_callees[2];
+    const struct stack_node *callee_of_nearest;
+    const struct stack_node *to_nearest; /* NULL until it is asked for */
 };
 
 static guint hash_frame(const void *key)
@@ -78,7 +80,11 @@ const struct stack_node *stack_push(const struct stack_node *caller, struct sour
     key.is_import =
         known->is_importers || (known->rank != USERS_SOURCE && caller && caller->is_import);
     key.is_runtimes = frame.author >= AUTHOR_STANDARD && (!caller || caller->is_runtimes);
-    node = g_memdup2(&(struct known_node){.node = key}, sizeof(struct known_node));
+    struct known_node *new = g_new(struct known_node, 1);
+    *new = (struct known_node){.node = key};
+    node = &new->node;
+    if (!is_nearest)
+        new->callee_of_nearest = above->callee_of_nearest ? above->callee_of_nearest : node;
     if (place)
         *place = node;
     else
@@ -117,18 +123,22 @@ const struct source_line *stack_nearest(const struct stack_node *stack)
 
 const struct stack_node *stack_callee(const struct stack_node *stack)
 {
-    const struct stack_node *callee = NULL;
-    for (; stack && stack->frame != stack->nearest; stack = stack->caller)
-        callee = stack;
-    return callee;
+    return stack ? ((const struct known_node *)stack)->callee_of_nearest : NULL;
 }
 
 const struct stack_node *stack_to_nearest(const struct stack_node *stack)
 {
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct source_line));
-    for (; stack; stack = stack->frame == stack->nearest ? NULL : stack->caller)
-        g_array_append_vals(lines, stack->frame, 1);
-    return stack_of_lines(lines);
+    g_autoptr(GPtrArray) unasked = g_ptr_array_new();
+    struct known_node *known = (struct known_node *)stack;
+    for (; known && !known->to_nearest;
+         known = known->callee_of_nearest ? (struct known_node *)known->node.caller : NULL)
+        g_ptr_array_add(unasked, known);
+    const struct stack_node *part = known ? known->to_nearest : NULL;
+    for (guint i = unasked->len; i-- > 0;) {
+        known = unasked->pdata[i];
+        part = known->to_nearest = stack_push(part, *known->node.frame);
+    }
+    return part;
 }
 
 const struct stack_node *stack_abridged(const struct stack_node *stack)

@@ -6,12 +6,15 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <string.h>
+#include <unistd.h>
 
 #define LEARNING_INTERVAL_NS NS_PER_MS
 #define LEARNING_NS (100 * NS_PER_MS) /* after the clock was last asked */
 #define NEGLIGIBLE_NS (100 * NS_PER_US)
 /* A clock that was set so many sleeps ago may be off by much of one. */
 enum { CLOCKS = 64, OLDEST_IN_SLEEPS = 8 };
+enum { ACCOUNT_BYTES = 2048 };
 
 struct cpu_clock {
     int cpu;
@@ -38,21 +41,27 @@ void lateness_free(struct lateness *lateness)
     g_free(lateness);
 }
 
-static char *read_account(const struct event *event, const char *name)
+/* Only its start, in one read, since the thread waits meanwhile. Empty where it can't be read. */
+static void read_account(const struct event *event, const char *name, char text[ACCOUNT_BYTES])
 {
-    g_autofree char *path =
-        g_strdup_printf("/proc/%d/task/%d/%s", (int)event->process, (int)event->thread, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+    char path[64];
+    g_snprintf(path, sizeof path, "/proc/%d/task/%d/%s", (int)event->process, (int)event->thread,
+               name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, ACCOUNT_BYTES - 1);
+    text[MAX(length, 0)] = '\0';
+    close_fd(&fd);
 }
 
 /* What the event's time is ahead of the thread's last run, and on which CPU that was. */
 static bool read_clock(const struct event *event, struct cpu_clock *clock)
 {
     enum { NAME = 2, PROCESSOR = 39 }; /* fields of `stat`, as in proc(5) */
-    g_autofree char *sched = read_account(event, "sched"), *stat = read_account(event, "stat");
-    const char *line = sched ? strstr(sched, "\nse.exec_start") : NULL;
-    const char *last_run = line ? strchr(line, ':') : NULL, *cpu = stat ? strrchr(stat, ')') : NULL;
+    char sched[ACCOUNT_BYTES], stat[ACCOUNT_BYTES];
+    read_account(event, "sched", sched);
+    read_account(event, "stat", stat);
+    const char *line = strstr(sched, "\nse.exec_start");
+    const char *last_run = line ? strchr(line, ':') : NULL, *cpu = strrchr(stat, ')');
     for (int field = NAME; cpu && field < PROCESSOR; field++)
         cpu = strchr(cpu + 1, ' ');
     if (!last_run || !cpu)

@@ -256,6 +256,24 @@ static bool serve_signalled(struct observer *observer, double wait_ms, unsigned 
     return true;
 }
 
+/* Leaves SIGCHLD pending, so a task that is born meanwhile is not lost. */
+static bool serve_one(void)
+{
+    int status = 0;
+    pid_t id = waitpid(-1, &status, WNOHANG | __WCLONE);
+    if (id > 0)
+        serve_status(id, status);
+    return id > 0;
+}
+
+static bool serve_without_waiting(struct observer *observer, unsigned *unscanned)
+{
+    unsigned tasks = observer_threads(observer);
+    if (tasks > TASKS_SCANNED_PER_STOP)
+        return serve_signalled(observer, 0, unscanned);
+    return tasks == 1 ? serve_one() : serve_all(observer) > 0;
+}
+
 /* A command isn't pinned, so it runs on another CPU than its tracer, and to wake a CPU takes most
  * of a stop's time. The tracer therefore stays awake for a moment, as long as that keeps paying: it
  * doesn't where the command waits for the tracer's CPU, or makes its calls far apart. */
@@ -263,9 +281,8 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
 {
     if (observer->awake_in_vain >= MOST_IN_VAIN && ++observer->awake_in_vain % STOPS_ASLEEP != 0)
         return false;
-    bool has_few_tasks = observer_threads(observer) <= TASKS_SCANNED_PER_STOP;
     for (double until_ns = clock_now_ns() + AWAKE_NS; clock_now_ns() < until_ns;) {
-        if (has_few_tasks ? serve_all(observer) > 0 : serve_signalled(observer, 0, unscanned)) {
+        if (serve_without_waiting(observer, unscanned)) {
             observer->awake_in_vain = 0;
             return true;
         }
