@@ -18,10 +18,11 @@ struct sampling {
     struct schedule schedule;
     double preemptions;
     double unbooked_ns; /* of its time on a CPU */
+    bool has_slept;
 
     /* Of the look that found it. */
     bool was_asleep;
-    double since_ns, elapsed_ns, weight_ns;
+    double since_ns, weight_ns;
     struct event call;
     uint64_t stack_pointer;
 };
@@ -66,7 +67,7 @@ struct observer {
     GHashTable *tasks; /* by id */
     double waited_ns;
     struct sampler *sampler; /* or NULL, and then each system call is heard */
-    double looks;
+    double looks;            /* as many evenly spaced ones would tell as much */
     bool has_execed;
     GError *refused; /* of a descendant that could not be joined */
 

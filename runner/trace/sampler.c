@@ -18,15 +18,26 @@
 #include <unistd.h>
 
 #define SHORTEST_INTERVAL_NS (500 * NS_PER_US)
-/* The interval is so many times what a look costs the tracer, on average over so many looks. */
+#define STOP_COST_NS (20 * NS_PER_US) /* of its two switches, which no clock here sees */
+/* The interval is so many times the cost of a look and its stops, averaged over so many looks. */
 enum { INTERVAL_IN_COSTS = 14, LOOKS_AVERAGED = 16 };
+
+/* Where a thread was last met in a system call. */
+struct call_site {
+    pid_t thread;
+    int number;
+    uint64_t instruction_pointer, stack_pointer;
+};
+enum { CALL_SITES = 1021 };
 
 struct sampler {
     struct alarm alarm;
     double looked_ns, due_ns;
     double planned_ns, elapsed_ns; /* between the latest two looks */
-    double own_ran_ns, cost_ns;
+    double spent_ns, cost_ns;      /* on the latest look, and on average */
+    double watched_ns, squares;    /* the sums of elapsed_ns and of its square */
     unsigned awaited;
+    struct call_site call_sites[CALL_SITES];
 };
 
 /* A tracer that waits for its tracee's CPU looks only where that gives it up, and so not at random.
@@ -50,9 +61,7 @@ struct sampler *sampler_new(void)
 {
     ask_for_short_slices();
     struct sampler *sampler = g_new(struct sampler, 1);
-    *sampler = (struct sampler){.looked_ns = clock_now_ns(),
-                                .planned_ns = SHORTEST_INTERVAL_NS,
-                                .own_ran_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID)};
+    *sampler = (struct sampler){.looked_ns = clock_now_ns(), .planned_ns = SHORTEST_INTERVAL_NS};
     sampler->due_ns = sampler->looked_ns + sampler->planned_ns;
     alarm_set(&sampler->alarm, sampler->due_ns);
     return sampler;
@@ -84,6 +93,14 @@ static struct schedule advance(struct task *task)
                              .slices = now->slices - before.slices};
 }
 
+/* A thread's first sleep is free of charge: a pool that starts would put the looks far apart, and
+ * it costs nothing from then on. */
+static void charge(const struct task *task, double from_ns)
+{
+    if (task->sampling.has_slept || !task->sampling.was_asleep)
+        task->observer->sampler->spent_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - from_ns;
+}
+
 static void look_at(struct sampler *sampler, struct task *task)
 {
     struct sampling *sampling = &task->sampling;
@@ -97,7 +114,6 @@ static void look_at(struct sampler *sampler, struct task *task)
     /* A look that is late may be so because the thread had the tracer's CPU. */
     double asleep_ns = sampler->elapsed_ns - grown.ran_ns - grown.waited_ns;
     sampling->weight_ns = fmin(sampler->elapsed_ns, fmax(sampler->planned_ns, asleep_ns));
-    sampling->elapsed_ns = sampler->elapsed_ns;
     sampling->was_asleep = is_asleep;
     sampling->since_ns = sampler->looked_ns;
     sampling->phase = SAMPLING_INTERRUPTED;
@@ -107,11 +123,12 @@ static void look_at(struct sampler *sampler, struct task *task)
 
 static void plan_next_look(struct sampler *sampler)
 {
-    double ran_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     /* A program's first stack takes long, and says nothing of the next. */
-    double cost_ns = fmin(ran_ns - sampler->own_ran_ns, sampler->planned_ns);
-    sampler->own_ran_ns = ran_ns;
-    sampler->cost_ns += (cost_ns - sampler->cost_ns) / LOOKS_AVERAGED;
+    double cost_ns = fmin(sampler->spent_ns, sampler->planned_ns);
+    sampler->spent_ns = 0;
+    /* A cost that is over is forgotten in the same time, however few looks that has. */
+    double looks = cost_ns < sampler->cost_ns ? sampler->planned_ns / SHORTEST_INTERVAL_NS : 1;
+    sampler->cost_ns += (cost_ns - sampler->cost_ns) * fmin(looks / LOOKS_AVERAGED, 1);
     /* At random, or it could keep step with a loop. */
     sampler->planned_ns = fmax(SHORTEST_INTERVAL_NS, INTERVAL_IN_COSTS * sampler->cost_ns) *
                           g_random_double_range(0.5, 1.5);
@@ -128,12 +145,18 @@ void sampler_keep_time(struct observer *observer)
     sampler->elapsed_ns = now_ns - sampler->looked_ns;
     sampler->looked_ns = now_ns;
     sampler->awaited = 0;
-    observer->looks++;
+    sampler->watched_ns += sampler->elapsed_ns;
+    sampler->squares += sampler->elapsed_ns * sampler->elapsed_ns;
+    observer->looks = sampler->watched_ns * sampler->watched_ns / sampler->squares;
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
-    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
-        if (((struct task *)task)->sampling.phase == SAMPLING_FREE)
-            look_at(sampler, task);
+    for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);) {
+        if (((struct task *)task)->sampling.phase != SAMPLING_FREE)
+            continue;
+        double from_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        look_at(sampler, task);
+        charge(task, from_ns);
+    }
     plan_next_look(sampler);
 }
 
@@ -151,18 +174,22 @@ static void add_passed_looks(struct task *task, const struct schedule *grown, st
     sampling->since_ns = looked_ns;
 }
 
+/* Whether another thread has taken its CPU since this was last asked. */
+static bool take_preemptions(struct task *task)
+{
+    double before = task->sampling.preemptions;
+    task->sampling.preemptions = counters_read_thread(task->process, task->id).preemptions;
+    return task->sampling.preemptions != before;
+}
+
 /* Time in the queue for a CPU is nobody's. A thread that was put there from its CPU is where its
  * running has brought it, and stands for the time that it ran; one that was woken is not. */
 static double running_weight_ns(struct task *task, bool was_queued)
 {
     struct sampling *sampling = &task->sampling;
     if (!was_queued)
-        return fmin(sampling->elapsed_ns, fmax(sampling->weight_ns, sampling->unbooked_ns));
-    double before = sampling->preemptions;
-    sampling->preemptions = counters_read_thread(task->process, task->id).preemptions;
-    return sampling->preemptions == before
-               ? 0
-               : CLAMP(sampling->unbooked_ns, 0, 2 * sampling->elapsed_ns);
+        return fmax(sampling->weight_ns, sampling->unbooked_ns);
+    return take_preemptions(task) ? fmax(sampling->unbooked_ns, 0) : 0;
 }
 
 static void emit(struct task *task, struct event sample)
@@ -183,17 +210,37 @@ static struct event call_at(struct sampling *sampling, const struct tracee_state
     return sampling->call;
 }
 
+/* A short call runs with interrupts off for much of its time, and an interrupt that comes then is
+ * taken on arrival in user code. That sample is the call's. */
+static bool read_call(const struct task *task, struct tracee_state *state)
+{
+    bool is_in_kernel = tracee_read_return(task->id, state);
+    if (!is_in_kernel && !tracee_read_arrival(task->id, state))
+        return false;
+    uint64_t hash = state->instruction_pointer + state->stack_pointer + (uint64_t)task->id;
+    struct call_site *site = &task->observer->sampler->call_sites[hash % CALL_SITES];
+    if (is_in_kernel)
+        *site = (struct call_site){task->id, state->entry.number, state->instruction_pointer,
+                                   state->stack_pointer};
+    else
+        state->result = 0; /* it is over, and no sleep goes on */
+    state->entry.number = site->number;
+    return site->thread == task->id && site->instruction_pointer == state->instruction_pointer &&
+           site->stack_pointer == state->stack_pointer;
+}
+
 void sampler_at_stop(struct task *task, int status)
 {
     struct sampling *sampling = &task->sampling;
     struct sampler *sampler = task->observer->sampler;
     if (sampling->phase != SAMPLING_INTERRUPTED)
         return;
+    double from_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     sampling->phase = SAMPLING_FREE;
     sampler->awaited -= sampler->awaited > 0 && sampling->since_ns == sampler->looked_ns;
     struct tracee_state state;
     bool is_entering = status >> 8 == (SIGTRAP | 0x80) && !task->in_syscall;
-    bool is_in_call = !is_entering && tracee_read_return(task->id, &state);
+    bool is_in_call = !is_entering && read_call(task, &state);
     struct schedule grown = advance(task);
     struct event sample = is_in_call ? call_at(sampling, &state) : (struct event){0};
     bool is_cut = is_in_call && (result_is_restart(state.result) || state.result == -EINTR);
@@ -208,6 +255,10 @@ void sampler_at_stop(struct task *task, int status)
         sampling->phase = SAMPLING_ASLEEP;
     if (sample.ran_ns + sample.blocked_ns > 0 || sampling->phase == SAMPLING_ASLEEP)
         emit(task, sample);
+    if (sampling->was_asleep && sampling->unbooked_ns > 0)
+        take_preemptions(task); /* or an earlier one would book that time to the sleep's end */
+    charge(task, from_ns - STOP_COST_NS);
+    sampling->has_slept |= sampling->was_asleep;
 }
 
 static void book_sleep(struct task *task)

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <linux/audit.h>
 #include <signal.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -77,6 +78,20 @@ size_t tracee_word_size(const struct syscall_entry *call)
 bool tracee_read_return(pid_t thread, struct tracee_state *state)
 {
     return read_registers(thread, false, state) && state->entry.number >= 0;
+}
+
+bool tracee_read_arrival(pid_t thread, struct tracee_state *state)
+{
+#ifdef __x86_64__
+    /* `syscall` leaves the address that it returns to in rcx. */
+    uint64_t rcx = 0;
+    return tracee_request(PTRACE_PEEKUSER, thread, offsetof(struct user, regs.rcx),
+                          (uintptr_t)&rcx) == 0 &&
+           read_registers(thread, false, state) && state->instruction_pointer == rcx;
+#else
+    (void)thread, (void)state;
+    return false;
+#endif
 }
 
 #if defined __x86_64__

@@ -24,6 +24,10 @@ size_t tracee_word_size(const struct syscall_entry *call);
  * argument by then. */
 bool tracee_read_return(pid_t thread, struct tracee_state *state);
 
+/* Whether the thread has left a system call and run nothing since. The kernel has forgotten that
+ * call's number by then, and `state` has the rest. */
+bool tracee_read_arrival(pid_t thread, struct tracee_state *state);
+
 /* For a thread on its way back from a system call to that address: has it arrive as from `call`
  * with that result, or with NULL make `call` first. */
 bool tracee_set_call(pid_t thread, const struct syscall_entry *call, uint64_t returns_to,

@@ -1,10 +1,11 @@
 """Each site's time by `trace` and `profile`, beside that of a program that times itself.
 
 A program is the child of a shell, and works in a thread of its own. It makes each kind of call in
-stretches, and prints for each its name, the time and how long it waited for a CPU in that.
+stretches, and prints for each its name, the time and its thread's schedstat.
 """
 
 import json
+import os
 import subprocess
 from collections import Counter
 
@@ -12,7 +13,7 @@ from figures import chosen_runtimes, show
 from programs import BUILD, three_neighbours
 
 # Calls in one stretch. A round of all takes about a tenth of a second.
-CALLS = {"reads": 60, "naps": 25, "stats": 10000}
+CALLS = {"reads": 60, "naps": 25, "stats": 10000, "parents": 40000}
 SCHEDULE = '"/proc/thread-self/schedstat"'
 
 C = f"""#include <fcntl.h>
@@ -24,10 +25,10 @@ C = f"""#include <fcntl.h>
 #include <unistd.h>
 static char block[1 << 18];
 static void mark(const char *name) {{
-    long ran, waited; struct timespec t; FILE *file = fopen({SCHEDULE}, "r");
-    if (fscanf(file, "%ld %ld", &ran, &waited) != 2) abort();
+    char line[99]; struct timespec t; FILE *file = fopen({SCHEDULE}, "r");
+    if (!fgets(line, sizeof line, file)) abort();
     fclose(file); clock_gettime(CLOCK_MONOTONIC, &t);
-    printf("%s %ld %ld\\n", name, t.tv_sec * 1000000000 + t.tv_nsec, waited);
+    printf("%s %ld %s", name, t.tv_sec * 1000000000 + t.tv_nsec, line);
 }}
 static void *work(void *rounds) {{
     int fd = open("/dev/urandom", O_RDONLY); struct stat status; mark("start");
@@ -38,18 +39,23 @@ static void *work(void *rounds) {{
         mark("naps");
         for (int i = 0; i < 10000; i++) stat("/etc/passwd", &status);
         mark("stats");
+        for (int i = 0; i < 40000; i++) getppid();
+        mark("parents");
     }}
     return NULL;
 }}
+static void *idle(void *nothing) {{ pause(); return nothing; }}
 int main(int argc, char **argv) {{
-    pthread_t t; pthread_create(&t, NULL, work, argv[1]); pthread_join(t, NULL);
+    pthread_t t;
+    for (int i = argc > 2 ? atoi(argv[1]) : 0; i > 0; i--) pthread_create(&t, NULL, idle, NULL);
+    pthread_create(&t, NULL, work, argv[argc - 1]); pthread_join(t, NULL);
 }}
 """
 RUST = f"""use std::{{fs, io::Read, thread, time::*}};
 fn main() {{ thread::spawn(|| {{
     let start = Instant::now();
     let mark = |name| println!("{{name}} {{}} {{}}", start.elapsed().as_nanos(),
-        fs::read_to_string({SCHEDULE}).unwrap().split(' ').nth(1).unwrap());
+        fs::read_to_string({SCHEDULE}).unwrap().trim());
     let (mut file, mut block) = (fs::File::open("/dev/urandom").unwrap(), vec![0; 1 << 18]);
     mark("start");
     for _ in 0..std::env::args().nth(1).unwrap().parse().unwrap() {{
@@ -64,7 +70,7 @@ GO = f"""package main
 import ("fmt"; "os"; "runtime"; "strconv"; "strings"; "syscall"; "time")
 func mark(name string) {{
     text, _ := os.ReadFile({SCHEDULE})
-    fmt.Println(name, time.Now().UnixNano(), strings.Fields(string(text))[1])
+    fmt.Println(name, time.Now().UnixNano(), strings.TrimSpace(string(text)))
 }}
 func main() {{
     go func() {{
@@ -84,8 +90,8 @@ func main() {{
 JAVA = f"""import java.nio.*; import java.nio.channels.*; import java.nio.file.*;
 public class App {{
     static void mark(String name) throws Exception {{
-        var waited = Files.readString(Path.of({SCHEDULE})).split(" ")[1];
-        System.out.println(name + " " + System.nanoTime() + " " + waited);
+        var line = Files.readString(Path.of({SCHEDULE})).trim();
+        System.out.println(name + " " + System.nanoTime() + " " + line);
     }}
     public static void main(String[] arguments) throws Exception {{
         var file = FileChannel.open(Path.of("/dev/urandom"));
@@ -101,7 +107,7 @@ public class App {{
 }}
 """
 PYTHON = f"""import sys, threading, time
-def mark(name): print(name, time.monotonic_ns(), open({SCHEDULE}).read().split()[1])
+def mark(name): print(name, time.monotonic_ns(), open({SCHEDULE}).read().strip())
 def work():
     file, block = open("/dev/urandom", "rb", 0), bytearray(1 << 18); mark("start")
     for _ in range(int(sys.argv[1])):
@@ -112,7 +118,7 @@ def work():
 threading.Thread(target=work).start()
 """
 RUBY = f"""def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
-def mark(name) = puts([name, now, File.read({SCHEDULE}).split[1]].join(" "))
+def mark(name) = puts([name, now, File.read({SCHEDULE}).strip].join(" "))
 Thread.new do
   file, block = File.open("/dev/urandom"), +""; mark("start")
   ARGV[0].to_i.times do
@@ -124,8 +130,8 @@ Thread.new do
 end.join
 """
 NODE = f"""const fs = require("fs"), threads = require("worker_threads");
-const waited = () => fs.readFileSync({SCHEDULE}, "utf8").split(" ")[1];
-const mark = (name) => fs.writeSync(1, `${{name}} ${{process.hrtime.bigint()}} ${{waited()}}\\n`);
+const line = () => fs.readFileSync({SCHEDULE}, "utf8").trim();
+const mark = (name) => fs.writeSync(1, `${{name}} ${{process.hrtime.bigint()}} ${{line()}}\\n`);
 if (threads.isMainThread) new threads.Worker(__filename, {{ workerData: process.argv[2] }});
 else {{
   const fd = fs.openSync("/dev/urandom"), block = Buffer.alloc(1 << 18);
@@ -153,11 +159,15 @@ TRACED_ROUNDS, PROFILED_ROUNDS = 4, 30
 
 
 def own_times(folder, *command):
+    """Time in the queue for a CPU is nobody's, and so is time held by a tracer. Only a stretch
+    that never sleeps can tell the latter, by going by its time on a CPU."""
     done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
-    times, last = Counter(), 0
-    for name, now, waited in map(str.split, done.stdout.decode().splitlines()):
-        times[name] += int(now) - int(waited) - last
-        last = int(now) - int(waited)
+    times, last = Counter(), (0, 0)
+    for name, now, ran, waited, _ in map(str.split, done.stdout.decode().splitlines()):
+        clocks = int(ran), int(now) - int(waited)
+        sleeps = name == "naps"
+        times[name] += clocks[sleeps] - last[sleeps]
+        last = clocks
     del times["start"]
     return times
 
@@ -178,12 +188,11 @@ def times_by_stretch(folder, file):
     return times
 
 
-def hold_against_itself(folder, file, run, label):
+def hold_against_itself(folder, file, run, label, before=()):
     def watched(watcher, rounds):
         command = "sh", "-c", f"{run} {rounds}; exit"
-        own = own_times(
-            folder, BUILD / "callcost", watcher, "-o", "r.json", "--", *command
-        )
+        callcost = *before, BUILD / "callcost", watcher, "-o", "r.json"
+        own = own_times(folder, *callcost, "--", *command)
         return own, times_by_stretch(folder, file)
 
     alone = own_times(folder, *run.split(), str(TRACED_ROUNDS))
@@ -193,6 +202,7 @@ def hold_against_itself(folder, file, run, label):
         ratio, note = found[name] / truth, f"{truth / 1e6:.0f} ms"
         show(f"{label}: trace / truth, {name}", ratio, 1 + slack, 1 - slack, note)
     own, found = watched("profile", PROFILED_ROUNDS)
+    own["naps"] = alone["naps"] * PROFILED_ROUNDS / TRACED_ROUNDS
     for name, truth in own.items():
         share = truth / own.total()
         limits = (1.15, 0.85) if share >= 0.05 else (None, None)
@@ -208,3 +218,7 @@ def sites(folder):
         hold_against_itself(folder, file, run, runtime)
         with three_neighbours(True):
             hold_against_itself(folder, file, run, f"{runtime}, busy")
+        if runtime == "c":
+            hold_against_itself(folder, file, f"{run} 1000", "c, 1,000 idle threads")
+            one_cpu = "taskset", "-c", str(max(os.sched_getaffinity(0)))
+            hold_against_itself(folder, file, run, "c, on one CPU", one_cpu)
