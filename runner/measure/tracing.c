@@ -41,7 +41,7 @@ struct tracing {
     GHashTable *files;           /* from a frame's file to its name in the project */
     double started_ns, epoch_ns; /* on the clock of events, and the date of its 0 */
     GPtrArray *warnings;
-    const GArray *runtimes; /* struct runtime_code */
+    const GArray *runtimes; /* struct runtime_code; NULL without an unwinder */
 };
 
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
@@ -324,10 +324,10 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                    struct report *report, struct result *result, struct command_end *end,
                    GError **error)
 {
-    g_autoptr(GArray) runtimes = runtime_codes_read(error);
-    if (!runtimes)
-        return false;
     bool has_stacks = !plan->no_stacks && thread_accounts_exist();
+    g_autoptr(GArray) runtimes = has_stacks ? runtime_codes_read(error) : NULL;
+    if (has_stacks && !runtimes)
+        return false;
     g_autofree char *as_typed = g_canonicalize_filename(launch.folder ? launch.folder : ".", NULL);
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);

@@ -34,7 +34,7 @@ struct memory {
     pid_t thread;
     bool was_refused;
     size_t count;
-    struct page pages[MOST_PAGES], *slots[SLOTS], *latest;
+    struct page pages[MOST_PAGES], *slots[SLOTS];
     struct reads last_reads[THREADS_REMEMBERED];
     unsigned char copies[MOST_PAGES][PAGE];
 };
@@ -51,14 +51,18 @@ void memory_free(struct memory *memory)
 
 static void drop_pages(struct memory *memory)
 {
-    memory->latest = NULL;
     while (memory->count > 0)
         memory->slots[memory->pages[--memory->count].slot] = NULL;
 }
 
+static unsigned first_slot(uint64_t address)
+{
+    return (unsigned)((address / PAGE * 0x9e3779b97f4a7c15U) >> 40) % SLOTS;
+}
+
 static struct page *page_at(struct memory *memory, uint64_t start)
 {
-    unsigned slot = (unsigned)((start / PAGE * 0x9e3779b97f4a7c15U) >> 40) % SLOTS;
+    unsigned slot = first_slot(start);
     for (; memory->slots[slot]; slot = (slot + 1) % SLOTS)
         if (memory->slots[slot]->held.page == start)
             return memory->slots[slot];
@@ -148,16 +152,13 @@ bool memory_is_refused(struct memory *memory, uint64_t known_address)
            tracee_memory_read(memory->thread, known_address, &byte, 1) == MEMORY_REFUSED;
 }
 
-/* The bytes have to lie within one page. */
-static const unsigned char *bytes_at(struct memory *memory, uint64_t address, size_t size)
+static const unsigned char *use_bytes(struct memory *memory, uint64_t address, size_t size)
 {
     size_t from = address % PAGE;
     unsigned first = (unsigned)(from / BLOCK), end = (unsigned)((from + size - 1) / BLOCK + 1);
     if (address < PAGE) /* a field of NULL, which is common enough to spare the kernel */
         return NULL;
-    if (!memory->latest || memory->latest->held.page != address - from)
-        memory->latest = page_at(memory, address - from);
-    struct page *page = memory->latest;
+    struct page *page = page_at(memory, address - from);
     if (first < page->held.first || end > page->held.end) {
         page->held.end = 0;
         fetch(memory, &(struct span){address - from, 0, BLOCKS}, 1);
@@ -167,6 +168,16 @@ static const unsigned char *bytes_at(struct memory *memory, uint64_t address, si
     page->used.first = MIN(page->used.first, first);
     page->used.end = MAX(page->used.end, end);
     return copy_of(memory, page) + from;
+}
+
+/* The bytes have to lie within one page. Most are in blocks that this stop has used already. */
+static inline const unsigned char *bytes_at(struct memory *memory, uint64_t address, size_t size)
+{
+    size_t from = address % PAGE;
+    const struct page *page = memory->slots[first_slot(address)];
+    bool is_used = page && page->used.page == address - from && page->held.end > 0 &&
+                   from / BLOCK >= page->used.first && (from + size - 1) / BLOCK < page->used.end;
+    return is_used ? copy_of(memory, page) + from : use_bytes(memory, address, size);
 }
 
 bool memory_read(struct memory *memory, uint64_t address, void *to, size_t size)
