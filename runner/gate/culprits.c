@@ -120,6 +120,18 @@ static int likeliest_first(const void *a, const void *b, void *suspicion)
     return order ? order : (other->count > one->count) - (other->count < one->count);
 }
 
+/* A budget for what varies has room, so a new line's count is a little above the excess. */
+static double nearest_own_count(const GPtrArray *lines, double excess)
+{
+    double nearest = INFINITY;
+    for (guint i = 0; i < lines->len; i++) {
+        const struct site_group *line = lines->pdata[i];
+        if (line->count >= excess && site_group_is_own(line))
+            nearest = fmin(nearest, line->count);
+    }
+    return isinf(nearest) ? excess : nearest;
+}
+
 GPtrArray *finding_lines(const struct finding *finding)
 {
     struct rule *rule = row_is_command(finding->result) ? broken_rule(finding) : NULL;
@@ -129,6 +141,8 @@ GPtrArray *finding_lines(const struct finding *finding)
     GPtrArray *lines =
         sites_by_line(sites, rule && rule->metric == &metrics[METRIC_STEADY] ? &evidence : NULL);
     struct suspicion suspicion = {rule ? finding->value - rule->value : 0, finding->within_budget};
+    if (rule && rule_reads_runs(rule))
+        suspicion.excess = nearest_own_count(lines, suspicion.excess);
     g_ptr_array_sort_with_data(lines, likeliest_first, &suspicion);
     rule_free(rule);
     return lines;

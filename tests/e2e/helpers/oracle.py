@@ -16,15 +16,17 @@ MOVING = {"random/java", "cpus/java"}
 
 # A heap grows and shrinks when its collector sees fit, not after so many calls.
 HEAP = {"brk", "mmap", "munmap", "mprotect", "madvise"}
+# To start a thread, which a runtime does when it wants one, signals are blocked and let in again.
+NEW_THREAD = {"rt_sigprocmask"}
 # What a runtime does on the calling thread, and not equally often in two processes.
 VARIES = {
     # The scheduler preempts by the clock, with a signal, and then hands over by futex or yields.
-    "go": HEAP | {"rt_sigreturn", "futex", "sched_yield"},
+    "go": HEAP | NEW_THREAD | {"rt_sigreturn", "futex", "sched_yield"},
     # The thread hands each method that gets hot to the compiler, and waits for it.
     # It asks for its own id when another thread stops it at a safepoint.
     "java": HEAP | {"futex", "gettid"},
     # A collection wakes other threads and the event loop, and takes the pid for its log.
-    "node": HEAP | {"futex", "eventfd", "getpid"},
+    "node": HEAP | NEW_THREAD | {"futex", "eventfd", "getpid"},
     "ruby": HEAP,
 }
 # A runtime that makes a system call in every other call does so for the call.

@@ -86,6 +86,7 @@ def test_every_command_runs_from_elsewhere(prefix, tmp_path):
     assert "1 getppid" in output("eval", "c", "getppid()", "--rounds", 1)
     assert "1 getuid" in output("ffi", "libc.so.6", "int getuid(void)", "--rounds", 1)
     assert "execve" in output("trace", "--format", "table", "--", "true")
+    assert "sleep" in output("profile", "--format", "table", "--", "sleep", 0.1)
     scaled = output("scale", "--copies", 1, "--seconds", 0.02, "--format", "json")
     assert json.loads(scaled)["results"][0]["scale"][0]["per_second"] > 0
     (folder / "callcost.yml").write_text("expect:\n  pid/rust: syscalls.getpid == 1\n")

@@ -160,6 +160,7 @@ class TestOnItsKernel:
         seen = {name: int(count) for name, count in lines if name != "total"}
         for found in counts, seen:
             found.pop("futex", None)  # the thread may have ended before it is joined
+            found.pop("munmap")  # the loader trims a mapping, unless it came aligned
         assert counts == seen and seen["faccessat"] == 8
 
     @pytest.mark.parametrize(
