@@ -38,14 +38,16 @@ def expected_phrases():
     yield f"equal calls were told apart in {apart or 'none'}"
     yield f"10% more work (5% in C and Python) was found in {found}"
 
-    ratios = values(r"[^|]*with frames / strace -f -c")
+    ratios = values(r"[^|]*with frames and times / strace -f -c")
     yield f"takes {min(ratios):.1f} to {max(ratios):.1f} times as long"
+    yield f"takes up to {values('deep Python')[0]} times as long"
 
     assert values("false alarms in 100 comparisons") == [0]
     yield "In 100 comparisons of unchanged runs"
 
-    assert values("an allocating call in") == values("the same for a logger") == [100]
-    yield "one verdict in 100 runs"
+    assert values("an allocating call in Java, Node and Ruby") == [10]
+    yield "in all 10 runs in Java, Node and Ruby"
+    yield f"In Go it did in {values('the same in Go')[0]:.0f},"
 
 
 def test_every_headline_figure_follows_from_the_benchmarks_page():
