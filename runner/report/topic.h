@@ -22,6 +22,7 @@ enum answer_kind {
 
 struct topic {
     const char *name, *title;
+    const char *group; /* a heading, such as "clocks"; the topics of one stand together */
     enum answer_kind answer;
     bool cacheable;    /* its results carry `cache` */
     const char *event; /* what may make a cached answer stale, or NULL */
