@@ -52,6 +52,8 @@ static const char *find_vdso_clock(void **state)
     const void *code = vdso_function("__vdso_clock_gettime");
     if (!code)
         code = vdso_function("__kernel_clock_gettime");
+    if (!code && !vdso_is_hidden())
+        return "this system has no vDSO with a clock_gettime";
     clock_function *function = ask_kernel;
     if (code)
         memcpy(&function, &code, sizeof code);

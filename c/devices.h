@@ -16,7 +16,9 @@ struct byte_buffer {
 };
 struct byte_buffer *null_buffer(void);
 
-/* A setup: opens them before the first call is watched. */
+/* Setups, which open a file before the first call is watched: /dev/null for all of the above, but
+ * /dev/zero, which some systems lack, for zero_descriptor(). */
 const char *require_devices(void **state);
+const char *require_zero(void **state);
 
 #endif

@@ -1,4 +1,5 @@
 /* The bare round trip: the kernel is entered, finds no such call, and returns. */
+#include "identity.h"
 #include "kernel.h"
 #include "loop.h"
 #include "require.h"
@@ -22,6 +23,8 @@ static bool call_fails(void)
 static const char *require_no_such_call(void **state)
 {
     (void)state;
+    if (strcmp(identity_own()->facts[IDENTITY_OS], "OSv") == 0)
+        return "OSv prints a message for each unknown system call, which is what would be timed";
     return require_trial(call_fails, "this system does not let an unknown system call just fail");
 }
 

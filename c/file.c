@@ -15,6 +15,6 @@ static const struct callcost_probe rows[] = {
     ROW("file/c", "stat(\"/dev/null\", &st)", by_name, require_devices),
     ROW("file/c/fstat", "fstat(fd, &st)", by_descriptor, require_devices),
     ROW("file/c/open", "close(open(\"/dev/null\", 0))", open_close, require_devices),
-    ROW("file/c/read", "read(fd, buf, 1)", one_byte, require_devices),
+    ROW("file/c/read", "read(fd, buf, 1)", one_byte, require_zero),
 };
 TOPIC(file, rows);

@@ -15,8 +15,8 @@ enum { BYTES = 16 };
 static const char *require_source(void **state)
 {
     (void)state;
-    char unused = 0; /* qemu-user refuses NULL, even for no bytes */
-    return require(syscall(SYS_getrandom, &unused, 0, GRND_NONBLOCK) == 0, "getrandom");
+    unsigned char bytes[BYTES];
+    return require(syscall(SYS_getrandom, bytes, BYTES, 0) == BYTES, "getrandom");
 }
 #define SETUP require_source
 #else

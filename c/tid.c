@@ -2,6 +2,7 @@
 #include "loop.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #ifdef CALLCOST_LINUX
 /* The usual trick of logging libraries, with its usual flaw: a child inherits the copy. */
@@ -16,6 +17,8 @@ REAL_FUNCTION static pid_t cached_gettid(void)
 PROBE(libc, gettid())
 PROBE(raw, syscall(SYS_gettid))
 PROBE(cached, cached_gettid())
+#elif defined(__OpenBSD__)
+PROBE(libc, getthrid())
 #endif
 #ifdef ENTRY_INSTRUCTION
 PROBE(instruction, enter_inline(SYS_gettid))
@@ -33,6 +36,8 @@ static const struct callcost_probe rows[] = {
     ROW("tid/c/asm", "asm(\"" ENTRY_INSTRUCTION "\")", instruction, NULL),
 #endif
     ROW("tid/c/cached", "cached_gettid()", cached, NULL),
+#elif defined(__OpenBSD__)
+    ROW("tid/c", "getthrid()", libc, NULL),
 #endif
     ROW("tid/c/pthread", "pthread_self()", pthread, NULL),
 };

@@ -6,6 +6,7 @@
 
 #include <elf.h>
 #include <link.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 
 typedef ElfW(Ehdr) file_header;
@@ -17,6 +18,19 @@ typedef ElfW(Verdaux) version_name;
 const void *vdso_address(void)
 {
     return (const void *)getauxval(AT_SYSINFO_EHDR);
+}
+
+bool vdso_is_hidden(void)
+{
+    /* This file has the kernel's own copy of the vector that getauxval() reads. */
+    FILE *vector = vdso_address() ? NULL : fopen("/proc/self/auxv", "re");
+    if (!vector)
+        return false;
+    bool was_given = false;
+    for (ElfW(auxv_t) entry; fread(&entry, sizeof entry, 1, vector) == 1;)
+        was_given |= entry.a_type == AT_SYSINFO_EHDR;
+    fclose(vector);
+    return was_given;
 }
 
 /* The kernel maps the whole file, section headers included. */
@@ -115,6 +129,11 @@ bool vdso_next_symbol(size_t *position, struct vdso_symbol *symbol)
 const void *vdso_address(void)
 {
     return NULL;
+}
+
+bool vdso_is_hidden(void)
+{
+    return false;
 }
 
 size_t vdso_file_size(void)

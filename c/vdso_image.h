@@ -18,6 +18,9 @@ struct vdso_symbol {
 /* Where the vDSO is in this process. NULL where there is none, or it was hidden. */
 const void *vdso_address(void);
 
+/* Whether the kernel gave this process one that it was not told of, as under --no-vdso. */
+bool vdso_is_hidden(void);
+
 /* How long its file is. The mapping goes on to the end of that page. */
 size_t vdso_file_size(void);
 

@@ -39,8 +39,8 @@ static struct build c32 = {
 
 static const struct remote_worker *remote;
 static const char lacks_libffi[] =
-    "the remote worker was built without libffi, and can't load libraries; install libffi's "
-    "headers there, then build it again";
+    "the remote worker runs without libffi, and can't load libraries; build it with libffi's "
+    "headers, and put libffi.so on that system";
 
 void native_use_remote(const struct remote_worker *worker)
 {

@@ -32,6 +32,13 @@ const struct foreign_type_facts foreign_types[FOREIGN_TYPES] = {
 
 enum { SHOWN_STRING_BYTES = 200 };
 
+#pragma weak ffi_prep_cif_var
+
+bool foreign_has_libffi(void)
+{
+    return ffi_prep_cif_var != NULL;
+}
+
 static ffi_type *const ffi_types[FOREIGN_TYPES] = {
     [FOREIGN_VOID] = &ffi_type_void,       [FOREIGN_BOOL] = &ffi_type_uint8,
     [FOREIGN_INT8] = &ffi_type_sint8,      [FOREIGN_UINT8] = &ffi_type_uint8,

@@ -37,6 +37,11 @@ struct foreign_type_facts {
 
 extern const struct foreign_type_facts foreign_types[FOREIGN_TYPES];
 
+#ifdef CALLCOST_LIBRARIES
+/* OSv starts a program whose libraries are missing, and halts at the first call into one. */
+bool foreign_has_libffi(void);
+#endif
+
 /* Takes the fields of an `ffi` handle. Returns the probe and sets *state, which last as long as the
  * process; or returns NULL with the cause in `problem`. */
 const struct callcost_probe *foreign_load(char **fields, size_t count, void **state, char *problem,

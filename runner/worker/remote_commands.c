@@ -4,6 +4,7 @@
 #include "kernel.h"
 #include "probes.h"
 #include "worker/clock.h"
+#include "worker/foreign.h"
 #include "worker/library.h"
 #include "worker/spin.h"
 
@@ -74,6 +75,8 @@ static void add_whereabouts(struct line *reply)
     add_number(reply, "now", time(NULL));
 #ifdef CALLCOST_LINUX
     add_number(reply, "thread", syscall(SYS_gettid));
+#elif defined(__OpenBSD__)
+    add_number(reply, "thread", getthrid());
 #endif
     char folder[LONGEST_PATH];
     if (getcwd(folder, sizeof folder))
@@ -93,7 +96,8 @@ static void describe(struct line *reply, const char *program)
     add_cpus(reply);
 #endif
 #ifdef CALLCOST_LIBRARIES
-    add_text(reply, "libffi", "yes");
+    if (foreign_has_libffi())
+        add_text(reply, "libffi", "yes");
     add_rust_library(reply, program);
 #else
     (void)program;

@@ -25,7 +25,7 @@ pub const PROBES: &[Probe] = &[
     ),
     probe!(
         "file/rust/read", "file.read(&mut [0])",
-        using: devices::lend, |open| open.zero.read(&mut [0]),
-        setup: devices::setup
+        using: devices::lend_zero, |zero| (&*zero).read(&mut [0]),
+        setup: devices::setup_zero
     ),
 ];

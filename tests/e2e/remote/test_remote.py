@@ -52,14 +52,29 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
 }
 """
 
-# It has one process, and its console never wakes a poll.
+# As OSv: it has one process, its console never wakes a poll, and it lacks /proc/self/auxv, a vDSO,
+# /dev/zero and getrandom's flags.
 UNIKERNEL = r"""
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/syscall.h>
+int usleep(unsigned);
 int poll(void *watched, unsigned long count, int ms) { return usleep(ms * 1000); }
 char *osv_version(void) { return strdup("v0.57.0"); }
 int fork(void) { errno = ENOSYS; return -1; }
+void *fopen(const char *path, const char *mode) { errno = ENOENT; return NULL; }
+unsigned long getauxval(unsigned long type) { return 0; }
+int openat(int folder, const char *path, int flags, int mode);
+int open(const char *path, int flags, int mode) {
+    return openat(-100, strcmp(path, "/dev/zero") ? path : "", flags, mode);
+}
+int open64(const char *path, int flags, int mode) { return open(path, flags, mode); }
+void *dlsym(void *, const char *);
+long syscall(long number, long a, long b, long c, long d, long e, long f) {
+    if (number == SYS_getrandom && (int)c) { errno = EINVAL; return -1; }
+    long (*real)(long, ...) = dlsym((void *)-1, "syscall");
+    return real(number, a, b, c, d, e, f);
+}
 """
 
 
@@ -139,6 +154,38 @@ def test_a_unikernel_is_named_and_needs_no_fork(tmp_path):
         None,
     )
     assert "can't fork" in by_id(document)["tid/c/cached"]["unknown"]["stale"]
+
+
+def test_a_unikernel_skips_only_what_needs_the_things_it_lacks(tmp_path):
+    topics = "mix write putc print file random entry clock/c/vdso".split()
+    found = rows(*topics, *BRIEFLY, *through(*preloading(UNIKERNEL, tmp_path)))
+    causes = {
+        "file/c/read": "/dev/zero",
+        "file/rust/read": "/dev/zero",
+        "entry/c": "prints a message",
+        "clock/c/vdso": "no vDSO",
+    }
+    assert {id for id, row in found.items() if row["status"] != "ok"} == causes.keys()
+    for id, cause in causes.items():
+        assert found[id]["status"] == "skipped" and cause in found[id]["reason"]
+    assert {"mix/c", "write/rust", "putc/c", "print/c", "random/c"} < found.keys()
+
+
+def test_a_worker_whose_loader_passes_over_a_missing_libffi_says_so(tmp_path):
+    """This loader insists on the file and its data, so only the functions are missing."""
+    symbols = run("readelf", "--dyn-syms", "--wide", WORKER)
+    data = "".join(f"long {name}[4];" for name in re.findall(r"ffi_type_\w+", symbols))
+    (name,) = re.findall(r"\[(libffi.*)\]", run("readelf", "--dynamic", WORKER))
+    (version,) = set(re.findall(r"ffi_type_\w+@(\S+)", symbols))
+    (tmp_path / "map").write_text(version + " { *; };")
+    stub = compile_c(data, tmp_path / "data.so", f"-Wl,--version-script={tmp_path}/map")
+    stub.rename(tmp_path / name)
+    line = through("env", f"LD_LIBRARY_PATH={tmp_path}")
+    done = callcost("ffi", "libc.so.6", "int getpid()", *line, status=3)
+    assert "without libffi" in done.stderr
+    found = rows("pid", *BRIEFLY, *line)
+    assert found["pid/c"]["status"] == "ok"
+    assert "without libffi" in found["pid/rust"]["reason"]
 
 
 def test_scale_goes_by_threads_and_compare_sets_kernel_against_kernel(
@@ -391,3 +438,18 @@ class TestBuiltAlone:
         assert row["status"] == "skipped" and "libcallcost_rust.so" in row["reason"]
         shutil.copy(WORKER.parent / "libcallcost_rust.so", worker.parent)
         assert_timed_far_away(report(*options), "pid/rust")
+
+
+@pytest.mark.slow
+def test_a_worker_built_as_for_openbsd(tmp_path):
+    """There clang emulates thread-local data, and the thread's number has another name."""
+    (tmp_path / "openbsd.h").write_text("#define getthrid gettid\n")
+    flags = f"-femulated-tls -U__linux__ -D__OpenBSD__ -include {tmp_path}/openbsd.h"
+    worker = tmp_path / "worker"
+    settings = {"CC": "clang", "CFLAGS": flags, "FFI": "no"}
+    run("sh", ROOT / "runner/worker/build.sh", worker, env=settings)
+    line = remote(worker, "--stdio")
+    scaled = rows("scale", "mix", "putc/c", "--copies", "1,2", "--seconds", 0.05, *line)
+    assert [len(row["scale"]) for row in scaled.values()] == [2, 2]
+    row = rows("tid/c", *BRIEFLY, *line)["tid/c"]
+    assert (row["call"], row["cache"]["tested"]) == ("getthrid()", ["fork"])
