@@ -1,6 +1,7 @@
 #include "count/ledger.h"
 
 #include "base/clock.h"
+#include "base/intern.h"
 #include "base/sysent.h"
 #include "count/avoidable.h"
 #include "count/idle.h"
@@ -254,6 +255,24 @@ static void add_lap(struct ledger *ledger, const struct thread *thread, const st
         add_time(&thread->interrupted, event);
     else
         ledger->window->user_ns += event->ran_ns;
+}
+
+const struct raw_site *ledger_site_of_start(struct ledger *ledger, const struct event *event,
+                                            const char *program)
+{
+    struct thread *thread = thread_of(ledger, event);
+    struct raw_site *site = thread->inside.site ? thread->inside.site : thread->interrupted.site;
+    if (event->kind == EVENT_BIRTH && (!site || site->name != event->name)) {
+        site = event->name ? commands_site(ledger, thread->process, event) : NULL;
+    } else if (event->kind == EVENT_EXEC &&
+               (!site || sysent_of(site->name)->kind != SYSCALL_EXECS)) {
+        struct raw_site key = {.name = intern("execve"), .program = program};
+        site = window_find(ledger->window, &key);
+        site = site ? site : window_add(ledger->window, &key);
+    }
+    if (site)
+        site->starts_programs = true;
+    return site;
 }
 
 static void take_back(const struct ledger *ledger, struct pending_call *call)

@@ -36,4 +36,9 @@ void ledger_clear(struct ledger *ledger);
 void ledger_turn_to(struct ledger *ledger, struct window *window);
 void ledger_record(struct ledger *ledger, const struct event *event);
 
+/* The site of a command's EVENT_BIRTH, or of its EVENT_EXEC before that is recorded; or NULL. A
+ * sampled exec has left its stack behind, so its site has only the program that it ends. */
+const struct raw_site *ledger_site_of_start(struct ledger *ledger, const struct event *event,
+                                            const char *program);
+
 #endif

@@ -41,8 +41,8 @@ static void resolve(const struct window *window, const struct raw_site *raw,
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         part.site.per_call = counts[i];
         part.site.whose = owners[i];
-        /* One that never came back has no count, but it has its time. */
-        if (counts[i] > 0 || (i == 0 && part.site.blocked_ns > 0))
+        /* One that never came back has no count, but it has its time. A fork may lack both. */
+        if (counts[i] > 0 || (i == 0 && (part.site.blocked_ns > 0 || raw->starts_programs)))
             g_ptr_array_add(resolved, g_memdup2(&part, sizeof part));
     }
 }
@@ -144,6 +144,7 @@ static void add_site(GPtrArray *sites, const struct site_group *group, double ca
     for (guint i = 0; i < group->sites->len; i++) {
         struct resolved_site *part = group->sites->pdata[i];
         const struct tally *errors = &part->raw->errors;
+        part->merged = site;
         part->merged_into = sites->len - 1;
         site->unsteady += part->site.unsteady;
         site->timeouts += part->site.timeouts;

@@ -22,6 +22,7 @@ struct resolver {
 struct resolved_site {
     struct site site;
     const struct raw_site *raw;
+    const struct site *merged;
     unsigned merged_into; /* an index into the sites that were merged last */
 };
 

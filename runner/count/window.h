@@ -41,8 +41,9 @@ struct raw_site {
     bool is_runtimes;
     bool is_idle;     /* it waits for work */
     bool is_doubtful; /* for want of a stack, it may be */
-    bool lost_paths;  /* there was no room for some */
-    double count;     /* of system calls, or of samples */
+    bool starts_programs;
+    bool lost_paths; /* there was no room for some */
+    double count;    /* of system calls, or of samples */
     double kernel_ns, blocked_ns;
     double for_work_ns;      /* the part of the latter in calls that await work */
     double caused;           /* how many of them are the call's: see attribution.h */

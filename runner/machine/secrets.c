@@ -62,6 +62,11 @@ void secrets_free(struct secrets *secrets)
     g_free(secrets);
 }
 
+bool secrets_are_empty(const struct secrets *secrets)
+{
+    return secrets->all->len == 0;
+}
+
 /* Takes over the spans. */
 static void add_spans(struct secrets *secrets, const char *text, GArray *spans)
 {

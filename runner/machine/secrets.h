@@ -15,6 +15,7 @@ struct secrets;
 /* A copy of `known`, or with NULL an empty set. */
 struct secrets *secrets_new(const struct secrets *known);
 void secrets_free(struct secrets *secrets);
+bool secrets_are_empty(const struct secrets *secrets);
 typedef struct secrets known_secrets;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(known_secrets, secrets_free)
 

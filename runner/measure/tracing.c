@@ -6,10 +6,12 @@
 #include "base/tracee_memory.h"
 #include "count/functions.h"
 #include "count/ledger.h"
+#include "count/process_tree.h"
 #include "count/recognition.h"
 #include "count/unsteady.h"
 #include "count/waste.h"
 #include "machine/privacy.h"
+#include "measure/arguments.h"
 #include "measure/change_times.h"
 #include "measure/code.h"
 #include "measure/side_effects.h"
@@ -34,6 +36,8 @@ struct tracing {
     const struct result *result;
     GHashTable *code_sizes; /* by process, where it is sampled */
     struct ledger ledger;
+    struct process_tree *processes;
+    GHashTable *secrets;       /* of those */
     struct unwinder *unwinder; /* or NULL */
     struct laps *laps;         /* or NULL */
     struct change_times *change_times;
@@ -59,6 +63,12 @@ static const char *lock_of(void *unwinder, const struct event *entry)
 static bool on_event(void *data, const struct event *event)
 {
     struct tracing *tracing = data;
+    if (event->kind == EVENT_BIRTH) { /* in the middle of a system call, and so of its lap */
+        if (tracing->unwinder && tracing->plan->scope.samples && !event->child_is_thread)
+            code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
+        process_tree_see(tracing->processes, event);
+        return true;
+    }
     struct event timed = *event;
     if (tracing->laps)
         laps_stop(tracing->laps, &timed);
@@ -71,6 +81,8 @@ static bool on_event(void *data, const struct event *event)
     if (tracing->unwinder && event->kind == EVENT_SAMPLE)
         code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
     side_effects_look(event, tracing->warnings);
+    process_tree_see(tracing->processes, event);
+    process_secrets_follow(tracing->secrets, event);
     ledger_record(&tracing->ledger, &timed);
     if (tracing->laps)
         laps_start(tracing->laps, event);
@@ -244,6 +256,7 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     struct resolver resolver = {describe, tracing, shown_path, has_changed};
     const struct window *window = tracing->ledger.window;
     g_autoptr(GPtrArray) resolved = add_sites(tracing, resolver, result);
+    process_tree_into_result(tracing->processes, resolved, result);
     if (!tracing->unwinder)
         return;
     warn_of_gaps(&tracing->ledger, result->warnings);
@@ -294,6 +307,9 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
     tracing->ledger.has_begun = scope_interrupts(&plan->scope);
     tracing->ledger.window->is_sampled = plan->scope.samples;
     tracing->ledger.window->is_timed = tracing->laps || plan->scope.samples;
+    bool sees_launch = !plan->scope.pid && plan->scope.after_seconds == 0;
+    tracing->processes =
+        process_tree_new(&tracing->ledger, sees_launch, arguments_read, tracing->secrets);
     launch.scope = plan->scope;
     launch.preview = plan->preview ? preview : NULL;
     launch.show = plan->show;
@@ -332,7 +348,9 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) code_sizes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) secrets = process_secrets_new();
     struct tracing tracing = {.plan = plan,
+                              .secrets = secrets,
                               .result = result,
                               .code_sizes = code_sizes,
                               .unwinder = has_stacks ? unwinder_new() : NULL,
@@ -347,8 +365,8 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                               .runtimes = runtimes};
     bool ran = run(&tracing, launch, end, error);
     if (ran) {
-        conclude(&tracing, plan->per, report, result);
         result->command->wall_ns = end->wall_ns;
+        conclude(&tracing, plan->per, report, result);
         if (tracing.laps)
             result->command->slowdown = laps_slowdown(tracing.laps, end->wall_ns);
         warn_of_scope(&tracing, end);
@@ -361,6 +379,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
         }
     }
     sockets_free(tracing.ledger.lookups.sockets);
+    process_tree_free(tracing.processes);
     ledger_clear(&tracing.ledger);
     window_free(tracing.ledger.window);
     unwinder_free(tracing.unwinder);

@@ -26,6 +26,8 @@ void command_facts_free(struct command_facts *facts)
     tally_clear(&facts->programs);
     g_free(facts->part_of);
     runs_free(facts->runs);
+    g_clear_pointer(&facts->starts, g_array_unref);
+    g_clear_pointer(&facts->timeline, timeline_free);
     g_free(facts);
 }
 
@@ -70,6 +72,10 @@ json_t *command_facts_json(const struct command_facts *facts)
     put_member(object, "part_of", text_json(facts->part_of));
     if (facts->runs && facts->runs->count > 1)
         put_member(object, "runs", runs_json(facts->runs));
+    if (facts->starts)
+        put_member(object, "starts", starts_json(facts->starts));
+    if (facts->timeline)
+        put_member(object, "timeline", timeline_json(facts->timeline));
     return object;
 }
 
@@ -109,6 +115,8 @@ struct command_facts *read_command_facts(const struct cursor *at)
     cursor_tally(MEMBER(at, "programs"), OPTIONAL, NULL, &facts->programs);
     facts->part_of = g_strdup(cursor_text(MEMBER(at, "part_of"), OPTIONAL));
     facts->runs = read_runs(MEMBER(at, "runs"));
+    facts->starts = read_starts(MEMBER(at, "starts"));
+    facts->timeline = read_timeline(MEMBER(at, "timeline"));
     return facts;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CALLCOST_REPORT_COMMAND_H
 #define CALLCOST_REPORT_COMMAND_H
 
-#include "report/json_cursor.h"
+#include "report/starts.h"
 
 #define TRACE_ID "trace/command"
 #define PROFILE_ID "profile/command"
@@ -11,13 +11,15 @@ struct command_facts {
     double exit_status, signal; /* one is NAN; both are, in a function's row */
     int stopped_by;             /* the signal that cut a run short; or 0 */
     double processes, threads;
-    double entry_ns;         /* what it costs here to enter the kernel and come back */
-    double wall_ns, user_ns; /* of the watched run, and all its threads' time in user code */
-    double slowdown;         /* about how many times as long that run took for being traced */
-    double samples;          /* NAN where it was counted */
-    struct tally programs;   /* system calls by program */
-    char *part_of;           /* in the row of one function (--per), the command's id; or NULL */
-    struct runs *runs;       /* see runs.h; NULL without counts, and in JSON where it ran once */
+    double entry_ns;           /* what it costs here to enter the kernel and come back */
+    double wall_ns, user_ns;   /* of the watched run, and all its threads' time in user code */
+    double slowdown;           /* about how many times as long that run took for being traced */
+    double samples;            /* NAN where it was counted */
+    struct tally programs;     /* system calls by program */
+    char *part_of;             /* in the row of one function (--per), the command's id; or NULL */
+    struct runs *runs;         /* see runs.h; NULL without counts, and in JSON where it ran once */
+    GArray *starts;            /* struct start, the longest first; NULL where unknown */
+    struct timeline *timeline; /* or NULL */
 };
 
 /* System calls that the program could do without. */

@@ -15,6 +15,7 @@ enum event_kind {
     EVENT_BLANK,  /* a command's thread has gone on from a result, and stopped again at once */
     EVENT_EXEC,
     EVENT_END,    /* of the thread, or of watching it */
+    EVENT_BIRTH,  /* a command's thread has made a thread or a process, in the call of that name */
     EVENT_SAMPLE, /* in a system call, or without a name in user code */
 };
 
@@ -39,6 +40,12 @@ struct event {
 
     bool from_timer;       /* a signal's sender */
     unsigned instructions; /* that a step ran */
+
+    /* Of a birth. The child's own events may come before it, even its end. */
+    pid_t child;
+    bool child_is_thread;
+    bool is_newborn; /* of any event: its thread was born while it was heard */
+    bool runs_on;    /* of an end: only the watching ends */
 };
 
 /* How the path of a socket begins: see sockets.h. */

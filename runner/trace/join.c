@@ -32,24 +32,11 @@ static GThread *tracer;
 static GAsyncQueue *news;
 static char watched, left;
 
-static char **read_texts(pid_t pid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)pid, name), *text = NULL;
-    gsize length = 0;
-    g_file_get_contents(path, &text, &length, NULL);
-    while (length > 0 && !text[length - 1]) /* a server that renames itself pads the name */
-        length--;
-    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
-    for (gsize at = 0; at < length; at += strlen(text + at) + 1)
-        g_strv_builder_add(texts, text + at);
-    return g_strv_builder_end(texts);
-}
-
 char **join_read_command(pid_t pid, GError **error)
 {
     if (!refusal_check_process(pid, error))
         return NULL;
-    g_auto(GStrv) words = read_texts(pid, "cmdline");
+    g_auto(GStrv) words = thread_read_texts(pid, "cmdline");
     const char *program = thread_program(pid);
     return *words ? g_steal_pointer(&words)
                   : g_strdupv((char *[]){(char *)(program ? program : "?"), NULL});
@@ -57,7 +44,7 @@ char **join_read_command(pid_t pid, GError **error)
 
 char **join_read_environment(pid_t pid)
 {
-    return read_texts(pid, "environ");
+    return thread_read_texts(pid, "environ");
 }
 
 /* Returns when the next one is due. The process waits while one is made. */

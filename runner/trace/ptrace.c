@@ -143,7 +143,7 @@ double observer_end(struct observer *observer)
     g_hash_table_iter_init(&each, observer->tasks);
     for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);) {
         ((struct task *)task)->sampling.phase = SAMPLING_FREE;
-        task_emit(task, (struct event){.kind = EVENT_END});
+        task_emit(task, (struct event){.kind = EVENT_END, .runs_on = true});
     }
     g_clear_pointer(&observer->sampler, sampler_free);
     observer_listen(observer, NULL, NULL);

@@ -184,15 +184,31 @@ struct task *stop_add_newborn(struct observer *observer, pid_t id, pid_t process
     return born;
 }
 
+static void emit_birth(struct task *parent, pid_t id, int ptrace_event)
+{
+    struct event birth = {.name = parent->entered.name};
+    struct tracee_state state;
+    if (!birth.name && tracee_read_return(parent->id, &state))
+        birth = event_of_entry(&state.entry);
+    const struct task *child = task_find(parent->observer, id);
+    birth.kind = EVENT_BIRTH;
+    birth.child = id;
+    birth.child_is_thread = child ? child->process != id : ptrace_event == PTRACE_EVENT_CLONE;
+    task_emit(parent, birth);
+}
+
 /* A command's child may have been taken in at its own first stop, and have ended since. */
-static struct task *on_birth(const struct task *parent)
+static struct task *on_birth(struct task *parent, int ptrace_event)
 {
     pid_t id = id_in_message(parent);
     siginfo_t info;
     bool is_new = id && !task_find(parent->observer, id) &&
                   (!parent->observer->of_command ||
                    waitid(P_PID, (id_t)id, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0);
-    return is_new ? stop_add_newborn(parent->observer, id, parent->process) : NULL;
+    struct task *born = is_new ? stop_add_newborn(parent->observer, id, parent->process) : NULL;
+    if (id && parent->observer->of_command && task_is_heard(parent))
+        emit_birth(parent, id, ptrace_event);
+    return born;
 }
 
 static int request_to_resume(struct task *task)
@@ -241,7 +257,7 @@ struct task *stop_serve(struct task *task, int status)
     if (event == PTRACE_EVENT_EXEC)
         on_exec(task);
     else if (event && event != PTRACE_EVENT_STOP)
-        born = on_birth(task);
+        born = on_birth(task, event);
     else if (!event && number == SYSCALL_STOP)
         on_syscall(task);
     else if (!event && number == SIGTRAP && task->step_owed)

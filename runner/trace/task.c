@@ -75,6 +75,7 @@ void task_emit(struct task *task, struct event event)
         return;
     event.thread = task->id;
     event.process = task->process;
+    event.is_newborn = task->is_newborn;
     event.stops = task->stops;
     event.at_ns = clock_now_ns();
     observer->keeps_serving = observer->listener(observer->data, &event) && !observer->held;

@@ -270,6 +270,19 @@ const char *thread_program(pid_t thread)
     return path && strrchr(path, '/') ? intern(path_strip_deleted(strrchr(path, '/') + 1)) : NULL;
 }
 
+char **thread_read_texts(pid_t pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)pid, name), *text = NULL;
+    gsize length = 0;
+    g_file_get_contents(path, &text, &length, NULL);
+    while (length > 0 && !text[length - 1]) /* a server that renames itself pads the name */
+        length--;
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+    for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+        g_strv_builder_add(texts, text + at);
+    return g_strv_builder_end(texts);
+}
+
 bool thread_missed_privileges(pid_t thread)
 {
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", (int)thread);

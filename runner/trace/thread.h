@@ -77,6 +77,9 @@ bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system);
 char *thread_folder(pid_t thread);
 /* The last part of the path of the program that it runs, interned; or NULL. */
 const char *thread_program(pid_t thread);
+/* The strings of its process's "cmdline" or "environ", which the caller frees. There may be none.
+ */
+char **thread_read_texts(pid_t pid, const char *name);
 
 enum signal_action { SIGNAL_UNSEEN, SIGNAL_BLOCKED, SIGNAL_HANDLED, SIGNAL_UNHANDLED };
 enum signal_action thread_signal_action(pid_t thread, int number);

@@ -219,6 +219,17 @@ def tidy_counts(result):
         result["unknown"]["total"] = "a reason"
 
 
+def tidy_starts(command):
+    spans = command["timeline"]["spans"]
+    for number, span in enumerate(spans):
+        span["parent"] = span["parent"] if span["parent"] in range(number) else None
+        if span["start_ns"] is not None and span["end_ns"] is not None:
+            span["end_ns"] = max(span["start_ns"], span["end_ns"])
+    for each in command["starts"] + spans:
+        if not each["more_words"]:
+            del each["more_words"]
+
+
 def made_up_report(chance):
     data = made_up(SCHEMA, chance)
     del data["check"]
@@ -241,6 +252,7 @@ def made_up_report(chance):
             "stack_tree"
         ]  # its indexes can't be random; test_flames.py has real ones
         del result["command"]["runs"]  # nor the lengths of its lists
+        tidy_starts(result["command"])
         for site in result["sites"] + result["first_call_sites"]:
             del site["node"], site["samples"]
             site["per_call"] = site["per_call"] or 0
