@@ -50,7 +50,7 @@ struct tracing {
 
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
 {
-    return unwinder_stack(unwinder, entry->process, entry->thread);
+    return entry->stack ? *entry->stack : unwinder_stack(unwinder, entry->process, entry->thread);
 }
 
 static const char *lock_of(void *unwinder, const struct event *entry)
@@ -67,6 +67,12 @@ static bool on_event(void *data, const struct event *event)
         if (tracing->unwinder && tracing->plan->scope.samples && !event->child_is_thread)
             code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
         process_tree_see(tracing->processes, event);
+        return true;
+    }
+    if (event->kind == EVENT_DOZE) {
+        if (tracing->unwinder)
+            *event->stack = unwinder_known_stack(tracing->unwinder, event->process, event->thread,
+                                                 event->stack_pointer, event->instruction_pointer);
         return true;
     }
     struct event timed = *event;

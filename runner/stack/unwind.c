@@ -39,9 +39,10 @@ static struct stack *one_too_many(void)
     return &empty;
 }
 
+static GHashTable *stacks;
+
 static struct stack *interned(const struct stack *stack)
 {
-    static GHashTable *stacks;
     static size_t bytes;
     if (!stacks)
         stacks = g_hash_table_new(hash_stack, same_stack);
@@ -66,10 +67,13 @@ static struct stack *interned(const struct stack *stack)
 #include "stack/lines.h"
 #include "stack/walker.h"
 
+enum { STOPS_KEPT = 1021 };
+
 struct unwinder {
     GHashTable *maps; /* from a process to its struct code_map */
     struct memory *memory;
     struct walk *walk;
+    struct stopped *stops; /* the latest at each place */
     bool reads_languages;
 };
 
@@ -78,7 +82,8 @@ struct unwinder *unwinder_new_native(void)
     struct unwinder *unwinder = g_new(struct unwinder, 1);
     *unwinder = (struct unwinder){.maps = g_hash_table_new_full(NULL, NULL, NULL, code_map_free),
                                   .memory = memory_new(),
-                                  .walk = walk_new()};
+                                  .walk = walk_new(),
+                                  .stops = g_new0(struct stopped, STOPS_KEPT)};
     return unwinder;
 }
 
@@ -96,6 +101,7 @@ void unwinder_free(struct unwinder *unwinder)
     g_hash_table_unref(unwinder->maps);
     memory_free(unwinder->memory);
     walk_free(unwinder->walk);
+    g_free(unwinder->stops);
     g_free(unwinder);
 }
 
@@ -132,11 +138,34 @@ static const struct stack *read_stack(struct unwinder *unwinder, pid_t process,
     return map->is_stale ? NULL : stack;
 }
 
+static struct stopped *stop_at(struct unwinder *unwinder, pid_t thread, uint64_t stack_pointer,
+                               uint64_t pc)
+{
+    return &unwinder->stops[(stack_pointer + pc + (uint64_t)thread) % STOPS_KEPT];
+}
+
+const struct stack *unwinder_known_stack(struct unwinder *unwinder, pid_t process, pid_t thread,
+                                         uint64_t stack_pointer, uint64_t pc)
+{
+    const struct stopped *last = stop_at(unwinder, thread, stack_pointer, pc);
+    struct code_map *map = g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
+    if (!map || map->is_stale || map->is_refused || last->thread != thread || last->pc != pc ||
+        last->registers[STACK_POINTER] != stack_pointer)
+        return NULL;
+    memory_turn_to(unwinder->memory, thread);
+    map->thread = thread;
+    mapped_files_guard(true);
+    struct stack walked = walk_stack(unwinder->walk, map, last);
+    mapped_files_guard(false);
+    return map->is_stale ? NULL : g_hash_table_lookup(stacks, &walked);
+}
+
 const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid_t thread)
 {
     struct stopped stopped;
     if (!stopped_begin(&stopped, unwinder->memory, thread))
         return interned(&(struct stack){0});
+    *stop_at(unwinder, thread, stopped.registers[STACK_POINTER], stopped.pc) = stopped;
     struct code_map *map = g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
     if (!map)
         g_hash_table_insert(unwinder->maps, GINT_TO_POINTER(process), map = code_map_new());
@@ -195,6 +224,13 @@ const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid
 {
     (void)unwinder, (void)process, (void)thread;
     return interned(&(struct stack){0});
+}
+
+const struct stack *unwinder_known_stack(struct unwinder *unwinder, pid_t process, pid_t thread,
+                                         uint64_t stack_pointer, uint64_t pc)
+{
+    (void)unwinder, (void)process, (void)thread, (void)stack_pointer, (void)pc;
+    return NULL;
 }
 
 const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t address)

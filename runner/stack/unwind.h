@@ -25,6 +25,12 @@ void unwinder_remap(struct unwinder *unwinder, pid_t process);
  * is new is empty too. Its `why_partial` says what is missing, for a person to read. */
 const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid_t thread);
 
+/* Of a thread that sleeps with these two registers, without a stop. The others are taken from its
+ * last stop at that place, and may have changed: so this is NULL unless it comes to a stack that a
+ * stop has given before. The caller sees to it that the thread has slept throughout. */
+const struct stack *unwinder_known_stack(struct unwinder *unwinder, pid_t process, pid_t thread,
+                                         uint64_t stack_pointer, uint64_t pc);
+
 /* After a stack of that process: the name of its static variable at that address, or NULL. */
 const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t address);
 

@@ -14,17 +14,29 @@ struct syscall_entry {
 
 /* What the sampler keeps of a thread. */
 struct sampling {
-    enum { SAMPLING_FREE, SAMPLING_INTERRUPTED, SAMPLING_ASLEEP } phase;
+    enum {
+        SAMPLING_FREE,
+        SAMPLING_INTERRUPTED,
+        SAMPLING_DOZING, /* asleep without having been stopped, so each look asks whether it woke */
+        SAMPLING_ASLEEP, /* and the end of its call will stop it */
+    } phase;
+    GList link;      /* among those that are looked at; without data, it isn't */
+    int accounts[3]; /* see glance.h */
     struct schedule schedule;
-    double preemptions;
-    double unbooked_ns; /* of its time on a CPU */
+    double scheduled_ns;        /* when that was read */
+    double preemptions, sleeps; /* so far */
+    double ran_ns, blocked_ns;  /* that no sample has stood for yet; either may be below 0 */
     bool has_slept;
 
     /* Of the look that found it. */
-    bool was_asleep;
-    double since_ns, weight_ns;
+    bool was_asleep, was_preempted, has_rested;
+    double since_ns, weight_ns, dozed_ns;
+    struct schedule looked; /* what that had seen of the growth that is not taken in yet */
+    unsigned looks;         /* that have found it dozing */
+    uint64_t code_kib;
     struct event call;
     uint64_t stack_pointer;
+    uint64_t slept_at; /* the sum of its stack and instruction pointers, or 0 where unknown */
 };
 
 /* A thread of an observed process. */
@@ -63,6 +75,7 @@ struct observer {
     int root_status;
     unsigned awake_in_vain; /* times in a row */
     unsigned walks_owed;
+    double walk_due_ns; /* while it samples */
     unsigned blanks;
     GHashTable *tasks; /* by id */
     double waited_ns;

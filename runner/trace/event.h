@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/types.h>
 
+struct stack;
+
 enum event_kind {
     EVENT_ENTRY,  /* into a system call. One that the kernel starts again is entered only once */
     EVENT_RESULT, /* of the one that the thread entered last; only ptrace sees this and the rest */
@@ -16,6 +18,7 @@ enum event_kind {
     EVENT_EXEC,
     EVENT_END,    /* of the thread, or of watching it */
     EVENT_BIRTH,  /* a command's thread has made a thread or a process, in the call of that name */
+    EVENT_DOZE,   /* a thread sleeps, and is spared a stop if the listener finds its `stack` */
     EVENT_SAMPLE, /* in a system call, or without a name in user code */
 };
 
@@ -37,6 +40,11 @@ struct event {
      * of the thread's last one, and its thread need not be stopped. */
     double ran_ns, blocked_ns;
     bool continues;
+    uint64_t code_kib; /* that a sample's process has mapped; 0 where that wasn't read */
+
+    /* Of a doze, and of the sample that follows it without a stop. Otherwise `stack` is NULL. */
+    uint64_t stack_pointer, instruction_pointer;
+    const struct stack **stack;
 
     bool from_timer;       /* a signal's sender */
     unsigned instructions; /* that a step ran */

@@ -28,6 +28,7 @@ enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32, MANY_STOPS = 16, WALKS
 #define WINDING_UP_NS (5 * NS_PER_SECOND) /* a thread at a dead disk can't be interrupted */
 #define AWAKE_NS (100 * NS_PER_US)
 enum { MOST_IN_VAIN = 4, STOPS_ASLEEP = 32 };
+enum { INTERVAL_IN_WALKS = 100 };
 
 static GPtrArray *observers;
 /* A new task may stop before its parent has announced it. From its id to that wait status. */
@@ -122,7 +123,8 @@ void observer_begin(struct observer *observer, event_listener *listener, void *d
 {
     observer->listener = listener;
     observer->data = data;
-    observer->sampler = samples ? sampler_new() : NULL;
+    if (samples)
+        sampler_begin(observer);
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
     for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
@@ -138,14 +140,15 @@ void observer_flush(struct observer *observer)
 
 double observer_end(struct observer *observer)
 {
-    observer_flush(observer);
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
     for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);) {
-        ((struct task *)task)->sampling.phase = SAMPLING_FREE;
+        sampler_settle(task);
         task_emit(task, (struct event){.kind = EVENT_END, .runs_on = true});
     }
-    g_clear_pointer(&observer->sampler, sampler_free);
+    sampler_end(observer);
+    raise(SIGCHLD); /* for a stop whose signal was lost, and that no walk has found yet */
+    observer->walks_owed = WALKS_AFTER_LOSS;
     observer_listen(observer, NULL, NULL);
     return observer->looks;
 }
@@ -197,16 +200,22 @@ static void serve_status(pid_t id, int status)
         serve_status(born->id, GPOINTER_TO_INT(first));
 }
 
+static bool serve_task(pid_t id)
+{
+    int status = 0;
+    if (!find_anywhere(id) || waitpid(id, &status, WNOHANG | __WALL) <= 0)
+        return false;
+    serve_status(id, status);
+    return true;
+}
+
 /* Asks each task by its id, which costs the same for each stop however long the list is. */
 static void serve_each(const struct observer *observer)
 {
     guint count = 0;
     g_autofree void **ids = g_hash_table_get_keys_as_array(observer->tasks, &count);
-    for (guint i = 0; i < count; i++) {
-        int status = 0;
-        if (waitpid(GPOINTER_TO_INT(ids[i]), &status, WNOHANG | __WALL) > 0)
-            serve_status(GPOINTER_TO_INT(ids[i]), status);
-    }
+    for (guint i = 0; i < count; i++)
+        serve_task(GPOINTER_TO_INT(ids[i]));
 }
 
 /* Serves each task once or twice, and returns how many were stopped, up to MANY_STOPS. The kernel
@@ -242,7 +251,6 @@ static bool serve_signalled(struct observer *observer, double wait_ms, unsigned 
     if (sigtimedwait(&child_signal, &info, &(struct timespec){0, (long)(wait_ms * NS_PER_MS)}) < 0)
         return false;
     repair_keep_time();
-    int status = 0;
     /* One walk serves a stepped thread once, so that no step goes past its reply. */
     if (++*unscanned * TASKS_SCANNED_PER_STOP >= observer_threads(observer) || observer->stepped ||
         observer->walks_owed > 0) {
@@ -250,8 +258,8 @@ static bool serve_signalled(struct observer *observer, double wait_ms, unsigned 
         if (serve_all(observer) > 1)
             observer->walks_owed = WALKS_AFTER_LOSS;
         *unscanned = 0;
-    } else if (find_anywhere(info.si_pid) && waitpid(info.si_pid, &status, WNOHANG | __WALL) > 0) {
-        serve_status(info.si_pid, status);
+    } else {
+        serve_task(info.si_pid);
     }
     return true;
 }
@@ -266,8 +274,25 @@ static bool serve_one(void)
     return id > 0;
 }
 
+/* Among many threads, the few that are not idle are asked by their ids. */
+static bool serve_sampled(struct observer *observer)
+{
+    pid_t ids[MANY_STOPS];
+    if (observer_threads(observer) <= TASKS_SCANNED_PER_STOP)
+        return serve_all(observer) > 0;
+    size_t count = sampler_list_awake(observer->sampler, ids, G_N_ELEMENTS(ids));
+    if (count > G_N_ELEMENTS(ids))
+        return serve_all(observer) > 0;
+    bool is_served = false;
+    for (size_t i = 0; i < count; i++)
+        is_served |= serve_task(ids[i]);
+    return is_served;
+}
+
 static bool serve_without_waiting(struct observer *observer, unsigned *unscanned)
 {
+    if (observer->sampler)
+        return serve_sampled(observer);
     unsigned tasks = observer_threads(observer);
     if (tasks > TASKS_SCANNED_PER_STOP)
         return serve_signalled(observer, 0, unscanned);
@@ -291,20 +316,36 @@ static bool serve_awake(struct observer *observer, unsigned *unscanned)
     return false;
 }
 
+/* An idle thread that wakes is known by its signal. In case that was lost, the walk is made for a
+ * small part of the time, and at each signal for a while after it has found something. */
+static void serve_idle(struct observer *observer, pid_t signalled)
+{
+    if (observer_threads(observer) <= TASKS_SCANNED_PER_STOP)
+        return;
+    serve_task(signalled);
+    if (observer->walks_owed == 0 && clock_now_ns() < observer->walk_due_ns)
+        return;
+    observer->walks_owed -= observer->walks_owed > 0;
+    double from_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (serve_all(observer) > 0)
+        observer->walks_owed = WALKS_AFTER_LOSS;
+    else
+        observer->walk_due_ns =
+            clock_now_ns() + INTERVAL_IN_WALKS * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - from_ns);
+}
+
 /* The threads that a look has interrupted stop in a moment, and each waits for its tracer. */
 static void serve_samples(struct observer *observer)
 {
-    unsigned unscanned = 0;
-    serve_signalled(observer, 0, &unscanned);
-    if (unscanned)
-        serve_all(observer);
-    unscanned = 0;
+    sigset_t child_signal = only_child_signal();
+    siginfo_t info = {0};
+    sigtimedwait(&child_signal, &info, &(struct timespec){0});
+    repair_keep_time();
+    serve_sampled(observer);
+    serve_idle(observer, info.si_code == SI_TIMER ? 0 : info.si_pid);
     sampler_keep_time(observer);
-    while (sampler_awaits_stops(observer->sampler) && serve_awake(observer, &unscanned))
+    while (sampler_awaits_stops(observer->sampler) && serve_awake(observer, NULL))
         continue;
-    if (unscanned)
-        serve_all(observer);
-    sampler_keep_time(observer); /* its signal may have been taken meanwhile */
 }
 
 static void serve(struct observer *observer)
@@ -375,7 +416,7 @@ static void detach(struct observer *observer)
 
 static void release(struct observer *observer)
 {
-    sampler_free(observer->sampler);
+    sampler_end(observer);
     if (observers && g_ptr_array_remove(observers, observer) && observers->len == 0)
         g_hash_table_remove_all(unannounced);
 }

@@ -31,6 +31,7 @@ struct repair {
     bool sees_calls, is_in_call, is_winding_up;
     bool is_interrupted;       /* and that may yet cut a call */
     struct thread_sleep sleep; /* that it was interrupted in; or zeros */
+    double slept_ns;           /* in that, at least */
 
     /* The program's latest call. */
     struct syscall_entry call;
@@ -102,6 +103,11 @@ void repair_interrupt_sleep(struct repair *repair)
 {
     repair->sleep = thread_read_sleep(repair->process, repair->thread);
     repair_interrupt(repair);
+}
+
+void repair_note_sleep(struct repair *repair, double ns)
+{
+    repair->slept_ns = ns;
 }
 
 bool repair_needs_tracer(const struct repair *repair)
@@ -330,7 +336,8 @@ static void look_for_cut(struct repair *repair)
     if (!begin(repair, &state))
         return;
     if (isfinite(repair->deadline_ns)) {
-        double slept_ns = thread_slept_ns(repair->process, repair->thread, &repair->sleep);
+        double slept_ns = fmax(thread_slept_ns(repair->process, repair->thread, &repair->sleep),
+                               repair->slept_ns);
         repair->deadline_ns -= slept_ns;
         remainder_shorten(repair->remainder, slept_ns);
     }
@@ -380,6 +387,7 @@ struct repair_outcome repair_at_signal(struct repair *repair, int status)
     if (!repair->sees_calls && !repair->is_judged && !repair_is_under_way(repair))
         look_for_cut(repair);
     repair->sleep = (struct thread_sleep){0};
+    repair->slept_ns = 0;
     if (!repair_is_under_way(repair) ||
         !(is_signal ? thread_signal_action(repair->thread, number) != SIGNAL_UNHANDLED : stops_job))
         return outcome;

@@ -43,6 +43,8 @@ void repair_interrupt(struct repair *repair);
 /* Likewise for a thread that may be asleep in a call whose entry went unseen. The time that it has
  * slept then counts towards its timeout, where the kernel tells that. */
 void repair_interrupt_sleep(struct repair *repair);
+/* At the stop for that: the thread is known to have slept at least so long. */
+void repair_note_sleep(struct repair *repair, double ns);
 /* Whether the program would get another result if the tracer left now. */
 bool repair_needs_tracer(const struct repair *repair);
 

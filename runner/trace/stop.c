@@ -240,7 +240,7 @@ void stop_let_go(struct task *task)
 struct task *stop_serve(struct task *task, int status)
 {
     if (!WIFSTOPPED(status)) {
-        sampler_wake(task);
+        sampler_settle(task);
         task_emit(task, (struct event){.kind = EVENT_END});
         task_remove(task);
         return NULL;

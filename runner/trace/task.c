@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "trace/repair.h"
+#include "trace/sampler.h"
 #include "trace/syscall.h"
 
 #include <string.h>
@@ -33,6 +34,9 @@ struct task *task_add(struct observer *observer, pid_t id, pid_t process)
     *task = (struct task){
         .observer = observer, .id = id, .process = is_thread_of(process, id) ? process : id};
     g_hash_table_insert(observer->tasks, GINT_TO_POINTER(id), task);
+#ifdef CALLCOST_LINUX
+    sampler_add(task);
+#endif
     return task;
 }
 
@@ -44,6 +48,7 @@ void task_remove(struct task *task)
 void task_free(void *task)
 {
 #ifdef CALLCOST_LINUX
+    sampler_remove(task);
     repair_free(((struct task *)task)->repair);
 #endif
     g_free(task);
