@@ -34,6 +34,7 @@ beyond_debian=(ACTIONLINT:bin/actionlint:actionlint=1 ZIG:bin/zig:zig=0.15 SSHD:
     RUBY34:bin/ruby:ruby=3.4 PYTHON314:bin/python:python=3.14 NEWEST_PYTHON:bin/python:python=3.15
     NEWEST_NODE:bin/node:nodejs=26 NEWEST_JAVA:bin/java:openjdk=25 NEWEST_RUBY:bin/ruby:ruby=4.0
     NEWEST_GO:bin/go:go-nocgo=1.26 GIT_LFS:bin/git-lfs:git-lfs=3 UV:bin/uv:uv=0.12
+    BASH51:bin/bash:bash=5.1 BASH52:bin/bash:bash=5.2
     OLD_KERNEL_HEADERS:x86_64-conda-linux-gnu/sysroot/usr/include:kernel-headers_linux-64=5.14)
 
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)
