@@ -80,9 +80,9 @@ static bool read_wrapper(struct condition *condition, const char *command, GErro
 
 static bool read_condition(struct condition *condition, const char *text, GError **error)
 {
-    static const char *const words[] = {"no-vdso", "seccomp", "ssbd", "stibp", NULL};
-    static const enum protection protections[] = {UNPROTECTED, PROTECTION_SECCOMP, PROTECTION_SSBD,
-                                                  PROTECTION_STIBP};
+    static const char *const words[] = {"no-vdso", "one-cpu", "seccomp", "ssbd", "stibp", NULL};
+    static const enum protection protections[] = {UNPROTECTED, UNPROTECTED, PROTECTION_SECCOMP,
+                                                  PROTECTION_SSBD, PROTECTION_STIBP};
     if (!g_utf8_validate(text, -1, NULL))
         return fail(error, EXIT_USAGE, "a condition of --versus is not UTF-8");
     *condition = (struct condition){.text = intern(text), .tag = intern(text)};
@@ -96,6 +96,7 @@ static bool read_condition(struct condition *condition, const char *text, GError
         if (g_str_equal(text, words[i])) {
             condition->protection = protections[i];
             condition->no_vdso = i == 0;
+            condition->one_cpu = i == 1;
             return true;
         }
     }
@@ -107,7 +108,7 @@ static bool read_condition(struct condition *condition, const char *text, GError
     }
     return fail(error, EXIT_USAGE,
                 "--versus: unknown condition '%.80s' (there are git:REV, env:NAME=VALUE, no-vdso, "
-                "seccomp, ssbd, stibp and under:COMMAND)%s",
+                "one-cpu, seccomp, ssbd, stibp and under:COMMAND)%s",
                 without_value, question);
 }
 

@@ -21,6 +21,7 @@ struct condition {
     const char *wrapper;       /* a command, to be split as words */
     enum protection protection;
     bool no_vdso;
+    bool one_cpu; /* for the whole worker, from its start */
 };
 
 /* struct condition, one for each text of --versus. */

@@ -6,6 +6,8 @@ void condition_admit(struct job *job)
 {
     const struct condition *condition = &job->probe->condition;
     const char *obstacle = protection_why_not(condition->protection);
+    if (condition->one_cpu && job->result->cpu == NO_CPU)
+        obstacle = "this system pins no thread to a CPU";
     g_autofree char *shortfall = protection_shortfall(condition->protection);
     if (obstacle)
         result_give_up(job->result, STATUS_SKIPPED, obstacle);

@@ -43,3 +43,12 @@ struct effort effort_of(const struct probe *probe)
         effort.watch = &buffered_watch;
     return effort;
 }
+
+/* A batch begins with its helpers asleep and their CPUs idle, so it has to be longer. */
+void effort_allow_for_helpers(struct effort *effort)
+{
+    enum { TIMES = 4 };
+    effort->may_hand_over = effort->warms_every_round = true;
+    effort->batch_ns = MAX(TIMES * effort->batch_ns, NS_PER_MS);
+    effort->most_batches = MAX(effort->most_batches / TIMES, 2 * effort->least_batches);
+}

@@ -27,5 +27,7 @@ struct effort {
 };
 
 struct effort effort_of(const struct probe *probe);
+/* For a call that was seen to have helpers. */
+void effort_allow_for_helpers(struct effort *effort);
 
 #endif

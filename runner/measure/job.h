@@ -23,6 +23,20 @@ struct warming {
     bool ran_out; /* of time, before it had settled */
 };
 
+/* What is known of a call's helpers: the other threads and the children that it starts or wakes. */
+struct company {
+    bool is_judged, has_helpers;
+    bool is_restless; /* they run without calls too, so they are not waited for */
+    bool is_tried;    /* for whether they only spin after the calls */
+    /* It can't share a worker with calls that have no threads: a C library stays slower once it has
+     * had one, and a scheduler that may move calls does so for good. */
+    bool needs_other_worker;
+    unsigned cpus; /* that it is timed on */
+    double batches, helped,
+        much_helped;           /* those that were observed, and those that helpers ran in */
+    double helpers_ns, own_ns; /* on a CPU, in those batches */
+};
+
 struct job {
     const struct probe *probe;
     struct effort effort;
@@ -41,6 +55,7 @@ struct job {
 
     struct pace pace;
     struct warming warming;
+    struct company company;
     GArray *rounds;      /* struct round */
     unsigned last_round; /* that it is to have, from 0 */
     bool takes_means;    /* of its rounds as samples, and not their typical costs */

@@ -133,6 +133,8 @@ static void conclude_time(struct run *run, struct job *job)
         return;
     timing_conclude(job->result, job->rounds, job->takes_means, job->effort.precision,
                     run->speed_spread);
+    if (job->company.cpus > 1)
+        job->result->time->cpus = job->company.cpus;
     if (!job_has_settled(job))
         verdict_unsettled(job->result);
     if (job->why_timed_alone)

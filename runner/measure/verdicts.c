@@ -39,7 +39,7 @@ void verdict_on_sleep(struct result *result)
 {
     if (result->time && result->syscalls && result->syscalls->per_call == 0 &&
         result->syscalls->runtime_on_thread.count == 0 &&
-        result->time->blocked_ns > result->time->cpu_ns &&
+        result->time->blocked_ns > result->time->cpu_ns && isnan(result->time->returned_ns) &&
         !warnings_find(result->warnings, "few-calls"))
         warnings_add(
             result->warnings, "few-calls",
@@ -74,6 +74,15 @@ void verdict_unsettled(struct result *result)
             result->warnings, "unsettled",
             "its time was still falling, or its code still being compiled, when timing began",
             "read the time as an upper bound, or have the setup make the call many times first");
+}
+
+void verdict_on_endless_work(struct result *result)
+{
+    if (!warnings_find(result->warnings, "left-work"))
+        warnings_add(result->warnings, "left-work",
+                     "what the calls left to other threads or children was still running seconds "
+                     "later, and is not in the time",
+                     "have the call wait for that work, or have the setup start it");
 }
 
 void verdict_timed_alone(struct result *result, const char *fault)

@@ -15,6 +15,7 @@ void verdict_on_failures(struct result *result);
 
 /* Warns that warm-up ran out of time. */
 void verdict_unsettled(struct result *result);
+void verdict_on_endless_work(struct result *result);
 
 /* Warns that the call could not take turns with the others. */
 void verdict_timed_alone(struct result *result, const char *fault);

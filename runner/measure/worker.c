@@ -31,6 +31,7 @@ struct worker *worker_start(const struct channel_kind *kind, struct launch launc
     launch.program = job->probe->program;
     launch.env = job->env;
     launch.condition = &job->probe->condition;
+    launch.born_pinned |= launch.condition->one_cpu;
     launch.cwd = launch.cwd ? launch.cwd : launch.condition->folder;
     g_autoptr(GError) error = NULL;
     struct channel *channel = kind->open(&launch, &error);
@@ -40,6 +41,7 @@ struct worker *worker_start(const struct channel_kind *kind, struct launch launc
     }
     struct worker *worker = g_new0(struct worker, 1);
     worker->channel = channel;
+    worker->cpus = 1;
     return worker;
 }
 
@@ -98,8 +100,8 @@ static bool garbled(struct worker *worker, struct job *job)
         worker, job, "the worker's reply made no sense; does the call fork, or use descriptor 4?");
 }
 
-/* Returns whether the reply is of the expected kind, where `ok` may stand for `done`. A `skip` ends
- * the row unless `optional`. */
+/* Returns whether the reply is of the expected kind, where `ok` may stand for `done` and
+ * `returned`. A `skip` ends the row unless `optional`. */
 static bool await(struct worker *worker, struct job *job, enum reply_kind expected, bool optional,
                   struct reply *reply)
 {
@@ -109,7 +111,8 @@ static bool await(struct worker *worker, struct job *job, enum reply_kind expect
         if (!line)
             return worker_lose(worker, job, error->message);
         *reply = reply_parse(line);
-        if (reply->kind == expected || (reply->kind == REPLY_OK && expected == REPLY_DONE))
+        bool is_optional = expected == REPLY_DONE || expected == REPLY_RETURNED;
+        if (reply->kind == expected || (reply->kind == REPLY_OK && is_optional))
             return true;
         if (reply->kind == REPLY_ERROR) {
             g_autofree char *reason = thrown_in_users_text(job->probe, reply->fields[0]);
@@ -119,7 +122,8 @@ static bool await(struct worker *worker, struct job *job, enum reply_kind expect
             give_up(job, STATUS_SKIPPED, reply->fields[0]);
         if (reply->kind == REPLY_ERROR || reply->kind == REPLY_SKIP)
             return false;
-        if (reply->kind == REPLY_MARKER || reply->kind == REPLY_INSIDE)
+        if (reply->kind == REPLY_MARKER || reply->kind == REPLY_INSIDE ||
+            reply->kind == REPLY_RETURNED)
             continue;
         if (reply->kind != REPLY_WARN)
             break;
@@ -139,8 +143,17 @@ bool worker_finish(struct worker *worker, struct job *job, double *first, double
            garbled(worker, job);
 }
 
+void worker_spread(struct worker *worker, bool to_all)
+{
+    if (worker->channel->spread && to_all != worker->is_spread)
+        worker->cpus = worker->channel->spread(worker->channel, to_all);
+    worker->is_spread = to_all;
+}
+
 bool worker_load(struct worker *worker, struct job *job)
 {
+    if (job->company.has_helpers)
+        worker_spread(worker, true);
     job->slot = worker->slots++;
     struct line line = {0};
     line_add(&line, "load");
@@ -161,13 +174,32 @@ struct worker *worker_open_loaded(const struct channel_kind *kind, struct launch
     return worker;
 }
 
-static bool look(struct channel *channel, const struct job *job, double *now_ns,
-                 struct schedule *schedule)
+static bool read_helpers(struct channel *channel, const struct job *job,
+                         struct helpers_account *account)
 {
-    bool known = channel->look(channel, now_ns, schedule);
-    if (known && job->effort.may_hand_over && channel->pid)
-        thread_read_helpers(channel->pid, schedule);
-    return known;
+    return job->effort.may_hand_over && channel->helpers &&
+           channel->helpers->read(channel, account);
+}
+
+/* The replies to `time`. The last is left in `reply`. */
+static bool await_times(struct worker *worker, struct job *job, struct batch *batch,
+                        struct reply *reply)
+{
+    double returned_ns = INFINITY;
+    if (batch->has_before && !await(worker, job, REPLY_INSIDE, false, reply))
+        return false;
+    if (batch->has_before && !reply_number(reply, 0, &batch->inside_ns))
+        return garbled(worker, job);
+    if (!await(worker, job, REPLY_RETURNED, false, reply))
+        return false;
+    if (reply->kind == REPLY_RETURNED && !reply_number(reply, 0, &returned_ns))
+        return garbled(worker, job);
+    if (reply->kind == REPLY_RETURNED && !await(worker, job, REPLY_OK, false, reply))
+        return false;
+    if (!reply_number(reply, 0, &batch->wall_ns) || !reply_number(reply, 1, &batch->cpu_ns))
+        return garbled(worker, job);
+    batch->event_loop_ns = fmax(batch->wall_ns - returned_ns, 0);
+    return true;
 }
 
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch)
@@ -181,7 +213,9 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
         struct schedule after;
         double sent_ns = 0;
         double replied_ns = 0;
-        bool known = look(channel, job, &sent_ns, &before);
+        struct helpers_account helpers[2];
+        bool knows_helpers = read_helpers(channel, job, &helpers[0]);
+        bool known = channel->look(channel, &sent_ns, &before);
         *batch = (struct batch){.calls = calls,
                                 .ran_ns = NAN,
                                 .waited_ns = NAN,
@@ -191,23 +225,15 @@ bool worker_time(struct worker *worker, struct job *job, double calls, struct ba
         worker_begin(worker, job, "time", &calls, 1);
         struct reply reply;
         batch->has_before = job->probe->before != NULL;
-        if (batch->has_before && !await(worker, job, REPLY_INSIDE, false, &reply))
+        if (!await_times(worker, job, batch, &reply))
             return false;
-        if (batch->has_before && !reply_number(&reply, 0, &batch->inside_ns))
-            return garbled(worker, job);
-        if (!await(worker, job, REPLY_OK, false, &reply))
-            return false;
-        if (!reply_number(&reply, 0, &batch->wall_ns) || !reply_number(&reply, 1, &batch->cpu_ns))
-            return garbled(worker, job);
-        if (look(channel, job, &replied_ns, &after) && known) {
+        if (channel->look(channel, &replied_ns, &after) && known) {
             batch->ran_ns = after.ran_ns - before.ran_ns;
             batch->waited_ns = after.waited_ns - before.waited_ns;
             batch->slices = after.slices - before.slices;
-            batch->helpers_ns =
-                after.children_faults != before.children_faults
-                    ? INFINITY
-                    : fmax(0, after.process_ran_ns - before.process_ran_ns - batch->ran_ns);
         }
+        if (knows_helpers && read_helpers(channel, job, &helpers[1]))
+            batch->helpers_ns = helpers_ran_between(&helpers[0], &helpers[1]);
         batch->elapsed_ns = replied_ns - sent_ns;
         double thread = 0;
         if (reply_number(&reply, 2, &thread) && thread != channel->thread && thread <= G_MAXINT) {

@@ -12,7 +12,9 @@ struct worker {
     struct channel *channel;
     bool lost; /* it died or hung, and takes no more requests */
     unsigned slots;
-    bool migrates; /* its calls may move from thread to thread */
+    bool is_spread; /* over all allowed CPUs */
+    unsigned cpus;  /* that its measuring thread may use */
+    bool migrates;  /* its calls may move from thread to thread */
     bool tells_no_compiling, has_touched_heap;
 };
 
@@ -24,6 +26,9 @@ struct worker *worker_start(const struct channel_kind *kind, struct launch launc
 struct worker *worker_greet(struct worker *worker, struct job *job);
 /* Accepts NULL. */
 void worker_close(void *worker);
+
+/* Gives the measuring thread all allowed CPUs, or its one again. */
+void worker_spread(struct worker *worker, bool to_all);
 
 bool worker_load(struct worker *worker, struct job *job);
 /* worker_open() and worker_load() in one. */

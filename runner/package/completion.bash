@@ -55,7 +55,7 @@ _callcost_offer_value() {
         if [[ $value == git:* ]]; then
             _callcost_offer < <(git for-each-ref --format="$2git:%(refname:short)" 2>/dev/null)
         else
-            choices=(git: env: under: no-vdso seccomp ssbd stibp)
+            choices=(git: env: under: no-vdso one-cpu seccomp ssbd stibp)
             [[ " git: env: under:" != *" $value"* ]] || compopt -o nospace 2>/dev/null
         fi
         ;;

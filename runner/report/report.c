@@ -165,8 +165,8 @@ struct timing *result_new_time(struct result *result)
 {
     g_clear_pointer(&result->time, timing_free);
     result->time = g_new(struct timing, 1);
-    *result->time =
-        (struct timing){NAN, NAN, NAN, g_array_new(FALSE, FALSE, sizeof(double)), NAN, NAN, NAN};
+    *result->time = (struct timing){
+        NAN, NAN, NAN, g_array_new(FALSE, FALSE, sizeof(double)), NAN, NAN, NAN, NAN, NAN};
     return result->time;
 }
 

@@ -30,6 +30,8 @@ struct timing {
     double cpu_ns;      /* the part of a call spent on the CPU */
     double blocked_ns;  /* the part spent asleep in the call */
     double calls;       /* how many calls stand behind one sample */
+    double returned_ns; /* until a call returns, where work that it leaves comes later; or NAN */
+    double cpus;        /* that the call and its helpers could use; NAN where it was pinned */
 };
 
 /* Paired by round. low and high are NAN below 6 rounds. */

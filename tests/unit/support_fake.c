@@ -16,7 +16,10 @@ struct fake {
     double compiled_ns;
     char reply[64];
     char inside[64]; /* the line ahead of it */
-    bool inside_is_due;
+    char returned[64];
+    bool inside_is_due, returned_is_due;
+    bool is_spread, had_thread, has_busy_thread;
+    double helped_ns, rests_at_ns; /* the helpers' work, with what is yet to come; and its end */
     double resident_bytes;
     bool dead, has_port;
 };
@@ -24,7 +27,7 @@ struct fake {
 static struct fake_machine *machine;
 static const struct script *all_scripts;
 static double since_competitor_ns;
-static unsigned alive;
+static unsigned alive, busy_threads;
 static bool port_is_taken;
 static GRand *chance;
 
@@ -52,6 +55,14 @@ static double turns_inside(double turns, double since_ns, double call_ns, double
     return inside;
 }
 
+/* The helpers work beside the calls, from now on. */
+static void hand_over(struct fake *fake, double ns)
+{
+    fake->helped_ns += ns;
+    fake->rests_at_ns = fmax(fake->rests_at_ns, machine->now_ns) + ns;
+    fake->had_thread |= ns > 0;
+}
+
 static void run_batch(struct fake *fake, size_t slot, double calls)
 {
     const struct script *script = fake->scripts[slot];
@@ -72,10 +83,20 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     double asleep_ns = calls * script->asleep_ns + is_first * script->first_ns +
                        (script->slow_is_sleep ? slow_ns : 0);
 
+    double joined_ns = calls * script->joined_ns * (fake->is_spread ? 1 : 2);
+    asleep_ns += joined_ns;
+    cpu_ns += calls * script->threaded_ns * fake->had_thread;
+    hand_over(fake, joined_ns + calls * script->handed_ns);
+    machine->beside_busy_thread += busy_threads > fake->has_busy_thread;
+
     double inside_ns = cpu_ns + asleep_ns;
     double call_ns = cpu_ns / fmax(calls, 1);
     cpu_ns += calls * script->before_ns;
     asleep_ns += calls * script->before_asleep_ns;
+
+    g_snprintf(fake->returned, sizeof fake->returned, "returned\t%.0f", cpu_ns + asleep_ns);
+    fake->returned_is_due = script->event_loop_ns > 0;
+    cpu_ns += calls * script->event_loop_ns;
 
     double slice_ns = machine->competitor_slice_ns;
     since_competitor_ns += cpu_ns;
@@ -95,6 +116,8 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     fake->schedule.slices += 1 + turns + (asleep_ns > 0);
     machine->now_ns += wall_ns;
     machine->calls_made += calls;
+    if (calls > 0 && fake->rests_at_ns < machine->now_ns + script->spinning_ns)
+        hand_over(fake, script->spinning_ns);
     fake->dead = script->dies_in_worker == fake->number;
     g_snprintf(fake->reply, sizeof fake->reply, "ok\t%.0f\t%.0f", wall_ns, seen_cpu_ns);
 }
@@ -114,6 +137,10 @@ static void take_command(struct channel *channel, const struct line *line)
                   sizeof fake->reply);
         fake->has_port |= wants_port && !port_is_taken;
         port_is_taken |= wants_port;
+        hand_over(fake, 1e3 * fake->scripts[slot]->had_thread);
+        fake->has_busy_thread = fake->scripts[slot]->has_busy_thread;
+        busy_threads += fake->has_busy_thread;
+        hand_over(fake, 1e13 * fake->has_busy_thread);
     } else if (strcmp(fields[0], "time") == 0) {
         run_batch(fake, slot, strtod(fields[2], NULL));
     } else if (strcmp(fields[0], "compiled") == 0) {
@@ -125,7 +152,10 @@ static void take_command(struct channel *channel, const struct line *line)
 static char *give_reply(struct channel *channel, GError **error)
 {
     struct fake *fake = (struct fake *)channel;
-    char *line = fake->inside_is_due ? fake->inside : fake->reply;
+    char *line = fake->inside_is_due     ? fake->inside
+                 : fake->returned_is_due ? fake->returned
+                                         : fake->reply;
+    fake->returned_is_due &= fake->inside_is_due;
     fake->inside_is_due = false;
     if (!fake->dead)
         return line;
@@ -145,8 +175,36 @@ static double resident_bytes(struct channel *channel)
     return ((struct fake *)channel)->resident_bytes;
 }
 
+static unsigned spread(struct channel *channel, bool to_all)
+{
+    ((struct fake *)channel)->is_spread = to_all;
+    return to_all ? FAKE_CPUS : 1;
+}
+
+static bool read_helpers(struct channel *channel, struct helpers_account *account)
+{
+    const struct fake *fake = (struct fake *)channel;
+    double ran_ns = round(fake->helped_ns - fmax(fake->rests_at_ns - machine->now_ns, 0));
+    *account = (struct helpers_account){ran_ns, ran_ns, 0};
+    return !machine->no_schedule;
+}
+
+static enum helpers_state helpers_state(struct channel *channel)
+{
+    return ((struct fake *)channel)->rests_at_ns > machine->now_ns ? HELPERS_RUNNING
+                                                                   : HELPERS_ASLEEP;
+}
+
+static void nap(double ns)
+{
+    machine->now_ns += ns;
+}
+
+static const struct helpers_access helpers = {read_helpers, helpers_state, nap};
+
 static void close_fake(struct channel *channel)
 {
+    busy_threads -= ((struct fake *)channel)->has_busy_thread;
     alive--;
     port_is_taken &= !((struct fake *)channel)->has_port;
     g_free(channel);
@@ -160,7 +218,9 @@ static struct channel *open_fake(const struct launch *launch, GError **error)
                                       .receive = give_reply,
                                       .look = look,
                                       .close = close_fake,
-                                      .resident_bytes = resident_bytes},
+                                      .resident_bytes = resident_bytes,
+                                      .spread = spread,
+                                      .helpers = &helpers},
                           .number = ++machine->workers,
                           .slowness = 1 + machine->luck * g_rand_double(chance)};
     alive++;

@@ -4,6 +4,8 @@
 
 #include "measure/measure.h"
 
+enum { FAKE_CPUS = 4 };
+
 /* What a call costs. All but the first two are optional. */
 struct script {
     const char *id;
@@ -18,6 +20,13 @@ struct script {
     double first_ns, first_bytes;       /* that the first call takes on top */
     bool takes_port;                    /* its setup fails while another process has run it */
     double before_ns, before_asleep_ns; /* with either, it has a `before` that takes so long */
+    double joined_ns;     /* that it waits for a thread, and twice as long on one CPU */
+    double handed_ns;     /* that a thread works for it, which it doesn't wait for */
+    double event_loop_ns; /* that it leaves to the event loop */
+    double spinning_ns;   /* that a thread runs on after any batch */
+    bool has_busy_thread; /* from its setup on */
+    bool had_thread;      /* in its setup */
+    double threaded_ns;   /* that it takes on top in a process that has had a thread */
     const char *reference;
     bool users;
 };
@@ -40,6 +49,7 @@ struct fake_machine {
     unsigned workers, most_alive;
     double now_ns;
     double calls_made;
+    unsigned beside_busy_thread; /* batches that ran beside another worker's */
 };
 
 /* Times the scripts, which end with one that has no id. */

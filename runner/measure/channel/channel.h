@@ -3,6 +3,7 @@
 #define CALLCOST_MEASURE_CHANNEL_CHANNEL_H
 
 #include "catalog/probe.h"
+#include "measure/channel/helpers.h"
 #include "trace/observer.h"
 #include "trace/thread.h"
 #include "worker/line.h"
@@ -47,6 +48,12 @@ struct channel {
     double (*ran_ns)(void); /* the CPU time so far, or NAN; only where `pid` can't tell it */
     double extra_seconds;   /* that the next reply may take beyond the timeout */
     const struct whereabouts *remote; /* of a worker on another system, whose `pid` is then 0 */
+
+    /* Gives the measuring thread all allowed CPUs, or its one again. Returns how many it has then.
+     * Optional, and so is the next. */
+    unsigned (*spread)(struct channel *channel, bool to_all);
+    const struct helpers_access *helpers;
+    struct helpers_seen seen;
 };
 
 /* A way to reach workers, and what it allows. */

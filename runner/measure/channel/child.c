@@ -28,6 +28,7 @@ struct child {
     struct channel channel;
     struct launch launch;
     bool running;
+    bool is_spread;
     pid_t root;     /* what was started: the worker, or its wrapper */
     bool is_hidden; /* within its wrapper, so that the channel's ids are the wrapper's */
     int commands, replies, errors, schedule, memory;
@@ -42,6 +43,7 @@ static void close_child(struct channel *channel)
     if (child->running)
         process_end(child->root);
     observer_free(channel->observer);
+    helpers_seen_clear(&channel->seen);
     close_fd(&child->commands);
     close_fd(&child->replies);
     close_fd(&child->errors);
@@ -246,6 +248,16 @@ static bool look(struct channel *channel, double *now_ns, struct schedule *sched
     return thread_read_schedule(child->schedule, schedule);
 }
 
+static unsigned spread(struct channel *channel, bool to_all)
+{
+    struct child *child = (struct child *)channel;
+    /* A traced worker stays on its tracer's CPU. */
+    if (child->launch.cpu == NO_CPU || child->launch.born_pinned || child->launch.counting)
+        return 1;
+    child->is_spread = to_all;
+    return helpers_spread(channel->thread, to_all, child->launch.cpu);
+}
+
 static void follow(struct channel *channel, pid_t thread)
 {
     struct child *child = (struct child *)channel;
@@ -253,7 +265,7 @@ static void follow(struct channel *channel, pid_t thread)
         thread = child->is_hidden ? 0 : wrapped_thread(channel->pid, thread);
     if (!thread)
         return;
-    if (child->launch.cpu != NO_CPU && !child->launch.born_pinned) {
+    if (child->launch.cpu != NO_CPU && !child->launch.born_pinned && !child->is_spread) {
         cpus_unpin(channel->thread);
         cpus_pin(thread, child->launch.cpu);
     }
@@ -423,7 +435,7 @@ static struct channel *open_child(const struct launch *launch, GError **error)
     struct child *child = g_new(struct child, 1);
     *child = (struct child){
         .channel = {0, 0, observer, send_line, receive_line, look, close_child, greet, wait_for,
-                    follow, resident_bytes, NULL, 0, NULL},
+                    follow, resident_bytes, .spread = spread, .helpers = &helpers_in_proc},
         .launch = *launch,
         .schedule = -1,
         .memory = -1,

@@ -15,6 +15,7 @@ struct in_process {
     struct channel channel;
     int schedule;
     int saved_stdout;
+    int cpu;
 };
 
 static GQueue replies;
@@ -47,9 +48,17 @@ static bool look(struct channel *channel, double *now_ns, struct schedule *sched
     return thread_read_schedule(((struct in_process *)channel)->schedule, schedule);
 }
 
+static unsigned spread(struct channel *channel, bool to_all)
+{
+    int cpu = ((struct in_process *)channel)->cpu;
+    return cpu == NO_CPU ? 1 : helpers_spread(0, to_all, cpu);
+}
+
 static void close_in_process(struct channel *channel)
 {
     struct in_process *self = (struct in_process *)channel;
+    spread(channel, false);
+    helpers_seen_clear(&channel->seen);
     fflush(stdout);
     dup2(self->saved_stdout, STDOUT_FILENO);
     close(self->saved_stdout);
@@ -82,9 +91,12 @@ static struct channel *open_in_process(const struct launch *launch, GError **err
                                  .send = send_line,
                                  .receive = receive_line,
                                  .look = look,
-                                 .close = close_in_process},
+                                 .close = close_in_process,
+                                 .spread = spread,
+                                 .helpers = &helpers_in_proc},
                                 thread_open_schedule(pid, pid),
-                                saved_stdout};
+                                saved_stdout,
+                                launch->cpu};
     return &self->channel;
 }
 

@@ -13,10 +13,10 @@ struct reply reply_parse(char *line)
         enum reply_kind kind;
         size_t least_fields;
     } words[] = {
-        {"ok", REPLY_OK, 0},        {"begin", REPLY_BEGIN, 0},   {"hello", REPLY_HELLO, 2},
-        {"done", REPLY_DONE, 0},    {"warn", REPLY_WARN, 3},     {"skip", REPLY_SKIP, 1},
-        {"error", REPLY_ERROR, 1},  {"inside", REPLY_INSIDE, 1}, {"resume", REPLY_MARKER, 0},
-        {"pause", REPLY_MARKER, 0},
+        {"ok", REPLY_OK, 0},        {"begin", REPLY_BEGIN, 0},       {"hello", REPLY_HELLO, 2},
+        {"done", REPLY_DONE, 0},    {"warn", REPLY_WARN, 3},         {"skip", REPLY_SKIP, 1},
+        {"error", REPLY_ERROR, 1},  {"inside", REPLY_INSIDE, 1},     {"resume", REPLY_MARKER, 0},
+        {"pause", REPLY_MARKER, 0}, {"returned", REPLY_RETURNED, 1},
     };
     size_t count = 0;
     char **fields = line_split(line, &count);

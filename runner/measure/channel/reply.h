@@ -12,6 +12,7 @@ enum reply_kind {
     REPLY_MARKER, /* `resume` or `pause`, which are for the observer */
     REPLY_DONE,
     REPLY_INSIDE,
+    REPLY_RETURNED,
     REPLY_OK,
     REPLY_WARN,
     REPLY_SKIP,

@@ -1,6 +1,7 @@
 /* One round: fresh workers, and their probes' batches interleaved. */
 #include "measure/stages.h"
 
+#include "measure/timing/company.h"
 #include "measure/timing/turns.h"
 
 #include <math.h>
@@ -27,18 +28,42 @@ static struct member *member_of(const struct group *group, const struct job *job
     return NULL;
 }
 
+/* Whether it belongs in a worker for calls with threads. */
+static bool is_threaded(const struct group *group, const struct job *job)
+{
+    return job->company.needs_other_worker && !job->effort.is_apart &&
+           !group->run->plan->channel->shares_process;
+}
+
 static struct worker *worker_to_share(const struct group *group, const struct job *job)
 {
     for (guint i = 0; i < group->members->len; i++) {
         const struct member *member = group->members->pdata[i];
-        if (member->worker && !member->worker->lost && jobs_can_share(member->job, job))
+        if (member->worker && !member->worker->lost && jobs_can_share(member->job, job) &&
+            member->is_threaded == is_threaded(group, job))
             return member->worker;
     }
     return NULL;
 }
 
+/* Threads that never rest would take CPUs from every other call. */
+static bool has_restless(const struct group *group)
+{
+    for (guint i = 0; i < group->members->len; i++)
+        if (((struct member *)group->members->pdata[i])->job->company.is_restless)
+            return true;
+    return false;
+}
+
+static bool can_stand_beside(const struct group *group, const struct job *job)
+{
+    return group->members->len == 0 || (!job->company.is_restless && !has_restless(group));
+}
+
 static bool has_room_for(const struct group *group, const struct job *job)
 {
+    if (!can_stand_beside(group, job))
+        return false;
     if (job->effort.is_apart && (group->is_closed || (job->why_timed_alone && group->has_apart)))
         return false;
     /* One place is kept for its reference. */
@@ -48,7 +73,9 @@ static bool has_room_for(const struct group *group, const struct job *job)
 
 static bool get_ready(const struct run *run, struct worker *worker, struct job *job)
 {
-    if (!worker_load(worker, job) || (job->effort.is_apart && !worker_let_migrate(worker, job)))
+    bool migrates = job->effort.is_apart || job->company.has_helpers;
+    if (!company_load(worker, job, run->plan->channel->shares_process) ||
+        (migrates && !worker->migrates && !worker_let_migrate(worker, job)))
         return false;
     if (run->plan->calls == 0)
         return warm_up(worker, job);
@@ -69,7 +96,9 @@ static bool enter(struct group *group, struct job *job)
     group->is_closed |= job->why_timed_alone != NULL;
     struct worker *shared = worker_to_share(group, job);
     struct worker *worker = shared ? shared : open_for_round(group->run, job, group->round);
-    g_ptr_array_add(group->members, member_new(job, worker));
+    struct member *member = member_new(job, worker);
+    member->is_threaded = is_threaded(group, job);
+    g_ptr_array_add(group->members, member);
     if (!worker)
         return true;
     bool is_ready = get_ready(group->run, worker, job);
@@ -94,9 +123,9 @@ static bool enter_with_reference(struct group *group, struct job *job)
         return false;
     bool is_due = reference && job_is_live(reference) && reference->last_round >= group->round &&
                   (reference->rounds->len == group->round || group->run->plan->calls == 0);
-    bool may_join =
-        is_due && !(reference->effort.is_apart &&
-                    (group->is_closed || (reference->why_timed_alone && group->has_apart)));
+    bool may_join = is_due && can_stand_beside(group, reference) &&
+                    !(reference->effort.is_apart &&
+                      (group->is_closed || (reference->why_timed_alone && group->has_apart)));
     return !may_join || member_of(group, reference) ||
            (job_is_versus(job) ? enter_with_reference : enter)(group, reference);
 }
@@ -116,6 +145,31 @@ static bool fill(struct group *group, GPtrArray *jobs)
         member->reference = member_of(group, member->job->reference);
     }
     return true;
+}
+
+static struct worker *spoilt_worker(const struct group *group)
+{
+    for (guint i = 0; i < group->members->len; i++) {
+        const struct member *member = group->members->pdata[i];
+        if (member->worker && member->is_threaded != is_threaded(group, member->job))
+            return member->worker;
+    }
+    return NULL;
+}
+
+/* Replaces the workers in which a call has turned out to have threads. Returns false where the
+ * whole group has to start again. */
+static bool sort_out(struct group *group, GPtrArray *jobs)
+{
+    for (struct worker *spoilt; (spoilt = spoilt_worker(group));) {
+        for (guint i = group->members->len; i-- > 0;)
+            if (((struct member *)group->members->pdata[i])->worker == spoilt)
+                g_ptr_array_remove_index(group->members, i);
+        g_ptr_array_remove(group->workers, spoilt);
+        if (!fill(group, jobs))
+            return false;
+    }
+    return group->members->len == 1 || !has_restless(group);
 }
 
 /* A probe's first calls can undo what a JIT compiled for one that was warmed up before it. */
@@ -172,6 +226,7 @@ static void record(const struct group *group)
             continue;
         g_array_append_val(job->rounds, rounds[i]);
         job->unsettled_rounds += job->warming.ran_out;
+        company_judge(member->worker, job);
         pace_next_round(job, &rounds[i]);
         group->run->own_ns += rounds[i].mean_ns * rounds[i].calls;
         group->run->lost_ns += rounds[i].lost_ns;
@@ -191,7 +246,8 @@ void time_round(struct run *run, GPtrArray *jobs, unsigned number)
         g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func(worker_close);
         g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(member_free);
         struct group group = {run, number, workers, members, .resident_bytes = 0};
-        if (fill(&group, jobs) && settle_again(&group) && take_turns(members, number))
+        if (fill(&group, jobs) && sort_out(&group, jobs) && settle_again(&group) &&
+            take_turns(members, number))
             record(&group);
         for (guint i = 0; i < members->len; i++) {
             struct job *job = ((struct member *)members->pdata[i])->job;

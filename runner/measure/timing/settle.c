@@ -3,6 +3,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
+#include "measure/timing/company.h"
 #include "measure/timing/yardstick.h"
 
 #include <math.h>
@@ -30,7 +31,7 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
     double batch_ns = stretch_ns / job->effort.least_batches;
     for (double end_ns = so_far->spent_ns + stretch_ns; so_far->spent_ns < end_ns;) {
         struct batch batch;
-        if (!worker_time(worker, job, fmax(so_far->batch_calls, 1), &batch))
+        if (!company_time(worker, job, fmax(so_far->batch_calls, 1), &batch))
             return false;
         g_array_append_val(batches, batch);
         so_far->calls += batch.calls;
@@ -135,10 +136,13 @@ bool warm_up(struct worker *worker, struct job *job)
     bool is_first = job->rounds->len == 0;
     if (!is_first && !job->effort.warms_every_round) {
         struct batch unused;
-        return worker_time(worker, job, ceil(job->pace.calls / 4), &unused);
+        return company_time(worker, job, ceil(job->pace.calls / 4), &unused);
     }
     struct round last;
-    return settle(worker, job, &last) && (!is_first || pace_first_round(worker, job, &last));
+    if (!settle(worker, job, &last))
+        return false;
+    company_judge(worker, job);
+    return !is_first || pace_first_round(worker, job, &last);
 }
 
 bool stay_settled(struct worker *worker, struct job *job)
@@ -154,7 +158,7 @@ bool time_cold(struct worker *worker, struct job *job, struct batch *batch)
 {
     double before_ns = 0, after_ns = 0;
     bool done = worker_compiled_ns(worker, job, &before_ns) &&
-                worker_time(worker, job, job->pace.calls, batch) &&
+                company_time(worker, job, job->pace.calls, batch) &&
                 worker_compiled_ns(worker, job, &after_ns);
     job->warming.ran_out = done && after_ns - before_ns > SLIGHT_SHARE * batch->wall_ns;
     return done;

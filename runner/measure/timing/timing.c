@@ -10,6 +10,8 @@ enum { PARTS = 8 }; /* of a round */
 #define SPREAD_FACTOR 1.35
 /* Of the calls' time: with more that may or may not be sleep, the two are not told apart. */
 #define MOST_DOUBT 0.02
+/* Of a call's time: less that comes after its return is not worth telling. */
+#define LEAST_LEFT_SHARE 0.05
 
 static double off_cpu_ns(const struct batch *batch)
 {
@@ -84,6 +86,21 @@ static bool spent_in_loops(const struct batch *batches, size_t count, struct spe
     return cpu_clock_works;
 }
 
+/* The caller is off its CPU while helpers finish, as if it waited for them. */
+static void add_left_work(const struct batch *batches, size_t count, struct spent *spent)
+{
+    for (size_t i = 0; i < count; i++) {
+        spent[i].own_ns += batches[i].left_ns;
+        spent[i].blocked_ns += batches[i].left_ns;
+    }
+}
+
+/* Without the part of the event loop's time that other tasks took. */
+static double left_ns(const struct batch *batch, const struct spent *spent)
+{
+    return batch->left_ns + fmax(batch->event_loop_ns - (batch->wall_ns - spent->own_ns), 0);
+}
+
 /* Also sets each batch's cost for one call. */
 static struct spent sum_of(const struct batch *batches, const struct spent *spent, size_t count,
                            double *costs)
@@ -107,11 +124,15 @@ struct round round_of(const struct batch *batches, size_t count)
     for (size_t i = 0; i < count; i++) {
         round.calls += batches[i].calls;
         round.lost_ns += cpu_clock_works ? lost_ns(&batches[i], spent[i].blocked_ns) : 0;
+        round.left_ns += left_ns(&batches[i], &spent[i]);
     }
+    round.left_ns /= round.calls;
+    add_left_work(batches, count, spent);
     struct spent sum = sum_of(batches, spent, count, costs);
     round.loop_ns = sum.own_ns / round.calls;
     round.loop_low_ns = stats_quantile(costs, count, 0.25);
     if (count > 0 && batches[0].has_before) {
+        spent_in_loops(batches, count, spent); /* the work that is left may be that of `before` */
         keep_inside(batches, spent, count);
         double loops_ns = sum.own_ns;
         sum = sum_of(batches, spent, count, costs);
@@ -231,6 +252,21 @@ static void warn_of_rounds(struct result *result, const GArray *rounds, double p
         warn_of_spread(result, lost_ns > CONTENTION_SHARE * own_ns, speed_spread > sqrt(spread));
 }
 
+static void conclude_left_work(struct result *result, const GArray *rounds)
+{
+    g_autofree double *shares = g_new(double, rounds->len);
+    for (guint i = 0; i < rounds->len; i++)
+        shares[i] = ROUND(i).left_ns > 0 ? ROUND(i).left_ns / ROUND(i).loop_ns : 0;
+    double share = stats_median(shares, rounds->len);
+    if (share > LEAST_LEFT_SHARE && result->before)
+        warnings_add(result->warnings, "left-work",
+                     "the call or its `before` leaves work to other threads or the event loop, "
+                     "which is not in the time",
+                     "have each of them wait for the work that it starts");
+    else if (share > LEAST_LEFT_SHARE)
+        result->time->returned_ns = (1 - share) * result->time->median_ns;
+}
+
 void timing_conclude(struct result *result, const GArray *rounds, bool means, double precision,
                      double speed_spread)
 {
@@ -255,5 +291,6 @@ void timing_conclude(struct result *result, const GArray *rounds, bool means, do
         result_set_unknown(result, "cpu_ns", WHY_SLEEP_WITH_BEFORE, NULL);
         result_set_unknown(result, "blocked_ns", WHY_SLEEP_WITH_BEFORE, NULL);
     }
+    conclude_left_work(result, rounds);
     warn_of_rounds(result, rounds, precision, speed_spread);
 }

@@ -21,6 +21,9 @@ struct batch {
     /* What the call's own threads ran meanwhile; INFINITY when a child did. To wait for them is
      * part of the call. */
     double helpers_ns;
+    /* What the calls left behind: the part of the wall time in which the event loop did it, and the
+     * time that helpers took after that. */
+    double event_loop_ns, left_ns;
     bool cannot_sleep; /* a built-in call, or one that was seen to make no system call */
 };
 
@@ -31,6 +34,7 @@ struct round {
     double typical_ns; /* the median of the means of the round's parts, which no accident moves */
     double low_ns;     /* the batches' lower quartile */
     double blocked_ns; /* the part of the mean spent asleep; NAN where that can't be told */
+    double left_ns;    /* what comes after a call has returned; with `before`, not in the mean */
     double loop_ns, loop_low_ns; /* the mean and the quartile with `before`, which budgets go by */
     double calls;
     double lost_ns; /* in all: the calls' share of the time that went to other tasks */

@@ -7,6 +7,7 @@
 /* A job in a group of those that are timed together. */
 struct member {
     struct job *job;
+    bool is_threaded;         /* its worker is one for calls that have threads */
     struct worker *worker;    /* NULL if none started */
     struct member *reference; /* or NULL */
     GArray *batches;

@@ -1,0 +1,204 @@
+#include "measure/timing/company.h"
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "measure/verdicts.h"
+
+#include <math.h>
+
+/* Helpers that have run for so long without a rest are not waited for. */
+#define LONGEST_START_NS NS_PER_SECOND
+#define LONGEST_WORK_NS (2 * NS_PER_SECOND)
+/* They may take this many times as long by the clock, since the machine may be busy. */
+#define PATIENCE 5
+#define SHORTEST_NAP_NS (10 * NS_PER_US)
+/* Of the caller's own CPU time: more than a runtime's housekeeping takes. */
+#define NOTABLE_SHARE 0.2
+
+static bool read_helpers(const struct worker *worker, struct helpers_account *account)
+{
+    struct channel *channel = worker->channel;
+    return channel->helpers && channel->helpers->read(channel, account);
+}
+
+static double now_ns(struct channel *channel)
+{
+    double ns = 0;
+    struct schedule unused;
+    channel->look(channel, &ns, &unused);
+    return ns;
+}
+
+/* Returns how long the helpers took to come to rest, or NAN if they didn't. Their wait for a CPU is
+ * left out as far as their own time shows it. */
+static double await_rest(struct worker *worker, double most_ns)
+{
+    struct channel *channel = worker->channel;
+    struct helpers_account first;
+    if (!read_helpers(worker, &first))
+        return 0;
+    double began_ns = now_ns(channel), awake_ns = NAN, disk_ns = 0;
+    struct helpers_account before = first;
+    unsigned stops = cleanup_stops_seen();
+    for (double looked_ns = began_ns, rest_ns = began_ns;;) {
+        enum helpers_state state = channel->helpers->state(channel);
+        struct helpers_account after = before;
+        read_helpers(worker, &after);
+        double worked_ns = helpers_ran_between(&first, &after) + disk_ns;
+        /* A search takes time, in which work may pass to a thread that it has already seen. */
+        if (state == HELPERS_ASLEEP && helpers_ran_between(&before, &after) == 0)
+            return isnan(awake_ns) ? 0 : fmin((awake_ns + rest_ns) / 2 - began_ns, worked_ns);
+        double spent_ns = looked_ns - began_ns;
+        if (fmin(worked_ns, spent_ns) > most_ns ||
+            (spent_ns > PATIENCE * most_ns && stops == cleanup_stops_seen()))
+            return NAN;
+        if (state != HELPERS_ASLEEP)
+            channel->helpers->nap(fmax(spent_ns / 64, SHORTEST_NAP_NS));
+        double next_ns = now_ns(channel);
+        if (state != HELPERS_ASLEEP) {
+            awake_ns = looked_ns;
+            rest_ns = next_ns;
+        }
+        disk_ns += state == HELPERS_AT_DISK ? next_ns - looked_ns : 0;
+        looked_ns = next_ns;
+        before = after;
+    }
+}
+
+static void gain_helpers(struct job *job)
+{
+    if (job->company.has_helpers)
+        return;
+    job->company.has_helpers = true;
+    job->company.needs_other_worker |= job->probe->program->runtime_code.scheduler;
+    effort_allow_for_helpers(&job->effort);
+    if (job->pace.batch_ns > 0)
+        job->pace.batch_ns = fmax(job->pace.batch_ns, job->effort.batch_ns);
+}
+
+static void give_up_waiting(struct job *job)
+{
+    job->company.is_restless = true;
+    gain_helpers(job);
+}
+
+bool company_load(struct worker *worker, struct job *job, bool shares_process)
+{
+    struct company *company = &job->company;
+    /* A bare loop that turns out to have threads moves to another worker anyway. */
+    if (!job->effort.is_bare_loop || shares_process)
+        worker_spread(worker, true);
+    struct helpers_account before;
+    struct helpers_account after;
+    bool is_observed = !company->is_judged && read_helpers(worker, &before);
+    if (!worker_load(worker, job))
+        return false;
+    bool is_followed = is_observed || company->has_helpers || job->effort.may_hand_over;
+    if (is_followed && !company->is_restless && isnan(await_rest(worker, LONGEST_START_NS)))
+        give_up_waiting(job);
+    if (is_observed && job->effort.is_bare_loop && read_helpers(worker, &after))
+        company->needs_other_worker |= helpers_ran_between(&before, &after) > 0;
+    return true;
+}
+
+/* The runner shares a CPU with helpers, and may get to the reply only when they are done. */
+static double unseen_work_ns(const struct batch *batch)
+{
+    double late_ns = batch->elapsed_ns - batch->wall_ns;
+    double beside_ns = batch->helpers_ns - fmax(batch->wall_ns - batch->cpu_ns, 0);
+    return late_ns > LEAST_LOSS_NS && isfinite(beside_ns) ? CLAMP(beside_ns, 0, late_ns) : 0;
+}
+
+static bool time_and_wait(struct worker *worker, struct job *job, double calls, double most_ns,
+                          struct batch *batch)
+{
+    if (!worker_time(worker, job, calls, batch))
+        return false;
+    double unseen_ns = unseen_work_ns(batch);
+    double waited_ns = await_rest(worker, most_ns);
+    if (isnan(waited_ns)) {
+        give_up_waiting(job);
+        verdict_on_endless_work(job->result);
+        return true;
+    }
+    batch->elapsed_ns -= unseen_ns;
+    batch->left_ns = unseen_ns + waited_ns;
+    return true;
+}
+
+/* Work that is left grows with the calls. A pool that spins for a while before it sleeps takes as
+ * long after one call as after many, and a program would not wait for that. */
+static bool try_for_spinning(struct worker *worker, struct job *job)
+{
+    struct batch batch;
+    double after_one_ns = INFINITY;
+    job->company.is_tried = true;
+    for (int tries = 0; tries < 2 && after_one_ns > LEAST_LOSS_NS; tries++) {
+        if (!time_and_wait(worker, job, 1, LONGEST_WORK_NS, &batch))
+            return false;
+        after_one_ns = fmin(after_one_ns, batch.left_ns);
+    }
+    if (after_one_ns <= LEAST_LOSS_NS)
+        return true;
+    double calls = 8.0 * MAX(worker->cpus, 1);
+    if (!time_and_wait(worker, job, calls, LONGEST_WORK_NS + 2 * calls * after_one_ns, &batch))
+        return false;
+    if (batch.left_ns < 2 * after_one_ns)
+        give_up_waiting(job);
+    return true;
+}
+
+static void take_note(struct company *company, const struct batch *batch, double helpers_ns)
+{
+    /* The first call may start what no other does. */
+    if (company->batches++ == 1)
+        company->helped = company->much_helped = company->helpers_ns = company->own_ns = 0;
+    company->helped += helpers_ns > 0;
+    company->much_helped += helpers_ns > NOTABLE_SHARE * batch->cpu_ns;
+    company->helpers_ns += helpers_ns;
+    company->own_ns += batch->cpu_ns;
+}
+
+bool company_time(struct worker *worker, struct job *job, double calls, struct batch *batch)
+{
+    struct company *company = &job->company;
+    if (company->is_judged)
+        worker_spread(worker, company->has_helpers);
+    bool waits = job->effort.may_hand_over && !company->is_restless &&
+                 (company->has_helpers || !company->is_judged);
+    struct helpers_account before;
+    struct helpers_account after;
+    pid_t thread = worker->channel->thread;
+    bool is_observed = !company->has_helpers &&
+                       (!company->is_judged || job->effort.may_hand_over) &&
+                       read_helpers(worker, &before);
+    if (!(waits ? time_and_wait(worker, job, calls, LONGEST_WORK_NS, batch)
+                : worker_time(worker, job, calls, batch)))
+        return false;
+    if (is_observed && read_helpers(worker, &after))
+        take_note(company, batch,
+                  thread == worker->channel->thread ? helpers_ran_between(&before, &after)
+                                                    : INFINITY);
+    bool may_try = !company->is_tried && job->pace.batch_ns > 0;
+    if (may_try && batch->left_ns > LEAST_LOSS_NS && !try_for_spinning(worker, job))
+        return false;
+    if (company->is_restless)
+        batch->left_ns = 0;
+    return true;
+}
+
+void company_judge(struct worker *worker, struct job *job)
+{
+    struct company *company = &job->company;
+    const struct program *program = job->probe->program;
+    double batches = fmax(company->batches - 1, 1);
+    /* A collector or a compiler has threads of its own, which work in bursts. */
+    if (program->runtime_code.collector ? company->much_helped > 0.75 * batches
+                                        : company->helped > batches / 2 ||
+                                              company->helpers_ns > NOTABLE_SHARE * company->own_ns)
+        gain_helpers(job);
+    company->needs_other_worker |= job->effort.is_bare_loop && company->has_helpers;
+    company->is_judged = true;
+    worker_spread(worker, company->has_helpers);
+    company->cpus = worker->cpus;
+}
