@@ -3,8 +3,7 @@
 #ifdef CALLCOST_LINUX
 
 #include "base/clock.h"
-#include "base/tracee_memory.h"
-#include "trace/syscall.h"
+#include "trace/call_form.h"
 #include "trace/tracee.h"
 
 #include <errno.h>
@@ -12,134 +11,15 @@
 #include <limits.h>
 #include <linux/audit.h>
 #include <math.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum shape {
-    WAIT,       /* has no part done when it is cut */
-    CONNECTION, /* likewise, on a socket */
-    BUFFER,
-    VECTOR,
-    MESSAGE,
-    MESSAGES,
-    RANDOM,
-    COPY,   /* between descriptors */
-    EVENTS, /* of asynchronous I/O */
-    RING,
-};
-
-enum time_form { MILLISECONDS = 1, TIMESPEC, TIMESPEC64 };
-
-/* Arguments are counted from 1 here, and 0 is none. */
-struct call_form {
-    const char *name;
-    enum shape shape;
-    int fd;
-    bool writes;
-    int count, flags, timeout;
-    enum time_form time_form;
-    int timeout_errno;
-};
-
-static const struct call_form forms[] = {
-    {"epoll_wait", WAIT, .timeout = 4, MILLISECONDS},
-    {"epoll_pwait", WAIT, .timeout = 4, MILLISECONDS},
-    {"epoll_pwait2", WAIT, .timeout = 4, TIMESPEC64},
-    {"rt_sigtimedwait", WAIT, .timeout = 3, TIMESPEC, EAGAIN},
-    {"rt_sigtimedwait_time64", WAIT, .timeout = 3, TIMESPEC64, EAGAIN},
-    {"semop", WAIT, .timeout = 0},
-    {"semtimedop", WAIT, .timeout = 4, TIMESPEC, EAGAIN},
-    {"semtimedop_time64", WAIT, .timeout = 4, TIMESPEC64, EAGAIN},
-    {"ipc", WAIT, .timeout = 6, TIMESPEC, EAGAIN},
-    {"accept", CONNECTION, .fd = 1},
-    {"accept4", CONNECTION, .fd = 1},
-    {"connect", CONNECTION, .fd = 1, .writes = true},
-    {"read", BUFFER, .fd = 1, .count = 3},
-    {"pread64", BUFFER, .fd = 1, .count = 3},
-    {"recvfrom", BUFFER, .fd = 1, .count = 3, .flags = 4},
-    {"write", BUFFER, .fd = 1, .writes = true, .count = 3},
-    {"sendto", BUFFER, .fd = 1, .writes = true, .count = 3, .flags = 4},
-    {"readv", VECTOR, .fd = 1},
-    {"preadv", VECTOR, .fd = 1},
-    {"preadv2", VECTOR, .fd = 1, .flags = 6},
-    {"writev", VECTOR, .fd = 1, .writes = true},
-    {"pwritev2", VECTOR, .fd = 1, .writes = true, .flags = 6},
-    {"recvmsg", MESSAGE, .fd = 1, .flags = 3},
-    {"sendmsg", MESSAGE, .fd = 1, .writes = true, .flags = 3},
-    {"recvmmsg", MESSAGES, .fd = 1, .count = 3, .flags = 4},
-    {"recvmmsg_time64", MESSAGES, .fd = 1, .count = 3, .flags = 4},
-    {"sendmmsg", MESSAGES, .fd = 1, .writes = true, .count = 3, .flags = 4},
-    {"getrandom", RANDOM, .count = 2},
-    {"sendfile", COPY, .fd = 1, .writes = true, .count = 4},
-    {"sendfile64", COPY, .fd = 1, .writes = true, .count = 4},
-    {"splice", COPY, .fd = 3, .writes = true, .count = 5, .flags = 6},
-    {"copy_file_range", COPY, .fd = 3, .writes = true, .count = 5},
-    {"io_getevents", EVENTS, .count = 2, .timeout = 5, TIMESPEC},
-    {"io_pgetevents", EVENTS, .count = 2, .timeout = 5, TIMESPEC},
-    {"io_pgetevents_time64", EVENTS, .count = 2, .timeout = 5, TIMESPEC64},
-    {"io_uring_enter", RING, .flags = 4, .timeout_errno = ETIME},
-};
-
-enum { I386_READ = 3, I386_WRITE = 4, I386_SOCKETCALL = 102, I386_SEND = 369, I386_RECEIVE = 371 };
 enum { RING_WAITS = 1 << 0, RING_HAS_TIMEOUT = 1 << 3, RING_TIMEOUT_IS_DATE = 1 << 5 };
 
 struct buffer {
     uint64_t address, size;
 };
-
-static const struct call_form *form_of(const struct syscall_entry *call)
-{
-    static GHashTable *by_name;
-    if (!by_name) {
-        by_name = g_hash_table_new(g_str_hash, g_str_equal);
-        for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
-            g_hash_table_insert(by_name, (char *)forms[i].name, (void *)&forms[i]);
-    }
-    return g_hash_table_lookup(by_name, syscall_name(call->arch, call->number));
-}
-
-static uint64_t argument(const struct syscall_entry *call, int place)
-{
-    uint64_t value = place ? call->arguments[place - 1] : 0;
-    return tracee_word_size(call) == 8 ? value : (uint32_t)value;
-}
-
-static bool read_words(pid_t thread, uint64_t address, size_t size, uint64_t *words, size_t count)
-{
-    g_autofree char *bytes = g_malloc0(size * count + 1);
-    bool is_read =
-        tracee_memory_read(thread, address, bytes, size * count) == (ssize_t)(size * count);
-    for (size_t i = 0; i < count; i++) {
-        words[i] = 0;
-        memcpy(&words[i], bytes + i * size, size); /* x86 and Arm are little-endian */
-    }
-    return is_read;
-}
-
-static bool is_socketcall(const struct syscall_entry *call)
-{
-    return call->arch == AUDIT_ARCH_I386 && call->number == I386_SOCKETCALL;
-}
-
-/* The direct system call that does the same, or one with the number -1. */
-static struct syscall_entry unpack_socketcall(pid_t thread, const struct syscall_entry *call)
-{
-    static const struct {
-        int number;
-        size_t arguments;
-    } direct[] = {[3] = {362, 3},           [5] = {364, 3},        [9] = {I386_SEND, 4},
-                  [10] = {I386_RECEIVE, 4}, [11] = {I386_SEND, 6}, [12] = {I386_RECEIVE, 6},
-                  [16] = {370, 3},          [17] = {372, 3},       [18] = {364, 4},
-                  [19] = {337, 5},          [20] = {345, 4}};
-    struct syscall_entry unpacked = {call->arch, -1, {0}};
-    uint64_t which = argument(call, 1);
-    if (which < G_N_ELEMENTS(direct) && direct[which].number &&
-        read_words(thread, argument(call, 2), 4, unpacked.arguments, direct[which].arguments))
-        unpacked.number = direct[which].number;
-    return unpacked;
-}
 
 bool result_is_restart(int64_t result)
 {
@@ -156,12 +36,12 @@ bool remainder_is_possible(const struct syscall_entry *call, int64_t result)
 {
     if (result <= 0 && !is_interruption(result))
         return false;
-    const struct call_form *form = form_of(call);
+    const struct call_form *form = call_form_of(call);
     if (!form || result < 0)
-        return form || is_socketcall(call);
+        return form || call_is_socketcall(call);
     if (form->shape == RING)
-        return argument(call, form->flags) & RING_WAITS;
-    return form->count ? (uint64_t)result < argument(call, form->count)
+        return call_argument(call, form->flags) & RING_WAITS;
+    return form->count ? (uint64_t)result < call_argument(call, form->count)
                        : form->shape == VECTOR || form->shape == MESSAGE;
 }
 
@@ -170,7 +50,7 @@ static double read_timespec(pid_t thread, uint64_t address, size_t size)
     uint64_t time[2];
     if (!address)
         return INFINITY;
-    if (!read_words(thread, address, size, time, 2))
+    if (!call_read_words(thread, address, size, time, 2))
         return NAN;
     return (double)time[0] * NS_PER_SECOND + (uint32_t)time[1];
 }
@@ -180,7 +60,7 @@ static double ring_timeout_ns(pid_t thread, const struct remainder *remainder)
     uint64_t extension[3]; /* struct io_uring_getevents_arg */
     if (!(remainder->flags & RING_HAS_TIMEOUT) || remainder->flags & RING_TIMEOUT_IS_DATE)
         return INFINITY;
-    if (!read_words(thread, argument(&remainder->whole, 5), 8, extension, 3))
+    if (!call_read_words(thread, call_argument(&remainder->whole, 5), 8, extension, 3))
         return NAN;
     return read_timespec(thread, extension[2], 8);
 }
@@ -190,12 +70,12 @@ static double timeout_ns(pid_t thread, const struct remainder *remainder)
     enum { IPC_SEMTIMEDOP = 4 };
     const struct call_form *form = remainder->form;
     const struct syscall_entry *call = &remainder->whole;
-    uint64_t given = argument(call, form->timeout);
+    uint64_t given = call_argument(call, form->timeout);
     if (form->fd)
         return remainder->descriptor.timeout_ns;
     if (form->shape == RING)
         return ring_timeout_ns(thread, remainder);
-    if (g_str_equal(form->name, "ipc") && (uint16_t)argument(call, 1) != IPC_SEMTIMEDOP)
+    if (g_str_equal(form->name, "ipc") && (uint16_t)call_argument(call, 1) != IPC_SEMTIMEDOP)
         return INFINITY;
     if (form->time_form == MILLISECONDS)
         return (int)given < 0 ? INFINITY : (int)given * NS_PER_MS;
@@ -214,7 +94,7 @@ static int timeout_errno(const struct remainder *remainder)
 static uint64_t read_buffers(pid_t thread, struct remainder *remainder)
 {
     const struct syscall_entry *call = &remainder->whole;
-    uint64_t address = argument(call, 2), count = argument(call, 3);
+    uint64_t address = call_argument(call, 2), count = call_argument(call, 3);
     if (remainder->form->shape == BUFFER) {
         g_array_append_vals(remainder->buffers, &(struct buffer){address, count}, 1);
         return count;
@@ -223,7 +103,7 @@ static uint64_t read_buffers(pid_t thread, struct remainder *remainder)
         enum { IOV = 2, IOV_COUNT, CONTROL, FLAGS = 6, FIELDS }; /* of struct msghdr */
         uint64_t header[FIELDS];
         /* A later part could bring descriptors, and the size of the room for them is gone. */
-        if (!read_words(thread, address, tracee_word_size(call), header, FIELDS) ||
+        if (!call_read_words(thread, address, tracee_word_size(call), header, FIELDS) ||
             (!remainder->form->writes && remainder->descriptor.is_unix &&
              (header[CONTROL] || header[FLAGS] & MSG_CTRUNC)))
             return 0;
@@ -231,7 +111,8 @@ static uint64_t read_buffers(pid_t thread, struct remainder *remainder)
         count = header[IOV_COUNT];
     }
     uint64_t words[2 * IOV_MAX] = {0}, bytes = 0;
-    if (count > IOV_MAX || !read_words(thread, address, tracee_word_size(call), words, 2 * count))
+    if (count > IOV_MAX ||
+        !call_read_words(thread, address, tracee_word_size(call), words, 2 * count))
         return 0;
     for (size_t i = 0; i < count; i++) {
         g_array_append_vals(remainder->buffers, &(struct buffer){words[2 * i], words[2 * i + 1]},
@@ -265,7 +146,7 @@ static uint64_t amount_awaited(pid_t thread, struct remainder *remainder)
 {
     const struct call_form *form = remainder->form;
     const struct descriptor *descriptor = &remainder->descriptor;
-    uint64_t count = argument(&remainder->whole, form->count);
+    uint64_t count = call_argument(&remainder->whole, form->count);
     switch (form->shape) {
     case BUFFER:
     case VECTOR:
@@ -274,7 +155,7 @@ static uint64_t amount_awaited(pid_t thread, struct remainder *remainder)
     case MESSAGES:
         if (descriptor->kind != DESCRIPTOR_DATAGRAMS || !descriptor->blocks ||
             remainder->flags & (MSG_DONTWAIT | MSG_WAITFORONE) ||
-            (!form->writes && argument(&remainder->whole, 5)))
+            (!form->writes && call_argument(&remainder->whole, 5)))
             return 0;
         return form->writes ? MIN((uint32_t)count, IOV_MAX) : (uint32_t)count;
     case COPY:
@@ -286,8 +167,9 @@ static uint64_t amount_awaited(pid_t thread, struct remainder *remainder)
 
 struct remainder *remainder_new(pid_t process, pid_t thread, const struct syscall_entry *call)
 {
-    struct syscall_entry whole = is_socketcall(call) ? unpack_socketcall(thread, call) : *call;
-    const struct call_form *form = form_of(&whole);
+    struct syscall_entry whole =
+        call_is_socketcall(call) ? call_unpack_socketcall(thread, call) : *call;
+    const struct call_form *form = call_form_of(&whole);
     if (!form)
         return NULL;
     struct remainder *remainder = g_new(struct remainder, 1);
@@ -295,13 +177,13 @@ struct remainder *remainder_new(pid_t process, pid_t thread, const struct syscal
                                     .form = form,
                                     .whole = whole,
                                     .buffers = g_array_new(FALSE, FALSE, sizeof(struct buffer)),
-                                    .flags = (uint32_t)argument(&whole, form->flags)};
+                                    .flags = (uint32_t)call_argument(&whole, form->flags)};
     struct descriptor *descriptor = &remainder->descriptor;
     if (form->fd)
         *descriptor =
-            descriptor_look_up(process, thread, (int)argument(&whole, form->fd), form->writes);
+            descriptor_look_up(process, thread, (int)call_argument(&whole, form->fd), form->writes);
     if (g_str_equal(form->name, "splice") && descriptor->kind == DESCRIPTOR_PIPE) {
-        *descriptor = descriptor_look_up(process, thread, (int)argument(&whole, 1), false);
+        *descriptor = descriptor_look_up(process, thread, (int)call_argument(&whole, 1), false);
     } else {
         uint64_t most = INT_MAX & -(uint64_t)sysconf(_SC_PAGESIZE); /* of any one call */
         uint64_t awaited = amount_awaited(thread, remainder);

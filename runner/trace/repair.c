@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "trace/alarm.h"
 #include "trace/remainder.h"
-#include "trace/syscall.h"
 #include "trace/thread.h"
+#include "trace/time_left.h"
 
 #include <errno.h>
 #include <math.h>
@@ -52,10 +52,7 @@ struct repair {
     uint64_t owed_inode;
     double owed_since_ns;
 
-    /* Where a sleep writes the time that is left, as it doesn't unless it is cut. */
-    uint64_t time_left_at;
-    struct tracee_words time_left;
-    bool has_written_time_left;
+    struct time_left time_left;
 };
 
 static GQueue repairs = G_QUEUE_INIT;
@@ -258,31 +255,6 @@ static bool begin(struct repair *repair, const struct tracee_state *state)
     return repair->remainder;
 }
 
-static void keep_time_left(struct repair *repair)
-{
-    const struct syscall_entry *call = &repair->call;
-    const char *name = syscall_name(call->arch, call->number);
-    if (g_str_equal(name, "restart_syscall"))
-        return;
-    repair->has_written_time_left = false;
-    repair->time_left_at = g_str_equal(name, "nanosleep")              ? call->arguments[1]
-                           : g_str_has_prefix(name, "clock_nanosleep") ? call->arguments[3]
-                                                                       : 0;
-    if (!repair->time_left_at)
-        return;
-    bool is_wide = tracee_word_size(call) == 8 || g_str_has_suffix(name, "time64");
-    repair->time_left.count = is_wide ? 2 : 1;
-    if (!tracee_peek(repair->thread, repair->time_left_at, &repair->time_left))
-        repair->time_left_at = 0;
-}
-
-static void restore_time_left(struct repair *repair, int64_t result)
-{
-    if (repair->time_left_at && repair->has_written_time_left && result == 0)
-        tracee_poke(repair->thread, repair->time_left_at, &repair->time_left);
-    repair->has_written_time_left = result_is_restart(result);
-}
-
 static bool at_entry(struct repair *repair, const struct tracee_state *state)
 {
     repair->is_in_call = true;
@@ -296,7 +268,7 @@ static bool at_entry(struct repair *repair, const struct tracee_state *state)
     repair->call = state->entry;
     repair->entered_ns = clock_now_ns();
     repair->is_handled = false;
-    keep_time_left(repair);
+    time_left_keep(&repair->time_left, repair->thread, &repair->call);
     return true;
 }
 
@@ -305,7 +277,7 @@ static bool at_exit(struct repair *repair, struct tracee_state *state)
     if (!repair->is_in_call)
         return true;
     repair->is_in_call = false;
-    restore_time_left(repair, state->result);
+    time_left_restore(&repair->time_left, repair->thread, state->result);
     if (!repair_is_under_way(repair))
         pay_owed_error(repair, state);
     bool is_cut = repair_is_under_way(repair) ||
