@@ -2,6 +2,9 @@
 # The threads that run no Java code.
 "*@libc.so* < *@libjvm.so < Thread::call_run": idle
 
+# Its start and that of each thread, in which one waits for another.
+"*PlatformMonitor::wait < *@libjvm.so < JNI_CreateJavaVM | thread_native_entry": idle
+
 # The main thread, once it has returned and waits for the others.
 "Threads::destroy_vm* | jni_DestroyJavaVM*": idle
 

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 from harness import FIXTURES
-from tracing import PYTHON, own_line, program, traced, traced_rows
+from tracing import PYTHON, own_line, program, traced, traced_rows, whole_stack
 
 WATCHERS = ["trace", "profile"]
 # A file of fixtures/waits, and how it is built and run.
@@ -55,12 +55,22 @@ def check_marks(folder, language, watcher, runtime=None):
     others = (s for s in by_sleep if not own_line(s) and s["program"] != "sleep")
     worst = max(others, key=busy_ns, default=None)
     assert not worst or busy_ns(worst) < row["command"]["wall_ns"] / 2, worst
+    return row
+
+
+def waits_for_a_jvms_thread(row, site):
+    names = " < ".join(str(frame["function"]) for frame in whole_stack(row, site))
+    pattern = r"Monitor::wait[^.]* < (JNI_CreateJavaVM|thread_native_entry)"
+    return site["blocked_ns"] > 0 and re.search(pattern, names)
 
 
 @pytest.mark.parametrize("watcher", WATCHERS)
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_each_wait_is_what_its_line_says(tmp_path, language, watcher):
-    check_marks(tmp_path, language, watcher)
+    row = check_marks(tmp_path, language, watcher)
+    if (language, watcher) == ("java", "trace"):
+        starts = [s for s in row["sites"] if waits_for_a_jvms_thread(row, s)]
+        assert starts and all(site["idle"] for site in starts)
 
 
 @pytest.mark.slow
