@@ -23,10 +23,10 @@ from programs import (
     three_neighbours,
 )
 from time_servers import servers
-from time_sites import sites
+from time_sites import profile_times, trace_times
 from time_slowdown import slowdowns
 from times import resolution, steady
-from tracing import trace
+from tracing import trace, trace_speed
 from versus import versus
 
 KERNEL_AND_CLOCK = "pid/c", "pid/rust", "clock/c", "clock/c/raw", "clock/rust"
@@ -276,10 +276,7 @@ def growth(folder):
     show("merging 1,000 reports, MiB", large[1], 256)
 
 
-def time(folder):
-    sites(folder)
-    slowdowns(folder)
-    servers(folder)
+TIME = trace_times, trace_speed, profile_times, slowdowns, servers
 
 
 def main(wanted):
@@ -294,14 +291,16 @@ def main(wanted):
         comparisons,
         gates,
         trace,
-        time,
+        *TIME,
         commands,
         threads,
         growth,
     )
     names = [part.__name__ for part in parts]
-    if not set(wanted) <= set(names):
-        sys.exit(f"the parts are: {' '.join(names)}")
+    if not set(wanted) <= {*names, "time"}:
+        sys.exit(f"the parts are: {' '.join(names)} time")
+    if "time" in wanted:
+        wanted = [*wanted, *(part.__name__ for part in TIME)]
     print("| measure | value | target | note |\n|---|--:|---|---|")
     for part in parts:
         if not wanted or part.__name__ in wanted:

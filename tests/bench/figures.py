@@ -24,3 +24,7 @@ def runs_wanted(usual):
 def chosen_runtimes(runtimes):
     wanted = os.environ.get("CALLCOST_BENCH_RUNTIMES")
     return [name for name in runtimes if not wanted or name in wanted.split(",")]
+
+
+def chosen_loads():
+    return os.environ.get("CALLCOST_BENCH_LOADS", "quiet,busy").split(",")

@@ -9,11 +9,11 @@ import os
 import subprocess
 from collections import Counter
 
-from figures import chosen_runtimes, show
+from figures import chosen_loads, chosen_runtimes, show
 from programs import BUILD, three_neighbours
 
 # Calls in one stretch. A round of all takes about a tenth of a second.
-CALLS = {"reads": 60, "naps": 25, "stats": 10000, "parents": 40000}
+CALLS = {"reads": 60, "naps": 25, "stats": 10000, "parents": 40000, "cheap": 2000}
 SCHEDULE = '"/proc/thread-self/schedstat"'
 
 C = f"""#include <fcntl.h>
@@ -63,6 +63,8 @@ fn main() {{ thread::spawn(|| {{
         mark("reads");
         for _ in 0..25 {{ thread::sleep(Duration::from_millis(2)) }}
         mark("naps");
+        for _ in 0..2000 {{ let _ = std::os::unix::process::parent_id(); }}
+        mark("cheap");
     }}
 }}).join().unwrap() }}
 """
@@ -81,6 +83,8 @@ func main() {{
             mark("reads")
             for i := 0; i < 25; i++ {{ syscall.Nanosleep(&syscall.Timespec{{Nsec: 2e6}}, nil) }}
             mark("naps")
+            for i := 0; i < 2000; i++ {{ syscall.Getppid() }}
+            mark("cheap")
         }}
         os.Exit(0)
     }}()
@@ -102,11 +106,13 @@ public class App {{
             mark("reads");
             for (int i = 0; i < 25; i++) Thread.sleep(2);
             mark("naps");
+            for (int i = 0; i < 2000; i++) file.position();
+            mark("cheap");
         }}
     }}
 }}
 """
-PYTHON = f"""import sys, threading, time
+PYTHON = f"""import os, sys, threading, time
 def mark(name): print(name, time.monotonic_ns(), open({SCHEDULE}).read().strip())
 def work():
     file, block = open("/dev/urandom", "rb", 0), bytearray(1 << 18); mark("start")
@@ -115,6 +121,8 @@ def work():
         mark("reads")
         for _ in range(25): time.sleep(0.002)
         mark("naps")
+        for _ in range(2000): os.getppid()
+        mark("cheap")
 threading.Thread(target=work).start()
 """
 RUBY = f"""def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
@@ -126,6 +134,8 @@ Thread.new do
     mark("reads")
     25.times {{ sleep 0.002 }}
     mark("naps")
+    2000.times {{ Process.ppid }}
+    mark("cheap")
   end
 end.join
 """
@@ -141,6 +151,8 @@ else {{
     mark("reads");
     for (let i = 0; i < 25; i++) Atomics.wait(cell, 0, 0, 2);
     mark("naps");
+    for (let i = 0; i < 2000; i++) process.geteuid();
+    mark("cheap");
   }}
 }}
 """
@@ -155,18 +167,19 @@ PROGRAMS = {
     "ruby": ("app.rb", RUBY, "true", "ruby app.rb"),
     "node": ("app.js", NODE, "true", "node app.js"),
 }
-TRACED_ROUNDS, PROFILED_ROUNDS = 4, 30
+TRACED_ROUNDS, PROFILED_ROUNDS = 2, 30
 
 
-def own_times(folder, *command):
+def own_times(folder, *command, is_watched=False):
     """Time in the queue for a CPU is nobody's, and so is time held by a tracer. Only a stretch
-    that never sleeps can tell the latter, by going by its time on a CPU."""
+    that never sleeps can tell the latter, by its time on a CPU, which is up to a tick behind.
+    """
     done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
     times, last = Counter(), (0, 0)
     for name, now, ran, waited, _ in map(str.split, done.stdout.decode().splitlines()):
         clocks = int(ran), int(now) - int(waited)
-        sleeps = name == "naps"
-        times[name] += clocks[sleeps] - last[sleeps]
+        by_clock = name == "naps" or not is_watched
+        times[name] += clocks[by_clock] - last[by_clock]
         last = clocks
     del times["start"]
     return times
@@ -188,20 +201,27 @@ def times_by_stretch(folder, file):
     return times
 
 
-def hold_against_itself(folder, file, run, label, before=()):
-    def watched(watcher, rounds):
-        command = "sh", "-c", f"{run} {rounds}; exit"
-        callcost = *before, BUILD / "callcost", watcher, "-o", "r.json"
-        own = own_times(folder, *callcost, "--", *command)
-        return own, times_by_stretch(folder, file)
+def watch(folder, file, run, callcost, rounds):
+    """The program's own times, and those that callcost found."""
+    command = "sh", "-c", f"{run} {rounds}; exit"
+    own = own_times(folder, *callcost, "-o", "r.json", "--", *command, is_watched=True)
+    return own, times_by_stretch(folder, file)
 
+
+def hold_trace(folder, file, run, label, callcost):
     alone = own_times(folder, *run.split(), str(TRACED_ROUNDS))
-    _, found = watched("trace", TRACED_ROUNDS)
+    _, found = watch(folder, file, run, (*callcost, "trace"), TRACED_ROUNDS)
     for name, truth in alone.items():
-        slack = 0.25 + 1000 * CALLS[name] * TRACED_ROUNDS / truth
-        ratio, note = found[name] / truth, f"{truth / 1e6:.0f} ms"
-        show(f"{label}: trace / truth, {name}", ratio, 1 + slack, 1 - slack, note)
-    own, found = watched("profile", PROFILED_ROUNDS)
+        calls = CALLS[name] * TRACED_ROUNDS
+        ours, theirs = found[name] / calls / 1000, truth / calls / 1000
+        limits = round(1.25 * theirs + 1, 2), round(max(0.75 * theirs - 1, 0.01), 2)
+        note = f"{theirs:.2f} alone"
+        show(f"{label}: trace, µs for each of {name}", ours, *limits, note)
+
+
+def hold_profile(folder, file, run, label, callcost):
+    alone = own_times(folder, *run.split(), str(TRACED_ROUNDS))
+    own, found = watch(folder, file, run, (*callcost, "profile"), PROFILED_ROUNDS)
     own["naps"] = alone["naps"] * PROFILED_ROUNDS / TRACED_ROUNDS
     for name, truth in own.items():
         share = truth / own.total()
@@ -210,15 +230,24 @@ def hold_against_itself(folder, file, run, label, before=()):
         show(f"{label}: profile / truth, {name}", found[name] / truth, *limits, note)
 
 
-def sites(folder):
+def hold_each_program(folder, hold):
+    callcost = [BUILD / "callcost"]
+    on_one_cpu = "taskset", "-c", str(max(os.sched_getaffinity(0))), *callcost
     for runtime in chosen_runtimes(PROGRAMS):
         file, text, build, run = PROGRAMS[runtime]
         (folder / file).write_text(text)
         subprocess.run(build.split(), cwd=folder, check=True)
-        hold_against_itself(folder, file, run, runtime)
-        with three_neighbours(True):
-            hold_against_itself(folder, file, run, f"{runtime}, busy")
-        if runtime == "c":
-            hold_against_itself(folder, file, f"{run} 1000", "c, 1,000 idle threads")
-            one_cpu = "taskset", "-c", str(max(os.sched_getaffinity(0)))
-            hold_against_itself(folder, file, run, "c, on one CPU", one_cpu)
+        for load in chosen_loads():
+            with three_neighbours(load == "busy"):
+                hold(folder, file, run, f"{runtime}, {load}", callcost)
+            if (runtime, load) == ("c", "quiet"):
+                hold(folder, file, f"{run} 1000", "c, 1,000 idle threads", callcost)
+                hold(folder, file, run, "c, on one CPU", on_one_cpu)
+
+
+def trace_times(folder):
+    hold_each_program(folder, hold_trace)
+
+
+def profile_times(folder):
+    hold_each_program(folder, hold_profile)

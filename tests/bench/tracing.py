@@ -6,12 +6,32 @@ import subprocess
 import time
 from statistics import median
 
-from figures import runs_wanted, show
-from programs import BUILD
+from figures import chosen_loads, runs_wanted, show
+from programs import BUILD, three_neighbours
 
 TRACE = [BUILD / "callcost", "trace"]
 PYTHON = "/usr/bin/python3"
 RUNS = runs_wanted(200)
+IMPORTS = "import argparse, asyncio, json, logging, unittest"
+# 10,000 system calls below 50 frames.
+DEEP = {
+    "Python": (
+        PYTHON,
+        "-c",
+        "import os\nf = lambda n: f(n - 1) if n else [os.stat('/') for _ in range(10000)]\nf(50)",
+    ),
+    "Ruby": (
+        "ruby",
+        "-e",
+        "def f(n) = n > 0 ? f(n - 1) : 10000.times { File.stat('/') }; f(50)",
+    ),
+    "Node": (
+        "node",
+        "-e",
+        "const f = (n) => { if (n) return f(n - 1) + 1;"
+        " for (let i = 0; i < 10000; i++) fs.existsSync('/'); }; f(50)",
+    ),
+}
 
 CALLER = r"""
 #include <pthread.h>
@@ -153,16 +173,15 @@ def seconds_and_mib(*command):
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
-def beside_strace(name, command):
-    tracers = (["strace", "-f", "-c"], [*TRACE, "--"], [*TRACE, "--no-stacks", "--"])
-    rounds = [[seconds_and_mib(*t, *command)[0] for t in tracers] for _ in range(5)]
-    counting, frames, counts = map(median, zip(*rounds))
-    unwinding = seconds_and_mib("strace", "-f", "-k", *command)[0]
-    note = f"{frames:.2f} s against {counting:.2f} s"
-    show(f"{name}, with frames / strace -f -c", frames / counting, 2, note=note)
-    note = f"against {unwinding:.1f} s"
-    show(f"{name}, with frames / strace -f -k", frames / unwinding, 0.1, note=note)
-    show(f"{name}, --no-stacks / strace -f -c", counts / counting, 1)
+def beside_strace(name, command, most):
+    tracers = ["strace", "-f", "-c"], [*TRACE, "--"]
+    rounds = [
+        [seconds_and_mib(*tracer, *command)[0] for tracer in tracers]
+        for _ in range(runs_wanted(5))
+    ]
+    theirs, ours = map(median, zip(*rounds))
+    note = f"{ours:.2f} s against {theirs:.2f} s"
+    show(f"{name}: trace / strace -f -c", ours / theirs, most, note=note)
 
 
 def build_caller(folder):
@@ -171,10 +190,24 @@ def build_caller(folder):
     return folder / "caller"
 
 
-def speed(folder):
-    beside_strace("a native loop", [build_caller(folder), 1, 10000])
-    imports = "import argparse, asyncio, json, logging, unittest"
-    beside_strace("Python's imports", [PYTHON, "-c", imports])
+def trace_speed(folder):
+    loop = [build_caller(folder), 1, 10000]
+    for load in chosen_loads():
+        with three_neighbours(load == "busy"):
+            beside_strace(f"a native loop, {load}", loop, 0.8)
+            beside_strace(f"Python's imports, {load}", [PYTHON, "-c", IMPORTS], 1)
+            for runtime, command in DEEP.items():
+                beside_strace(f"deep {runtime} stacks, {load}", command, 1)
+
+
+def without_and_with_stacks(folder):
+    loop = build_caller(folder), 1, 10000
+    tracers = [*TRACE, "--no-stacks", "--"], ["strace", "-f", "-c"]
+    ours, theirs = (seconds_and_mib(*tracer, *loop)[0] for tracer in tracers)
+    show("a native loop: trace --no-stacks / strace -f -c", ours / theirs, 1)
+    tracers = [*TRACE, "--"], ["strace", "-f", "-k"]
+    ours, theirs = (seconds_and_mib(*tracer, *loop)[0] for tracer in tracers)
+    show("a native loop: trace / strace -f -k", ours / theirs, 0.1)
 
 
 def growth(folder):
@@ -214,6 +247,6 @@ def harmlessness(folder):
 
 
 def trace(folder):
-    speed(folder)
+    without_and_with_stacks(folder)
     growth(folder)
     harmlessness(folder)
