@@ -16,12 +16,14 @@ endif()
 
 set(library libcallcost_rust${CMAKE_SHARED_LIBRARY_SUFFIX})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs)
-add_custom_command(OUTPUT ${OWN_FILES}/libcallcost_rust.so
+add_custom_command(OUTPUT ${OWN_FILES}/libcallcost_rust.so ${OWN_FILES}/callcost-empty-rust
   COMMAND ${CARGO} build --quiet --frozen --release --target-dir ${CMAKE_CURRENT_BINARY_DIR}
     ${cross}
   COMMAND ${CMAKE_COMMAND} -E copy
     ${CMAKE_CURRENT_BINARY_DIR}/${CALLCOST_RUST_TARGET}/release/${library}
     ${OWN_FILES}/libcallcost_rust.so
+  COMMAND ${CMAKE_COMMAND} -E copy
+    ${CMAKE_CURRENT_BINARY_DIR}/${CALLCOST_RUST_TARGET}/release/callcost-empty-rust ${OWN_FILES}
   DEPENDS ${sources} ${manifests}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Building the Rust probes"
@@ -29,3 +31,4 @@ add_custom_command(OUTPUT ${OWN_FILES}/libcallcost_rust.so
 add_custom_target(rust_probes ALL DEPENDS ${OWN_FILES}/libcallcost_rust.so)
 add_dependencies(callcost rust_probes)
 install(FILES ${OWN_FILES}/libcallcost_rust.so DESTINATION ${OWN_FOLDER})
+install(PROGRAMS ${OWN_FILES}/callcost-empty-rust DESTINATION ${OWN_FOLDER})

@@ -76,8 +76,8 @@ static bool is_whole_id(const char *pattern)
 static bool load_for(struct catalog *catalog, const char *pattern, GError **error)
 {
     struct id_parts parts = id_split(pattern);
-    if (strchr(pattern, '/') && !strpbrk(parts.topic, "*?[\\") && !topic_named(parts.topic) &&
-        probe_index_first_of_topic(catalog->index, parts.topic))
+    const struct probe *first = probe_index_first_of_topic(catalog->index, parts.topic);
+    if (strchr(pattern, '/') && !strpbrk(parts.topic, "*?[\\") && first && !first->topic)
         return true; /* a topic of the user's */
     if (!is_whole_id(pattern))
         return load_everything(catalog, error);
@@ -86,6 +86,9 @@ static bool load_for(struct catalog *catalog, const char *pattern, GError **erro
     bool has_toolchains = catalog->options.runtimes && *catalog->options.runtimes;
     bool is_native =
         g_strv_contains((const char *[]){"c", "rust", "musl", "c32", "ffi", NULL}, parts.language);
+    /* Rust also has probes that are given as source text. */
+    is_native &= !g_str_equal(parts.language, "rust") || !topic_named(parts.topic) ||
+                 !topic_named(parts.topic)->gives_way || probe_index_find(catalog->index, pattern);
     return (is_native && !has_toolchains) || load_guests(catalog, error);
 }
 
@@ -96,6 +99,7 @@ char **catalog_env(const struct catalog *catalog)
 
 bool catalog_add_ready(struct catalog *catalog, struct probe *probe, GError **error)
 {
+    probe->topic = topic_of(probe->parts.topic, probe->users || probe->run);
     if (probe->topic && !load_for(catalog, probe->id, error)) {
         probe_free(probe);
         return false;
@@ -216,15 +220,36 @@ static struct probe *with_reference(const struct catalog *catalog, struct probe 
     return probe;
 }
 
+static bool gives_way(const struct probe *probe)
+{
+    return probe->topic && probe->topic->gives_way;
+}
+
+/* Such as `lock` for `db/python/lock`. It goes on selecting the user's probes alone. */
+static bool is_about_users_probes(const GPtrArray *all, const char *pattern)
+{
+    bool found = false;
+    for (guint i = 0; i < all->len; i++) {
+        const struct probe *probe = all->pdata[i];
+        if (gives_way(probe) || !id_matches(probe->id, pattern))
+            continue;
+        if (!probe->users && !probe->run)
+            return false;
+        found = true;
+    }
+    return found;
+}
+
 /* Appends the probes that the pattern selects, and tells whether there were any. */
 static bool select_matching(struct catalog *catalog, const char *pattern, bool is_users_word,
                             GPtrArray *selected)
 {
     guint before = selected->len;
     const GPtrArray *all = probe_index_probes(catalog->index);
+    bool is_users = is_about_users_probes(all, pattern);
     for (guint i = 0; i < all->len; i++) {
         struct probe *probe = all->pdata[i];
-        if (!id_matches(probe->id, pattern))
+        if (!id_matches(probe->id, pattern) || (is_users && gives_way(probe)))
             continue;
         probe->must_be_there |= is_users_word && id_runtime_spelled_out(probe->id, pattern);
         g_ptr_array_add(selected, with_reference(catalog, probe));
@@ -364,6 +389,8 @@ static void prepare(struct catalog *catalog, GPtrArray *probes, bool build, json
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     for (guint i = 0; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
+        if (probe->status == STATUS_OK && build)
+            native_provide(probe, catalog->options.env);
         if (probe->status != STATUS_OK || probe->run)
             continue;
         if (catalog->options.in_process && !(probe->program && probe->program->loads_libraries))

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "base/process.h"
+#include "catalog/needs.h"
 #include "probes.h"
 #include "worker/library.h"
 #include "worker/line.h"
@@ -75,11 +76,12 @@ static void add_builtin(GPtrArray *probes, const char *id, const struct callcost
     g_ptr_array_add(probes, probe);
 }
 
-static bool reaches_libc(const char *variant)
+static bool reaches_libc(const struct id_parts *parts)
 {
+    static const char *const kernels[] = {"futex", "epoll", "uring", "mmap", "fault", NULL};
     static const char *const own_code[] = {"asm",      "int80", "vdso",   "counter",
                                            "function", "4096",  "cached", NULL};
-    return !g_strv_contains(own_code, variant);
+    return !g_strv_contains(kernels, parts->topic) && !g_strv_contains(own_code, parts->variant);
 }
 
 static char *version_of(const struct identity *identity)
@@ -114,7 +116,7 @@ void native_add_builtins(GPtrArray *probes)
             struct id_parts parts = id_split(row->id);
             bool is_c32 = g_str_equal(parts.runtime, "c32");
             add_builtin(probes, row->id, row, is_c32 ? &c32 : &own, version);
-            if (is_c32 || !reaches_libc(parts.variant))
+            if (is_c32 || !reaches_libc(&parts))
                 continue;
             g_autofree char *id = g_build_path("/", parts.topic, "musl", parts.variant, NULL);
             add_builtin(probes, id, row, &musl, "musl " CALLCOST_MUSL_VERSION);
@@ -225,6 +227,21 @@ bool native_add_rust(GPtrArray *probes, const struct catalog_options *options, G
         return true;
     g_prefix_error(error, "can't load the Rust library: ");
     return false;
+}
+
+void native_provide(struct probe *probe, char **env)
+{
+    if (!remote) {
+        needs_provide(probe, env);
+    } else if (probe->topic && probe->topic->need == NEEDS_SAMPLES &&
+               !g_str_equal(probe->handle[0], "samples")) {
+        g_autoptr(GStrvBuilder) handle = g_strv_builder_new();
+        g_strv_builder_add(handle, "samples");
+        for (char **field = probe->handle; *field; field++)
+            g_strv_builder_add(handle, *field);
+        g_strfreev(probe->handle);
+        probe->handle = g_strv_builder_end(handle);
+    }
 }
 
 bool native_check_ffi(GError **error)

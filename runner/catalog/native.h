@@ -36,6 +36,9 @@ bool native_add_library(GPtrArray *probes, const char *path, const struct catalo
 /* Likewise for callcost's own Rust library. */
 bool native_add_rust(GPtrArray *probes, const struct catalog_options *options, GError **error);
 
+/* needs_provide(), or has the remote worker see to it. */
+void native_provide(struct probe *probe, char **env);
+
 /* Fails where a remote worker can't make the calls of `ffi`. */
 bool native_check_ffi(GError **error);
 

@@ -27,6 +27,7 @@ struct probe *probe_copy_source(const struct probe *source, const char *id)
     probe->run = g_strdupv(source->run);
     probe->env = g_strdupv(source->env);
     probe->users = source->users;
+    probe->topic = topic_of(probe->parts.topic, probe->users);
     return probe;
 }
 

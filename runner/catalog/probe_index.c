@@ -12,6 +12,7 @@ struct index_entry {
 struct probe_index {
     GPtrArray *probes;
     bool sorted;
+    unsigned added;
     GHashTable *entries;  /* by id */
     GHashTable *firsts;   /* the first entry of each topic */
     GHashTable *arrivals; /* when each "TOPIC" and "TOPIC/RUNTIME" was first seen */
@@ -40,17 +41,17 @@ static unsigned arrival_of(struct probe_index *index, const char *topic, const c
 {
     g_autofree char *name = g_build_path("/", topic, runtime, NULL);
     if (!g_hash_table_contains(index->arrivals, name))
-        g_hash_table_insert(index->arrivals, g_strdup(name), GUINT_TO_POINTER(index->probes->len));
+        g_hash_table_insert(index->arrivals, g_strdup(name), GUINT_TO_POINTER(index->added));
     return GPOINTER_TO_UINT(g_hash_table_lookup(index->arrivals, name));
 }
 
-static unsigned language_rank(const struct id_parts *parts)
+static unsigned language_rank(const struct probe *probe)
 {
     static const char *const order[] = {"c",  "rust",   "musl", "c32",  "cpp",
                                         "go", "python", "node", "java", "ruby"};
-    unsigned ranked = topic_named(parts->topic) ? G_N_ELEMENTS(order) : 1;
+    unsigned ranked = probe->topic ? G_N_ELEMENTS(order) : 1;
     unsigned rank = 0;
-    while (rank < ranked && !g_str_equal(order[rank], parts->language))
+    while (rank < ranked && !g_str_equal(order[rank], probe->parts.language))
         rank++;
     return rank;
 }
@@ -63,21 +64,40 @@ static int compare_entries(const struct index_entry *a, const struct index_entry
     return 0;
 }
 
+static void withdraw_topic(struct probe_index *index, const char *topic)
+{
+    g_hash_table_remove(index->firsts, topic);
+    g_hash_table_remove(index->arrivals, topic);
+    for (guint i = index->probes->len; i-- > 0;) {
+        const struct probe *probe = index->probes->pdata[i];
+        if (probe->parts.topic != topic)
+            continue;
+        g_autofree char *runtime = g_build_path("/", topic, probe->parts.runtime, NULL);
+        g_hash_table_remove(index->arrivals, runtime);
+        g_hash_table_remove(index->entries, probe->id);
+        g_ptr_array_remove_index(index->probes, i);
+    }
+}
+
 bool probe_index_add(struct probe_index *index, struct probe *probe)
 {
-    if (probe_index_find(index, probe->id)) {
+    const struct probe *resident = probe_index_first_of_topic(index, probe->parts.topic);
+    if (resident && resident->topic && !probe->topic)
+        withdraw_topic(index, probe->parts.topic);
+    else if (resident &&
+             ((!resident->topic && probe->topic) || probe_index_find(index, probe->id))) {
         probe_free(probe);
         return false;
     }
     const struct id_parts *parts = &probe->parts;
     struct index_entry *entry = g_new(struct index_entry, 1);
     entry->probe = probe;
-    entry->keys[TOPIC] = topic_rank(parts->topic);
+    entry->keys[TOPIC] = probe->topic ? topic_rank(parts->topic) : G_MAXUINT;
     entry->keys[TOPIC_ARRIVAL] = arrival_of(index, parts->topic, NULL);
-    entry->keys[LANGUAGE] = language_rank(parts);
+    entry->keys[LANGUAGE] = language_rank(probe);
     entry->keys[RUNTIME_ARRIVAL] = arrival_of(index, parts->topic, parts->runtime);
     entry->keys[IS_VARIANT] = *parts->variant != '\0';
-    entry->keys[ARRIVAL] = index->probes->len;
+    entry->keys[ARRIVAL] = index->added++;
     g_hash_table_insert(index->entries, probe->id, entry);
     g_ptr_array_add(index->probes, probe);
     index->sorted = false;

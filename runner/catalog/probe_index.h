@@ -9,7 +9,9 @@ struct probe_index;
 struct probe_index *probe_index_new(void);
 void probe_index_free(struct probe_index *index);
 
-/* Takes over the probe. Where its id is taken, frees it and returns false. */
+/* Takes over the probe. Where its id is taken, frees it and returns false. A topic is
+ * either built in or the user's: a probe of the latter frees the built-in ones of that name, and
+ * keeps out later ones. So add the user's before any are selected. */
 bool probe_index_add(struct probe_index *index, struct probe *probe);
 
 /* Or NULL. */

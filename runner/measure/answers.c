@@ -2,6 +2,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
+#include "samples.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,6 +85,12 @@ static const char *objection(struct worker *worker, struct job *job, enum answer
         return number >= 0 && number < 24 ? NULL : "an hour of the day";
     case ANSWER_CHANGING:
         return next && strcmp(next, answer) != 0 ? NULL : "different each time";
+    case ANSWER_BYTES:
+        return number == SAMPLE_BYTES ? NULL : "the whole file";
+    case ANSWER_NAMES:
+        return number == SAMPLE_NAMES ? NULL : "every name of the folder";
+    case ANSWER_SUCCESS:
+        return number == 0 ? NULL : "the status of a child that succeeded";
     default:
         return NULL;
     }

@@ -34,13 +34,26 @@ static const struct effort users = {.is_apart = true,
                                     .watch = &users_watch,
                                     .vdso_watch = &users_vdso_watch};
 
+/* Their calls may take microseconds without a system call. */
+static const struct watch_effort apart_watch = {
+    .busy_calls = 32, .quiet_calls = 1 << 10, .occasions = 8, .least_calls = 1 << 8};
+static const struct watch_effort slow_watch = {.busy_calls = 4, .quiet_calls = 4, .least_calls = 2};
+
 struct effort effort_of(const struct probe *probe)
 {
     if (probe->users)
         return users;
     struct effort effort = probe->program && !probe->program->is_native ? guest : native;
-    if (probe->topic && probe->topic->buffered)
+    const struct topic *topic = probe->topic;
+    if (topic && topic->is_apart) {
+        effort = guest;
+        effort.is_apart = effort.may_hand_over = true;
+        effort.watch = &apart_watch;
+    }
+    if (topic && topic->buffered)
         effort.watch = &buffered_watch;
+    if (topic && topic->is_slow)
+        effort.watch = effort.vdso_watch = &slow_watch;
     return effort;
 }
 

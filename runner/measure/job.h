@@ -86,6 +86,18 @@ static inline bool job_has_settled(const struct job *job)
     return 2 * job->unsettled_rounds < job->rounds->len;
 }
 
+/* Whether its time is another process's, so that a JIT has nothing to gain. */
+static inline bool job_is_slow(const struct job *job)
+{
+    return job->probe->topic && job->probe->topic->is_slow;
+}
+
+/* The time that its call asks for, which its row leaves out. */
+static inline double job_asked_ns(const struct job *job)
+{
+    return job->probe->topic ? job->probe->topic->asked_ns : 0;
+}
+
 /* Whether it is its reference under a condition of --versus. */
 static inline bool job_is_versus(const struct job *job)
 {

@@ -127,10 +127,23 @@ static void faults_if_watched(struct run *run, struct job *job)
         measure_faults(run, job);
 }
 
+static void keep_excess(GArray *rounds, double asked_ns)
+{
+    for (guint i = 0; i < rounds->len; i++) {
+        struct round *round = &g_array_index(rounds, struct round, i);
+        round->mean_ns = fmax(round->mean_ns - asked_ns, 0);
+        round->typical_ns = fmax(round->typical_ns - asked_ns, 0);
+        if (!isnan(round->blocked_ns))
+            round->blocked_ns = fmax(round->blocked_ns - asked_ns, 0);
+    }
+}
+
 static void conclude_time(struct run *run, struct job *job)
 {
     if (!job_is_live(job))
         return;
+    if (job_asked_ns(job) > 0)
+        keep_excess(job->rounds, job_asked_ns(job));
     timing_conclude(job->result, job->rounds, job->takes_means, job->effort.precision,
                     run->speed_spread);
     if (job->company.cpus > 1)
@@ -143,11 +156,26 @@ static void conclude_time(struct run *run, struct job *job)
         verdict_on_folding(job->result, run->report->yardstick_ns);
 }
 
-static void time_rounds(struct run *run, GPtrArray *by_cpu)
+/* Where one process serves all probes, those that change it for good come after all others. */
+static GPtrArray *jobs_of_turn(const struct run *run, const GPtrArray *by_cpu, bool is_last)
 {
-    double throttled_ns = run->plan->channel->shares_machine ? machine_throttled_ns() : NAN;
-    g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
-    run->spares = spares_new();
+    const struct channel_kind *channel = run->plan->channel;
+    bool has_one_process = channel->shares_process || !channel->shares_machine;
+    GPtrArray *chosen = g_ptr_array_new_with_free_func(free_jobs);
+    for (guint c = 0; c < by_cpu->len; c++) {
+        const GPtrArray *jobs = by_cpu->pdata[c];
+        g_ptr_array_add(chosen, g_ptr_array_new());
+        for (guint i = 0; i < jobs->len; i++) {
+            const struct topic *topic = ((struct job *)jobs->pdata[i])->probe->topic;
+            if (is_last == (has_one_process && topic && topic->is_apart))
+                g_ptr_array_add(chosen->pdata[c], jobs->pdata[i]);
+        }
+    }
+    return chosen;
+}
+
+static void repeat_rounds(struct run *run, const GPtrArray *by_cpu, GArray *yardsticks)
+{
     for (unsigned round = 0, cpus_timed = 1; cpus_timed > 0; round++) {
         cpus_timed = 0;
         for (guint c = 0; c < by_cpu->len; c++) {
@@ -162,6 +190,18 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
             if (!isnan(yardstick))
                 g_array_append_val(yardsticks, yardstick);
         }
+    }
+}
+
+static void time_rounds(struct run *run, GPtrArray *by_cpu)
+{
+    double throttled_ns = run->plan->channel->shares_machine ? machine_throttled_ns() : NAN;
+    g_autoptr(GArray) yardsticks = g_array_new(FALSE, FALSE, sizeof(double));
+    run->spares = spares_new();
+    for (int is_last = 0; is_last < 2; is_last++) {
+        g_autoptr(GPtrArray) chosen = jobs_of_turn(run, by_cpu, is_last);
+        if (((GPtrArray *)chosen->pdata[0])->len > 0)
+            repeat_rounds(run, chosen, yardsticks);
     }
     g_clear_pointer(&run->spares, spares_free);
     run->report->yardstick_ns = stats_median((double *)yardsticks->data, yardsticks->len);

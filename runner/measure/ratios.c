@@ -118,7 +118,7 @@ bool grant_round(struct run *run, GPtrArray *jobs, unsigned number)
     bool granted = false, may_add = !run->plan->has_rounds && !run->plan->calls;
     for (guint i = 0; i < jobs->len && may_add && number < MOST_ROUNDS; i++) {
         struct job *job = jobs->pdata[i];
-        if (!(job->effort.is_apart || job_is_versus(job)) || !job->reference ||
+        if (!(job->effort.diagnoses || job_is_versus(job)) || !job->reference ||
             job->probe->condition.is_baseline || job->rounds->len != number ||
             job->reference->rounds->len != number || !is_in_doubt(run, job))
             continue;

@@ -26,6 +26,32 @@ static const struct topic topics[] = {
     {"print", "print a line", "files", .buffered = true},
     {"file", "file access", "files", .answer = ANSWER_ANY},
     {"mix", "UnixBench's system call mix", "files", .answer = ANSWER_ANY},
+    {"readfile", "read a file of 4 KiB", "files", ANSWER_BYTES, .need = NEEDS_SAMPLES,
+     .is_apart = true, .gives_way = true},
+    {"readdir", "list a folder of 100 names", "files", ANSWER_NAMES, .need = NEEDS_SAMPLES,
+     .is_apart = true, .gives_way = true},
+    {"thread", "start and join a thread", "threads", .is_apart = true, .gives_way = true},
+    {"lock", "lock and unlock a free mutex", "threads", .is_apart = true, .gives_way = true},
+    {"handoff", "round trip between two threads", "threads", .is_apart = true, .gives_way = true},
+    {"yield", "give way", "threads", .is_apart = true, .gives_way = true},
+    {"sleep", "sleep of 1 ms: the excess", "threads", .is_apart = true, .asked_ns = 1e6,
+     .gives_way = true},
+    {"futex", "futex without a sleep", "threads", .gives_way = true},
+    {"socket", "a byte there and back over loopback", "network", .need = NEEDS_LOOPBACK,
+     .is_apart = true, .gives_way = true},
+    {"connect", "connect, accept and close", "network", .need = NEEDS_LOOPBACK, .is_apart = true,
+     .gives_way = true},
+    {"epoll", "find a ready descriptor", "network", .gives_way = true},
+    {"uring", "io_uring operation", "network", .is_apart = true, .gives_way = true},
+    {"alloc", "get, fill and free 1 MiB", "memory", .is_apart = true, .gives_way = true},
+    {"mmap", "map and unmap a page", "memory", .gives_way = true},
+    {"fault", "page fault", "memory", .gives_way = true},
+    {"signal", "raise and handle a signal", "processes", .is_apart = true, .gives_way = true},
+    {"fork", "fork and wait", "processes", ANSWER_SUCCESS, .is_apart = true, .gives_way = true},
+    {"spawn", "run a program and wait", "processes", ANSWER_SUCCESS, .need = NEEDS_TRUE,
+     .is_apart = true, .gives_way = true},
+    {"startup", "run an empty program", "processes", ANSWER_SUCCESS, .need = NEEDS_SAMPLES,
+     .is_apart = true, .is_slow = true, .gives_way = true},
 };
 
 unsigned topic_rank(const char *name)
@@ -40,4 +66,10 @@ const struct topic *topic_named(const char *name)
 {
     unsigned rank = topic_rank(name);
     return rank < G_N_ELEMENTS(topics) ? &topics[rank] : NULL;
+}
+
+const struct topic *topic_of(const char *name, bool is_users)
+{
+    const struct topic *topic = topic_named(name);
+    return topic && topic->gives_way && is_users ? NULL : topic;
 }

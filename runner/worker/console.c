@@ -1,5 +1,6 @@
 #include "worker/console.h"
 
+#include "worker/own_samples.h"
 #include "worker/packet.h"
 #include "worker/remote_commands.h"
 #include "worker/serve.h"
@@ -24,6 +25,7 @@ static struct packet asked;
 
 static _Noreturn void leave(int status)
 {
+    own_samples_remove();
     if (is_terminal)
         tcsetattr(line_in, TCSANOW, &first_mode);
     _exit(status);
@@ -152,10 +154,12 @@ static _Noreturn void serve_lines(const char *program)
 
 void console_serve(const char *program)
 {
+    own_samples_plan(program);
     take_line();
     char death[DEATH_SIZE];
     if (!supervisor_outlives_worker(line_out, death, sizeof death))
         serve_lines(program);
+    own_samples_remove(); /* now, since the runner may end us on hearing the last words */
     if (!*death)
         leave(EXIT_SUCCESS);
     struct line last_words = {0};

@@ -4,6 +4,7 @@
 #include "worker/bracket.h"
 #include "worker/clock.h"
 #include "worker/library.h"
+#include "worker/own_samples.h"
 #include "worker/spin.h"
 
 #include <stdio.h>
@@ -37,11 +38,15 @@ static uint64_t number_at(const struct request *request, size_t index)
 static void serve_load(const struct request *request)
 {
     char problem[TEXT_SIZE];
-    if (!slot_find(request->slot, request->fields, request->count, problem, sizeof problem)) {
+    bool needs_samples = request->count > 1 && strcmp(request->fields[0], "samples") == 0;
+    if (!slot_find(request->slot, request->fields + needs_samples, request->count - needs_samples,
+                   problem, sizeof problem)) {
         refuse(request->reply, "error", problem);
         return;
     }
-    const char *unavailable = slot_set_up(request->slot);
+    const char *unavailable = needs_samples ? own_samples_provide() : NULL;
+    if (!unavailable)
+        unavailable = slot_set_up(request->slot);
     if (unavailable)
         refuse(request->reply, "skip", unavailable);
     else

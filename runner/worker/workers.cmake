@@ -2,6 +2,7 @@
 
 file(GLOB worker_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/c/*.c worker/*.c)
 file(GLOB_RECURSE worker_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/c/*.h worker/*.h)
+set(empty_source ${PROJECT_SOURCE_DIR}/c/startup/empty.c)
 
 add_library(loader INTERFACE)
 target_compile_definitions(loader INTERFACE CALLCOST_LIBRARIES)
@@ -42,6 +43,8 @@ if(CALLCOST_LINUX AND NOT CALLCOST_STATIC_WORKER)
   target_link_libraries(callcost-worker-counting PRIVATE Threads::Threads loader)
   list(APPEND workers callcost-worker-counting)
 endif()
+add_executable(callcost-empty-c ${empty_source})
+list(APPEND workers callcost-empty-c)
 set_target_properties(${workers} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${OWN_FILES}
   EXPORT_COMPILE_COMMANDS OFF)
 add_dependencies(callcost ${workers})
@@ -63,7 +66,8 @@ function(add_static_worker runtime)
   list(TRANSFORM INCLUDES PREPEND -I)
   add_custom_command(OUTPUT ${worker}
     COMMAND ${ARGN} -std=c11 -O2 -static -s -pthread ${WARNINGS} ${DEFINITIONS} ${INCLUDES}
-      "-DCALLCOST_VERSION=\"${PROJECT_VERSION}\"" ${worker_sources} -o ${worker}
+      "-DCALLCOST_VERSION=\"${PROJECT_VERSION}\"" "-DWORKER_RUNTIME=\"${runtime}\""
+      ${worker_sources} -o ${worker}
     DEPENDS ${worker_sources} ${worker_headers}
     COMMENT "Building the ${runtime} worker"
     VERBATIM)
@@ -78,6 +82,13 @@ file(GLOB toolchain_signs CONFIGURE_DEPENDS
 
 add_static_worker(musl musl-gcc)
 if(TARGET musl_worker)
+  set(empty ${OWN_FILES}/callcost-empty-musl)
+  add_custom_command(OUTPUT ${empty} COMMAND musl-gcc -O2 -static -s ${empty_source} -o ${empty}
+    DEPENDS ${empty_source} VERBATIM)
+  add_custom_target(musl_empty ALL DEPENDS ${empty})
+  add_dependencies(musl_worker musl_empty)
+  install(PROGRAMS ${empty} DESTINATION ${OWN_FOLDER})
+
   # musl names its version nowhere but in what its loader prints.
   file(GLOB musl_loader /lib/ld-musl-${CMAKE_SYSTEM_PROCESSOR}.so.1)
   set(musl_version unknown)

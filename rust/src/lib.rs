@@ -1,21 +1,28 @@
-//! The built-in Rust probes: one module for each topic, behind the probe ABI's one function.
+//! The built-in Rust probes: a module for each topic or kind of topics, behind the probe ABI's one function.
 
 #[macro_use]
 mod abi;
 #[macro_use]
 mod probe;
+#[macro_use]
+mod fixture;
 mod devices;
 
+mod alloc;
+mod children;
 mod clock;
 mod cpus;
 mod cwd;
 mod empty;
 mod file;
 mod getenv;
+mod network;
 mod pid;
 mod ppid;
 mod print;
 mod putc;
+mod reading;
+mod threads;
 mod tid;
 mod walltime;
 mod write;
@@ -36,6 +43,11 @@ const TOPICS: &[&[Probe]] = &[
     putc::PROBES,
     print::PROBES,
     file::PROBES,
+    reading::PROBES,
+    threads::PROBES,
+    network::PROBES,
+    alloc::PROBES,
+    children::PROBES,
 ];
 
 const COUNT: usize = {

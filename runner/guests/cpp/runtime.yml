@@ -33,7 +33,8 @@ imports:
      std::string: string, std::to_string: string, std::string_view: string_view,
      std::jthread: thread, std::this_thread: thread, std::thread: thread, std::tuple: tuple,
      std::unordered_map: unordered_map, std::unordered_set: unordered_set, std::variant: variant,
-     std::vector: vector}
+     std::vector: vector, std::raise: csignal, std::signal: csignal, posix_spawn: spawn.h,
+     waitpid: sys/wait.h, environ: unistd.h}
   # Almost any error may come from a header that is missing, so there is one more try, with all.
   fallback:
     error:
@@ -109,6 +110,8 @@ files:
     static const callcost_probe callcost_rows[] = {
     ${entries|each}};
     CALLCOST_EXPORT(callcost_rows)
+  # What `startup` starts. Without the header, the linker would drop the C++ library.
+  empty.cc: "#include <iostream>\nint main() {}\n"
   callcost_support.h: ${support.h|file}
   callcost_library.h: ${library.h|file}
   callcost_common.h: ${../c/common.h|file}
@@ -119,6 +122,7 @@ build:
       [$executable, -std=gnu++2a, -O2, -g, -shared, -fPIC, -fvisibility=hidden, -pthread,
        -fno-plt, -falign-functions=64, -falign-loops=64, -D__const__=__pure__, -I, $include,
        -o, $build/calls.so, $build/callcost_unit0.cc, "-Wl,-z,defs"]
+  - run: [$executable, -O2, -o, $build/empty, $build/empty.cc]
 
 users:
   define:

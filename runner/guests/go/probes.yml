@@ -52,3 +52,148 @@ file:
   call: os.Stat("/dev/null")
 file/open:
   call: f, _ := os.Open("/dev/null"); f.Close()
+# All setups run as the worker starts. So what would disturb another probe is left to
+# callcost_prepare, which runs when this one is loaded.
+readfile:
+  setup: var path = os.Getenv("CALLCOST_SAMPLES") + "/page"
+  call: os.ReadFile(path)
+  answer: func() int { text, _ := os.ReadFile(path); return len(text) }()
+readdir:
+  setup: var path = os.Getenv("CALLCOST_SAMPLES") + "/names"
+  call: os.ReadDir(path)
+  answer: func() int { names, _ := os.ReadDir(path); return len(names) }()
+thread:
+  setup: var wg sync.WaitGroup
+  call: wg.Add(1); go wg.Done(); wg.Wait()
+lock:
+  setup: var mu sync.Mutex
+  call: mu.Lock(); mu.Unlock()
+lock/read:
+  setup: var mu sync.RWMutex
+  call: mu.RLock(); mu.RUnlock()
+handoff:
+  setup: |
+    var there, back = make(chan int), make(chan int)
+    func init() {
+        callcost_prepare = func() {
+            go func() {
+                for n := range there {
+                    back <- n
+                }
+            }()
+        }
+    }
+  call: there <- 1; <-back
+yield:
+  call: runtime.Gosched()
+sleep:
+  call: time.Sleep(time.Millisecond)
+socket:
+  setup: |
+    var client, server net.Conn
+    var b = []byte("x")
+    func check(err error) {
+        if err != nil {
+            panic(err)
+        }
+    }
+    func pass(from, to net.Conn) {
+        _, err := from.Write(b)
+        check(err)
+        _, err = to.Read(b)
+        check(err)
+    }
+    func init() {
+        callcost_prepare = func() {
+            listener, err := net.Listen("tcp4", "127.0.0.1:0")
+            check(err)
+            client, err = net.Dial("tcp4", listener.Addr().String())
+            check(err)
+            server, err = listener.Accept()
+            check(err)
+            listener.Close()
+        }
+    }
+  call: pass(client, server); pass(server, client)
+socket/goroutine:
+  setup: |
+    var client net.Conn
+    var b = []byte("x")
+    func check(_ int, err error) {
+        if err != nil {
+            panic(err)
+        }
+    }
+    func init() {
+        callcost_prepare = func() {
+            listener, err := net.Listen("tcp4", "127.0.0.1:0")
+            check(0, err)
+            client, err = net.Dial("tcp4", listener.Addr().String())
+            check(0, err)
+            server, err := listener.Accept()
+            check(0, err)
+            listener.Close()
+            go func() {
+                for b := []byte("x"); ; check(server.Write(b)) {
+                    check(server.Read(b))
+                }
+            }()
+        }
+    }
+  call: check(client.Write(b)); check(client.Read(b))
+# Accepted sockets inherit the option, and so close with a reset that leaves no port waiting.
+connect:
+  setup: |
+    var listener net.Listener
+    var address string
+    func check(err error) {
+        if err != nil {
+            panic(err)
+        }
+    }
+    func must(conn net.Conn, err error) net.Conn {
+        check(err)
+        return conn
+    }
+    func init() {
+        callcost_prepare = func() {
+            var err error
+            listener, err = net.Listen("tcp4", "127.0.0.1:0")
+            check(err)
+            address = listener.Addr().String()
+            raw, err := listener.(*net.TCPListener).SyscallConn()
+            check(err)
+            check(raw.Control(func(fd uintptr) {
+                reset := syscall.Linger{Onoff: 1}
+                check(syscall.SetsockoptLinger(int(fd), syscall.SOL_SOCKET, syscall.SO_LINGER, &reset))
+            }))
+        }
+    }
+  call: c := must(net.Dial("tcp", address)); must(listener.Accept()).Close(); c.Close()
+alloc:
+  setup: var x = []byte("x")
+  call: bytes.Repeat(x, 1<<20)
+signal:
+  setup: |
+    var signals, pid = make(chan os.Signal, 1), 0
+    func init() {
+        callcost_prepare = func() {
+            pid = os.Getpid()
+            signal.Notify(signals, syscall.SIGUSR1)
+        }
+    }
+  call: syscall.Kill(pid, syscall.SIGUSR1); <-signals
+spawn:
+  call: exec.Command("true").Run()
+  answer: func() int { c := exec.Command("true"); c.Run(); return c.ProcessState.ExitCode() }()
+startup:
+  setup: |
+    var emptyMain string
+    func init() {
+        callcost_prepare = func() {
+            worker, _ := os.Executable()
+            emptyMain = filepath.Join(filepath.Dir(worker), "empty")
+        }
+    }
+  call: exec.Command(emptyMain).Run()
+  answer: func() int { c := exec.Command(emptyMain); c.Run(); return c.ProcessState.ExitCode() }()

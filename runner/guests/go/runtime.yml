@@ -25,7 +25,9 @@ executable: $home/bin/go
 imports:
   # For the built-in probes. arrange.go finds those of the user's calls.
   line: import "$module"
-  modules: [bufio, crypto/rand, fmt, os, runtime, syscall, time]
+  modules:
+    [bufio, bytes, crypto/rand, fmt, net, os, os/exec, os/signal, path/filepath, runtime, sync,
+     syscall, time]
   # With the comment before it, which for cgo is code.
   hoist: >-
     (?x) (?: /\*(?s:(?!\*/).)*\*/\s* | //.*\n )*
@@ -88,7 +90,8 @@ define:
         }
     }
   entry: |
-    callcost_worker.Loop{Run: callcost_loop$number, HasBefore: $has_before, Value: $value},
+    callcost_worker.Loop{Run: callcost_loop$number, Prepare: callcost_prepare,
+        HasBefore: $has_before, Value: $value},
   added: $imports
   local_setup: ""
   unit_import: "import unit$unit \"$package/unit$unit\"\n"
@@ -103,6 +106,7 @@ files:
     $added
     $hoisted
     $params
+    var callcost_prepare func()
     //callcost_setup
     $setup
     //callcost_end
@@ -121,13 +125,16 @@ files:
     import "$package/worker"
     ${unit_import|each}
     func main() { worker.Main(${unit_entry|each}) }
+  callcost_build/empty/empty.go: "package main\nfunc main() {}\n"
   go.mod: "module callcost\ngo $language\n"
 explain: "$added\n$hoisted\n$params\n$setup\n$loop"
 build:
-  - &build
-    run:
-      [$executable, build, -mod=mod, -buildvcs=false, -ldflags=-compressdwarf=false,
+  # The package net would otherwise bring cgo, and with it the C library's threads, to every probe.
+  - run:
+      [$executable, build, -mod=mod, -buildvcs=false, -ldflags=-compressdwarf=false, -tags=netgo,
        -o, worker, ./callcost_build]
+    in: $build
+  - run: [$executable, build, -mod=mod, -buildvcs=false, -o, empty, ./callcost_build/empty]
     in: $build
 
 # A user's setup is written twice, and arrange.go leaves each part of it where it belongs.
@@ -141,7 +148,10 @@ users:
       in: /
   build:
     - &arrange {run: [$store/arrange, $home, $build/callcost_build/unit0/callcost_unit0.go]}
-    - *build
+    - run:
+        [$executable, build, -mod=mod, -buildvcs=false, -ldflags=-compressdwarf=false,
+         -o, worker, ./callcost_build]
+      in: $build
 
 # The overlay puts the generated packages into the module, without writing a file there.
 project:

@@ -25,6 +25,7 @@ const (
 // Loop is one generated call. Value is nil for statements.
 type Loop struct {
 	Run       func(calls uint64)
+	Prepare   func()             // optional: the part of a setup that waits for `load`
 	Value     func() interface{} // the result of Values
 	HasBefore bool               // Run calls Start and Stop around each call
 }
@@ -163,6 +164,9 @@ func obey(fields []string, units [][]Loop, slots map[string]Loop) {
 		loops := units[number(fields[2])]
 		loop := loops[number(fields[3])]
 		loop.Value = loops[number(fields[4])].Value
+		if loop.Prepare != nil {
+			loop.Prepare()
+		}
 		slots[fields[1]] = loop
 		send("ok")
 	case "time":

@@ -1,6 +1,7 @@
 /* The channel to the native worker's code inside the runner: no fork, no exec, no tracing. */
 #include "measure/channel/channel.h"
 
+#include "base/cleanup.h"
 #include "base/clock.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
@@ -36,6 +37,7 @@ static char *receive_line(struct channel *channel, GError **error)
 {
     static char *reply;
     (void)channel, (void)error;
+    cleanup_if_interrupted(); /* sample files hold signals back */
     g_free(reply);
     return reply = g_queue_pop_head(&replies);
 }

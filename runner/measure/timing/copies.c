@@ -22,7 +22,8 @@ static double set_off(const struct run *run, const struct job *job, GPtrArray *w
     const struct scale_plan *scale = run->plan->scale;
     bool spins = job->probe->program->is_native;
     double span_ns = scale->seconds * NS_PER_SECOND;
-    double calls = fmax(1, round((spins ? SPIN_BATCH_NS : span_ns) / job->result->time->median_ns));
+    double call_ns = job->result->time->median_ns + job_asked_ns(job);
+    double calls = fmax(1, round((spins ? SPIN_BATCH_NS : span_ns) / call_ns));
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     g_array_append_vals(numbers, (double[]){calls, start_ns, start_ns + span_ns}, spins ? 3 : 1);
     for (unsigned i = 0; spins && i < copies / workers->len; i++) {

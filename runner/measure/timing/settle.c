@@ -70,7 +70,7 @@ static bool heap_is_growing(const struct worker *worker, struct job *job, double
 static bool has_had_enough(const struct job *job, const struct warming *so_far)
 {
     const struct program *program = job->probe->program;
-    double calls = MAX(program->warmup_calls, LEAST_CALLS);
+    double calls = job_is_slow(job) ? LEAST_CALLS : MAX(program->warmup_calls, LEAST_CALLS);
     /* Without a JIT only the caches are to be warmed, and a long `before` cools them every time. */
     double warmed_ns = job->probe->before && program->warmup_calls == 0
                            ? so_far->usual_ns

@@ -117,6 +117,41 @@ def assert_agrees(row, rates, calls):
     assert not found, (row["id"], found)
 
 
+def _everyones_batches(arguments, calls):
+    """By id, the system calls of all workers, with their threads and children, from a `time`
+    command to the runner's next command."""
+    with tempfile.TemporaryDirectory() as folder:
+        timing = ["--no-count", "--rounds", 1, "--calls", calls]
+        strace = ["strace", "-f", "-s", 20, "-o", f"{folder}/trace"]
+        results = report(*arguments, *timing, prefix=strace)["results"]
+        trace = pathlib.Path(folder, "trace").read_text(errors="replace")
+    runner = trace.split(None, 1)[0]
+    batches, loaded, current = [], {}, None
+    for thread, name, rest in re.findall(r"(?m)^(\d+) +(\w+)\((.*)", trace):
+        command = re.match(r'(\d+), "([a-z]+)\\t(\d+)(?:\\t(\d+)\\n)?', rest)
+        if thread != runner:
+            if current is not None:
+                current[name] += 1
+        elif name == "kill":
+            current = None
+        elif name == "write" and command:
+            pipe, word, slot, number = command.groups()
+            if word == "load":
+                batches.append(collections.Counter())
+                loaded[pipe, slot] = len(batches) - 1
+            is_batch = (word, number) == ("time", str(calls))
+            current = batches[loaded.pop((pipe, slot))] if is_batch else None
+    ids = [row["id"] for row in results]
+    assert len(ids) == len(batches), ids
+    return dict(zip(ids, batches))
+
+
+def strace_totals(arguments, calls):
+    """By id, the rates of all that a call does, on whichever thread or in whichever child."""
+    once, twice = (_everyones_batches(arguments, n) for n in (calls, 2 * calls))
+    return {probe: _per_call(once[probe], twice[probe], calls) for probe in once}
+
+
 def _assert_all_agree(results, ids, options, calls):
     rates, _ = strace_rates([*ids, *options], calls)
     found = {name: disagreements(results[name], rates[name], calls) for name in ids}

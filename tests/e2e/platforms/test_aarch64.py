@@ -58,11 +58,15 @@ class TestWithoutItsKernel:
 
     def test_every_native_probe_runs(self, program, qemu):
         options = ["--in-process", "--rounds", 1, "--calls", 10]
-        found = rows("*/c", "*/c/*", "rust", *options, program=program, prefix=qemu)
+        found = rows("*/c", "*/c/*", "*/rus[t]*", *options, program=program, prefix=qemu)
         assert "ppid/c/int80" not in found
         assert {"clock/c/counter", "tid/c/asm", "pid/rust"} <= set(found)
         others = {id: row for id, row in found.items() if row["status"] != "ok"}
-        assert others == {}
+        # qemu-user has no io_uring, and the host's kernel starts no aarch64 program.
+        excused = {"uring/c", "uring/c/32", "startup/c", "startup/rust", "thread/rust"}
+        assert {id: row["status"] for id, row in others.items()}.items() <= {
+            (id, "skipped") for id in excused
+        }
 
     def test_with_a_worker_that_a_wrapper_starts(self, program, qemu, tmp_path):
         """The host's kernel can't start an aarch64 program, and qemu-user has no ptrace."""

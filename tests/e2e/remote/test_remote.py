@@ -101,11 +101,12 @@ def mark(monkeypatch):
 
 
 def test_every_native_probe_is_timed_and_none_is_counted(mark):
-    document = report("--all", *BRIEFLY, *through())
+    document = report("--all", "--rounds", 1, "--calls", 20, *through())
     found = by_id(document)
     assert {id.split("/")[1] for id in found} == {"c", "rust"}
-    # A kernel may refuse the 32-bit way in.
-    assert_timed_far_away(document, *found.keys() - {"ppid/c/int80"})
+    # A kernel may refuse the 32-bit way in, and io_uring.
+    refused = {"ppid/c/int80", "uring/c", "uring/c/32"}
+    assert_timed_far_away(document, *found.keys() - refused)
     assert found["tid/c/cached"]["cache"]["stale_after"] == "fork"
     assert found["tid/c"]["cache"] == {
         "cached": None,

@@ -14,6 +14,7 @@ from oracle import (
     assert_whole_counts_agree,
     strace_rates,
 )
+from topics import plain_probes
 
 GUESTS = ["cpp", "go", "python", "node", "java", "ruby"]
 TOPICS = set(
@@ -29,7 +30,7 @@ NOT_OFFERED = {
 
 @functools.lru_cache(maxsize=None)
 def counted(runtime):
-    return rows(runtime, "--no-time", *PYTHON)
+    return rows(*plain_probes(runtime), "--no-time", *PYTHON)
 
 
 @pytest.mark.parametrize("runtime", GUESTS)

@@ -7,6 +7,7 @@ import pathlib
 import pytest
 from harness import rows
 from oracle import assert_rare_counts_agree, assert_whole_counts_agree, strace_per_call
+from topics import plain_probes
 from tracing import counts_of, own_line, strace_counts, traced
 from workshop import run
 
@@ -46,7 +47,7 @@ def choice(runtime):
 
 @functools.lru_cache(maxsize=None)
 def counted(runtime):
-    return rows(runtime, "--no-time", *choice(runtime))
+    return rows(*plain_probes(runtime), "--no-time", *choice(runtime))
 
 
 @each_runtime

@@ -9,12 +9,13 @@ import pytest
 
 from harness import BUILD, ROOT, compile_c, report, rows
 from oracle import strace_per_call
+from topics import listed, plain_probes
 
 X86 = platform.machine() == "x86_64"
 x86_only = pytest.mark.skipif(not X86, reason="these entry paths are x86's")
 RUNTIMES = ["c", "rust", "musl"] + ["c32"] * X86
 OWN_FILES = BUILD / "lib" / "callcost"
-IDS = [probe["id"] for probe in report("list", *RUNTIMES)["probes"]]
+IDS = plain_probes(*RUNTIMES)
 
 # What a probe's call is by definition, whatever the versions of libraries and kernel.
 DEFINED = {
@@ -31,17 +32,20 @@ DEFINED = {
     r"write/(c|rust|musl)|print/rust": {"write": 1},
     r"file/.*/read": {"read": 1},
     r"file/(c|rust)/open": {"openat": 1, "close": 1},
+    r"futex/.*": {"futex": 1},
+    r"mmap/.*": {"mmap": 1, "munmap": 1},
+    r"fault/.*": {"mmap": 1 / 256},
     r"mix/.*": dict.fromkeys(["dup", "close", "getpid", "getuid", "umask"], 1),
 }
 
 
 @pytest.fixture(scope="module")
 def counted():
-    return rows(*RUNTIMES, "--no-time")
+    return rows(*IDS, "--no-time")
 
 
 def is_buffered(probe):
-    return probe.startswith(("putc/", "print/")) and probe != "print/rust"
+    return probe.startswith(("putc/", "print/", "fault/")) and probe != "print/rust"
 
 
 def in_decimal(name):
@@ -53,7 +57,7 @@ def in_decimal(name):
 def test_count_equals_straces(probe, counted):
     row = counted[probe]
     assert row["status"] == "ok", row["reason"]
-    calls = 1 << 19 if is_buffered(probe) else 20
+    calls = (1 << 12 if "fault" in probe else 1 << 19) if is_buffered(probe) else 20
     seen = strace_per_call(probe, calls=calls)
     seen = {in_decimal(name): count for name, count in seen.items()}
     if is_buffered(probe):
@@ -102,7 +106,7 @@ def test_probes_with_a_setup_run_on_several_threads():
 
 def test_every_probe_is_in_the_manual():
     manual = (ROOT / "docs" / "probes.md").read_text()
-    unlisted = [probe for probe in IDS if f"`{probe}`" not in manual]
+    unlisted = [probe for probe in listed(*RUNTIMES) if f"`{probe}`" not in manual]
     assert [probe for probe in unlisted if "/musl" not in probe] == []
 
 
@@ -211,7 +215,7 @@ def test_crate_builds_offline_with_the_systems_rust(tmp_path):
     subprocess.run(command, cwd=ROOT / "rust", env=env, check=True)
     library = tmp_path / "release" / "libcallcost_rust.so"
     worker = [OWN_FILES / "callcost-worker", "--list", library]
-    _, toolchain, *listed = subprocess.check_output(worker, text=True).split("\t")
+    _, toolchain, *fields = subprocess.check_output(worker, text=True).split("\t")
     banner = subprocess.check_output(["/usr/bin/rustc", "--version"], text=True)
     assert toolchain.split() == banner.split()[:2]
-    assert set(listed[::2]) == {probe for probe in IDS if "/rust" in probe}
+    assert set(fields[::2]) == set(listed("rust")) - {"thread/rust"}

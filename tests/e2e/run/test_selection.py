@@ -52,7 +52,7 @@ def test_every_topic_starts_with_its_c_probe(everything):
     firsts = {}
     for id in everything:
         firsts.setdefault(id.split("/")[0], id)
-    assert len(firsts) == 21
+    assert len(firsts) == 40
     assert all(id == f"{topic}/c" for topic, id in firsts.items())
 
 

@@ -1,0 +1,3 @@
+//! What `startup/rust` starts.
+
+fn main() {}

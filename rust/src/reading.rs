@@ -1,0 +1,24 @@
+//! The topics readfile and readdir.
+
+use crate::{abi::Probe, fixture::sample};
+use std::{fs, path::PathBuf};
+
+fixture!(page: PathBuf = sample("CALLCOST_SAMPLES", "page"));
+fixture!(names: PathBuf = sample("CALLCOST_SAMPLES", "names"));
+
+fn length<T>(items: Vec<T>) -> usize {
+    items.len()
+}
+
+pub const PROBES: &[Probe] = &[
+    probe!(
+        "readfile/rust", "fs::read(path)",
+        using: page::lend, |path| fs::read(&path).unwrap(),
+        answer: length, setup: page::setup
+    ),
+    probe!(
+        "readdir/rust", "fs::read_dir(path).collect()",
+        using: names::lend, |path| fs::read_dir(&path).unwrap().collect::<Vec<_>>(),
+        answer: length, setup: names::setup
+    ),
+];
