@@ -124,6 +124,7 @@ static struct raw_site *site_of(struct caller *caller, struct thread *thread, st
     bool in_handler = ends_handler || (key.stack && key.stack->in_handler);
     if (is_between && !in_handler)
         return NULL;
+    key.handovers = look_up_handovers(lookups, entry, key.stack);
     key.from_timer = in_handler && in_timers_handler;
     struct raw_site *site = window_find(window, &key);
     if (!site)

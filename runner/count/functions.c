@@ -85,7 +85,7 @@ static GPtrArray *functions_of(const GPtrArray *sites, char *const *globs)
                             by_name};
     for (guint i = 0; i < sites->len; i++) {
         struct site *site = sites->pdata[i];
-        for (const struct stack_node *node = site->stack; node; node = node->caller) {
+        for (const struct stack_node *node = stack_own(site->stack); node; node = node->caller) {
             const struct function *function = function_of(&finder, node->frame);
             GPtrArray *its = function ? function->sites : NULL;
             if (its &&
@@ -145,8 +145,8 @@ void functions_into_report(const GPtrArray *sites, const struct resolver *resolv
         struct result *result = report_add_result(report, id, name, NO_CPU);
         result->command = command_facts_new();
         result->command->part_of = g_strdup(whole->id);
-        result->sites =
-            sites_merge(function->sites, (struct site_limits){0, SITES_OF_A_FUNCTION}, 1, resolver);
+        result->sites = sites_merge(
+            function->sites, (struct site_limits){.abridged = SITES_OF_A_FUNCTION}, 1, resolver);
         sites_into_counts(result, !whole->syscalls);
         result_set_unknown(result, "time", WHY_FUNCTION, NULL);
     }

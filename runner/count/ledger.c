@@ -113,8 +113,9 @@ static struct raw_site *commands_site(struct ledger *ledger, struct process *pro
     if (!process->knows_program)
         process->program = ledger->lookups.program(entry->thread);
     process->knows_program = true;
-    if (window->sites->len < MOST_COMMAND_STACKS) {
+    if (window->sites->len - window->handed_over < MOST_COMMAND_STACKS) {
         key.stack = look_up_stack(&ledger->lookups, entry);
+        key.handovers = look_up_handovers(&ledger->lookups, entry, key.stack);
         key.program = process->program;
     } else {
         ledger->past_limit += ledger->lookups.stack != NULL;

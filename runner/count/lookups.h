@@ -7,6 +7,7 @@
 
 #include <glib.h>
 
+struct askers;
 struct sockets;
 
 struct lookups {
@@ -15,6 +16,10 @@ struct lookups {
     const char *(*lock)(void *data, const struct event *entry); /* a futex's name, or NULL */
     void *data;
     struct sockets *sockets;
+    /* Right after `stack`, with its result. */
+    struct handovers (*handovers)(struct askers *askers, const struct event *entry,
+                                  const struct stack *stack);
+    struct askers *askers;
 
     bool (*names_paths)(const struct event *entry); /* and doesn't give descriptors */
     bool (*is_on_stream)(const struct event *entry, const char *path);
@@ -26,6 +31,14 @@ static inline const struct stack *look_up_stack(const struct lookups *lookups,
                                                 const struct event *entry)
 {
     return lookups->stack ? lookups->stack(lookups->data, entry) : NULL;
+}
+
+static inline struct handovers look_up_handovers(const struct lookups *lookups,
+                                                 const struct event *entry,
+                                                 const struct stack *stack)
+{
+    return lookups->askers && stack ? lookups->handovers(lookups->askers, entry, stack)
+                                    : (struct handovers){0};
 }
 
 #endif

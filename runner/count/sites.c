@@ -2,6 +2,7 @@
 
 #include "count/attribution.h"
 #include "report/grouping.h"
+#include "report/nearest.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,23 +19,51 @@ static size_t depth_within_call(const struct stack *stack, const struct stack *m
     return stack->depth - shared;
 }
 
-static void resolve(const struct window *window, const struct raw_site *raw,
-                    const struct resolver *resolver, GPtrArray *resolved)
+static const struct stack_node *described(const struct stack *stack, const struct stack *marker,
+                                          const struct resolver *resolver)
 {
-    g_autoptr(GArray) lines = g_array_sized_new(FALSE, FALSE, sizeof(struct source_line),
-                                                raw->stack ? (guint)raw->stack->whole_depth : 0);
-    const struct stack *marker = raw->origin == IN_CALLS ? window->marker : NULL;
-    if (raw->stack)
-        resolver->describe(resolver->data, raw->stack, depth_within_call(raw->stack, marker),
-                           lines);
+    if (!stack)
+        return NULL;
+    g_autoptr(GArray) lines =
+        g_array_sized_new(FALSE, FALSE, sizeof(struct source_line), (guint)stack->whole_depth);
+    resolver->describe(resolver->data, stack, depth_within_call(stack, marker), lines);
+    return stack_of_lines(lines);
+}
+
+/* How the work was handed over says nothing, so it begins with what the nearest line called. Many
+ * sites share one, which `known` keeps. */
+static const struct stack_node *handed_over(const struct stack *stack, enum handover handover,
+                                            const struct window *window,
+                                            const struct resolver *resolver, GHashTable *known)
+{
+    const struct stack_node *whole = g_hash_table_lookup(known, stack);
+    if (!whole && stack) {
+        whole = described(stack, window->marker, resolver);
+        g_hash_table_insert(known, (void *)stack, (void *)whole);
+    }
+    const struct stack_node *callee = stack_callee(whole);
+    return stack_marked(callee ? callee : whole, handover);
+}
+
+static void resolve(const struct window *window, const struct raw_site *raw,
+                    const struct resolver *resolver, GHashTable *known, GPtrArray *resolved)
+{
+    const struct stack_node *own =
+        described(raw->stack, raw->origin == IN_CALLS ? window->marker : NULL, resolver);
+    const struct stack_node *asked =
+        handed_over(raw->handovers.asked, HANDOVER_ASKED, window, resolver, known);
+    const struct stack_node *started =
+        handed_over(raw->handovers.started, HANDOVER_STARTED, window, resolver, known);
     struct resolved_site part = {.site = {.syscall = raw->name,
                                           .program = raw->program,
-                                          .stack = stack_of_lines(lines),
+                                          .stack = stack_continued(own, asked),
                                           .kernel_ns = window->is_timed ? raw->kernel_ns : NAN,
                                           .blocked_ns = window->is_timed ? raw->blocked_ns : NAN,
                                           .is_idle = raw->is_idle,
                                           .timeouts = NAN},
-                                 .raw = raw};
+                                 .raw = raw,
+                                 .started =
+                                     started && frame_is_own(started->nearest) ? started : NULL};
     double caused = raw->thread ? raw->caused : raw->count; /* a command caused all of its own */
     const double counts[] = {raw->is_for_either ? 0 : caused, raw->count - caused};
     const enum whose owners[] = {whose_of(raw), WHOSE_RUNTIME};
@@ -51,9 +80,10 @@ GPtrArray *sites_resolve(struct window *const *windows, size_t count,
                          const struct resolver *resolver)
 {
     GPtrArray *resolved = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < count; i++)
         for (guint k = 0; k < windows[i]->sites->len; k++)
-            resolve(windows[i], windows[i]->sites->pdata[k], resolver, resolved);
+            resolve(windows[i], windows[i]->sites->pdata[k], resolver, known, resolved);
     return resolved;
 }
 
@@ -191,8 +221,8 @@ static int largest_first(const void *a, const void *b)
     return (int)x->first->whose - (int)y->first->whose;
 }
 
-GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, double calls,
-                       const struct resolver *resolver)
+static GPtrArray *merge(const GPtrArray *resolved, struct site_limits limits, double calls,
+                        const struct resolver *resolver)
 {
     const unsigned key = BY_SYSCALL | BY_PROGRAM | BY_OWNER | BY_IDLE;
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
@@ -209,6 +239,21 @@ GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, dou
     GPtrArray *sites = sites_new();
     for (guint i = 0; i < kept->len; i++)
         add_site(sites, kept->pdata[i], calls, resolver);
+    return sites;
+}
+
+GPtrArray *sites_merge(const GPtrArray *resolved, struct site_limits limits, double calls,
+                       const struct resolver *resolver)
+{
+    g_autofree const struct stack_node **before = g_new(const struct stack_node *, resolved->len);
+    for (guint i = 0; i < resolved->len; i++) {
+        struct resolved_site *part = resolved->pdata[i];
+        before[i] = part->site.stack;
+        part->site.stack = stack_continued(before[i], limits.shows_starts ? part->started : NULL);
+    }
+    GPtrArray *sites = merge(resolved, limits, calls, resolver);
+    for (guint i = 0; i < resolved->len; i++)
+        ((struct resolved_site *)resolved->pdata[i])->site.stack = before[i];
     return sites;
 }
 

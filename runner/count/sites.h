@@ -18,10 +18,12 @@ struct resolver {
 };
 
 /* One owner's part of a raw site. It can be grouped like any site, but its errors and paths are
- * still in `raw`. */
+ * still in `raw`. Its stack goes on into the code that asked for it, but not yet into what started
+ * its thread, which is not to blame for it. */
 struct resolved_site {
     struct site site;
     const struct raw_site *raw;
+    const struct stack_node *started; /* that code; or NULL */
     const struct site *merged;
     unsigned merged_into; /* an index into the sites that were merged last */
 };
@@ -35,6 +37,7 @@ GPtrArray *sites_resolve(struct window *const *windows, size_t count,
  * rest. */
 struct site_limits {
     unsigned whole, abridged;
+    bool shows_starts; /* stacks go on into the code that started their thread */
 };
 
 /* struct site *, the largest first, with counts for each of so many calls. */

@@ -24,7 +24,7 @@ static bool is_steady_on(const struct resolved_site *resolved, const struct file
     if (!is_stream(file))
         return true;
     /* A read takes what has come so far, and a library's write may only wake another thread. */
-    const struct source_line *nearest = stack_nearest(resolved->site.stack);
+    const struct source_line *nearest = stack_nearest(stack_own(resolved->site.stack));
     if (purpose != FOR_THE_PROGRAM)
         return purpose != FOR_TAKING && (ran_alone || (nearest && frame_is_own(nearest)));
     /* Which end finishes first decides who drains a stream and closes it. */

@@ -4,7 +4,8 @@ static guint hash_site(const void *key)
 {
     const struct raw_site *site = key;
     return (g_direct_hash(site->stack) * 31 + g_direct_hash(site->name)) * 31 +
-           g_direct_hash(site->program) + (guint)site->thread;
+           g_direct_hash(site->program) + (guint)site->thread +
+           8191 * (g_direct_hash(site->handovers.asked) + g_direct_hash(site->handovers.started));
 }
 
 static gboolean same_site(const void *a, const void *b)
@@ -12,7 +13,8 @@ static gboolean same_site(const void *a, const void *b)
     const struct raw_site *x = a, *y = b;
     return x->stack == y->stack && x->name == y->name && x->program == y->program &&
            x->thread == y->thread && x->origin == y->origin && x->from_timer == y->from_timer &&
-           x->is_for_either == y->is_for_either;
+           x->is_for_either == y->is_for_either && x->handovers.asked == y->handovers.asked &&
+           x->handovers.started == y->handovers.started;
 }
 
 static void site_free(void *site)
@@ -55,6 +57,14 @@ struct raw_site *window_find(const struct window *window, const struct raw_site 
 
 struct raw_site *window_add(struct window *window, const struct raw_site *key)
 {
+    bool is_handed_over = key->handovers.asked || key->handovers.started;
+    if (is_handed_over && window->handed_over == MOST_HANDED_OVER) {
+        struct raw_site plain = *key;
+        plain.handovers = (struct handovers){0};
+        struct raw_site *found = window_find(window, &plain);
+        return found ? found : window_add(window, &plain);
+    }
+    window->handed_over += is_handed_over;
     struct raw_site *site = g_memdup2(key, sizeof *key);
     g_ptr_array_add(window->sites, site);
     g_hash_table_add(window->index, site);

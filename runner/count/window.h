@@ -32,8 +32,9 @@ struct raw_site {
     /* What tells it from the others. Texts are interned. */
     const char *name;
     const struct stack *stack; /* or NULL */
-    const char *program;       /* of a command; or NULL */
-    pid_t thread;              /* of a call; 0 for a command */
+    struct handovers handovers;
+    const char *program; /* of a command; or NULL */
+    pid_t thread;        /* of a call; 0 for a command */
     enum origin origin;
     bool from_timer;    /* in the handler of a timer's signal */
     bool is_for_either; /* the call or its `before` */
@@ -63,9 +64,13 @@ struct pending_call {
     bool awaits_work; /* see idle.h */
 };
 
+/* Each line that starts a program has all of that program's sites once more. */
+enum { MOST_HANDED_OVER = 20000 };
+
 struct window {
     GPtrArray *sites; /* struct raw_site *, in the order in which they came */
     GHashTable *index;
+    unsigned handed_over; /* how many of the sites have a hand-over */
     struct files *files;
     bool is_timed;   /* its events have told their times */
     bool is_sampled; /* they are samples, so that nothing is counted */
@@ -89,7 +94,7 @@ bool window_overflowed(const struct window *window);
 
 /* The site that is like `key`, or NULL. */
 struct raw_site *window_find(const struct window *window, const struct raw_site *key);
-/* Adds a copy of it. */
+/* Adds a copy of it. Past the limit on hand-overs, it may find one without instead. */
 struct raw_site *window_add(struct window *window, const struct raw_site *key);
 
 /* How many of its system calls had a stack or paths that the kernel refused. */

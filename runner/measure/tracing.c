@@ -12,6 +12,7 @@
 #include "count/waste.h"
 #include "machine/privacy.h"
 #include "measure/arguments.h"
+#include "measure/askers.h"
 #include "measure/change_times.h"
 #include "measure/code.h"
 #include "measure/side_effects.h"
@@ -39,6 +40,7 @@ struct tracing {
     struct process_tree *processes;
     GHashTable *secrets;       /* of those */
     struct unwinder *unwinder; /* or NULL */
+    struct askers *askers;     /* likewise */
     struct laps *laps;         /* or NULL */
     struct change_times *change_times;
     char *project, *project_as_typed;
@@ -64,8 +66,10 @@ static bool on_event(void *data, const struct event *event)
 {
     struct tracing *tracing = data;
     if (event->kind == EVENT_BIRTH) { /* in the middle of a system call, and so of its lap */
-        if (tracing->unwinder && tracing->plan->scope.samples && !event->child_is_thread)
+        if (tracing->unwinder && tracing->plan->scope.samples)
             code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
+        if (tracing->askers)
+            askers_follow(tracing->askers, event);
         process_tree_see(tracing->processes, event);
         return true;
     }
@@ -86,6 +90,8 @@ static bool on_event(void *data, const struct event *event)
         g_hash_table_remove(tracing->code_sizes, GINT_TO_POINTER(event->thread));
     if (tracing->unwinder && event->kind == EVENT_SAMPLE)
         code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
+    if (tracing->askers)
+        askers_follow(tracing->askers, event);
     side_effects_look(event, tracing->warnings);
     process_tree_see(tracing->processes, event);
     process_secrets_follow(tracing->secrets, event);
@@ -248,8 +254,8 @@ static GPtrArray *add_sites(struct tracing *tracing, struct resolver resolver,
         if (sysent_may_time_out(sysent_of(each->raw->name)))
             each->site.timeouts = each->raw->timeouts;
     }
-    result->sites =
-        sites_merge(resolved, (struct site_limits){WHOLE_SITES, ABRIDGED_SITES}, 1, &resolver);
+    struct site_limits limits = {WHOLE_SITES + window->handed_over, ABRIDGED_SITES, true};
+    result->sites = sites_merge(resolved, limits, 1, &resolver);
     choose_stacks_for_tree(result->sites);
     sites_into_counts(result, window->is_sampled);
     add_facts(&tracing->ledger, result);
@@ -266,6 +272,7 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     if (!tracing->unwinder)
         return;
     warn_of_gaps(&tracing->ledger, result->warnings);
+    askers_warn(tracing->askers, result->warnings);
     if (window->is_sampled)
         result_set_unknown(result, "waste", WHY_SAMPLED, NULL);
     else
@@ -298,11 +305,16 @@ static char *preview(void *data)
 static bool run(struct tracing *tracing, struct command_launch launch, struct command_end *end,
                 GError **error)
 {
+    if (tracing->unwinder)
+        tracing->askers =
+            askers_new(tracing->unwinder, (struct resolver){.describe = describe, .data = tracing});
     struct lookups lookups = {.stack = tracing->unwinder ? stack_of : NULL,
                               .paths = tracing->unwinder ? event_read_paths : NULL,
                               .lock = tracing->unwinder ? lock_of : NULL,
                               .data = tracing->unwinder,
                               .sockets = sockets_new(),
+                              .handovers = askers_of,
+                              .askers = tracing->askers,
                               .names_paths = event_names_paths,
                               .is_on_stream = event_is_on_stream,
                               .folder = thread_folder,
@@ -388,6 +400,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     process_tree_free(tracing.processes);
     ledger_clear(&tracing.ledger);
     window_free(tracing.ledger.window);
+    askers_free(tracing.askers);
     unwinder_free(tracing.unwinder);
     laps_free(tracing.laps);
     change_times_free(tracing.change_times);

@@ -101,9 +101,16 @@ static void add_tower(struct builder *builder, const struct site *site, double a
     if (site->whose == WHOSE_ELSEWHERE)
         g_ptr_array_add(tower.boxes, box_named(builder, "(elsewhere)", BOX_OTHER));
     g_autoptr(GPtrArray) frames = stack_frames(site->stack);
-    for (guint i = frames->len; i-- > 0;)
-        if (i == 0 || !is_folded(builder, frames->pdata[i], frames->pdata[i - 1]))
-            g_ptr_array_add(tower.boxes, box_of(builder, frames->pdata[i]));
+    for (guint i = frames->len; i-- > 0;) {
+        const struct source_line *frame = frames->pdata[i];
+        const struct source_line *callee = i > 0 ? frames->pdata[i - 1] : NULL;
+        if (!callee || !is_folded(builder, frame, callee))
+            g_ptr_array_add(tower.boxes, box_of(builder, frame));
+        if (callee && frame->handover != callee->handover) {
+            const char *label = frame->handover == HANDOVER_ASKED ? "(asked for)" : "(started)";
+            g_ptr_array_add(tower.boxes, box_named(builder, label, BOX_OTHER));
+        }
+    }
     g_ptr_array_add(tower.boxes, box_named(builder, site->syscall, BOX_SYSCALL));
     g_array_append_val(flame->towers, tower);
     flame->total += amount;

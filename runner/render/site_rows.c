@@ -58,7 +58,8 @@ char *where_words(const GPtrArray *sites, bool names_program)
     const struct site *first = SITE(sites, 0);
     const struct source_line *nearest = stack_nearest(first->stack);
     g_autoptr(GString) out = g_string_new(NULL);
-    if (names_program && first->program && !(nearest && frame_is_own(nearest)) &&
+    if (names_program && first->program &&
+        !(nearest && frame_is_own(nearest) && nearest->handover != HANDOVER_STARTED) &&
         !(nearest && !nearest->file && nearest->object == first->program))
         g_string_append(out, first->program);
     if (nearest) {

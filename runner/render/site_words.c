@@ -62,13 +62,19 @@ static void append_stack(GString *out, const struct site *site)
     for (guint i = 0; i < frames->len; i++)
         has_users |= is_users(frames->pdata[i]);
     bool skipped = false;
+    enum handover handover = HANDOVER_NONE;
     for (guint i = 0, shown = 0; i < frames->len; i++) {
         const struct source_line *frame = frames->pdata[i];
         bool is_wanted =
             shown < INNER_FRAMES ? i < 2 || says_something(frame) : has_users && is_users(frame);
         is_wanted |= !has_users && says_something(frame) && shown < FRAMES_SHOWN - 2;
+        bool is_new_part = frame->handover != handover;
+        if (is_new_part)
+            is_wanted = frame == site->stack->nearest;
         if (is_wanted && shown++ < FRAMES_SHOWN) {
             g_string_append(out, skipped ? "\n    … " : "\n    ");
+            g_string_append(out, is_new_part ? handover_words(frame) : "");
+            handover = frame->handover;
             append_frame(out, frame);
         }
         skipped = !is_wanted;
@@ -95,7 +101,10 @@ char *site_in_brief(const struct site *site)
 {
     GString *out = g_string_new(site->syscall);
     append_paths(out, site->paths, 1);
-    if (site->stack)
-        append_frame(g_string_append(out, " at "), site->stack->nearest);
+    const struct source_line *nearest = stack_nearest(site->stack);
+    if (nearest) {
+        g_string_append_printf(out, nearest->handover ? ", %s" : " at %s", handover_words(nearest));
+        append_frame(out, nearest);
+    }
     return g_string_free(out, FALSE);
 }

@@ -15,6 +15,10 @@ static json_t *frame_json(const struct source_line *frame)
                                text_json(frame->object));
     if (frame->author)
         put_member(object, "author", json_string(authors[frame->author]));
+    if (frame->handover)
+        put_member(object, "asked", json_true());
+    if (frame->handover == HANDOVER_STARTED)
+        put_member(object, "started", json_true());
     return object;
 }
 
@@ -209,6 +213,9 @@ static GArray *read_frames(const struct cursor *at)
                                     .object = read_interned(MEMBER(&item, "object")),
                                     .line = (unsigned)MAX(line, 0),
                                     .author = read_author(MEMBER(&item, "author"))};
+        if (read_flag(MEMBER(&item, "asked")))
+            frame.handover =
+                read_flag(MEMBER(&item, "started")) ? HANDOVER_STARTED : HANDOVER_ASKED;
         g_array_append_val(frames, frame);
     }
     return frames;

@@ -63,7 +63,13 @@ const char *frame_short_file(const struct source_line *frame)
     return file;
 }
 
-char *frame_text(const struct source_line *frame)
+const char *handover_words(const struct source_line *frame)
+{
+    static const char *const words[] = {"", "asked at ", "started at "};
+    return words[frame->handover];
+}
+
+static char *place_text(const struct source_line *frame)
 {
     if (!frame->file && frame->function && frame->object)
         return g_strdup_printf("%s (%s)", frame->function, frame->object);
@@ -75,4 +81,10 @@ char *frame_text(const struct source_line *frame)
     if (frame->function)
         g_string_append_printf(out, " in %s", frame->function);
     return g_string_free(out, FALSE);
+}
+
+char *frame_text(const struct source_line *frame)
+{
+    g_autofree char *place = place_text(frame);
+    return g_strconcat(handover_words(frame), place, NULL);
 }

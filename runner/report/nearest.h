@@ -28,7 +28,10 @@ bool frame_is_importers(const struct source_line *frame);
 /* A file of the project, whole; of any other, which it must have, the last two parts. */
 const char *frame_short_file(const struct source_line *frame);
 
-/* "app/config.py:12 in load", or "read_index (git)". The caller frees it. */
+/* "asked at " or "started at " for a frame past a hand-over, and otherwise "". */
+const char *handover_words(const struct source_line *frame);
+
+/* "app/config.py:12 in load" or "read_index (git)", after those words. The caller frees it. */
 char *frame_text(const struct source_line *frame);
 
 #endif

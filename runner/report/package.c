@@ -51,7 +51,9 @@ static const char *package_of(const struct source_line *frame)
 
 const char *stack_package(const struct stack_node *stack)
 {
-    for (const struct stack_node *node = stack; node; node = node->caller) {
+    /* What a thread or a program does is not the doing of the package that started it. */
+    for (const struct stack_node *node = stack; node && node->frame->handover != HANDOVER_STARTED;
+         node = node->caller) {
         enum frame_rank rank = frame_rank(node->frame);
         const char *file = node->frame->file;
         if (!node->frame->author && file && *file == '<') /* a string, of whoever ran it */
@@ -61,6 +63,7 @@ const char *stack_package(const struct stack_node *stack)
         if (rank == PACKAGE_SOURCE && !frame_is_importers(node->frame))
             return package_of(node->frame);
     }
+    stack = stack_own(stack);
     if (!stack)
         return NULL;
     return stack->nearest->object ? stack->nearest->object : intern("(standard library)");

@@ -35,7 +35,7 @@ unsigned runs_for_steady(const struct result *result)
 struct run_line run_line_of(const struct site *site)
 {
     struct run_line line = {.syscall = site->syscall, .is_runtimes = site->whose == WHOSE_RUNTIME};
-    const struct source_line *frame = stack_nearest(site->stack);
+    const struct source_line *frame = stack_nearest(stack_own(site->stack));
     if (!frame || line.is_runtimes)
         return line;
     line.is_runtimes = frame->author >= AUTHOR_STANDARD;
@@ -44,7 +44,7 @@ struct run_line run_line_of(const struct site *site)
         line.file = intern(slash ? slash + 1 : frame->file);
         line.function = frame->function;
         line.line = frame->line;
-        const struct stack_node *callee = stack_callee(site->stack);
+        const struct stack_node *callee = stack_callee(stack_own(site->stack));
         line.callee = callee ? callee->frame->function : NULL;
     }
     return line;

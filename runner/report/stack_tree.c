@@ -13,6 +13,7 @@ struct known_node {
     struct stack_node node;
     const struct stack_node *first_callees[2];
     const struct stack_node *callee_of_nearest;
+    const struct stack_node *own;
     const struct stack_node *to_nearest; /* NULL until it is asked for */
 };
 
@@ -27,7 +28,8 @@ static gboolean same_frame(const void *a, const void *b)
 {
     const struct source_line *x = a, *y = b;
     return x->function == y->function && x->file == y->file && x->object == y->object &&
-           x->line == y->line && x->author == y->author && x->qualified == y->qualified;
+           x->line == y->line && x->author == y->author && x->qualified == y->qualified &&
+           x->handover == y->handover;
 }
 
 static const struct known_frame *known_frame(const struct source_line *line)
@@ -89,6 +91,9 @@ const struct stack_node *stack_push(const struct stack_node *caller, struct sour
         *place = node;
     else
         g_hash_table_add(nodes, node);
+    new->own = frame.handover                ? NULL
+               : stack_own(caller) == caller ? node
+                                             : stack_push(stack_own(caller), frame);
     return node;
 }
 
@@ -114,6 +119,34 @@ GPtrArray *stack_nodes_missing(const struct stack_node *stack, GHashTable *known
     for (; stack && !g_hash_table_contains(known, stack); stack = stack->caller)
         g_ptr_array_add(nodes, (void *)stack);
     return nodes;
+}
+
+static const struct stack_node *pushed_onto(const struct stack_node *caller,
+                                            const struct stack_node *stack, enum handover handover)
+{
+    g_autoptr(GPtrArray) frames = stack_frames(stack);
+    for (guint i = frames->len; i-- > 0;) {
+        struct source_line frame = *(const struct source_line *)frames->pdata[i];
+        frame.handover = MAX(frame.handover, handover);
+        caller = stack_push(caller, frame);
+    }
+    return caller;
+}
+
+const struct stack_node *stack_marked(const struct stack_node *stack, enum handover handover)
+{
+    return stack ? pushed_onto(NULL, stack, handover) : NULL;
+}
+
+const struct stack_node *stack_continued(const struct stack_node *stack,
+                                         const struct stack_node *into)
+{
+    return stack && into ? pushed_onto(into, stack, HANDOVER_NONE) : stack;
+}
+
+const struct stack_node *stack_own(const struct stack_node *stack)
+{
+    return stack ? ((const struct known_node *)stack)->own : NULL;
 }
 
 const struct source_line *stack_nearest(const struct stack_node *stack)
@@ -147,5 +180,8 @@ const struct stack_node *stack_abridged(const struct stack_node *stack)
     const struct stack_node *abridged = stack ? stack_push(NULL, *stack->nearest) : NULL;
     if (callee && callee != stack)
         abridged = stack_push(abridged, *callee->frame);
+    const struct stack_node *own = callee && stack->nearest->handover ? stack_own(stack) : NULL;
+    if (own && own->nearest != callee->frame && own->nearest != stack->frame)
+        abridged = stack_push(abridged, *own->nearest);
     return callee ? stack_push(abridged, *stack->frame) : abridged;
 }

@@ -25,6 +25,14 @@ GPtrArray *stack_frames(const struct stack_node *stack);
 /* Its nodes that are no keys of `known`, the innermost first. */
 GPtrArray *stack_nodes_missing(const struct stack_node *stack, GHashTable *known);
 
+/* The same frames, as those past a hand-over of that kind. */
+const struct stack_node *stack_marked(const struct stack_node *stack, enum handover handover);
+/* A stack that goes on into another. An empty one stays so. */
+const struct stack_node *stack_continued(const struct stack_node *stack,
+                                         const struct stack_node *into);
+/* Without the frames past a hand-over. All that is counted by line or function goes by this. */
+const struct stack_node *stack_own(const struct stack_node *stack);
+
 /* The frame that says most: the innermost of the user's; failing that, of a package, of the
  * language's library, or of anything but the C library. NULL for an empty stack. */
 const struct source_line *stack_nearest(const struct stack_node *stack);
@@ -32,7 +40,8 @@ const struct source_line *stack_nearest(const struct stack_node *stack);
 const struct stack_node *stack_callee(const struct stack_node *stack);
 /* From the innermost frame to the nearest. */
 const struct stack_node *stack_to_nearest(const struct stack_node *stack);
-/* The innermost frame, and the nearest after its callee. */
+/* The innermost frame, and the nearest after its callee; before a hand-over, also the nearest
+ * there. */
 const struct stack_node *stack_abridged(const struct stack_node *stack);
 
 #endif

@@ -8,6 +8,8 @@
 #include "stack/languages.h"
 #include "stack/native/debug_info.h"
 #include "stack/native/epilogue.h"
+#include "stack/node/pool.h"
+#include "stack/node/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +52,7 @@ struct code_map *code_map_new(void)
 void code_map_free(void *data)
 {
     struct code_map *map = data;
+    pool_free(map->pool);
     g_array_unref(map->readers);
     g_array_unref(map->codes);
     g_free(map->recent);
@@ -57,8 +60,9 @@ void code_map_free(void *data)
 }
 
 /* Of an object's mappings, the largest: V8 maps a part of its own code a second time. */
-static bool find_bias(const GArray *codes, const struct object *object, uint64_t *bias)
+bool code_map_bias(const struct code_map *map, const struct object *object, uint64_t *bias)
 {
+    const GArray *codes = map->codes;
     uint64_t largest = 0, address = 0;
     for (guint i = 0; i < codes->len; i++) {
         const struct code *code = &g_array_index(codes, struct code, i);
@@ -82,9 +86,8 @@ const char *code_map_variable(const struct code_map *map, uint64_t address)
         object = code->mapping.start <= address ? code->object : object;
     }
     uint64_t bias = 0;
-    return object && find_bias(map->codes, object, &bias)
-               ? object_variable_at(object, address - bias)
-               : NULL;
+    return object && code_map_bias(map, object, &bias) ? object_variable_at(object, address - bias)
+                                                       : NULL;
 }
 
 static bool has_reader(const struct code_map *map, const struct object *object)
@@ -100,7 +103,7 @@ static void find_runtimes(struct code_map *map, pid_t process)
     for (guint i = map->readers->len; i-- > 0;) {
         const struct loaded *runtime = &g_array_index(map->readers, struct reader, i).runtime;
         uint64_t bias = 0;
-        if (!find_bias(map->codes, runtime->object, &bias) || bias != runtime->bias)
+        if (!code_map_bias(map, runtime->object, &bias) || bias != runtime->bias)
             g_array_remove_index(map->readers, i);
     }
     for (guint i = 0; i < map->codes->len; i++) {
@@ -108,11 +111,28 @@ static void find_runtimes(struct code_map *map, pid_t process)
         struct reader reader = {
             object ? language_in(object) : NULL, {process, object, 0}, NULL, NULL};
         if (!reader.language || has_reader(map, object) ||
-            !find_bias(map->codes, object, &reader.runtime.bias))
+            !code_map_bias(map, object, &reader.runtime.bias))
             continue;
         reader.state = reader.language->open(&reader.runtime, &reader.why_not);
         reader.why_not = reader.why_not && !reader.state ? intern(reader.why_not) : NULL;
         g_array_append_val(map->readers, reader);
+    }
+}
+
+/* Node has libuv in it, or links it. */
+static void find_pool(struct code_map *map, pid_t process)
+{
+    const struct object *node = NULL;
+    for (guint i = 0; i < map->readers->len; i++) {
+        const struct reader *reader = &g_array_index(map->readers, struct reader, i);
+        node = reader->language == &node_language && reader->state ? reader->runtime.object : node;
+    }
+    for (guint i = 0; node && !map->pool && i < map->codes->len; i++) {
+        struct loaded libuv = {process, g_array_index(map->codes, struct code, i).object, 0};
+        if (libuv.object &&
+            (libuv.object == node || g_str_has_prefix(libuv.object->name, "libuv.")) &&
+            code_map_bias(map, libuv.object, &libuv.bias))
+            map->pool = pool_find(&libuv);
     }
 }
 
@@ -135,6 +155,7 @@ void code_map_read(struct code_map *map, pid_t process, bool with_languages)
     }
     if (with_languages)
         find_runtimes(map, process);
+    find_pool(map, process);
     map->is_stale = false;
 }
 

@@ -25,10 +25,11 @@ enum { RECENT_FRAMES = 512 };
 
 struct code_map {
     bool is_stale;
-    bool is_refused; /* which keeps it stale */
-    pid_t thread;    /* that is stopped */
-    GArray *codes;   /* ascending */
-    GArray *readers; /* struct reader */
+    bool is_refused;   /* which keeps it stale */
+    pid_t thread;      /* that is stopped */
+    GArray *codes;     /* ascending */
+    GArray *readers;   /* struct reader */
+    struct pool *pool; /* Node's, or NULL */
     struct recent_frame {
         uint64_t pc;
         const struct known_frame *known;
@@ -45,6 +46,9 @@ void code_map_read(struct code_map *map, pid_t process, bool with_languages);
 /* Never NULL: code that was made at run time has a frame without a file, and no rule. So has a
  * file that turns out to have changed, and the map is then stale. */
 const struct known_frame *code_map_frame(struct code_map *map, uint64_t pc, bool is_innermost);
+
+/* What the process adds to that object's addresses; false if it doesn't run it. */
+bool code_map_bias(const struct code_map *map, const struct object *object, uint64_t *bias);
 
 /* The name of the static variable at that address, interned; or NULL. */
 const char *code_map_variable(const struct code_map *map, uint64_t address);

@@ -40,4 +40,10 @@ struct stack {
     const char *why_partial; /* a sentence on frames that are missing, interned; or NULL */
 };
 
+/* The stacks that one goes on into, where it has no line of the user's. Each may be NULL. */
+struct handovers {
+    const struct stack *asked;   /* for the job that the thread runs */
+    const struct stack *started; /* the thread, or the one that asked */
+};
+
 #endif

@@ -64,7 +64,9 @@ static struct stack *interned(const struct stack *stack)
 
 #ifdef CALLCOST_LINUX
 
+#include "stack/go/start.h"
 #include "stack/lines.h"
+#include "stack/node/pool.h"
 #include "stack/walker.h"
 
 enum { STOPS_KEPT = 1021 };
@@ -147,6 +149,7 @@ static struct stopped *stop_at(struct unwinder *unwinder, pid_t thread, uint64_t
 const struct stack *unwinder_known_stack(struct unwinder *unwinder, pid_t process, pid_t thread,
                                          uint64_t stack_pointer, uint64_t pc)
 {
+    unwinder->walk->runs_job = false;
     const struct stopped *last = stop_at(unwinder, thread, stack_pointer, pc);
     struct code_map *map = g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
     if (!map || map->is_stale || map->is_refused || last->thread != thread || last->pc != pc ||
@@ -162,6 +165,7 @@ const struct stack *unwinder_known_stack(struct unwinder *unwinder, pid_t proces
 
 const struct stack *unwinder_stack(struct unwinder *unwinder, pid_t process, pid_t thread)
 {
+    unwinder->walk->runs_job = false;
     struct stopped stopped;
     if (!stopped_begin(&stopped, unwinder->memory, thread))
         return interned(&(struct stack){0});
@@ -187,6 +191,62 @@ const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t
     const char *name = map && !map->is_stale ? code_map_variable(map, address) : NULL;
     mapped_files_guard(false);
     return name;
+}
+
+static struct code_map *map_of(const struct unwinder *unwinder, pid_t process)
+{
+    return g_hash_table_lookup(unwinder->maps, GINT_TO_POINTER(process));
+}
+
+const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, pid_t thread,
+                                      const struct stack *stack)
+{
+    struct code_map *map = map_of(unwinder, process);
+    struct stopped stopped;
+    if (!map || map->is_stale || !stopped_begin(&stopped, unwinder->memory, thread))
+        return NULL;
+    mapped_files_guard(true);
+    const struct frame *frame = go_start(map, &stopped, stack);
+    struct stack *start =
+        frame ? interned(&(struct stack){
+                    .depth = 1, .frames = &frame, .whole_depth = 1, .whole = &frame})
+              : NULL;
+    if (start && !start->has_lines)
+        start->has_lines = stack_look_up_lines(start, thread);
+    mapped_files_guard(false);
+    return start;
+}
+
+const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process)
+{
+    const struct code_map *map = map_of(unwinder, process);
+    return map && map->pool ? pool_stops(map->pool) : NULL;
+}
+
+void unwinder_at_pool_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial)
+{
+    struct code_map *map = map_of(unwinder, process);
+    struct stopped stopped;
+    if (!map || !map->pool || !stopped_begin(&stopped, unwinder->memory, thread) ||
+        !pool_at_stop(map->pool, &stopped))
+        return;
+    /* The function has not begun, so the stack is its caller's. */
+    struct stopped caller = stopped;
+    caller.pc = stopped_word(&stopped, stopped.registers[STACK_POINTER]);
+    caller.registers[STACK_POINTER] += sizeof caller.pc;
+    map->thread = thread;
+    mapped_files_guard(true);
+    const struct stack *stack = read_stack(unwinder, process, map, &caller);
+    mapped_files_guard(false);
+    pool_submit(map->pool, &stopped, unwinder->walk,
+                (struct request){stack ? stack : interned(&(struct stack){0}), thread, serial});
+}
+
+bool unwinder_runs_job(struct unwinder *unwinder, pid_t process, const struct request **request)
+{
+    const struct code_map *map = unwinder->walk->runs_job ? map_of(unwinder, process) : NULL;
+    *request = map && map->pool ? pool_request(map->pool, unwinder->walk) : NULL;
+    return map != NULL;
 }
 
 #else
@@ -237,6 +297,30 @@ const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t
 {
     (void)unwinder, (void)process, (void)address;
     return NULL;
+}
+
+const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, pid_t thread,
+                                      const struct stack *stack)
+{
+    (void)unwinder, (void)process, (void)thread, (void)stack;
+    return NULL;
+}
+
+const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process)
+{
+    (void)unwinder, (void)process;
+    return NULL;
+}
+
+void unwinder_at_pool_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial)
+{
+    (void)unwinder, (void)process, (void)thread, (void)serial;
+}
+
+bool unwinder_runs_job(struct unwinder *unwinder, pid_t process, const struct request **request)
+{
+    (void)unwinder, (void)process, (void)request;
+    return false;
 }
 
 #endif

@@ -34,4 +34,29 @@ const struct stack *unwinder_known_stack(struct unwinder *unwinder, pid_t proces
 /* After a stack of that process: the name of its static variable at that address, or NULL. */
 const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t address);
 
+/* Likewise: a stack of one frame, the `go` statement that started that goroutine; or NULL. */
+const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, pid_t thread,
+                                      const struct stack *stack);
+
+enum { MOST_POOL_STOPS = 4 };
+
+struct pool_stops {
+    size_t count;
+    uint64_t addresses[MOST_POOL_STOPS];
+};
+
+/* Of a job for Node's pool. */
+struct request {
+    const struct stack *stack;
+    pid_t thread;
+    unsigned serial; /* of that thread's breakpoints */
+};
+
+/* Likewise: where its threads have to stop for requests to be known. NULL without Node's pool. */
+const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process);
+/* For a thread that has stopped at one of those. */
+void unwinder_at_pool_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial);
+/* Whether the stack that was read last runs a job of that pool. Its request may be NULL. */
+bool unwinder_runs_job(struct unwinder *unwinder, pid_t process, const struct request **request);
+
 #endif

@@ -18,6 +18,9 @@ struct walk {
     bool is_lost;
     bool left_native; /* a step was by other means than the native stack's */
     const char *why_partial, *why_no_lines;
+    bool runs_job;        /* of Node's pool */
+    uint64_t job;         /* its address, or 0 where it is unknown */
+    unsigned completions; /* of such jobs, that the thread is in */
     const struct frame *native[STACK_MOST_NATIVE], *whole[STACK_MOST_FRAMES];
 };
 

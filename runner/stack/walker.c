@@ -3,6 +3,7 @@
 #include "stack/walker.h"
 
 #include "stack/go/unwind.h"
+#include "stack/node/pool.h"
 
 static const struct reader *reader_at(const struct walk *walk, guint index)
 {
@@ -71,6 +72,8 @@ static struct stack walk_whole(struct walk *walk, struct stopped stopped)
         if (was_inferred && !known->follows_call)
             break;
         was_inferred = known->is_inferred;
+        if (walk->map->pool)
+            pool_see_frame(walk->map->pool, &stopped, walk);
         result = step_by_reader(walk, &stopped, &known->frame);
         if (result != STEP_NATIVE)
             continue;
@@ -125,7 +128,8 @@ struct stack walk_stack(struct walk *walk, struct code_map *map, const struct st
 {
     walk->map = map;
     walk->walked.count = walk->placed.count = 0;
-    walk->left_native = false;
+    walk->left_native = walk->runs_job = false;
+    walk->job = walk->completions = 0;
     walk->why_partial = walk->why_no_lines = NULL;
     struct stack stack = walk_whole(walk, *stopped);
     walk->stack_pointer = stopped->registers[STACK_POINTER];

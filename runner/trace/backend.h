@@ -2,6 +2,7 @@
 #ifndef CALLCOST_TRACE_BACKEND_H
 #define CALLCOST_TRACE_BACKEND_H
 
+#include "trace/breakpoints.h"
 #include "trace/observer.h"
 #include "trace/thread.h"
 
@@ -51,6 +52,7 @@ struct task {
 
     /* ptrace only */
     struct repair *repair;
+    struct breakpoints breakpoints;
     struct sampling sampling;
     bool is_newborn; /* it was traced from its start */
     unsigned stops;

@@ -15,15 +15,17 @@ enum event_kind {
     EVENT_SIGNAL, /* is about to be delivered */
     EVENT_STEP,   /* of a thread that is being stepped */
     EVENT_BLANK,  /* a command's thread has gone on from a result, and stopped again at once */
+    EVENT_BREAKPOINT, /* see observer_break_at() */
     EVENT_EXEC,
     EVENT_END,    /* of the thread, or of watching it */
-    EVENT_BIRTH,  /* a command's thread has made a thread or a process, in the call of that name */
+    EVENT_BIRTH,  /* it has made a thread or a process, in the call of that name */
     EVENT_DOZE,   /* a thread sleeps, and is spared a stop if the listener finds its `stack` */
     EVENT_SAMPLE, /* in a system call, or without a name in user code */
 };
 
 struct event {
     enum event_kind kind;
+    struct observer *observer;
     pid_t thread, process;
     double at_ns;
     unsigned stops; /* of the thread under ptrace so far, this one included */

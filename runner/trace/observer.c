@@ -122,6 +122,9 @@ void observer_overlook(struct observer *observer, pid_t thread)
 {
     struct task *before = task_find(observer, observer->overlooked);
     observer->overlooked = thread;
+    struct task *task = task_find(observer, thread);
+    if (task)
+        breakpoints_remove(&task->breakpoints);
     if (before && task_is_heard(before) && observer->backend->watch)
         observer->backend->watch(before);
 }
@@ -129,6 +132,19 @@ void observer_overlook(struct observer *observer, pid_t thread)
 void observer_step(struct observer *observer, pid_t thread)
 {
     observer->stepped = thread;
+}
+
+bool observer_break_at(struct observer *observer, pid_t thread, const uint64_t *addresses,
+                       size_t count)
+{
+    struct breakpoints *breakpoints = &task_find(observer, thread)->breakpoints;
+    return breakpoints->serial || breakpoints_set(breakpoints, thread, addresses, count);
+}
+
+unsigned observer_breakpoints(const struct observer *observer, pid_t thread)
+{
+    const struct task *task = task_find(observer, thread);
+    return task ? breakpoints_unbroken(&task->breakpoints) : 0;
 }
 
 GArray *observer_set_threads_aside(struct observer *observer)

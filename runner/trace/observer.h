@@ -59,6 +59,14 @@ void observer_step(struct observer *observer, pid_t thread);
  * long as `keeps_holding` says so of the listener's data. */
 void observer_hold(struct observer *observer, pid_t thread, bool (*keeps_holding)(void *data));
 
+/* For a listener, of the thread whose event it has: that gives an event at each of these addresses,
+ * until it is overlooked, runs exec, or gets another listener. False, with errno, where the kernel
+ * refuses. A thread that has breakpoints keeps those. */
+bool observer_break_at(struct observer *observer, pid_t thread, const uint64_t *addresses,
+                       size_t count);
+/* A number that stays the same as long as the thread has missed none of them; 0 without any. */
+unsigned observer_breakpoints(const struct observer *observer, pid_t thread);
+
 /* How many threads there are, in all of the processes. */
 unsigned observer_threads(const struct observer *observer);
 /* Has observer_is_quiet() pass over the threads that exist now, and returns their ids (pid_t). */

@@ -85,6 +85,10 @@ static void on_syscall(struct task *task)
         return;
     }
     task->in_syscall = state.entering;
+    if (task->breakpoints.serial && !state.entering && task->entered.name &&
+        (g_str_equal(task->entered.name, "rt_sigprocmask") ||
+         g_str_equal(task->entered.name, "rt_sigreturn")))
+        breakpoints_see_mask(&task->breakpoints, task->id);
     /* A listener that came in the middle of a call hears of it when a repair makes it again. */
     bool is_news = state.entering && !task->entered.name && !task->interrupted.name;
     bool is_programs = repair_at_syscall(task->repair, &state);
@@ -150,6 +154,18 @@ static int on_interruption(struct task *task, int status)
     return outcome.deliver;
 }
 
+/* Returns false for a signal of the program's own. To the rest, the stop is an interruption. */
+static bool on_breakpoint(struct task *task, int number)
+{
+    enum breakpoint_stop stop = breakpoints_at_signal(&task->breakpoints, task->id, number);
+    if (stop == NO_BREAKPOINT)
+        return false;
+    repair_at_signal(task->repair, PTRACE_EVENT_STOP << 16 | W_STOPCODE(SIGTRAP));
+    if (stop == AT_BREAKPOINT)
+        task_emit(task, (struct event){.kind = EVENT_BREAKPOINT});
+    return true;
+}
+
 static pid_t id_in_message(const struct task *task)
 {
     unsigned long id = 0;
@@ -166,6 +182,7 @@ static void on_exec(struct task *task)
     struct task *former = task_find(observer, id_in_message(task));
     if (former && former != task)
         task_remove(former);
+    breakpoints_remove(&task->breakpoints);
     repair_free(task->repair);
     task->repair = repair_new(task->process, task->id);
     observer->has_execed = true;
@@ -206,7 +223,7 @@ static struct task *on_birth(struct task *parent, int ptrace_event)
                   (!parent->observer->of_command ||
                    waitid(P_PID, (id_t)id, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0);
     struct task *born = is_new ? stop_add_newborn(parent->observer, id, parent->process) : NULL;
-    if (id && parent->observer->of_command && task_is_heard(parent))
+    if (id && task_is_heard(parent))
         emit_birth(parent, id, ptrace_event);
     return born;
 }
@@ -262,7 +279,7 @@ struct task *stop_serve(struct task *task, int status)
         on_syscall(task);
     else if (!event && number == SIGTRAP && task->step_owed)
         on_step(task);
-    else
+    else if (event || !on_breakpoint(task, number))
         deliver = on_interruption(task, status);
     if (task->id == task->observer->held)
         return NULL;

@@ -51,6 +51,7 @@ void task_free(void *task)
     sampler_remove(task);
     repair_free(((struct task *)task)->repair);
 #endif
+    breakpoints_remove(&((struct task *)task)->breakpoints);
     g_free(task);
 }
 
@@ -78,6 +79,7 @@ void task_emit(struct task *task, struct event event)
     task->has_run = true;
     if (!task_is_heard(task))
         return;
+    event.observer = observer;
     event.thread = task->id;
     event.process = task->process;
     event.is_newborn = task->is_newborn;
@@ -93,9 +95,11 @@ void observer_listen(struct observer *observer, event_listener *listener, void *
     observer->keeps_serving = false;
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
-    for (gpointer task; observer->backend->watch && g_hash_table_iter_next(&each, NULL, &task);)
+    for (gpointer task; observer->backend->watch && g_hash_table_iter_next(&each, NULL, &task);) {
+        breakpoints_remove(&((struct task *)task)->breakpoints);
         if (task_is_heard(task))
             observer->backend->watch(task);
+    }
 }
 
 unsigned observer_threads(const struct observer *observer)

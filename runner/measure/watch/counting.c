@@ -45,20 +45,12 @@ static bool begin(struct run *run, struct watcher *watcher)
     return watcher_begin(watcher);
 }
 
-/* In the user's terms: the generated file's lines are those of the call and the setup. */
-static void describe(void *probe, const struct stack *stack, size_t depth, GArray *lines)
-{
-    enum { MOST_FRAMES = 32 };
-    stack_describe(stack, MIN(depth, MOST_FRAMES), lines);
-    probe_translate_lines(probe, lines);
-}
-
 static GPtrArray *sites_of(struct window *const *windows, size_t count, unsigned most,
                            const struct probe *probe)
 {
-    struct resolver resolver = {.describe = describe, .data = (void *)probe};
+    struct resolver resolver = {.describe = describe_in_probe, .data = (void *)probe};
     g_autoptr(GPtrArray) resolved = sites_resolve(windows, count, &resolver);
-    return sites_merge(resolved, (struct site_limits){most, 0}, windows_calls(windows, count),
+    return sites_merge(resolved, (struct site_limits){most, 0, true}, windows_calls(windows, count),
                        &resolver);
 }
 

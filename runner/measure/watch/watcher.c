@@ -1,9 +1,11 @@
 #include "measure/watch/watcher.h"
 
 #include "count/recognition.h"
+#include "measure/askers.h"
 #include "measure/code.h"
 #include "measure/watch/handover.h"
 #include "measure/watch/pending.h"
+#include "stack/lines.h"
 #include "trace/paths.h"
 
 #include <math.h>
@@ -11,6 +13,13 @@
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
 {
     return unwinder_stack(unwinder, entry->process, entry->thread);
+}
+
+void describe_in_probe(void *probe, const struct stack *stack, size_t depth, GArray *lines)
+{
+    enum { MOST_FRAMES = 32 };
+    stack_describe(stack, MIN(depth, MOST_FRAMES), lines);
+    probe_translate_lines(probe, lines);
 }
 
 /* Threads that wait with a short timeout, as for Python's lock, can time out faster than their
@@ -25,12 +34,21 @@ static void check_if_swamped(struct watcher *watcher)
     observer_listen(observer_of(watcher), NULL, watcher);
 }
 
+static bool is_calling(const struct caller *caller)
+{
+    return caller->markers.phase == CALLING || caller->markers.phase == PREPARING;
+}
+
 static bool on_event(void *data, const struct event *event)
 {
     struct watcher *watcher = data;
     const struct caller *caller = &watcher->caller;
     if (watcher->unwinder)
         code_follow(watcher->unwinder, event);
+    if (watcher->ledger.lookups.askers)
+        askers_follow(watcher->ledger.lookups.askers, event);
+    if (event->kind == EVENT_BIRTH || event->kind == EVENT_BREAKPOINT)
+        return is_calling(caller);
     enum marker_phase was = caller->markers.phase;
     ledger_record(&watcher->ledger, event);
     if (watcher->timers)
@@ -38,12 +56,11 @@ static bool on_event(void *data, const struct event *event)
     if (caller->has_before)
         handover_follow(watcher, event, was);
     check_if_swamped(watcher);
-    bool is_calling = caller->markers.phase == CALLING || caller->markers.phase == PREPARING;
-    if (is_calling && window_overflowed(watcher->ledger.window)) {
+    if (is_calling(caller) && window_overflowed(watcher->ledger.window)) {
         observer_overlook(observer_of(watcher), caller->thread);
         return false;
     }
-    return is_calling;
+    return is_calling(caller);
 }
 
 /* Paths are wanted where sites are, and only those show a language's frames. */
@@ -66,7 +83,11 @@ struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned fla
                                 .pauses = g_ptr_array_new_with_free_func(window_free)};
     struct lookups lookups = {.stack = watcher->unwinder ? stack_of : NULL,
                               .paths = flags & WATCH_PATHS ? event_read_paths : NULL,
-                              .data = watcher->unwinder};
+                              .data = watcher->unwinder,
+                              .handovers = askers_of};
+    struct resolver resolver = {.describe = describe_in_probe, .data = (void *)job->probe};
+    if (watcher->unwinder && flags & WATCH_PATHS)
+        lookups.askers = askers_new(watcher->unwinder, resolver);
     caller_init(&watcher->caller, worker->channel->pid, worker->channel->thread, *code);
     ledger_init(&watcher->ledger, lookups, &watcher->caller);
     watcher->caller.only_calls = flags & WATCH_ONLY_CALLS;
@@ -90,6 +111,7 @@ void watcher_free(struct watcher *watcher)
     if (!watcher)
         return;
     observer_listen(observer_of(watcher), NULL, NULL);
+    askers_free(watcher->ledger.lookups.askers);
     ledger_clear(&watcher->ledger);
     caller_clear(&watcher->caller);
     timers_free(watcher->timers);

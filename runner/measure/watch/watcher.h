@@ -115,4 +115,7 @@ bool watcher_has_background(const struct watcher *watcher);
 struct stopwatch stopwatch_start(const struct watcher *watcher);
 double stopwatch_ns(const struct watcher *watcher, struct stopwatch started);
 
+/* In the user's terms: the generated file's lines are those of the call and the setup. */
+void describe_in_probe(void *probe, const struct stack *stack, size_t depth, GArray *lines);
+
 #endif

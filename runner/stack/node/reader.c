@@ -3,6 +3,7 @@
 #include "stack/node/reader.h"
 
 #include "stack/author.h"
+#include "stack/code_map.h"
 #include "stack/node/builtins.h"
 #include "stack/node/code.h"
 
@@ -241,11 +242,11 @@ static void node_list(void *state, struct stopped *stopped, struct walk *walk)
     struct node *node = state;
     const struct frame *start = g_steal_pointer(&node->outermost);
     (void)stopped;
-    if (start && start->file &&
+    if (!walk->map->pool && start && start->file &&
         (start->file == node->object ? g_strcmp0(start->function, "worker") == 0
                                      : g_str_has_prefix(start->object, "libuv")))
-        walk_explain(walk, "Node's thread pool makes the system calls of asynchronous functions, "
-                           "and has no JavaScript frames");
+        walk_explain(walk, "who asked Node's thread pool for its work can be told only on x86-64, "
+                           "and where libuv has its symbols");
 }
 
 const struct language node_language = {

@@ -318,18 +318,6 @@ def test_the_table_blames_the_users_line_and_not_a_package(tmp_path):
     assert re.search(r" 5\d\d  statx.* a\.js:2 in load\b", table), table
 
 
-def test_the_thread_pool_is_explained_only_where_it_works(tmp_path):
-    def traced(call):
-        return trace(
-            tmp_path, {}, "node", "-e", f"for (let i = 0; i < 50; i++) fs.{call}"
-        )
-
-    pooled = traced("chmod('here.cjs', 0o644, () => {})")
-    assert "thread pool" in reasons(pooled)
-    assert {tuple(script_frames(site)) for site in sites_on(pooled, "here.cjs")} == {()}
-    assert "thread pool" not in reasons(traced("chmodSync('here.cjs', 0o644)"))
-
-
 @pytest.mark.parametrize(
     ("version", "reason"),
     [

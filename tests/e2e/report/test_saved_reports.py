@@ -255,6 +255,11 @@ def made_up_report(chance):
         tidy_starts(result["command"])
         for site in result["sites"] + result["first_call_sites"]:
             del site["node"], site["samples"]
+            for frame in site["stack"]:
+                if not (frame["asked"] and frame["started"]):
+                    del frame["started"]
+                if not frame["asked"]:
+                    del frame["asked"]
             site["per_call"] = site["per_call"] or 0
             site["path_costs"] = [[1, 20, 300] for _ in site["paths"]]
             is_blind = result["syscalls"] and result["syscalls"]["errors"] is None

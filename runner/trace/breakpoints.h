@@ -1,0 +1,41 @@
+/* Hardware breakpoints in one traced thread, which can't outlive their tracer or harm the thread.
+ *
+ * A debug register that is set by ptrace stays set when the tracer dies, and its SIGTRAP then ends
+ * the process. These are perf events instead: the kernel removes one with its descriptor, and no
+ * child or new thread inherits it. Nor do they raise SIGTRAP, since a signal that the tracer has
+ * not yet waited for is delivered when that dies. They raise SIGURG, which is ignored by default.
+ */
+#ifndef CALLCOST_TRACE_BREAKPOINTS_H
+#define CALLCOST_TRACE_BREAKPOINTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum { MOST_BREAKPOINTS = 4 };
+
+struct breakpoints {
+    unsigned serial; /* new each time that they are set; 0 while they are not */
+    size_t count;
+    uint64_t addresses[MOST_BREAKPOINTS];
+    int fds[MOST_BREAKPOINTS]; /* kept once closed, to know a signal that was on its way */
+    uint64_t hits;
+    bool is_blocked; /* their signal */
+};
+
+/* For a thread that is stopped. False, with errno, where the kernel refuses. */
+bool breakpoints_set(struct breakpoints *breakpoints, pid_t thread, const uint64_t *addresses,
+                     size_t count);
+void breakpoints_remove(struct breakpoints *breakpoints);
+
+enum breakpoint_stop { NO_BREAKPOINT, AT_BREAKPOINT, PAST_BREAKPOINT };
+/* What a stop for that signal is. One that comes too late removes the breakpoints. */
+enum breakpoint_stop breakpoints_at_signal(struct breakpoints *breakpoints, pid_t thread,
+                                           int number);
+/* To be called when the thread, which is stopped, may have changed its signal mask. */
+void breakpoints_see_mask(struct breakpoints *breakpoints, pid_t thread);
+/* Their serial number if the thread has stopped at each one that it passed; otherwise 0. */
+unsigned breakpoints_unbroken(const struct breakpoints *breakpoints);
+
+#endif
