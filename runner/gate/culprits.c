@@ -1,9 +1,7 @@
 #include "gate/culprits.h"
 
-#include "base/sysent.h"
 #include "gate/repeatable.h"
 #include "report/grouping.h"
-#include "report/nearest.h"
 #include "report/rows.h"
 #include "report/runs.h"
 #include "report/steady.h"
@@ -146,23 +144,4 @@ GPtrArray *finding_lines(const struct finding *finding)
     g_ptr_array_sort_with_data(lines, likeliest_first, &suspicion);
     rule_free(rule);
     return lines;
-}
-
-GPtrArray *suspected_starts(const struct check *check, const struct result *result)
-{
-    bool is_broken = false, has_line = false;
-    for (guint i = 0; !has_line && i < check->findings->len; i++) {
-        const struct finding *finding = check->findings->pdata[i];
-        g_autoptr(GPtrArray) lines = finding->result == result ? finding_lines(finding) : NULL;
-        is_broken |= lines && lines->len > 0;
-        has_line = lines && lines->len > 0 && site_group_is_own(lines->pdata[0]);
-    }
-    g_autoptr(GPtrArray) starts = g_ptr_array_new();
-    for (guint i = 0; is_broken && !has_line && i < result->sites->len; i++) {
-        struct site *site = result->sites->pdata[i];
-        if (sysent_of(site->syscall)->kind == SYSCALL_STARTS && site->stack &&
-            frame_is_own(stack_nearest(site->stack)))
-            g_ptr_array_add(starts, site);
-    }
-    return sites_by_line(starts, NULL);
 }

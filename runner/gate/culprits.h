@@ -8,8 +8,5 @@
 GPtrArray *finding_sites(const struct finding *finding);
 /* Of a command, which has too many to read: struct site_group *, the likeliest cause first. */
 GPtrArray *finding_lines(const struct finding *finding);
-/* struct site_group *: the user's lines that start threads and programs, if the command has broken
- * rules and none leads to a line of theirs. What those threads and programs do is under no line. */
-GPtrArray *suspected_starts(const struct check *check, const struct result *result);
 
 #endif

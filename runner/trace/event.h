@@ -25,10 +25,10 @@ enum event_kind {
 
 struct event {
     enum event_kind kind;
-    struct observer *observer;
     pid_t thread, process;
     double at_ns;
     unsigned stops; /* of the thread under ptrace so far, this one included */
+    struct observer *observer;
 
     /* Of an entry and of its result. Names are interned. */
     const char *name;

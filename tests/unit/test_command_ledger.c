@@ -89,7 +89,7 @@ static GPtrArray *sites_within(unsigned whole, unsigned abridged)
 {
     struct resolver resolver = {.describe = describe};
     g_autoptr(GPtrArray) resolved = sites_resolve(&recording.ledger.window, 1, &resolver);
-    return sites_merge(resolved, (struct site_limits){whole, abridged}, 1, &resolver);
+    return sites_merge(resolved, (struct site_limits){whole, abridged, true}, 1, &resolver);
 }
 
 static double count_of(const GPtrArray *sites, const char *name)

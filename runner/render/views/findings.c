@@ -53,36 +53,13 @@ char *totals_words(const struct check *check)
     return g_string_free(out, FALSE);
 }
 
-static void add_starts(struct article *article, const struct check *check,
-                       const struct finding *finding)
-{
-    g_autoptr(GPtrArray) starts = suspected_starts(check, finding->result);
-    if (starts->len == 0)
-        return;
-    g_autoptr(GString) places = g_string_new(NULL);
-    for (guint i = 0; i < MIN(starts->len, PLACES_OF_A_RULE); i++) {
-        g_autofree char *site = site_in_brief(((struct site_group *)starts->pdata[i])->first);
-        append_item(places, "\n", "%s", site);
-    }
-    if (starts->len > PLACES_OF_A_RULE)
-        append_item(places, "\n", "and %u more", starts->len - PLACES_OF_A_RULE);
-    add_paragraph(article, TONE_PLAIN,
-                  "No broken rule of %s leads to a line of yours. The cause may be in a thread or "
-                  "program that one of these starts:",
-                  finding->probe);
-    add_code(article, places->str);
-}
-
 static void add_commands_culprits(struct article *article, const struct check *check)
 {
-    g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
     for (guint i = 0, shown = 0; i < check->findings->len && shown < RULES_WITH_PLACES; i++) {
         const struct finding *finding = check->findings->pdata[i];
         g_autofree char *places = culprits_words(finding, PLACES_OF_A_RULE);
         if (!places)
             continue;
-        if (g_hash_table_add(met, (void *)finding->result))
-            add_starts(article, check, finding);
         add_paragraph(article, TONE_PLAIN,
                       "%s breaks %s with %s; the likeliest cause comes first:", finding->probe,
                       finding->rule, finding->observed);
