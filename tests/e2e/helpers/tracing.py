@@ -68,6 +68,7 @@ def counts_of(row):
 
 
 def own_line(site):
-    """The innermost frame of the user's, as FILE:LINE."""
-    frames = (f for f in site["stack"] if f.get("author") == "user" and f["file"])
+    """The innermost frame of the user's before any hand-over, as FILE:LINE."""
+    frames = (f for f in site["stack"] if f["file"] and not f.get("asked"))
+    frames = (f for f in frames if f.get("author") == "user")
     return next((f"{frame['file']}:{frame['line']}" for frame in frames), None)
