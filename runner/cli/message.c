@@ -56,7 +56,9 @@ void message_progress(const char *doing, double seconds_left)
     progress_shown = true;
     g_autofree char *plain = g_str_to_ascii(doing, "C");
     fprintf(stderr, "\r\033[K%.56s", plain);
-    if (estimated)
+    if (seconds_left >= 100)
+        fprintf(stderr, ", about %.0f min left", seconds_left / 60);
+    else if (estimated)
         fprintf(stderr, ", about %.0f s left", ceil(seconds_left));
 }
 

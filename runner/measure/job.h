@@ -58,7 +58,8 @@ struct job {
     struct company company;
     GArray *rounds;      /* struct round */
     unsigned last_round; /* that it is to have, from 0 */
-    bool takes_means;    /* of its rounds as samples, and not their typical costs */
+    unsigned rounds_begun;
+    bool takes_means; /* of its rounds as samples, and not their typical costs */
     unsigned unsettled_rounds;
     /* While another setup is alive, a fault may be that of a port or a lock which both want. It is
      * then a clash, and the job is tried again alone. */

@@ -1,7 +1,6 @@
 /* The order of the stages, and the report that comes of them. */
 #include "measure/stages.h"
 
-#include "base/clock.h"
 #include "machine/cpus.h"
 #include "machine/machine.h"
 #include "machine/privacy.h"
@@ -39,9 +38,7 @@ static struct job *add_job(struct run *run, const struct probe *probe, int cpu)
         result_new_cache(result);
     if (plan->explain)
         result_new_explain(result)->loop = g_strdup(probe->loop);
-    uint64_t pieces =
-        !plan->no_count + !plan->no_time * plan->rounds + plan->detail + !!plan->scale;
-    run->work_total += pieces * run_weight(job);
+    run_plan_stages(run, job);
     return job;
 }
 
@@ -268,8 +265,7 @@ static void conclude(struct run *run, struct job *job)
 void measure_all(const struct plan *plan, const GPtrArray *probes, struct report *report)
 {
     g_autoptr(GHashTable) learnt = g_hash_table_new(NULL, NULL);
-    struct run run = {
-        .plan = plan, .report = report, .rehearsed = learnt, .started_ns = clock_now_ns()};
+    struct run run = {.plan = plan, .report = report, .rehearsed = learnt};
     g_autoptr(GPtrArray) by_cpu = add_jobs(&run, probes);
     move_to(&run, run_cpu(&run, 0));
     thread_set_polite(plan->channel->shares_machine && !plan->channel->shares_process);

@@ -123,7 +123,7 @@ bool grant_round(struct run *run, GPtrArray *jobs, unsigned number)
             job->reference->rounds->len != number || !is_in_doubt(run, job))
             continue;
         job->last_round = job->reference->last_round = number;
-        run->work_total += run_weight(job) + run_weight(job->reference);
+        progress_grant(&run->progress, stage_seconds(STAGE_ROUND, job->probe), number, MOST_ROUNDS);
         granted = true;
     }
     return granted;

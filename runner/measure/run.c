@@ -18,18 +18,41 @@ struct launch run_launch(const struct run *run, const struct job *job, bool coun
                            .timeout = run->plan->timeout};
 }
 
-double run_weight(const struct job *job)
+void run_plan_stages(struct run *run, const struct job *job)
 {
-    return job->effort.is_bare_loop ? 1 : 10 + job->probe->program->warmup_calls / 200.0;
+    const struct plan *plan = run->plan;
+    const double pieces[STAGES] = {
+        [STAGE_VDSO] = !plan->no_count,
+        [STAGE_COUNT] = !plan->no_count,
+        [STAGE_FIRST_ROUND] = !plan->no_time,
+        [STAGE_ROUND] = plan->no_time ? 0 : (double)plan->rounds - 1,
+        [STAGE_DETAIL] = plan->detail,
+        [STAGE_SCALE] = plan->scale != NULL,
+    };
+    for (enum stage stage = 0; stage < STAGES; stage++)
+        run->progress.planned[stage] += pieces[stage] * stage_seconds(stage, job->probe);
 }
 
-void run_progress(struct run *run, const char *doing, const struct job *job)
+static void tell(struct run *run, enum stage stage, const struct job *job, double usual)
 {
-    if (run->plan->progress && run->work_done > 0) {
-        double spent = (clock_now_ns() - run->started_ns) / NS_PER_SECOND;
-        g_autofree char *text = g_strconcat(doing, " ", job->probe->id, NULL);
-        run->plan->progress(text,
-                            spent * MAX(run->work_total - run->work_done, 0) / run->work_done);
+    static const char *const verbs[STAGES] = {"preparing", "counting",  "timing",
+                                              "timing",    "detailing", "scaling"};
+    double left = progress_begin(&run->progress, stage, usual, clock_now_ns() / NS_PER_SECOND);
+    if (run->plan->progress) {
+        g_autofree char *text = g_strconcat(verbs[stage], " ", job->probe->id, NULL);
+        run->plan->progress(text, left);
     }
-    run->work_done += run_weight(job);
+}
+
+void run_progress(struct run *run, enum stage stage, const struct job *job)
+{
+    tell(run, stage, job, stage_seconds(stage, job->probe));
+}
+
+/* A reference is timed beside each group of its round, and was planned for once. */
+void run_progress_in_round(struct run *run, struct job *job, unsigned round)
+{
+    enum stage stage = round == 0 ? STAGE_FIRST_ROUND : STAGE_ROUND;
+    tell(run, stage, job, job->rounds_begun > round ? 0 : stage_seconds(stage, job->probe));
+    job->rounds_begun = round + 1;
 }

@@ -3,6 +3,7 @@
 #define CALLCOST_MEASURE_STAGES_H
 
 #include "measure/measure.h"
+#include "measure/progress.h"
 #include "measure/worker.h"
 
 /* A call that keeps its memory is warmed, and then timed, only until it has taken this much. */
@@ -17,7 +18,7 @@ struct run {
     double own_ns, lost_ns;      /* in the timed batches: the calls' time, and other tasks' */
     double speed_spread;         /* of the yardstick over the rounds, as timing_spread() has it */
     GArray *spares;              /* while timing: workers that were started for later rounds */
-    double started_ns, work_done, work_total;
+    struct progress progress;
 };
 
 /* One of the plan's CPUs, or NO_CPU where it has none. */
@@ -26,10 +27,11 @@ int run_cpu(const struct run *run, unsigned index);
 /* How to start a job's worker: for timing, or for watching. */
 struct launch run_launch(const struct run *run, const struct job *job, bool counting);
 
-/* Roughly how long one piece of work on a job takes, against the quickest. */
-double run_weight(const struct job *job);
-/* Tells the user that a piece of work on a job begins. */
-void run_progress(struct run *run, const char *doing, const struct job *job);
+/* Adds all the work that a job will take to the estimate of the time. */
+void run_plan_stages(struct run *run, const struct job *job);
+/* These tell the user that a piece of work on a job begins. */
+void run_progress(struct run *run, enum stage stage, const struct job *job);
+void run_progress_in_round(struct run *run, struct job *job, unsigned round);
 
 /* choice.c: finds a way to observe that counts a known call rightly. */
 void choose_observer(struct run *run);

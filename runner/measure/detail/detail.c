@@ -174,7 +174,7 @@ void measure_detail(struct run *run, struct job *job)
 {
     if (!job_is_live(job))
         return;
-    run_progress(run, "detailing", job);
+    run_progress(run, STAGE_DETAIL, job);
     result_new_detail(job->result);
     for (const struct metric *metric = metrics; metric->name; metric++)
         if (metric->uses & METRIC_IS_DETAIL && !detail_wants(run->plan, metric->uses))

@@ -121,7 +121,7 @@ void measure_copies(struct run *run, struct job *job)
     const struct scale_plan *scale = run->plan->scale;
     if (!can_scale(run, job))
         return;
-    run_progress(run, "scaling", job);
+    run_progress(run, STAGE_SCALE, job);
     double alone = job->alone_per_second > 0 ? job->alone_per_second : throughput(run, job, 1);
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct scale_point));
     for (guint i = 0; i < scale->copies->len && job_is_live(job); i++) {

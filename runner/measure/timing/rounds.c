@@ -86,7 +86,7 @@ static bool get_ready(const struct run *run, struct worker *worker, struct job *
 /* Returns false when a worker was lost that others may have shared. */
 static bool enter(struct group *group, struct job *job)
 {
-    run_progress(group->run, "timing", job);
+    run_progress_in_round(group->run, job, group->round);
     for (guint i = 0; job->effort.is_apart && i < group->members->len; i++) {
         struct job *other = ((struct member *)group->members->pdata[i])->job;
         if (other->effort.is_apart)

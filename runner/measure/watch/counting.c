@@ -160,7 +160,7 @@ void count_syscalls(struct run *run, struct job *job)
 {
     if (!job_is_live(job))
         return;
-    run_progress(run, "counting", job);
+    run_progress(run, STAGE_COUNT, job);
     /* Without an observer there is still the answer to check, unless timing does that. */
     bool counting = run->observer != OBSERVER_NONE;
     if (!counting && !run->plan->no_time)
@@ -230,6 +230,7 @@ void count_vdso_calls(struct run *run, GPtrArray *jobs)
             if (!awaits_vdso_count(sharer) || !jobs_can_share(job, sharer))
                 continue;
             if (worker) {
+                run_progress(run, STAGE_VDSO, sharer);
                 count_hidden(run, worker, sharer);
             } else {
                 sharer->why_no_vdso_count = g_strdup(stand_in->result->reason);
