@@ -22,6 +22,7 @@ void config_free(struct config *config)
     if (!config)
         return;
     g_free(config->path);
+    g_free(config->title);
     g_ptr_array_unref(config->probes);
     g_array_unref(config->probe_lines);
     g_ptr_array_unref(config->expectations);
@@ -209,12 +210,13 @@ static bool read_rules(struct config *config, const struct node *pattern, const 
 
 static bool read_root(struct config *config, const struct node *root, GError **error)
 {
-    static const char *const keys[] = {"probes", "expect", NULL};
+    static const char *const keys[] = {"probes", "expect", "title", NULL};
     if (root->kind == NODE_NULL)
         return fail(error, EXIT_USAGE, "%s: the file is empty; it needs probes or expect",
                     root->file);
     const struct node *expect = node_get(root, "expect");
     if (!node_check_keys(root, "the file", keys, error) ||
+        !node_get_text(root, "title", &config->title, error) ||
         !read_probes(config, node_get(root, "probes"), error) ||
         !node_check_names(expect, "expect", "pattern", error))
         return false;

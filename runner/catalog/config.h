@@ -15,6 +15,7 @@ struct expectation {
 
 struct config {
     char *path;              /* as the user gave it */
+    char *title;             /* of a run of its probes; or NULL */
     GPtrArray *probes;       /* struct probe *, in the file's order */
     GArray *probe_lines;     /* unsigned: where each of them starts */
     GPtrArray *expectations; /* struct expectation *, in the file's order */

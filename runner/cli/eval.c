@@ -135,6 +135,6 @@ const struct command command_eval = {
                 "  callcost eval c 'localtime(&t)' --setup 'time_t t;' --env TZ=UTC\n"
                 "  callcost eval python 'x.sort()' --before 'x = list(range(n))' --param n=8,64\n",
     .groups = TAKES_SETUP | TAKES_MEASURE | TAKES_VERSUS | TAKES_EXPECT | TAKES_CATALOG |
-              TAKES_LABEL | TAKES_OUTPUT,
+              TAKES_LABEL | TAKES_TITLE | TAKES_OUTPUT,
     .run = eval,
 };

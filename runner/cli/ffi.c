@@ -44,6 +44,6 @@ const struct command command_ffi = {
                 "  callcost ffi libc.so.6 'int access(const char *path, int mode)' /etc/none 0\n"
                 "  callcost ffi libm.so.6 'double pow(double, double)' 2 0.5\n",
     .groups = TAKES_MEASURE | TAKES_VERSUS | TAKES_EXPECT | TAKES_CATALOG | TAKES_LABEL |
-              TAKES_OUTPUT | TAKES_REMOTE,
+              TAKES_TITLE | TAKES_OUTPUT | TAKES_REMOTE,
     .run = ffi,
 };

@@ -29,7 +29,7 @@ static enum text_kind kind_of(const char *key, enum text_kind otherwise)
         {"program", TEXT_SOURCE},  {"machine", TEXT_SOURCE}, {"runtimes", TEXT_SOURCE},
         {"env", TEXT_SOURCE},      {"paths", TEXT_PATH},     {"call", TEXT_CODE},
         {"before", TEXT_CODE},     {"loop", TEXT_CODE},      {"remedy", TEXT_OWN},
-        {"label", TEXT_LABEL},     {"rule", TEXT_OWN},
+        {"label", TEXT_LABEL},     {"rule", TEXT_OWN},       {"title", TEXT_LABEL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (g_str_equal(key, kinds[i].key))

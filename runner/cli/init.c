@@ -32,7 +32,8 @@ static bool count_probes(const struct options *options, struct survey *survey, G
     narrow.plan.no_time = narrow.plan.narrowed = narrow.plan.gated = true;
     narrow.runs = RUNS_FOR_A_BUDGET;
     struct catalog *catalog = session_catalog(&narrow, error);
-    g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, error) : NULL;
+    g_autoptr(GPtrArray) probes =
+        catalog ? session_select(options, catalog, NULL, NULL, error) : NULL;
     survey->report = probes ? session_measure(&narrow, catalog, probes, error) : NULL;
     if (survey->report)
         survey->status = session_status(survey->report, probes);
@@ -69,7 +70,8 @@ static bool is_command(const struct options *options)
     if (!options->command || options->command != options->arguments || !*options->command)
         return false;
     struct catalog *catalog = session_catalog(options, NULL);
-    g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, NULL) : NULL;
+    g_autoptr(GPtrArray) probes =
+        catalog ? session_select(options, catalog, NULL, NULL, NULL) : NULL;
     catalog_free(catalog);
     return !probes;
 }

@@ -23,7 +23,7 @@ static enum exit_status list(const struct options *options, GError **error)
         return EXIT_USAGE;
     struct catalog *catalog = session_catalog(options, error);
     g_autoptr(GPtrArray) probes =
-        catalog ? session_select(options, catalog, (char *[]){"*", NULL}, error) : NULL;
+        catalog ? session_select(options, catalog, (char *[]){"*", NULL}, NULL, error) : NULL;
     if (probes) {
         catalog_survey(catalog, probes);
         struct view view = {.kind = VIEW_LIST, .facts = describe(probes)};

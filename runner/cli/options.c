@@ -81,6 +81,8 @@ static const struct option table[] = {
     {TAKES_CATALOG, "timeout", 0, REAL, FIELD(plan.timeout), "SECONDS",
      "how long a worker may stay silent (10)", 0.001, 86400},
     {TAKES_LABEL, "label", 0, TEXT, FIELD(label), "TEXT", "the report's name in comparisons", 0, 0},
+    {TAKES_TITLE, "title", 0, TEXT, FIELD(title), "TEXT", "a heading for the table and the chart",
+     0, 0},
     {TAKES_MATRIX, "matrix", 0, FLAG, FIELD(matrix), NULL, "a row per topic, a column per runtime",
      0, 0},
     {TAKES_LISTING, "by", 0, TEXT, FIELD(by), "KEY",

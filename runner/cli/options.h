@@ -26,6 +26,7 @@ enum option_group {
     TAKES_REMOTE = 1 << 14,  /* --remote */
     TAKES_LISTING = 1 << 15, /* --by, --sort, --top */
     TAKES_WATCH = 1 << 16,   /* -p, --seconds, --after, --per, --env */
+    TAKES_TITLE = 1 << 17,   /* --title */
 };
 
 /* Lists end with NULL and are never NULL themselves. Text that was not given is NULL. */
@@ -47,7 +48,7 @@ struct options {
     char **runtimes, **libraries;
     char *file;
     bool all;
-    char *label;
+    char *label, *title;
 
     struct plan plan;
     char *cpu;

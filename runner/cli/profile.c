@@ -17,6 +17,6 @@ const struct command command_profile = {
     .examples = "  callcost profile -- python3 app.py\n"
                 "  callcost profile -p 4242 --seconds 10\n"
                 "  callcost profile --after 2 -o profile.html -- node app.js\n",
-    .groups = TAKES_WATCH | TAKES_EXPECT | TAKES_LABEL | TAKES_LISTING | TAKES_OUTPUT,
+    .groups = TAKES_WATCH | TAKES_EXPECT | TAKES_LABEL | TAKES_TITLE | TAKES_LISTING | TAKES_OUTPUT,
     .run = profile,
 };

@@ -23,6 +23,8 @@ static bool check_usage(const struct options *options, GError **error)
                     "--matrix shows the runtimes of one report; several get a column each anyway");
     if (count > 1 && options->given & TAKES_LISTING)
         return fail(error, EXIT_USAGE, "--by, --sort and --top arrange the table of one report");
+    if (count > 1 && options->title)
+        return fail(error, EXIT_USAGE, "--title names one report");
     if (count > 1)
         return output_check(options, VIEW_MERGE, error);
     struct options reading = *options;
@@ -51,8 +53,9 @@ static void show_one(const struct options *options, const struct report *report,
     homes_hide_in_check(check);
     /* The rules of `check` come from a file, and those of --expect don't. */
     bool by_check = check && ((const struct finding *)check->findings->pdata[0])->file;
-    struct view view = {by_check && !(options->given & (TAKES_MATRIX | TAKES_LISTING)) ? VIEW_CHECK
-                                                                                       : VIEW_RUN,
+    struct view view = {by_check && !(options->given & (TAKES_MATRIX | TAKES_LISTING | TAKES_TITLE))
+                            ? VIEW_CHECK
+                            : VIEW_RUN,
                         report, check, .matrix = options->matrix};
     output_write(options, &view, error);
     check_free(check);
@@ -78,7 +81,12 @@ static enum exit_status report(const struct options *options, GError **error)
         return EXIT_USAGE;
     }
     if (reports->len == 1) {
-        show_one(options, *reports->pdata, error);
+        struct report *only = *reports->pdata;
+        if (options->title) {
+            g_free(only->title);
+            only->title = g_utf8_make_valid(options->title, -1);
+        }
+        show_one(options, only, error);
         return EXIT_DONE;
     }
     hidden_calls_align((struct report **)reports->pdata, reports->len);
@@ -100,6 +108,6 @@ const struct command command_report = {
                 "  callcost report run.json -o run.html -o chart.svg\n"
                 "  callcost report trace.json --by package --top 30\n"
                 "  callcost report fleet/*.json\n",
-    .groups = TAKES_LISTING | TAKES_MATRIX | TAKES_OUTPUT,
+    .groups = TAKES_LISTING | TAKES_MATRIX | TAKES_TITLE | TAKES_OUTPUT,
     .run = report,
 };

@@ -4,8 +4,12 @@
 static enum exit_status run(const struct options *options, GError **error)
 {
     struct catalog *catalog = session_catalog(options, error);
-    g_autoptr(GPtrArray) probes = catalog ? session_select(options, catalog, NULL, error) : NULL;
-    enum exit_status status = probes ? session_run(options, catalog, probes, error) : EXIT_USAGE;
+    g_autofree char *title = NULL;
+    g_autoptr(GPtrArray) probes =
+        catalog ? session_select(options, catalog, NULL, &title, error) : NULL;
+    struct options titled = *options;
+    titled.title = options->title ? options->title : title;
+    enum exit_status status = probes ? session_run(&titled, catalog, probes, error) : EXIT_USAGE;
     catalog_free(catalog);
     return status;
 }
@@ -24,7 +28,7 @@ const struct command command_run = {
                 "  callcost pid --versus seccomp     what a seccomp filter costs\n"
                 "  callcost -o report.json --label before\n"
                 "  callcost clock/rust --expect 'path == vdso'\n",
-    .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_MEASURE |
-              TAKES_VERSUS | TAKES_EXPECT | TAKES_MATRIX | TAKES_REMOTE,
+    .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_TITLE |
+              TAKES_MEASURE | TAKES_VERSUS | TAKES_EXPECT | TAKES_MATRIX | TAKES_REMOTE,
     .run = run,
 };

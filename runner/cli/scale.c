@@ -63,7 +63,7 @@ static enum exit_status scale_with(const struct options *options, struct catalog
     if (isnan(plan.seconds))
         plan.seconds = CLAMP(floor(100 * SECONDS_IN_ALL / copies->len) / 100, 0.1, SECONDS_EACH);
     g_autoptr(GPtrArray) probes =
-        session_select(options, catalog, (char *[]){"mix/c", NULL}, error);
+        session_select(options, catalog, (char *[]){"mix/c", NULL}, NULL, error);
     return probes ? session_run_copies(options, catalog, probes, &plan, error) : EXIT_USAGE;
 }
 
@@ -86,6 +86,7 @@ const struct command command_scale = {
     .examples = "  callcost scale                    with UnixBench's index\n"
                 "  callcost scale --threads          copies that share a descriptor table\n"
                 "  callcost scale pid/c --copies 1,2,4,8 --seconds 2 -o scale.json\n",
-    .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_SCALE | TAKES_REMOTE,
+    .groups = TAKES_OUTPUT | TAKES_CATALOG | TAKES_FILE | TAKES_LABEL | TAKES_TITLE | TAKES_SCALE |
+              TAKES_REMOTE,
     .run = scale,
 };

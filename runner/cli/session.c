@@ -39,18 +39,20 @@ struct catalog *session_catalog(const struct options *options, GError **error)
     return remote_begin(options, &wanted, error) ? catalog_open(&wanted, error) : NULL;
 }
 
-static bool add_file(const char *path, struct catalog *catalog, GError **error)
+static bool add_file(const char *path, struct catalog *catalog, char **title, GError **error)
 {
     struct config *config = config_load(path, error);
     bool added = config && config_add_probes(config, catalog, error);
+    if (added && title)
+        *title = g_steal_pointer(&config->title);
     config_free(config);
     return added;
 }
 
 GPtrArray *session_select(const struct options *options, struct catalog *catalog,
-                          char *const *fallback, GError **error)
+                          char *const *fallback, char **title, GError **error)
 {
-    if (options->file && !add_file(options->file, catalog, error))
+    if (options->file && !add_file(options->file, catalog, title, error))
         return NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (char **argument = options->arguments; *argument; argument++)
@@ -81,6 +83,7 @@ static struct report *begin_report(const struct options *options, const struct p
     report->tool = g_strdup(CALLCOST_VERSION);
     report->started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
     report->label = g_strdup(options->label);
+    report->title = g_strdup(options->title);
 
     struct settings *settings = &report->settings;
     settings->rounds = plan->rounds;

@@ -11,9 +11,10 @@
 struct catalog *session_catalog(const struct options *options, GError **error);
 
 /* The probes that the arguments, --all and -f select; without any of those, `fallback` (patterns,
- * or NULL for the default nine). */
+ * or NULL for the default nine).
+ * `title`, unless NULL, gets that of the file, for the caller to free. */
 GPtrArray *session_select(const struct options *options, struct catalog *catalog,
-                          char *const *fallback, GError **error);
+                          char *const *fallback, char **title, GError **error);
 
 /* Prepares and measures the probes. NULL only for wrong usage: a probe's faults are in its row. */
 struct report *session_measure(const struct options *options, struct catalog *catalog,

@@ -19,7 +19,7 @@ const struct command command_trace = {
                 "  callcost trace --per 'test_*' -- python3 -m pytest -q\n"
                 "  callcost trace -o trace.html -- node app.js\n"
                 "  callcost trace --no-stacks --expect 'total.openat <= 40' -- git status\n",
-    .groups = TAKES_WATCH | TAKES_TRACE | TAKES_VERSUS | TAKES_EXPECT | TAKES_LABEL |
+    .groups = TAKES_WATCH | TAKES_TRACE | TAKES_VERSUS | TAKES_EXPECT | TAKES_LABEL | TAKES_TITLE |
               TAKES_LISTING | TAKES_OUTPUT,
     .run = trace,
 };

@@ -38,6 +38,7 @@ enum column_flag {
     COLUMN_OPTIONAL = 1 << 3, /* left out of a narrow terminal */
     COLUMN_KEY = 1 << 4,      /* repeated in each part of a table that is too wide for one */
     COLUMN_RANGE = 1 << 5,    /* holds "A .. B", lined up at the dots */
+    COLUMN_SPARE = 1 << 6,    /* left out, with a note, where that keeps a table in one part */
 };
 
 struct column {

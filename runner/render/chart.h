@@ -1,4 +1,4 @@
-/* The chart of times: a panel for each topic, all on one logarithmic scale, in SVG. */
+/* The chart of times: a panel for each topic, on a logarithmic scale, in SVG. */
 #ifndef CALLCOST_RENDER_CHART_H
 #define CALLCOST_RENDER_CHART_H
 
@@ -13,17 +13,24 @@ struct bar {
     const struct result *result;
 };
 
+/* Its ends, as powers of ten. They are equal where nothing was timed. */
+struct log_scale {
+    int low, high;
+};
+
 struct panel {
     char *title;
     GArray *bars; /* struct bar */
+    struct log_scale scale;
 };
 
 struct chart {
     GPtrArray *panels; /* struct panel * */
     unsigned bars;
     bool timed;
-    bool shows_calls; /* where there is room for wide panels */
-    int low, high;    /* the scale's ends, as powers of ten */
+    bool is_wide;    /* there is room for wide panels */
+    bool is_ranking; /* those show counts in place of calls, and each panel has its own scale */
+    struct log_scale scale;
 };
 
 /* Of a run, or of a merge, which has a panel for each probe. It points into the view. */
@@ -39,7 +46,7 @@ struct figure power_label(int power);
 const char *chart_style(void);
 
 unsigned panel_height(const struct chart *chart, const struct panel *panel, unsigned width);
-/* These append elements, with their top left corner at the origin. A wide panel shows the calls. */
+/* These append elements, with their top left corner at the origin. */
 void draw_panel(GString *out, const struct chart *chart, const struct panel *panel, unsigned width);
 void draw_mark(GString *out, double x, double y, enum path path);
 void draw_legend(GString *out);

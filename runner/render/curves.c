@@ -154,8 +154,8 @@ unsigned draw_plot(GString *out, const struct plot *plot, unsigned width)
 {
     const struct series *first = plot->series->pdata[0];
     struct frame frame = frame_of(plot, width);
-    g_autofree char *title = g_strdup_printf("%s: time against %s",
-                                             topic_title(id_split(first->id).topic), first->param);
+    g_autofree char *title = g_strdup_printf(
+        "%s: time against %s", topic_title(SERIES_POINT(first, 0)->result), first->param);
     draw_text(out, 0, 18, "class=\"title\"", title, width / 8);
     draw_frame(out, &frame, first);
     unsigned y = TOP + FRAME + 20;

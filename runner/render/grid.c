@@ -32,6 +32,7 @@ struct grid {
     guint count;
     unsigned limit, indent;
     struct squeeze squeeze;
+    bool without_spares;
     guint *part, part_count; /* the lanes being drawn */
     GPtrArray *footnotes;    /* char *: routine remarks that a row shows as a mark */
 };
@@ -78,11 +79,17 @@ static void measure(struct grid *grid)
     }
 }
 
+/* Beside a figure, a verdict stands in brackets, since it may begin with a number too. */
+static unsigned width_beside(const struct lane *lane)
+{
+    return lane->verdict + (lane->text > 0 ? 2 : 0);
+}
+
 static unsigned full_width(const struct grid *grid, const struct lane *lane)
 {
     unsigned width = lane->text + lane->high;
     if (lane->verdict > 0)
-        width = grid->squeeze.brief ? MAX(width, lane->verdict) : width + 1 + lane->verdict;
+        width = grid->squeeze.brief ? MAX(width, lane->verdict) : width + 1 + width_beside(lane);
     return MAX(1, MAX(width, lane->title));
 }
 
@@ -143,6 +150,8 @@ static guint choose_part(struct grid *grid, guint first)
     for (guint i = first; i < grid->count; i++) {
         if (grid->squeeze.brief && grid->lanes[i].flags & COLUMN_OPTIONAL)
             continue;
+        if (grid->without_spares && grid->lanes[i].flags & COLUMN_SPARE)
+            continue;
         grid->part[grid->part_count++] = i;
         if (has_more_than_keys && narrow_part(grid) > grid->limit) {
             grid->part_count--;
@@ -162,7 +171,7 @@ static void put_line(struct grid *grid, const struct lane *lane, const struct ce
     if (dots && lane->width >= lane->text + lane->high)
         right -= lane->high - MIN(lane->high, text_width(dots));
     if (cell && lane->verdict > 0 && !grid->squeeze.brief)
-        right -= MIN(right, lane->verdict + 1);
+        right -= MIN(right, width_beside(lane) + 1);
     unsigned pad = lane->flags & COLUMN_RIGHT ? right - MIN(right, text_width(line)) : 0;
     screen_put(grid->screen, lane->start + pad, tone, line);
 }
@@ -184,8 +193,9 @@ static struct stack stack_up(const struct grid *grid, const struct lane *lane,
         return stack;
     stack.verdict_from = stack.lines->len;
     g_autofree char *verdict = screen_text(grid->screen, cell->verdict);
-    if (!grid->squeeze.brief && lane->width > lane->text + lane->verdict && !strchr(verdict, '\n'))
-        stack.verdict_beside = g_steal_pointer(&verdict);
+    if (!grid->squeeze.brief && lane->width > lane->text + width_beside(lane) &&
+        !strchr(verdict, '\n'))
+        stack.verdict_beside = *text ? g_strdup_printf("(%s)", verdict) : g_steal_pointer(&verdict);
     else
         g_ptr_array_extend_and_steal(stack.lines, text_wrap(verdict, lane->width));
     return stack;
@@ -200,7 +210,7 @@ static void put_stack_line(struct grid *grid, const struct lane *lane, const str
     put_line(grid, lane, is_title ? NULL : stack->cell, stack->lines->pdata[line],
              is_figure ? TONE_PLAIN : stack->cell->tone);
     if (line == 0 && stack->verdict_beside)
-        screen_put(grid->screen, lane->start + lane->width - lane->verdict, stack->cell->tone,
+        screen_put(grid->screen, lane->start + lane->width - width_beside(lane), stack->cell->tone,
                    stack->verdict_beside);
 }
 
@@ -338,6 +348,27 @@ static void draw_part(struct grid *grid, bool is_last)
     }
 }
 
+static bool squeeze_into_one_part(struct grid *grid)
+{
+    for (size_t i = 0; i < SQUEEZES; i++) {
+        grid->squeeze = squeezes[i];
+        if (choose_part(grid, 0) == grid->count)
+            return true;
+    }
+    return false;
+}
+
+static void name_spares(const struct grid *grid)
+{
+    g_autoptr(GString) titles = g_string_new(NULL);
+    for (guint i = 0; i < grid->count; i++)
+        if (grid->lanes[i].flags & COLUMN_SPARE)
+            append_item(titles, " and ", "%s", COLUMN(grid->table, i)->title);
+    g_autofree char *note = g_strdup_printf("A wider window also has %s.", titles->str);
+    screen_flow(grid->screen, 0, 0, TONE_FAINT, note);
+    screen_end_line(grid->screen);
+}
+
 void screen_table(struct screen *screen, const struct table *table)
 {
     guint count = table->columns->len;
@@ -353,18 +384,19 @@ void screen_table(struct screen *screen, const struct table *table)
                         .part = part,
                         .footnotes = footnotes};
     measure(&grid);
-    guint next = 0;
-    for (size_t i = 0; i < SQUEEZES && next < count; i++) {
-        grid.squeeze = squeezes[i];
-        next = choose_part(&grid, 0);
+    if (!squeeze_into_one_part(&grid)) {
+        grid.without_spares = true;
+        grid.without_spares = squeeze_into_one_part(&grid);
+        if (!grid.without_spares) /* it takes several parts anyway */
+            grid.squeeze = squeezes[columns >= 80 || columns == 0 ? BRIEF : LAST_RESORT];
     }
-    if (next < count) /* it takes several parts anyway */
-        grid.squeeze = squeezes[columns >= 80 || columns == 0 ? BRIEF : LAST_RESORT];
-    for (next = 0; next < count;) {
+    for (guint next = 0; next < count;) {
         if (next > 0)
             screen_end_line(screen);
         next = choose_part(&grid, next);
         draw_part(&grid, next == count);
     }
     draw_footnotes(&grid);
+    if (grid.without_spares)
+        name_spares(&grid);
 }

@@ -6,21 +6,25 @@
 #include "render/site_words.h"
 #include "render/text.h"
 #include "report/cost.h"
-#include "report/counts.h"
 #include "report/figure.h"
 #include "report/grouping.h"
 #include "report/json_normal.h"
 #include "report/rows.h"
 #include "report/series.h"
-#include "report/topic.h"
 
 #include <math.h>
 #include <string.h>
 
-const char *topic_title(const char *topic)
+const struct topic *row_topic(const struct result *result)
 {
-    const struct topic *known = topic_named(topic);
-    return known ? known->title : g_str_equal(topic, "eval") ? "your calls" : topic;
+    return result->kind == ROW_BUILT_IN ? topic_named(id_split(result->id).topic) : NULL;
+}
+
+const char *topic_title(const struct result *result)
+{
+    if (row_topic(result))
+        return row_topic(result)->title;
+    return result->kind == ROW_EVAL ? "your calls" : id_split(result->id).topic;
 }
 
 char *runtime_title(const char *runtime)
@@ -62,8 +66,8 @@ GPtrArray *series_names(const struct report *report, const GPtrArray *series)
     for (guint i = 0; i < series->len; i++) {
         const struct series *one = series->pdata[i];
         const struct result *row = first_row(one);
-        bool by_call = call_is_quotable(row->call) && uses_of(calls, row->call) == 1 &&
-                       g_str_has_prefix(one->id, "eval/");
+        bool by_call =
+            call_is_quotable(row->call) && uses_of(calls, row->call) == 1 && row->kind == ROW_EVAL;
         g_ptr_array_add(names, row_name(by_call ? row->call : one->id, row_cpu(report, row)));
     }
     return names;
@@ -116,115 +120,50 @@ enum tone path_tone(enum path path)
     return tones[path];
 }
 
-/* `suffixes` maps a name to what follows it, and may be NULL. */
-static char *list_counts(const struct tally *tally, double calls, GHashTable *suffixes)
+bool warning_casts_doubt(const struct warning *warning, const struct result *result)
 {
-    g_autoptr(GArray) sorted = tally_sorted(tally);
-    GString *out = g_string_new(NULL);
-    for (guint i = 0; i < sorted->len; i++) {
-        const struct tally_entry *entry = &g_array_index(sorted, struct tally_entry, i);
-        const GString *suffix = suffixes ? g_hash_table_lookup(suffixes, entry->name) : NULL;
-        append_item(out, suffixes ? "; " : ", ", "%s %s%s", figure_count(entry->amount, calls).text,
-                    entry->name, suffix ? suffix->str : "");
-    }
-    return g_string_free(out, FALSE);
+    /* These are about counts that are shown as means, or about memory, ratios and `scale`. */
+    static const char *const harmless[] = {"unsteady",    "irregular", "page-faults", "net-bytes",
+                                           "timed-alone", "disturbed", NULL};
+    if (g_str_equal(warning->code, "few-calls"))
+        return result->syscalls && caused_by(result).per_call == 0;
+    return !g_strv_contains(harmless, warning->code);
 }
 
-char *tally_words(const struct tally *tally, double calls)
+const struct warning *doubt_about(const struct result *result)
 {
-    return list_counts(tally, calls, NULL);
-}
-
-static void free_string(void *string)
-{
-    g_string_free(string, TRUE);
-}
-
-static char *list_with_failures(const struct syscalls *syscalls)
-{
-    const struct tally *made = &syscalls->by_name;
-    g_autoptr(GHashTable) amounts = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) suffixes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_string);
-    for (size_t i = 0; i < made->count; i++)
-        g_hash_table_insert(amounts, (char *)made->entries[i].name, &made->entries[i].amount);
-    g_autoptr(GArray) failures = tally_sorted(&syscalls->errors);
-    for (guint i = 0; i < failures->len; i++) {
-        const struct tally_entry *failure = &g_array_index(failures, struct tally_entry, i);
-        size_t length = strcspn(failure->name, " ");
-        g_autofree char *name = g_strndup(failure->name, length);
-        const double *amount = g_hash_table_lookup(amounts, name);
-        if (!g_hash_table_contains(suffixes, name))
-            g_hash_table_insert(suffixes, g_strdup(name), g_string_new(NULL));
-        struct count failed = {failure->amount, syscalls->calls, EVEN, failure->amount};
-        bool all_fail = amount && count_compare(count_exactly(*amount), failed).order == 0;
-        g_string_append_printf(g_hash_table_lookup(suffixes, name), ",%s%s%s", all_fail ? "" : " ",
-                               all_fail ? "" : figure_count(failure->amount, syscalls->calls).text,
-                               failure->name + length);
-    }
-    return list_counts(made, syscalls->calls, failures->len > 0 ? suffixes : NULL);
-}
-
-char *syscalls_words(const struct syscalls *syscalls)
-{
-    g_autofree char *list = list_with_failures(syscalls);
-    if (syscalls->by_name.count == 1)
-        return g_steal_pointer(&list);
-    return g_strjoin(" = ", figure_count(syscalls->per_call, syscalls->calls).text,
-                     *list ? list : NULL, NULL);
-}
-
-char *few_counts_words(const struct tally *tally, double calls)
-{
-    enum { NAMES_SHOWN = 3 };
-    g_autoptr(GArray) sorted = tally_sorted(tally);
-    struct tally few = {(struct tally_entry *)(void *)sorted->data, MIN(sorted->len, NAMES_SHOWN)};
-    g_autofree char *words = tally_words(&few, calls);
-    return sorted->len > few.count
-               ? g_strdup_printf("%s and %zu more", words, sorted->len - few.count)
-               : g_steal_pointer(&words);
-}
-
-char *total_words(const struct syscalls *syscalls)
-{
-    struct tally elsewhere = counts_elsewhere(syscalls, NULL);
-    g_autofree char *others = few_counts_words(&elsewhere, syscalls->calls);
-    tally_clear(&elsewhere);
-    return *others ? g_strdup_printf("total %s (elsewhere: %s)",
-                                     figure_count(syscalls->total.per_call, syscalls->calls).text,
-                                     others)
-                   : NULL;
-}
-
-static char *kernel_word(const struct syscalls *syscalls)
-{
-    if (!syscalls || round(syscalls->per_call) == 1)
-        return g_strdup("sys");
-    return g_strdup_printf("sys×%s", figure_count(round(syscalls->per_call), NAN).text);
+    for (guint i = 0; i < result->warnings->len; i++)
+        if (warning_casts_doubt(result->warnings->pdata[i], result))
+            return result->warnings->pdata[i];
+    return NULL;
 }
 
 char *verdict_word(const struct result *result)
 {
     const struct cache *cache = result->cache;
+    enum path path = caused_path(result);
     if (!row_ended_well(result))
         return g_strdup(result->status == STATUS_SKIPPED ? "skip" : row_status_word(result));
     if (cache && cache->stale_after)
         return g_strdup("stale");
     if (cache && (cache->own_number || cache->cached == YES))
         return g_strdup(cache->own_number ? "own" : "cached");
-    if (result->path == PATH_SYSCALL)
-        return kernel_word(result->syscalls);
-    if (result->path == PATH_AMORTIZED && result->syscalls) {
-        struct figure rate = figure_count(result->syscalls->per_call, result->syscalls->calls);
-        return g_strdup(strlen(rate.text) <= strlen("1/8192") ? rate.text : "rare");
+    if (path >= PATH_AMORTIZED && result->syscalls) {
+        struct figure count = caused_figure(caused_by(result));
+        return path == PATH_SYSCALL
+                   ? g_strconcat(count.text, " sys", NULL)
+                   : g_strdup(strlen(count.text) <= strlen("1/8192") ? count.text : "rare");
     }
-    return g_strdup(result->path == PATH_UNKNOWN ? "?" : path_word(result->path));
+    if (path == PATH_UNKNOWN)
+        return g_strdup("?");
+    return g_strconcat(path_word(path), result->syscalls && caused_by(result).is_least ? "+" : "",
+                       NULL);
 }
 
 enum tone verdict_tone(const struct result *result)
 {
     bool stale = result->cache && result->cache->stale_after;
-    return stale || result->status == STATUS_FAILED ? TONE_BAD : path_tone(result->path);
+    return stale || result->status == STATUS_FAILED ? TONE_BAD : path_tone(caused_path(result));
 }
 
 char *cache_words(const struct cache *cache)

@@ -5,9 +5,13 @@
 #include "compare/merge.h"
 #include "gate/check.h"
 #include "render/article.h"
+#include "render/count_words.h"
 #include "report/id.h"
+#include "report/topic.h"
 
-const char *topic_title(const char *topic);
+/* NULL for a call of the user's. */
+const struct topic *row_topic(const struct result *result);
+const char *topic_title(const struct result *result);
 /* "C", "C++", "Ruby@3.4" */
 char *runtime_title(const char *runtime);
 /* With the variant and the parameters: "C raw", "Python 1 n=64" */
@@ -29,16 +33,12 @@ char *env_words(json_t *env);
 const char *path_word(enum path path);
 enum tone path_tone(enum path path);
 
-/* "1/4096 write", "2 read, 1 close"; `calls` is how many were watched. */
-char *tally_words(const struct tally *tally, double calls);
-/* The same of the most frequent three, "and 2 more". */
-char *few_counts_words(const struct tally *tally, double calls);
-/* "total 3 (elsewhere: 1 statx, 1 write)"; NULL where it is no more than the call's own. */
-char *total_words(const struct syscalls *syscalls);
-/* With the sum and the failures: "0", "3 = 2 read, 1 close", "3 openat, ENOENT". */
-char *syscalls_words(const struct syscalls *syscalls);
+/* Whether the result's time, or its lack of system calls, can't be relied on for that warning. */
+bool warning_casts_doubt(const struct warning *warning, const struct result *result);
+/* The first that does, or NULL. */
+const struct warning *doubt_about(const struct result *result);
 
-/* A result in at most six characters: "sys×3", "1/4096", "vDSO", "cached", "stale". */
+/* A result in about six characters, by its total: "3 sys", "1/4096", "vDSO", "cached", "stale". */
 char *verdict_word(const struct result *result);
 enum tone verdict_tone(const struct result *result);
 /* "path syscall, 1 getpid, not cached", or why that isn't known: "skipped: no ruby". */

@@ -59,6 +59,16 @@ struct figure figure_time(double ns)
     return ns == 0 ? (struct figure){"-"} : figure_duration(ns);
 }
 
+struct time_unit time_unit_for(double least_ns, double most_ns)
+{
+    static const struct time_unit units[] = {{"ns", 1}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    size_t i = 0;
+    while (i + 1 < G_N_ELEMENTS(units) &&
+           (least_ns >= units[i + 1].ns || most_ns >= 99999.5 * units[i].ns))
+        i++;
+    return isnan(least_ns) ? (struct time_unit){"", 1} : units[i];
+}
+
 struct figure figure_short_ns(double ns)
 {
     return ns < 9.95 ? figure_ns(ns) : grouped(ns, 0);

@@ -13,6 +13,13 @@ struct figure figure_ns(double ns);
 struct figure figure_duration(double ns);
 /* The same of a time that was looked for: "-" where none was seen, which may still be some. */
 struct figure figure_time(double ns);
+struct time_unit {
+    const char *name; /* "µs"; empty for times that are NAN */
+    double ns;
+};
+/* For times that stand in a row: the largest unit in which the least is one or more, unless the
+ * most would get six digits. */
+struct time_unit time_unit_for(double least_ns, double most_ns);
 /* Always in nanoseconds, so that the longer figure is the longer time: "1.6", "180", "12,040" */
 struct figure figure_short_ns(double ns);
 /* Three digits: "0.997" reads "1.00", then "8.62", "14.0", "113" */

@@ -273,6 +273,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_versus(MEMBER(at, "versus"), result);
     result->before = g_strdup(cursor_text(MEMBER(at, "before"), OPTIONAL));
     result->setup_digest = g_strdup(cursor_text(MEMBER(at, "setup_digest"), OPTIONAL));
+    result->kind = row_kind_of(result);
     read_param(MEMBER(at, "param"), &result->param);
     read_detail(MEMBER(at, "detail"), result);
     result->scale = read_scale(MEMBER(at, "scale"));
@@ -364,6 +365,7 @@ struct report *report_from_json(json_t *json, GError **error)
     report->tool = g_strdup(cursor_text_or_empty(MEMBER(&top, "tool"), OPTIONAL));
     report->started = g_strdup(cursor_text_or_empty(MEMBER(&top, "started"), OPTIONAL));
     report->label = g_strdup(cursor_text(MEMBER(&top, "label"), OPTIONAL));
+    report->title = g_strdup(cursor_text(MEMBER(&top, "title"), OPTIONAL));
     read_settings(MEMBER(&top, "settings"), &report->settings);
     keep_object(MEMBER(&top, "machine"), &report->machine);
     read_runtimes(MEMBER(&top, "runtimes"), report);

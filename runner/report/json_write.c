@@ -266,6 +266,8 @@ json_t *report_to_json(const struct report *report)
     put_member(object, "tool", text_json(report->tool ? report->tool : ""));
     put_member(object, "started", text_json(report->started ? report->started : ""));
     put_member(object, "label", text_json(report->label));
+    if (report->title)
+        put_member(object, "title", text_json(report->title));
     put_member(object, "settings", settings_to_json(&report->settings));
     put_member(object, "machine", json_deep_copy(report->machine));
     put_member(object, "runtimes", json_deep_copy(report->runtimes));

@@ -139,6 +139,7 @@ void report_free(void *data)
     g_free(report->tool);
     g_free(report->started);
     g_free(report->label);
+    g_free(report->title);
     g_array_unref(report->settings.cpus);
     json_decref(report->settings.env);
     json_decref(report->machine);

@@ -114,8 +114,12 @@ struct explanation {
     GPtrArray *later_call; /* struct step *: a call after warm-up; NULL when not observed */
 };
 
+/* Whose call a row is of. It isn't in JSON: see row_kind_of(). */
+enum row_kind { ROW_BUILT_IN, ROW_USERS, ROW_EVAL /* the user's, from the command line */ };
+
 struct result {
     char *id, *call;
+    enum row_kind kind;
     enum status status;
     char *reason;
     int cpu; /* or NO_CPU */
@@ -159,6 +163,7 @@ struct settings {
 
 struct report {
     char *tool, *started, *label;
+    char *title; /* of its tables and charts; left out of JSON when NULL */
     struct settings settings;
     double yardstick_ns; /* an empty call's cost while it was timed: how fast the CPU itself ran */
     json_t *machine;     /* facts by name, null where unknown: see machine/machine.h */

@@ -1,6 +1,8 @@
 #include "report/rows.h"
 
 #include "report/cost.h"
+#include "report/id.h"
+#include "report/topic.h"
 
 int row_cpu(const struct report *report, const struct result *result)
 {
@@ -10,6 +12,16 @@ int row_cpu(const struct report *report, const struct result *result)
 char *row_name(const char *id, int cpu)
 {
     return cpu == NO_CPU ? g_strdup(id) : g_strdup_printf("%s on CPU %d", id, cpu);
+}
+
+enum row_kind row_kind_of(const struct result *result)
+{
+    const char *topic = id_split(result->id).topic;
+    if (g_str_equal(topic, "eval"))
+        return ROW_EVAL;
+    /* The user's call in a built-in topic is known by its digest. */
+    return topic_named(topic) && !result->setup_digest && !result->command ? ROW_BUILT_IN
+                                                                           : ROW_USERS;
 }
 
 bool row_is_stopped(const struct result *result)

@@ -9,6 +9,9 @@ int row_cpu(const struct report *report, const struct result *result);
 /* "pid/c", or "pid/c on CPU 2". The caller frees it. */
 char *row_name(const char *id, int cpu);
 
+/* What `kind` is set to when a report is read. */
+enum row_kind row_kind_of(const struct result *result);
+
 /* Whether it is of a command that a signal cut short, so that its figures are of a part only. */
 bool row_is_stopped(const struct result *result);
 /* Whether it is `ok`, and was not stopped. */

@@ -189,7 +189,7 @@ static void append_chart(GString *out, const struct view *view)
         draw_legend(out);
         append_plots(g_string_append(out, "</svg>\n"),
                      view->kind == VIEW_MERGE ? NULL : view->report);
-        if (chart.shows_calls)
+        if (chart.is_wide)
             append_panels(out, &chart, "wide", PANEL_WIDE);
         append_panels(out, &chart, "panels", PANEL_NARROW);
     }

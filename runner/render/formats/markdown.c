@@ -90,7 +90,8 @@ static void append_cell(GString *out, const struct cell *cell, unsigned flags)
         append_code_in_cell(out, cell->text);
     } else if (cell->verdict) {
         append_text(out, cell->text);
-        append_toned(g_string_append(out, *cell->text ? " " : ""), cell->verdict, cell->tone);
+        append_toned(g_string_append(out, *cell->text ? " (" : ""), cell->verdict, cell->tone);
+        g_string_append(out, *cell->text ? ")" : "");
     } else {
         append_toned(out, cell->text, cell->tone);
     }

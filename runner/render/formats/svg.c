@@ -2,6 +2,7 @@
 #include "render/chart.h"
 #include "render/curves.h"
 #include "render/flame_picture.h"
+#include "render/ranking.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "report/rows.h"
@@ -40,7 +41,7 @@ static unsigned draw_circumstances(GString *out, unsigned y, const struct report
 
 static unsigned draw_panels(GString *out, unsigned top, const struct chart *chart)
 {
-    bool wide = chart->shows_calls;
+    bool wide = chart->is_wide;
     unsigned width = wide ? PANEL_WIDE : PANEL_NARROW;
     unsigned left_to_draw = 0;
     for (guint i = 0; i < chart->panels->len; i++)
@@ -105,12 +106,11 @@ void render_svg(GString *out, const struct view *view, const struct style *style
     struct chart chart = chart_of(view);
     g_autoptr(GPtrArray) flames = flames_to_draw(report, view->listing.sort);
     bool has_chart = chart.timed || flames->len == 0 || !has_only_commands(report);
-    g_autofree char *title = g_strjoin(": ",
-                                       has_chart ? "What a call costs"
-                                       : ((struct flame *)flames->pdata[0])->unit == UNIT_TIME
-                                           ? "Where the time in system calls goes"
-                                           : "Where the system calls come from",
-                                       report ? report->label : NULL, NULL);
+    const char *usual = has_chart ? "What a call costs"
+                        : ((struct flame *)flames->pdata[0])->unit == UNIT_TIME
+                            ? "Where the time in system calls goes"
+                            : "Where the system calls come from";
+    g_autofree char *title = report ? report_title(report, usual) : g_strdup(usual);
     g_autoptr(GString) body = g_string_new(NULL);
     draw_text(body, MARGIN, MARGIN + 14, "class=\"heading\"", title, 80);
     unsigned y = MARGIN + 24;

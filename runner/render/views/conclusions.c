@@ -94,7 +94,7 @@ static void add_races(struct article *article, const struct report *report)
     g_autoptr(GHashTable) calls = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < report->results->len; i++) {
         struct result *result = report->results->pdata[i];
-        if (!g_str_has_prefix(result->id, "eval/") || result->param)
+        if (result->kind != ROW_EVAL || result->param)
             continue;
         const struct result *base =
             result->ratio ? g_hash_table_lookup(calls, result->ratio->to) : NULL;

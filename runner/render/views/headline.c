@@ -1,4 +1,5 @@
 /* A report's machine and settings in a line or two. */
+#include "render/ranking.h"
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
@@ -26,6 +27,17 @@ static void append_fact(GString *out, const char *name, const char *value)
         append_item(out, DOT, "%s%s%s", name ? name : "", name ? " " : "", shortened);
 }
 
+/* Calls that start or wake threads or children are not pinned. */
+static double most_cpus_of_a_call(const struct report *report)
+{
+    double most = NAN;
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct result *result = report->results->pdata[i];
+        most = fmax(most, result->time ? result->time->cpus : NAN);
+    }
+    return most;
+}
+
 static void append_processor(GString *out, const struct report *report)
 {
     const char *hypervisor = fact(report->machine, "hypervisor");
@@ -47,6 +59,8 @@ static void append_processor(GString *out, const struct report *report)
         if (kind)
             g_string_append_printf(out, " (%s)", kind);
     }
+    if (most_cpus_of_a_call(report) > 1)
+        append_item(out, ", ", "%.0f CPUs for calls with threads", most_cpus_of_a_call(report));
 }
 
 /* C's compiler matters less than its library, which is named anyway. */
@@ -159,8 +173,9 @@ static void add_settings(struct article *article, const struct report *report)
 void add_headline(struct article *article, const struct report *report)
 {
     g_autofree char *machine = machine_words(report);
-    if (report->label && *report->label && article->medium == MEDIUM_TERMINAL)
-        add_paragraph(article, TONE_STRONG, "%s", report->label);
+    g_autofree char *title = report_title(report, NULL);
+    if (title && article->medium == MEDIUM_TERMINAL)
+        add_paragraph(article, TONE_STRONG, "%s", title);
     add_paragraph(article, TONE_FAINT, "%s", machine);
     add_settings(article, report);
 }

@@ -13,6 +13,7 @@ enum { MOST_RUNTIMES = 64 };
 
 struct line {
     char *title;
+    const struct topic *topic; /* NULL for the user's */
     const struct result *cells[MOST_RUNTIMES];
 };
 
@@ -21,33 +22,35 @@ struct matrix {
     GPtrArray *lines;    /* struct line * */
     GHashTable *by_title;
     unsigned left_out;
-    bool timed;
+    bool timed, grouped;
 };
 
-struct cell *add_verdict_cell(struct row *row, const struct result *result)
+struct cell *add_verdict_cell(struct row *row, const struct result *result, double unit_ns)
 {
     if (!result)
         return add_cell(row, TONE_PLAIN, "%s", "");
     const struct timing *time = result->time;
-    bool folded = time && warnings_find(result->warnings, "folded");
-    struct cell *cell = add_cell(row, verdict_tone(result), "%s%s", folded ? "~" : "",
-                                 time ? figure_short_ns(time->median_ns).text : "");
-    g_autofree char *verdict = verdict_word(result);
-    /* Folding has a mark of its own. */
-    cell->verdict = g_strconcat(verdict, result->warnings->len > (guint)folded ? "!" : "", NULL);
+    const struct warning *doubt = doubt_about(result);
+    const char *mark = !doubt ? "" : warnings_find(result->warnings, "folded") ? "~" : "!";
+    struct figure figure = !time         ? (struct figure){""}
+                           : unit_ns > 1 ? figure_ratio(time->median_ns / unit_ns)
+                                         : figure_short_ns(time->median_ns);
+    struct cell *cell = add_cell(row, verdict_tone(result), "%s%s", mark, figure.text);
+    cell->verdict = verdict_word(result);
     cell->value = time ? time->median_ns : NAN;
     return cell;
 }
 
-static bool table_says(const struct table *table, const char *start)
+/* Whether a verdict matches the glob, or a cell starts with the mark. */
+static bool table_says(const struct table *table, const char *pattern)
 {
     for (guint r = 0; r < table->rows->len; r++) {
         const GArray *cells = ((const struct row *)table->rows->pdata[r])->cells;
         for (guint i = 0; i < cells->len; i++) {
             const struct cell *cell = CELL(cells, i);
             if (cell->verdict &&
-                (g_str_has_prefix(cell->verdict, start) || g_str_has_prefix(cell->text, start) ||
-                 (*start == '!' && strchr(cell->verdict, '!'))))
+                (strchr(pattern, '*') ? g_pattern_match_simple(pattern, cell->verdict)
+                                      : *cell->text == *pattern || *cell->verdict == *pattern))
                 return true;
         }
     }
@@ -57,18 +60,18 @@ static bool table_says(const struct table *table, const char *start)
 void add_verdict_legend(struct article *article, const struct table *table)
 {
     static const char *const meanings[][2] = {
-        {"sys", "sys: one system call each time"},
-        {"sys×", "sys×N: N of them"},
-        {"1/", "1/N: one in N calls"},
-        {"0.", "0.N: that many for each call"},
-        {"rare", "rare: under one in 10,000 calls"},
-        {"vDSO", "vDSO: the kernel's code, without entering it"},
-        {"user", "user: neither kernel nor vDSO"},
-        {"cached", "cached: a remembered answer"},
-        {"stale", "stale: a remembered answer that went wrong"},
-        {"own", "own: the library's number, not the kernel's"},
+        {"* sys*", "N sys: system calls for each call, in any thread"},
+        {"*+*", "+: more may have gone unseen"},
+        {"1/*", "1/N: one in N calls"},
+        {"0.*", "0.N: that many for each call"},
+        {"rare*", "rare: under one in 10,000 calls"},
+        {"vDSO*", "vDSO: the kernel's code, without entering it"},
+        {"user*", "user: neither kernel nor vDSO"},
+        {"cached*", "cached: a remembered answer"},
+        {"stale*", "stale: a remembered answer that went wrong"},
+        {"own*", "own: the library's number, not the kernel's"},
         {"~", "~: folded away by the compiler"},
-        {"!", "!: its result has a warning"},
+        {"!", "!: uncertain, see its warning"},
         {"?", "?: unknown"},
     };
     g_autoptr(GString) legend = g_string_new(NULL);
@@ -120,10 +123,16 @@ GPtrArray *matrix_results(const struct report *report)
         struct result *result = report->results->pdata[i];
         struct id_parts parts = id_split(result->id);
         g_autofree char *ordinary = g_strjoin("/", parts.topic, parts.runtime, NULL);
-        if (!*parts.variant || !g_hash_table_contains(ids, ordinary))
+        if (!*parts.variant || result->kind != ROW_BUILT_IN ||
+            !g_hash_table_contains(ids, ordinary))
             g_ptr_array_add(results, result);
     }
     return results;
+}
+
+static const char *group_of(const struct line *line)
+{
+    return line->topic ? line->topic->group : "your calls";
 }
 
 static void fill(struct matrix *matrix, const struct report *report)
@@ -146,9 +155,25 @@ static void fill(struct matrix *matrix, const struct report *report)
         g_autofree char *name =
             g_strjoin("/", parts.topic, *parts.variant ? parts.variant : NULL, NULL);
         g_autofree char *title = row_name(name, row_cpu(report, result));
-        line_titled(matrix, title)->cells[column] = result;
+        struct line *line = line_titled(matrix, title);
+        line->cells[column] = result;
+        if (row_topic(result))
+            line->topic = row_topic(result);
+        matrix->grouped |= !g_str_equal(group_of(line), group_of(matrix->lines->pdata[0]));
         matrix->timed |= result->time != NULL;
     }
+}
+
+static struct time_unit unit_of(const struct line *line)
+{
+    double least = NAN, most = NAN;
+    for (size_t i = 0; i < MOST_RUNTIMES; i++) {
+        if (line->cells[i] && line->cells[i]->time) {
+            least = fmin(least, line->cells[i]->time->median_ns);
+            most = fmax(most, line->cells[i]->time->median_ns);
+        }
+    }
+    return time_unit_for(least, most);
 }
 
 void add_matrix(struct article *article, const struct report *report)
@@ -156,22 +181,39 @@ void add_matrix(struct article *article, const struct report *report)
     g_autoptr(GPtrArray) runtimes = g_ptr_array_new();
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(line_free);
     g_autoptr(GHashTable) by_title = g_hash_table_new(g_str_hash, g_str_equal);
-    struct matrix matrix = {runtimes, lines, by_title, 0, false};
+    struct matrix matrix = {runtimes, lines, by_title, 0, false, false};
     fill(&matrix, report);
     struct table *table = add_table(article);
-    add_column(table, COLUMN_KEY, "%s", matrix.timed ? "ns/call" : "topic");
+    add_column(table, COLUMN_KEY, "%s", matrix.timed ? "per call" : "topic");
+    if (matrix.timed)
+        add_column(table, COLUMN_KEY, "%s", "");
     for (guint i = 0; i < runtimes->len; i++) {
         g_autofree char *title = runtime_title(runtimes->pdata[i]);
-        add_column(table, COLUMN_RIGHT, "%s", title);
+        /* These only build C's probes in another way. */
+        bool is_spare = g_strv_contains((const char *[]){"musl", "c32", NULL}, runtimes->pdata[i]);
+        add_column(table, COLUMN_RIGHT | (is_spare ? COLUMN_SPARE : 0), "%s", title);
     }
+    const char *above = NULL;
     for (guint i = 0; i < lines->len; i++) {
         const struct line *line = lines->pdata[i];
-        struct row *row = add_row(table, NULL);
-        add_cell(row, TONE_STRONG, "%s", line->title);
+        const char *group = group_of(line);
+        struct row *row =
+            add_row(table, matrix.grouped && g_strcmp0(group, above) != 0 ? group : NULL);
+        above = group;
+        struct time_unit unit = unit_of(line);
+        add_cell(row, matrix.grouped ? TONE_PLAIN : TONE_STRONG, "%s", line->title);
+        if (matrix.timed)
+            add_cell(row, TONE_FAINT, "%s", unit.name);
         for (guint j = 0; j < runtimes->len; j++)
-            add_verdict_cell(row, line->cells[j]);
+            add_verdict_cell(row, line->cells[j], unit.ns);
     }
     add_verdict_legend(article, table);
+    for (guint i = 0; i < lines->len && matrix.timed; i++) {
+        const struct line *line = lines->pdata[i];
+        if (line->topic && line->topic->asked_ns > 0)
+            add_paragraph(article, TONE_FAINT, "%s: the time beyond the %s that it asks for.",
+                          line->title, figure_duration(line->topic->asked_ns).text);
+    }
     if (matrix.left_out > 0 && article->medium != MEDIUM_PAGE)
         add_paragraph(article, TONE_FAINT, "The table without --matrix has %u more variant%s.",
                       matrix.left_out, plural(matrix.left_out));

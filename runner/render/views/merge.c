@@ -90,7 +90,7 @@ static void add_facts(struct article *article, const struct merge *merge)
 
 static void add_merge_cell(struct row *row, const struct merge_cell *merged)
 {
-    struct cell *cell = add_verdict_cell(row, merged->result);
+    struct cell *cell = add_verdict_cell(row, merged->result, 1);
     if (!merged->odd && !merged->odd_time)
         return;
     g_autofree char *verdict = cell->verdict;

@@ -5,7 +5,6 @@
 #include "report/id.h"
 #include "report/metric.h"
 #include "report/rows.h"
-#include "report/topic.h"
 
 #include <string.h>
 
@@ -118,7 +117,7 @@ static void add_backgrounds(struct article *article, const struct report *report
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         struct id_parts parts = id_split(result->id);
-        if (!result->syscalls || !topic_named(parts.topic))
+        if (!result->syscalls || result->kind != ROW_BUILT_IN)
             continue;
         g_autoptr(GArray) calls = tally_sorted(&result->syscalls->background);
         for (guint j = 0; j < calls->len; j++)
@@ -208,25 +207,67 @@ static int by_kind(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* Warnings of one kind stand together, and share their remedy. */
-static void add_row_warnings(struct article *article, const struct report *report)
+/* The first message speaks for the others of its kind, which differ in their figures and names. */
+static void add_kind_of_warning(struct article *article, const struct remarks *remarks, guint start,
+                                guint end)
 {
+    enum { MOST_MESSAGES = 2 };
+    struct remark *const *list = (struct remark *const *)remarks->list->pdata;
+    guint shown = end - start > MOST_MESSAGES ? start + 1 : end;
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = shown; i < end; i++)
+        g_ptr_array_extend(others, list[i]->probes, NULL, NULL);
+    g_autofree char *likewise = others->len ? some_names(others) : NULL;
+    for (guint i = start; i < shown; i++) {
+        g_autofree char *probes = whom(remarks, list[i]);
+        g_autofree char *text = g_strjoin("; likewise ", list[i]->text, likewise, NULL);
+        add_warning(article, list[i]->label, probes, text, i + 1 == shown ? list[i]->remedy : NULL);
+    }
+}
+
+static void add_harmless_warnings(struct article *article, const struct tally *codes)
+{
+    g_autoptr(GArray) sorted = tally_sorted(codes);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < sorted->len; i++) {
+        const struct tally_entry *code = &g_array_index(sorted, struct tally_entry, i);
+        append_item(text, ", ", "%s in %.0f row%s", code->name, code->amount,
+                    plural((size_t)code->amount));
+    }
+    if (text->len > 0)
+        add_note(
+            article, TONE_FAINT, "also",
+            g_string_append(
+                text,
+                "; these leave the times as they are, and the html and json formats explain them")
+                ->str,
+            NULL);
+}
+
+static void add_row_warnings(struct article *article, const struct report *report, bool brief)
+{
+    struct tally harmless = {0};
     struct remarks remarks = remarks_new(report);
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         for (guint j = 0; j < result->warnings->len; j++) {
             const struct warning *warning = result->warnings->pdata[j];
-            gather(&remarks, result, warning->code, warning->message, warning->remedy);
+            if (brief && !warning_casts_doubt(warning, result))
+                tally_add(&harmless, warning->code, 1);
+            else
+                gather(&remarks, result, warning->code, warning->message, warning->remedy);
         }
     }
     GPtrArray *list = remarks.list;
     g_ptr_array_sort(list, by_kind);
-    for (guint i = 0; i < list->len; i++) {
-        const struct remark *remark = list->pdata[i];
-        bool is_last = i + 1 == list->len || by_kind(&list->pdata[i], &list->pdata[i + 1]) != 0;
-        g_autofree char *probes = whom(&remarks, remark);
-        add_warning(article, remark->label, probes, remark->text, is_last ? remark->remedy : NULL);
+    for (guint start = 0, end = 1; end <= list->len; end++) {
+        if (end < list->len && by_kind(&list->pdata[start], &list->pdata[end]) == 0)
+            continue;
+        add_kind_of_warning(article, &remarks, start, end);
+        start = end;
     }
+    add_harmless_warnings(article, &harmless);
+    tally_clear(&harmless);
     remarks_clear(&remarks);
 }
 
@@ -237,8 +278,15 @@ void add_notes(struct article *article, const struct report *report)
         add_heading(article, "Warnings and notes");
     add_backgrounds(article, report);
     add_unknowns(article, report);
-    add_row_warnings(article, report);
+    add_row_warnings(article, report, false);
     add_warnings(article, report->warnings);
     if (article->medium == MEDIUM_PAGE && article->blocks->len == before + 1)
         add_paragraph(article, TONE_FAINT, "None.");
+}
+
+void add_brief_notes(struct article *article, const struct report *report)
+{
+    add_unknowns(article, report);
+    add_row_warnings(article, report, true);
+    add_warnings(article, report->warnings);
 }

@@ -4,12 +4,8 @@
 #include "render/words.h"
 #include "report/counts.h"
 #include "report/figure.h"
-#include "report/id.h"
-#include "report/topic.h"
 
 #include <math.h>
-
-#define NOTABLE_BLOCKED_SHARE 0.1
 
 enum { FIRST_CALL_NAMES_SHOWN = 3 };
 
@@ -59,6 +55,12 @@ static void remark_on_env(struct row *row, json_t *env)
         add_remark(row, TONE_FAINT, "with %s", words);
 }
 
+bool row_blocks(const struct result *result)
+{
+    const double notable_share = 0.1;
+    return result->time && result->time->blocked_ns > notable_share * result->time->median_ns;
+}
+
 void add_result_remarks(struct row *row, const struct result *result)
 {
     const struct syscalls *syscalls = result->syscalls;
@@ -77,11 +79,14 @@ void add_result_remarks(struct row *row, const struct result *result)
         add_remark(row, TONE_PLAIN, "returned %s", result->returned);
     if (result->syscalls)
         remark_on_first_call(row, result->syscalls);
-    /* A built-in call starts no thread, so add_notes() sums up its runtime's background. */
-    if (result->syscalls && !topic_named(id_split(result->id).topic))
+    /* That of the built-in calls is their runtime's, and add_notes() sums it up. */
+    if (result->syscalls && result->kind != ROW_BUILT_IN)
         remark_on_background(row, result->syscalls);
     const struct timing *time = result->time;
-    if (time && time->blocked_ns > NOTABLE_BLOCKED_SHARE * time->median_ns)
+    if (time && !isnan(time->returned_ns))
+        add_remark(row, TONE_PLAIN, "returns after %s, and leaves the rest for later",
+                   figure_duration(time->returned_ns).text);
+    else if (row_blocks(result))
         add_remark(row, TONE_WARNING, "blocked for %s, on the CPU for %s",
                    figure_duration(time->blocked_ns).text, figure_duration(time->cpu_ns).text);
     remark_on_env(row, result->env);

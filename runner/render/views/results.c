@@ -6,15 +6,17 @@
 #include "report/id.h"
 #include "report/rows.h"
 #include "report/stats.h"
-#include "report/topic.h"
 
 #include <math.h>
 #include <string.h>
+
+#define LONGEST_IN_NS 1e5
 
 /* Which columns the table needs. */
 struct layout {
     const struct article *article;
     bool times, ratios, counts, paths, to_c;
+    bool with_units;     /* some time is too long to read in nanoseconds */
     GHashTable *bases;   /* the ids that ratios are to */
     GHashTable *reasons; /* to the id of the first row that gave each */
     GArray *cpus;        /* int: several, or none */
@@ -37,11 +39,10 @@ struct row *add_probe_row(const struct article *article, struct table *table,
     struct id_parts parts = id_split(result->id);
     bool opens =
         article->medium != MEDIUM_PAGE && (!before || id_split(before->id).topic != parts.topic);
-    struct row *row = add_row(table, opens ? topic_title(parts.topic) : NULL);
+    struct row *row = add_row(table, opens ? topic_title(result) : NULL);
     /* A built-in variant's call tells it from the others. */
-    g_autofree char *title = topic_named(parts.topic) && !result->param
-                                 ? runtime_title(parts.runtime)
-                                 : variant_title(parts);
+    g_autofree char *title =
+        result->kind == ROW_BUILT_IN ? runtime_title(parts.runtime) : variant_title(parts);
     if (article->medium != MEDIUM_TERMINAL)
         add_cell(row, TONE_PLAIN, "%s", result->id);
     else
@@ -74,6 +75,7 @@ static void survey(struct layout *layout, const struct report *report)
     for (guint i = 0; i < report->results->len; i++) {
         const struct result *result = report->results->pdata[i];
         layout->times |= result->time != NULL;
+        layout->with_units |= result->time && result->time->median_ns >= LONGEST_IN_NS;
         layout->counts |= result->syscalls != NULL;
         layout->paths |= result->status == STATUS_OK;
         layout->ratios |= result->versus && !isnan(result->versus->median);
@@ -89,16 +91,17 @@ static void survey(struct layout *layout, const struct report *report)
 static void add_columns(struct table *table, const struct layout *layout,
                         const struct report *report)
 {
+    const char *per_call = layout->with_units ? "time/call" : "ns/call";
     for (guint i = 0; i < layout->cpus->len; i++) {
         int cpu = g_array_index(layout->cpus, int, i);
         g_autofree char *kind = cpu_kind_words(report, cpu);
-        add_column(table, COLUMN_RIGHT, "CPU %d\n%s%sns/call", cpu, kind ? kind : "",
-                   kind ? "\n" : "");
+        add_column(table, COLUMN_RIGHT, "CPU %d\n%s%s%s", cpu, kind ? kind : "", kind ? "\n" : "",
+                   per_call);
         if (i > 0)
             add_column(table, COLUMN_RIGHT, "vs\nCPU %d", g_array_index(layout->cpus, int, 0));
     }
     if (layout->times && layout->cpus->len == 0) {
-        add_column(table, COLUMN_RIGHT, "ns/call");
+        add_column(table, COLUMN_RIGHT, "%s", per_call);
         add_column(table, COLUMN_RIGHT | COLUMN_RANGE | COLUMN_OPTIONAL, "min .. max");
     }
     if (layout->ratios)
@@ -109,10 +112,15 @@ static void add_columns(struct table *table, const struct layout *layout,
     add_column(table, COLUMN_WRAPS, "%s", layout->counts ? "syscalls/call" : "");
 }
 
-static void add_time(struct row *row, const struct result *result)
+static struct figure time_figure(const struct layout *layout, double ns)
+{
+    return layout->with_units ? figure_duration(ns) : figure_ns(ns);
+}
+
+static void add_time(struct row *row, const struct layout *layout, const struct result *result)
 {
     if (result && result->time)
-        add_cell(row, TONE_STRONG, "%s", figure_ns(result->time->median_ns).text)->value =
+        add_cell(row, TONE_STRONG, "%s", time_figure(layout, result->time->median_ns).text)->value =
             result->time->median_ns;
     else if (result)
         add_cell(row, TONE_FAINT, "%s", row_ended_well(result) ? "?" : row_status_word(result));
@@ -120,11 +128,11 @@ static void add_time(struct row *row, const struct result *result)
         add_blank(row);
 }
 
-static void add_range(struct row *row, const struct timing *time)
+static void add_range(struct row *row, const struct layout *layout, const struct timing *time)
 {
     if (time)
-        add_cell(row, TONE_FAINT, "%s .. %s", figure_ns(time->min_ns).text,
-                 figure_ns(time->max_ns).text)
+        add_cell(row, TONE_FAINT, "%s .. %s", time_figure(layout, time->min_ns).text,
+                 time_figure(layout, time->max_ns).text)
             ->value = time->min_ns;
     else
         add_blank(row);
@@ -210,7 +218,7 @@ static void add_cpu_times(struct row *row, const struct layout *layout, const st
     g_autofree char *usual = verdict_word(shown);
     for (guint i = 0; i < layout->cpus->len; i++) {
         const struct result *result = on_cpu(layout, shown->id, i);
-        add_time(row, result);
+        add_time(row, layout, result);
         if (i > 0)
             add_ratio(row, result ? result->cpu_ratio : NULL);
         g_autofree char *verdict = result ? verdict_word(result) : NULL;
@@ -226,8 +234,8 @@ static void add_figures(struct row *row, const struct layout *layout, const stru
     if (layout->cpus->len > 0) {
         add_cpu_times(row, layout, result);
     } else if (layout->times) {
-        add_time(row, result);
-        add_range(row, result->time);
+        add_time(row, layout, result);
+        add_range(row, layout, result->time);
     }
     if (layout->ratios)
         add_reference_ratio(row, layout, result);

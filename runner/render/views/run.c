@@ -1,6 +1,7 @@
 /* A run: which sections it has, and in what order. */
 #include "gate/check.h"
 #include "render/flame.h"
+#include "render/ranking.h"
 #include "render/views/views.h"
 #include "report/id.h"
 
@@ -60,26 +61,39 @@ static void build_page(struct article *article, const struct view *view)
     add_machine_facts(article, report->machine, report->runtimes);
 }
 
+static void add_matrix_notes(struct article *article, const struct report *report)
+{
+    g_autoptr(GPtrArray) results = matrix_results(report);
+    struct report shown = *report;
+    shown.results = results;
+    add_brief_notes(article, &shown);
+}
+
 void build_run(struct article *article, const struct view *view)
 {
     const struct report *report = view->report;
-    article->title = g_strjoin(": ", "callcost", report->label, NULL);
+    article->title = report_title(report, "callcost");
     /* After a command's own output, its counts come first. */
-    if (article->medium != MEDIUM_TERMINAL || !has_only_commands(report) || report->label)
+    if (article->medium != MEDIUM_TERMINAL || !has_only_commands(report) || report->label ||
+        report->title)
         add_headline(article, report);
     if (article->medium == MEDIUM_PAGE) {
         build_page(article, view);
         return;
     }
-    (view->matrix ? add_matrix : add_results)(article, report);
+    bool is_ranking = report_is_ranking(report);
+    (view->matrix ? add_matrix : is_ranking ? add_ranking : add_results)(article, report);
     add_commands(article, view);
-    add_reasons(article, report, view->matrix);
+    add_reasons(article, report, view->matrix || is_ranking);
     add_detail(article, report);
     add_scale(article, report);
     add_explanations(article, report);
     add_sweeps(article, report);
     add_conclusions(article, report);
-    add_notes(article, report);
+    if (view->matrix)
+        add_matrix_notes(article, report);
+    else
+        (is_ranking ? add_brief_notes : add_notes)(article, report);
     if (view->check && view->check->findings->len > 0)
         add_findings(article, view->check);
 }

@@ -13,10 +13,12 @@ view_builder build_run, build_check, build_comparison, build_merge, build_list, 
     build_vdso;
 
 typedef void section_builder(struct article *article, const struct report *report);
-/* The label, the machine in one line, and any settings that change what the figures mean. */
+/* The title, the machine in one line, and any settings that change what the figures mean. */
 section_builder add_headline;
 /* A row for each probe. */
 section_builder add_results;
+/* In its place where the report is a ranking. */
+section_builder add_ranking;
 /* For each whole command: its times and counts, their sites, its waste and its functions. */
 view_builder add_commands;
 /* For each command of a comparison, the lines that gained or lost time. */
@@ -24,7 +26,7 @@ view_builder add_shifts;
 bool has_only_commands(const struct report *report);
 /* A row for each topic and a column for each runtime. */
 section_builder add_matrix;
-/* Its results (struct result *): a variant only where the ordinary call isn't there. */
+/* Its results (struct result *): a built-in variant only where the ordinary call isn't there. */
 GPtrArray *matrix_results(const struct report *report);
 /* What --detail, scale and --explain add, where the report has it. */
 section_builder add_detail, add_scale, add_explanations;
@@ -34,6 +36,8 @@ section_builder add_conclusions;
 section_builder add_sweeps;
 /* What is unknown and why, and the warnings; each once, with the probes it is about. */
 section_builder add_notes;
+/* For a matrix or a ranking: only those that bear on its figures, and the codes of the others. */
+section_builder add_brief_notes;
 /* Why rows were skipped or failed: all of them, or only those whose reason has several lines. */
 void add_reasons(struct article *article, const struct report *report, bool all);
 
@@ -50,8 +54,10 @@ struct row *add_probe_row(const struct article *article, struct table *table,
                           const struct result *result, const struct result *before);
 /* What a result's figures don't say: caching, the first call, blocked time, warnings. */
 void add_result_remarks(struct row *row, const struct result *result);
-/* A time and a verdict, as in a matrix; blank for NULL. */
-struct cell *add_verdict_cell(struct row *row, const struct result *result);
+/* Whether a notable part of its time is spent asleep. */
+bool row_blocks(const struct result *result);
+/* A time in units of `unit_ns`, and a verdict, as in a matrix; blank for NULL. */
+struct cell *add_verdict_cell(struct row *row, const struct result *result, double unit_ns);
 /* Explains those of verdict_word()'s words that the table holds. */
 void add_verdict_legend(struct article *article, const struct table *table);
 

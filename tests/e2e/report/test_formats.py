@@ -70,12 +70,12 @@ def test_a_matrix_has_variants_only_in_place_of_ordinary_calls(tmp_path, format)
     sample = default()
     del sample["results"][6]
     text = show(tmp_path, sample, "--matrix", "--format", format)
-    assert re.search(r"\b250 (sys|ns)", text) and not re.search(
-        r"\b22(\.4)? (user|ns)", text
+    assert re.search(r"\b250 (\(1 sys|ns)", text) and not re.search(
+        r"\b22(\.4)? (\(user|ns)", text
     )
 
 
-def test_a_matrix_has_one_unit_and_marks_its_warnings(tmp_path):
+def test_a_row_of_a_matrix_has_one_unit_and_marks_its_warnings(tmp_path):
     spread, folded = ([samples.warning(code, "why")] for code in ("spread", "folded"))
     results = [
         samples.row("a/c", "f()", 4904),
@@ -83,8 +83,8 @@ def test_a_matrix_has_one_unit_and_marks_its_warnings(tmp_path):
         samples.row("a/java", "f()", 0.2, warnings=folded),
     ]
     text = show(tmp_path, samples.made_up(results), "--matrix")
-    assert re.search(r"^a +4,904 user +57,020 user! +~0.2 user$", text, re.M)
-    assert "!: its result has a warning" in text
+    assert re.search(r"^a +ns +4,904 \(user\) +!57,020 \(user\) +~0.2 \(user\)$", text, re.M)
+    assert "!: uncertain" in text
     assert "!" not in show(tmp_path, samples.made_up(results[::2]), "--matrix")
 
 
