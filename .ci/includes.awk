@@ -10,14 +10,15 @@ BEGIN {
     may["catalog"] = "base worker machine report"
     may["compile"] = "base report catalog"
     may["count"] = "base report catalog/runtime_code.h stack/frame.h trace/event.h"
-    may["measure"] = "base worker machine report catalog stack trace count"
+    may["findings"] = "base report count trace/event.h trace/inspect.h"
+    may["measure"] = "base worker machine report catalog stack trace count findings"
     may["gate"] = "base report"
     may["compare"] = "base report"
     may["render"] = "base report gate compare"
     may["versus"] = "base machine report catalog compile/build_cache.h gate compare render"
     may["cli"] = "base machine report catalog compile trace measure gate compare render versus"
     # These are tested with recorded events and made-up reports.
-    starts_no_process = " count gate compare render report "
+    starts_no_process = " count findings gate compare render report "
 }
 
 function refuse(why) {

@@ -15,8 +15,8 @@ endif()
 pkg_check_modules(RUNNER_LIBS REQUIRED IMPORTED_TARGET GLOBAL ${modules})
 pkg_check_modules(FFI REQUIRED IMPORTED_TARGET GLOBAL libffi)
 
-set(parts base catalog cli compare compile count gate machine measure render report stack trace
-  versus)
+set(parts base catalog cli compare compile count findings gate machine measure render report
+  stack trace versus)
 list(TRANSFORM parts APPEND "/*.c")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${parts})
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")

@@ -51,7 +51,6 @@ enum syscall_trait {
     SYSCALL_GIVES = 1 << 4,      /* to a stream, as much as fits */
     SYSCALL_PACED = 1 << 5,      /* scheduling, memory or the clock can decide how often it comes */
     SYSCALL_PER_THREAD = 1 << 6, /* threads make it as they start, end or interrupt each other */
-    SYSCALL_MOVES_PATHS = 1 << 7, /* changes the mounts or the root that paths lead through */
 };
 
 struct sysent {

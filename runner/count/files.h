@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { FILES_MOST_BYTES = 24 << 20 };
 
@@ -11,8 +12,12 @@ struct file {
     const char *path;          /* absolute; or a kind, such as "pipe" */
     struct file *folder;       /* or NULL */
     bool was_asked, is_stream; /* whether a descriptor of it was a FIFO's or a terminal's */
-    unsigned changes;          /* that the command made to it */
-    double changed_ns;         /* when it made the last; or 0 */
+
+    /* What findings/ knows of it. */
+    bool is_changing;    /* between two questions about it */
+    unsigned changes;    /* that the command made to it */
+    unsigned flushes;    /* syncs and closes */
+    uint64_t changed_by; /* the process that made the last change */
 };
 
 /* One site's system calls on one file. */
@@ -21,7 +26,6 @@ struct file_use {
     struct file_use **list, *next;
     double count;
     double kernel_ns, blocked_ns;
-    double repeats, misses, tiny; /* of them, as avoidable.h tells them */
 };
 
 struct files;

@@ -40,6 +40,14 @@ static bool joins_thread(const struct event *entry)
            (int)entry->arguments[2] > 2;
 }
 
+bool event_timed_out(const struct event *result)
+{
+    enum syscall_kind kind = sysent_of(result->name)->kind;
+    return kind == SYSCALL_POLLS
+               ? !result->failure && result->result == 0
+               : kind == SYSCALL_FUTEX && !g_strcmp0(result->failure, "ETIMEDOUT");
+}
+
 bool call_awaits_work(const struct event *entry, const struct pending_call *call,
                       const GPtrArray *paths)
 {

@@ -10,4 +10,7 @@
 bool call_awaits_work(const struct event *entry, const struct pending_call *call,
                       const GPtrArray *paths);
 
+/* Whether nothing but its timeout has ended a wait for descriptors or a thread. */
+bool event_timed_out(const struct event *result);
+
 #endif

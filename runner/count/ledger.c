@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/intern.h"
 #include "base/sysent.h"
-#include "count/avoidable.h"
 #include "count/idle.h"
 
 #define BURST_NS (10 * NS_PER_MS)
@@ -12,7 +11,6 @@ struct process {
     const char *program;
     bool knows_program;
     char *folder; /* its current one, once it was needed */
-    struct answers *answers;
 };
 
 struct thread {
@@ -22,14 +20,12 @@ struct thread {
         interrupted;             /* by a signal; its result may come after the handler's calls */
     struct pending_call sampled; /* where its last sample was; without a site, in user code */
     struct step *step;
-    struct history history;
 };
 
 static void process_clear(void *data)
 {
     struct process *process = data;
     g_clear_pointer(&process->folder, g_free);
-    g_clear_pointer(&process->answers, answers_free);
     process->knows_program = false;
 }
 
@@ -41,7 +37,6 @@ static void process_release(void *process)
 static void thread_free(void *data)
 {
     struct thread *thread = data;
-    avoidable_end(&thread->history);
     process_release(thread->process);
     g_free(thread);
 }
@@ -181,14 +176,6 @@ static char *result_text(const struct event *result)
                            (long long)result->result);
 }
 
-static bool timed_out(const struct event *result)
-{
-    enum syscall_kind kind = sysent_of(result->name)->kind;
-    return kind == SYSCALL_POLLS
-               ? !result->failure && result->result == 0
-               : kind == SYSCALL_FUTEX && !g_strcmp0(result->failure, "ETIMEDOUT");
-}
-
 static void add_result(struct ledger *ledger, struct thread *thread, const struct event *result)
 {
     struct process *process = thread->process;
@@ -197,14 +184,10 @@ static void add_result(struct ledger *ledger, struct thread *thread, const struc
         return;
     if (result->failure)
         tally_add(&call->site->errors, result->failure, 1);
-    call->site->timeouts += timed_out(result);
+    call->site->timeouts += event_timed_out(result);
     if (thread->step)
         thread->step->result = result_text(result);
-    if (!ledger->caller && ledger->lookups.paths) {
-        if (!process->answers)
-            process->answers = answers_new();
-        avoidable_see(&thread->history, process->answers, call, result);
-    }
+    ledger->returned = *call;
     if (sysent_of(result->name)->kind == SYSCALL_CHDIR)
         g_clear_pointer(&process->folder, g_free);
     call->site = NULL;
@@ -286,6 +269,7 @@ static void take_back(const struct ledger *ledger, struct pending_call *call)
 void ledger_record(struct ledger *ledger, const struct event *event)
 {
     bool is_entry = event->kind == EVENT_ENTRY;
+    ledger->returned.site = NULL;
     if (!ledger->caller && !ledger->has_begun && !(is_entry && g_str_equal(event->name, "execve")))
         return;
     struct thread *thread = thread_of(ledger, event);

@@ -21,7 +21,8 @@ struct ledger {
     struct window *window;
     bool has_begun; /* set it for a command that is running already, or is sampled */
     double processes, threads;
-    double past_limit; /* system calls whose stacks were not read */
+    double past_limit;            /* system calls whose stacks were not read */
+    struct pending_call returned; /* what the last event was the result of; or without a site */
 
     struct raw_site *launch; /* the first execve, until its program is known */
     GHashTable *live_threads, *live_processes;

@@ -112,9 +112,6 @@ GHashTable *sites_uses(const GPtrArray *resolved)
             sum->count += use->count;
             sum->kernel_ns += use->kernel_ns;
             sum->blocked_ns += use->blocked_ns;
-            sum->repeats += use->repeats;
-            sum->misses += use->misses;
-            sum->tiny += use->tiny;
         }
     }
     return sums;

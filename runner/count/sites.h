@@ -13,8 +13,6 @@ struct resolver {
 
     /* Of a command. A path as it is shown: the whole, or its end. */
     const char *(*shown)(void *data, const char *path);
-    /* Whether the file has changed since that time of an event; with 0, since the start. */
-    bool (*has_changed)(void *data, const char *path, double since_ns);
 };
 
 /* One owner's part of a raw site. It can be grouped like any site, but its errors and paths are

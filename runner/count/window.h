@@ -17,16 +17,6 @@ enum origin {
     OTHER_PROCESS,
 };
 
-enum waste_kind {
-    REPEATS_PATH,     /* asks about a file again that nothing has changed */
-    REPEATS_CONSTANT, /* such as its pid */
-    SEARCHES,         /* for one name in folder after folder */
-    MOVES_LITTLE,     /* a read or write that a buffer would have joined to the one before */
-    READS_CLOCK,      /* that the vDSO can answer */
-    READS_CPU_CLOCK,  /* that it can't */
-    WASTE_KINDS
-};
-
 /* The system calls of one name from one stack, whose frames are still addresses. */
 struct raw_site {
     /* What tells it from the others. Texts are interned. */
@@ -54,7 +44,6 @@ struct raw_site {
     struct file_use *uses; /* a list */
     double last_ns;
     double burst_ns, burst, longest_burst; /* system calls in quick succession */
-    double avoidable[WASTE_KINDS];
 };
 
 /* A system call between its entry and its result. Its files are NULL where it has none. */

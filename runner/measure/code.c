@@ -1,5 +1,6 @@
 #include "measure/code.h"
 
+#include "base/sysent.h"
 #include "trace/thread.h"
 
 #include <sys/mman.h>
@@ -11,6 +12,13 @@ void code_follow(struct unwinder *unwinder, const struct event *event)
     else if (event->kind == EVENT_RESULT && g_str_has_prefix(event->name, "mmap") &&
              event->arguments[2] & PROT_EXEC && !(event->arguments[3] & MAP_ANONYMOUS))
         unwinder_remap(unwinder, event->process);
+}
+
+const char *code_lock_of(void *unwinder, const struct event *entry)
+{
+    const struct sysent *row = sysent_of(entry->name);
+    bool has_address = row->kind == SYSCALL_FUTEX && sysent_argument(row, 'f') == 1;
+    return has_address ? unwinder_variable(unwinder, entry->process, entry->arguments[0]) : NULL;
 }
 
 void code_follow_sample(struct unwinder *unwinder, GHashTable *sizes, const struct event *sample)

@@ -12,4 +12,7 @@ void code_follow(struct unwinder *unwinder, const struct event *event);
  * keeps that, by its id. */
 void code_follow_sample(struct unwinder *unwinder, GHashTable *sizes, const struct event *sample);
 
+/* The name of the variable that a futex is in, or NULL. */
+const char *code_lock_of(void *unwinder, const struct event *entry);
+
 #endif

@@ -9,11 +9,10 @@
 #include "count/process_tree.h"
 #include "count/recognition.h"
 #include "count/unsteady.h"
-#include "count/waste.h"
+#include "findings/finder.h"
 #include "machine/privacy.h"
 #include "measure/arguments.h"
 #include "measure/askers.h"
-#include "measure/change_times.h"
 #include "measure/code.h"
 #include "measure/side_effects.h"
 #include "report/figure.h"
@@ -42,10 +41,10 @@ struct tracing {
     struct unwinder *unwinder; /* or NULL */
     struct askers *askers;     /* likewise */
     struct laps *laps;         /* or NULL */
-    struct change_times *change_times;
+    struct finder *finder;     /* or NULL */
     char *project, *project_as_typed;
-    GHashTable *files;           /* from a frame's file to its name in the project */
-    double started_ns, epoch_ns; /* on the clock of events, and the date of its 0 */
+    GHashTable *files; /* from a frame's file to its name in the project */
+    double started_ns;
     GPtrArray *warnings;
     const GArray *runtimes; /* struct runtime_code; NULL without an unwinder */
 };
@@ -53,13 +52,6 @@ struct tracing {
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
 {
     return entry->stack ? *entry->stack : unwinder_stack(unwinder, entry->process, entry->thread);
-}
-
-static const char *lock_of(void *unwinder, const struct event *entry)
-{
-    const struct sysent *row = sysent_of(entry->name);
-    bool has_address = row->kind == SYSCALL_FUTEX && sysent_argument(row, 'f') == 1;
-    return has_address ? unwinder_variable(unwinder, entry->process, entry->arguments[0]) : NULL;
 }
 
 static bool on_event(void *data, const struct event *event)
@@ -82,10 +74,8 @@ static bool on_event(void *data, const struct event *event)
     struct event timed = *event;
     if (tracing->laps)
         laps_stop(tracing->laps, &timed);
-    if (tracing->unwinder) {
+    if (tracing->unwinder)
         code_follow(tracing->unwinder, event);
-        change_times_see(tracing->change_times, event);
-    }
     if (event->kind == EVENT_END)
         g_hash_table_remove(tracing->code_sizes, GINT_TO_POINTER(event->thread));
     if (tracing->unwinder && event->kind == EVENT_SAMPLE)
@@ -96,6 +86,8 @@ static bool on_event(void *data, const struct event *event)
     process_tree_see(tracing->processes, event);
     process_secrets_follow(tracing->secrets, event);
     ledger_record(&tracing->ledger, &timed);
+    if (tracing->finder)
+        finder_see(tracing->finder, &timed, &tracing->ledger.returned);
     if (tracing->laps)
         laps_start(tracing->laps, event);
     return true;
@@ -140,13 +132,6 @@ static void describe(void *data, const struct stack *stack, size_t depth, GArray
         }
         *file = name;
     }
-}
-
-static bool has_changed(void *data, const char *path, double since_ns)
-{
-    const struct tracing *tracing = data;
-    double changed_ns = change_time_ns(tracing->change_times, path);
-    return changed_ns - tracing->epoch_ns > MAX(since_ns, tracing->started_ns);
 }
 
 static const char *unit_of(const struct ledger *ledger)
@@ -265,7 +250,7 @@ static GPtrArray *add_sites(struct tracing *tracing, struct resolver resolver,
 static void conclude(struct tracing *tracing, char *const *per, struct report *report,
                      struct result *result)
 {
-    struct resolver resolver = {describe, tracing, shown_path, has_changed};
+    struct resolver resolver = {describe, tracing, shown_path};
     const struct window *window = tracing->ledger.window;
     g_autoptr(GPtrArray) resolved = add_sites(tracing, resolver, result);
     process_tree_into_result(tracing->processes, resolved, result);
@@ -276,7 +261,8 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     if (window->is_sampled)
         result_set_unknown(result, "waste", WHY_SAMPLED, NULL);
     else
-        result->waste = waste_of(resolved, &resolver);
+        result->waste = finder_conclude(tracing->finder, resolved, result->command->starts,
+                                        &resolver, result->command->entry_ns);
     note_unreadable(&tracing->ledger, result);
     if (per && *per)
         functions_into_report(resolved, &resolver, per, result, report);
@@ -295,8 +281,7 @@ static char *preview(void *data)
     g_autofree double *kernel_ns = g_new(double, sites->len);
     for (guint i = 0; i < sites->len; i++)
         kernel_ns[i] = ((struct raw_site *)sites->pdata[i])->kernel_ns;
-    g_ptr_array_unref(
-        add_sites(tracing, (struct resolver){describe, tracing, shown_path, has_changed}, row));
+    g_ptr_array_unref(add_sites(tracing, (struct resolver){describe, tracing, shown_path}, row));
     for (guint i = 0; i < sites->len; i++)
         ((struct raw_site *)sites->pdata[i])->kernel_ns = kernel_ns[i];
     return tracing->plan->preview(so_far);
@@ -310,7 +295,7 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
             askers_new(tracing->unwinder, (struct resolver){.describe = describe, .data = tracing});
     struct lookups lookups = {.stack = tracing->unwinder ? stack_of : NULL,
                               .paths = tracing->unwinder ? event_read_paths : NULL,
-                              .lock = tracing->unwinder ? lock_of : NULL,
+                              .lock = tracing->unwinder ? code_lock_of : NULL,
                               .data = tracing->unwinder,
                               .sockets = sockets_new(),
                               .handovers = askers_of,
@@ -328,6 +313,8 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
     bool sees_launch = !plan->scope.pid && plan->scope.after_seconds == 0;
     tracing->processes =
         process_tree_new(&tracing->ledger, sees_launch, arguments_read, tracing->secrets);
+    if (tracing->unwinder && !plan->scope.samples)
+        tracing->finder = finder_new(tracing->ledger.window, lookups.sockets);
     launch.scope = plan->scope;
     launch.preview = plan->preview ? preview : NULL;
     launch.show = plan->show;
@@ -373,12 +360,10 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                               .code_sizes = code_sizes,
                               .unwinder = has_stacks ? unwinder_new() : NULL,
                               .laps = plan->scope.samples ? NULL : laps_new(),
-                              .change_times = change_times_new(),
                               .project = real ? real : as_typed,
                               .project_as_typed = as_typed,
                               .files = files,
                               .started_ns = clock_now_ns(),
-                              .epoch_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns(),
                               .warnings = result->warnings,
                               .runtimes = runtimes};
     bool ran = run(&tracing, launch, end, error);
@@ -396,6 +381,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
             result_set_unknown(result, "waste", why, NULL);
         }
     }
+    finder_free(tracing.finder);
     sockets_free(tracing.ledger.lookups.sockets);
     process_tree_free(tracing.processes);
     ledger_clear(&tracing.ledger);
@@ -403,6 +389,5 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     askers_free(tracing.askers);
     unwinder_free(tracing.unwinder);
     laps_free(tracing.laps);
-    change_times_free(tracing.change_times);
     return ran;
 }

@@ -54,10 +54,27 @@ static void append_paths(GString *out, const GPtrArray *paths, guint most)
     g_string_append(out, paths->len > most ? " and more" : "");
 }
 
+/* Where a library in the runtime's own language makes the call, its frames say why, and the
+ * interpreter's only how. */
+static void leave_out_interpreter(GPtrArray *frames)
+{
+    guint first = 0;
+    while (first < frames->len && ((const struct source_line *)frames->pdata[first])->object)
+        first++;
+    if (first == frames->len || is_users(frames->pdata[first]))
+        return;
+    for (guint i = frames->len; i-- > 1;) {
+        const struct source_line *frame = frames->pdata[i];
+        if (frame->object && frame->author == AUTHOR_RUNTIME)
+            g_ptr_array_remove_index(frames, i);
+    }
+}
+
 /* The innermost frames, and then the user's own, or else those that have a name. */
 static void append_stack(GString *out, const struct site *site)
 {
     g_autoptr(GPtrArray) frames = stack_frames(site->stack);
+    leave_out_interpreter(frames);
     bool has_users = false;
     for (guint i = 0; i < frames->len; i++)
         has_users |= is_users(frames->pdata[i]);

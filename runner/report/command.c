@@ -45,13 +45,14 @@ GPtrArray *wastes_new(void)
     return g_ptr_array_new_with_free_func(waste_free);
 }
 
-void wastes_add(GPtrArray *wastes, const char *code, char *message, const char *remedy,
-                double avoidable, unsigned site)
+struct waste *wastes_add(GPtrArray *wastes, const char *code, char *message, const char *remedy,
+                         double avoidable, unsigned site)
 {
     struct waste *waste = g_new(struct waste, 1);
-    *waste = (struct waste){g_strdup(code), NULL, g_strdup(remedy), avoidable, site};
+    *waste = (struct waste){g_strdup(code), NULL, g_strdup(remedy), avoidable, NAN, site};
     waste->message = message;
     g_ptr_array_add(wastes, waste);
+    return waste;
 }
 
 json_t *command_facts_json(const struct command_facts *facts)
@@ -87,6 +88,7 @@ static json_t *waste_json(const void *item)
     put_member(object, "message", text_json(waste->message));
     put_member(object, "remedy", text_json(waste->remedy));
     put_member(object, "avoidable", number_json(waste->avoidable, COUNT_DIGITS));
+    put_known(object, "saved_ns", waste->saved_ns, TIME_DIGITS);
     put_member(object, "site", json_integer(waste->site));
     return object;
 }
@@ -134,8 +136,9 @@ GPtrArray *read_wastes(const struct cursor *at, const GPtrArray *sites)
         const char *code = cursor_text_or_empty(MEMBER(&item, "code"), REQUIRED);
         const char *message = cursor_text_or_empty(MEMBER(&item, "message"), OPTIONAL);
         const char *remedy = cursor_text_or_empty(MEMBER(&item, "remedy"), OPTIONAL);
-        wastes_add(wastes, code, g_strdup(message), remedy,
-                   cursor_number(MEMBER(&item, "avoidable"), REQUIRED), site);
+        struct waste *waste = wastes_add(wastes, code, g_strdup(message), remedy,
+                                         cursor_number(MEMBER(&item, "avoidable"), REQUIRED), site);
+        waste->saved_ns = cursor_number(MEMBER(&item, "saved_ns"), OPTIONAL);
     }
     return wastes;
 }

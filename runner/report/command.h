@@ -24,9 +24,10 @@ struct command_facts {
 
 /* System calls that the program could do without. */
 struct waste {
-    char *code, *message, *remedy;
-    double avoidable;
-    unsigned site; /* an index into the result's sites */
+    char *code, *message, *remedy; /* the last is empty where none is known to be safe */
+    double avoidable;              /* of a call, in each */
+    double saved_ns;               /* NAN where unknown */
+    unsigned site;                 /* an index into the result's sites */
 };
 
 /* With nothing known. */
@@ -34,9 +35,9 @@ struct command_facts *command_facts_new(void);
 void command_facts_free(struct command_facts *facts);
 
 GPtrArray *wastes_new(void);
-/* Takes over the message. */
-void wastes_add(GPtrArray *wastes, const char *code, char *message, const char *remedy,
-                double avoidable, unsigned site);
+/* Takes over the message. Its time is unknown. */
+struct waste *wastes_add(GPtrArray *wastes, const char *code, char *message, const char *remedy,
+                         double avoidable, unsigned site);
 
 /* Each is a new reference. */
 json_t *command_facts_json(const struct command_facts *facts);

@@ -206,6 +206,13 @@ bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system)
     return true;
 }
 
+double thread_faults(pid_t pid, pid_t thread)
+{
+    enum { MINFLT = 10 };
+    double faults = NAN;
+    return read_stat(pid, thread, MINFLT, &faults, 1) ? faults : NAN;
+}
+
 int thread_open_memory(pid_t pid)
 {
     return open_account(pid, pid, "statm");

@@ -70,6 +70,9 @@ void thread_read_helpers(pid_t pid, struct schedule *schedule);
 int thread_open_memory(pid_t pid);
 double thread_resident_bytes(int fd);
 
+/* Those that needed no disk; or NAN. */
+double thread_faults(pid_t pid, pid_t thread);
+
 /* Scheduler ticks that met the thread in user mode and in the kernel. */
 bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system);
 

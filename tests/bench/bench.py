@@ -12,6 +12,7 @@ from statistics import mean, median, stdev
 
 from commands import commands
 from figures import missed, runs_wanted, show
+from findings import findings
 from programs import (
     CPU,
     callcost,
@@ -292,6 +293,7 @@ def main(wanted):
         gates,
         trace,
         *TIME,
+        findings,
         commands,
         threads,
         growth,

@@ -4,6 +4,7 @@
 #include "base/tracee_memory.h"
 #include "count/rates.h"
 #include "count/sites.h"
+#include "measure/watch/findings.h"
 #include "measure/watch/watch.h"
 #include "stack/lines.h"
 #include "trace/syscall.h"
@@ -150,6 +151,10 @@ static bool count_in(struct run *run, struct worker *worker, struct job *job, bo
     if (later && job_is_live(job)) {
         result->explain->first_call = g_steal_pointer(&watch.first_call->steps);
         result->explain->later_call = g_steal_pointer(&later);
+    }
+    if (result->sites && result->explain && watcher->unwinder && job_is_live(job)) {
+        struct resolver resolver = {.describe = describe_in_probe, .data = (void *)job->probe};
+        result->waste = watch_for_findings(watcher, &watch, result->sites, &resolver);
     }
     watch_clear(&watch);
     watcher_free(watcher);

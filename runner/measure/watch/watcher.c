@@ -1,6 +1,7 @@
 #include "measure/watch/watcher.h"
 
 #include "count/recognition.h"
+#include "findings/finder.h"
 #include "measure/askers.h"
 #include "measure/code.h"
 #include "measure/watch/handover.h"
@@ -51,6 +52,8 @@ static bool on_event(void *data, const struct event *event)
         return is_calling(caller);
     enum marker_phase was = caller->markers.phase;
     ledger_record(&watcher->ledger, event);
+    if (watcher->finder)
+        finder_see(watcher->finder, event, &watcher->ledger.returned);
     if (watcher->timers)
         timers_follow(watcher->timers, event);
     if (caller->has_before)

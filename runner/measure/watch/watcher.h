@@ -47,6 +47,7 @@ struct watcher {
     struct ledger ledger;
     struct unwinder *unwinder; /* or NULL */
     struct timers *timers;     /* or NULL */
+    struct finder *finder;     /* or NULL */
     struct controls controls;
     struct window *before_calls; /* a pause before any call, or NULL */
     double pause_ns;             /* the longest period of a timer that is waited for */

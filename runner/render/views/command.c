@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { LONGEST_COMMAND = 200, NAMES_SHOWN = 4, WASTES_SHOWN = 5 };
+enum { LONGEST_COMMAND = 200, NAMES_SHOWN = 4 };
 
 static char *largest_words(const struct tally *counts, guint most)
 {
@@ -67,21 +67,6 @@ static void add_time(struct article *article, const struct timing *time)
                   figure_duration(time->cpu_ns).text);
 }
 
-static void add_wastes(struct article *article, const GPtrArray *wastes)
-{
-    guint shown = article->medium == MEDIUM_PAGE ? wastes->len : MIN(wastes->len, WASTES_SHOWN);
-    for (guint i = 0; i < shown; i++) {
-        const struct waste *waste = wastes->pdata[i];
-        g_autofree char *message = text_one_line(waste->message);
-        g_autofree char *remedy =
-            g_strdup_printf("%s avoidable: %s", figure_whole(waste->avoidable).text, waste->remedy);
-        add_note(article, TONE_WARNING, waste->code, message, remedy);
-    }
-    if (shown < wastes->len)
-        add_paragraph(article, TONE_FAINT, "-o trace.html has %u smaller finding%s too.",
-                      wastes->len - shown, plural(wastes->len - shown));
-}
-
 bool has_only_commands(const struct report *report)
 {
     for (guint i = 0; i < report->results->len; i++)
@@ -108,11 +93,11 @@ static void add_command(struct article *article, const struct result *result,
         add_paragraph(article, TONE_FAINT, "With %s", env);
     if (article->medium == MEDIUM_PAGE)
         add_flame(article, result);
-    if (result->waste && article->medium == MEDIUM_PAGE) /* whose table is long */
-        add_wastes(article, result->waste);
+    if (article->medium == MEDIUM_PAGE) /* whose table is long */
+        add_wastes(article, result);
     add_sites(article, result, listing);
-    if (result->waste && article->medium != MEDIUM_PAGE)
-        add_wastes(article, result->waste);
+    if (article->medium != MEDIUM_PAGE)
+        add_wastes(article, result);
 }
 
 void add_commands(struct article *article, const struct view *view)

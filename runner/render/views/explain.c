@@ -157,6 +157,7 @@ static void add_explanation(struct article *article, const struct result *result
         add_paragraph(article, TONE_PLAIN, "The first call made the same.");
     else
         add_steps(article, "The first call", explain->first_call);
+    add_wastes(article, result);
     if (explain->loop) {
         add_paragraph(article, TONE_PLAIN, "The loop that was measured:");
         add_code(article, explain->loop);

@@ -23,6 +23,8 @@ section_builder add_ranking;
 view_builder add_commands;
 /* For each command of a comparison, the lines that gained or lost time. */
 view_builder add_shifts;
+/* A result's findings: those that matter to the run, and on a page all. */
+void add_wastes(struct article *article, const struct result *result);
 bool has_only_commands(const struct report *report);
 /* A row for each topic and a column for each runtime. */
 section_builder add_matrix;

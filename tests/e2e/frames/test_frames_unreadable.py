@@ -44,7 +44,10 @@ def test_a_filter_that_refuses_the_quick_way_changes_nothing(tmp_path, refusing)
     row = traced(tmp_path, app, prefix=[*refusing, "--"])
     (site,) = sites_on(row, "/plant")
     assert (site["per_call"], own_line(site)) == (100, "app.c:2")
-    assert row["waste"] == traced(tmp_path, app)["waste"] != []
+    messages = [
+        [w["message"] for w in each["waste"]] for each in (row, traced(tmp_path, app))
+    ]
+    assert messages[0] == messages[1] != []
     assert warning_codes(row) == []
 
 

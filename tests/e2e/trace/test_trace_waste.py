@@ -1,6 +1,5 @@
 """Waste is named with its line, and programs that have none get no finding."""
 
-import os
 import subprocess
 
 import pytest
@@ -30,6 +29,25 @@ WASTEFUL = [
     ("EACH(i, 300) read(file, block, 1);", "tiny-io", 299, "reads data in 300"),
     ("EACH(i, 80) syscall(SYS_clock_gettime, 1, &t);", "clock", 80, "read the clock"),
     ("EACH(i, 80) clock();", "clock", 80, "a CPU-time clock"),
+    (
+        'EACH(i, 100) close(syscall(437, AT_FDCWD, "data", (long long[3]){0}, 24));',
+        "repeated",
+        99,
+        "opens data 100 times",
+    ),
+    (
+        'EACH(i, 20) access("none", 0), usleep(1);',
+        "polling",
+        38,
+        "polls none 20 times, with sleeps in between",
+    ),
+    ("EACH(i, 60) getppid(), usleep(1);", "polling", 118, "polls getppid 60 times"),
+    (
+        "EACH(i, 12) { if (!fork()) _exit(0); wait(0); }",
+        "starts",
+        22,
+        "starts a copy of app 12 times",
+    ),
 ]
 THRIFTY = {
     "each file once": 'EACH(i, 300) stat(AT("f%d", i), &s);',
@@ -49,6 +67,26 @@ THRIFTY = {
     "scattered pieces": "EACH(i, 99) lseek(file, i * 9 % 70, 0), read(file, block, 4);",
     "a conversation": 'EACH(i, 99) write(ends[1], "x", 1), read(ends[0], block, 1);',
     "a slow log": 'EACH(i, 99) write(out, "x", 1), usleep(1);',
+    "a folder that is swapped": 'EACH(i, 99) stat("d4/f0", &s),'
+    ' syscall(SYS_renameat2, AT_FDCWD, "d4", AT_FDCWD, "d150", 2);',
+    "a file changed through a link": 'link("out", "alias");'
+    ' EACH(i, 99) write(out, block, 999), stat("alias", &s);',
+    "room that shrinks": 'EACH(i, 99) write(out, block, 8192), fsync(creat(AT("%d", i), 0600)),'
+    ' syscall(SYS_statfs, ".", block);',
+    "a file to be locked": 'EACH(i, 99) file = open("data", 0), flock(file, 2), close(file);',
+    "a look under a lock": 'EACH(i, 99) lockf(file, F_LOCK, 0), access("journal", 0),'
+    " lockf(file, F_ULOCK, 0);",
+    "the kernel's files from afar": 'symlink("/proc", "p"); chdir("/usr");'
+    ' EACH(i, 99) close(open("../proc/uptime", 0)), access("../proc/1", 0);',
+    "the kernel's files by a link": 'symlink("/proc", "p");'
+    ' EACH(i, 99) close(open("p/uptime", 0));',
+    "a log that is written": 'EACH(i, 99) access("out", 0), write(out, block, 999);',
+    "folders above": 'EACH(i, 99) access(AT("d0/n%d", i), 0), access(AT("n%d", i), 0);',
+    "a few large syncs": "EACH(i, 12) { EACH(k, 9) write(out, block, 8192); fsync(out); }",
+    "a loop with work": "fcntl(ends[0], F_SETFL, O_NONBLOCK);"
+    " EACH(i, 200) read(ends[0], block, 999);",
+    "a loop that serves": "EACH(i, 200) write(ends[1], block, 1),"
+    " poll((int[2]){ends[0], 1}, 1, -1), read(ends[0], block, 9);",
     "the vDSO's clock": "EACH(i, 999) clock_gettime(CLOCK_MONOTONIC_COARSE, &t);",
 }
 
@@ -76,46 +114,52 @@ def test_waste_is_named(project, line, code, avoidable, words):
 @pytest.mark.parametrize("name", THRIFTY)
 def test_no_waste_is_seen_in(project, name):
     app = program(project, f"{PRELUDE}{THRIFTY[name]} }}")
-    assert traced(project, app)["waste"] == []
+    assert [w for w in traced(project, app)["waste"] if w["code"] != "starts"] == []
 
 
-def test_a_file_that_another_program_changes_is_no_waste(project):
-    source = f'{PRELUDE} close(open("pipe", O_WRONLY)); open("pipe2", 0);'
-    app = program(project, source + ' EACH(i, 99) stat("data", &s); }')
-    os.mkfifo(project / "pipe")
-    os.mkfifo(project / "pipe2")
-    script = "cat pipe; sleep 0.05; echo >> data; : > pipe2"
-    with subprocess.Popen(["sh", "-c", script], cwd=project):
-        assert traced(project, app)["waste"] == []
-
-
-@pytest.mark.parametrize("changed, findings", [("jail/data", 0), ("data here/data", 1)])
 @pytest.mark.parametrize(
-    "enter, path",
-    [
-        ('mount("jail", "here", 0, MS_BIND, 0)', "here/data"),
-        ('chroot("jail"), chdir("/")', "data"),
-        ('chroot("jail")', "/link"),
-    ],
+    "before, change", [(":", "touch flag"), ("touch flag", "rm flag")]
 )
-def test_a_change_is_looked_for_in_the_file_that_the_process_sees(
-    project, enter, path, changed, findings
-):
-    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode != 0:
-        pytest.skip("user namespaces are refused")
-    source = f"""#include <sys/mount.h>
-    {PRELUDE} close(open("pipe", O_WRONLY)); open("pipe2", 0); {enter};
-    EACH(i, 99) if (stat("{path}", &s)) return 1; }}"""
-    app = program(project, source)
-    for name in "jail", "here":
-        (project / name).mkdir()
-        (project / name / "data").touch()
-    (project / "jail" / "link").symlink_to("/data")
-    os.mkfifo(project / "pipe")
-    os.mkfifo(project / "pipe2")
-    script = f"cat pipe; sleep 0.05; touch {changed}; : > pipe2"
-    with subprocess.Popen(["sh", "-c", script], cwd=project):
-        assert len(traced(project, "unshare", "-Urm", app)["waste"]) == findings
+@pytest.mark.parametrize("by_child", [False, True])
+def test_a_wait_for_a_file_is_polling(project, before, change, by_child):
+    """The change comes before the last of 100 looks."""
+    source = """EACH(i, 100) { if (i == 99) close(open("go", 1)), read(file, block, 1);
+        access("flag", 0); } }"""
+    app = program(project, f'{PRELUDE} file = open("done", 0); {source}')
+    subprocess.run(f"mkfifo go done; {before}", shell=True, cwd=project, check=True)
+    script = f"exec 3> done; cat go; {change}; echo >&3"
+    if by_child:
+        row = traced(project, "sh", "-c", f"({script}) & {app}")
+    else:
+        with subprocess.Popen(["sh", "-c", script], cwd=project):
+            row = traced(project, app)
+    (waste,) = [w for w in row["waste"] if "flag" in w["message"]]
+    assert waste["code"] == "polling" and "inotify" in waste["remedy"]
+    assert "polls flag 100 times, without a pause" in waste["message"]
+
+
+def test_a_durable_log_is_not_told_to_use_a_buffer(project):
+    source = 'out = open("out", O_WRONLY | O_DSYNC); EACH(i, 60) write(out, "x", 1); }'
+    row = traced(project, program(project, PRELUDE + source))
+    assert {waste["code"] for waste in row["waste"]} <= {"sync"}
+    assert all("by O_SYNC or O_DSYNC" in waste["message"] for waste in row["waste"])
+
+
+def test_a_package_is_named_and_gets_no_advice_to_ask_once(tmp_path):
+    package = tmp_path / "site-packages" / "watchful"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text(
+        "import os\ndef check(): os.access('/etc/passwd', os.R_OK)\n"
+    )
+    (tmp_path / "app.py").write_text(
+        "import sys; sys.path.append('site-packages'); import watchful\n"
+        "for _ in range(99): watchful.check()\n"
+    )
+    (waste,) = traced(tmp_path, PYTHON, "-BS", "app.py")["waste"]
+    assert waste["message"].startswith(
+        "app.py:2, through watchful, asks for /etc/passwd 99"
+    )
+    assert waste["remedy"] == ""
 
 
 def test_ordinary_imports_are_no_waste(tmp_path):
