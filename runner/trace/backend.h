@@ -76,10 +76,10 @@ struct observer {
     pid_t root;
     int root_status;
     unsigned awake_in_vain; /* times in a row */
-    unsigned walks_owed;
-    double walk_due_ns; /* while it samples */
-    unsigned blanks;
-    GHashTable *tasks; /* by id */
+    unsigned stops_asleep, walks_owed;
+    double found_none_ns; /* when it last looked for a stop in vain */
+    double walk_due_ns;   /* while it samples */
+    GHashTable *tasks;    /* by id */
     double waited_ns;
     struct sampler *sampler; /* or NULL, and then each system call is heard */
     double looks;            /* as many evenly spaced ones would tell as much */

@@ -27,7 +27,8 @@ struct event {
     enum event_kind kind;
     pid_t thread, process;
     double at_ns;
-    unsigned stops; /* of the thread under ptrace so far, this one included */
+    double not_before_ns; /* when the observer last looked for a stop, and there was none */
+    unsigned stops;       /* of the thread under ptrace so far, this one included */
     struct observer *observer;
 
     /* Of an entry and of its result. Names are interned. */
@@ -37,6 +38,7 @@ struct event {
     bool arms_timer; /* that sends a signal */
     int64_t result;
     const char *failure; /* "ENOENT", or NULL */
+    bool *wants_blank;   /* where one can follow this result, the listener may set it */
 
     /* The time that a sample stands for, or that laps.h has found. A sample that continues is more
      * of the thread's last one, and its thread need not be stopped. */

@@ -4,20 +4,20 @@
 #include "base/process.h"
 #include "base/sysent.h"
 #include "trace/lateness.h"
+#include "trace/stop_cost.h"
 #include "trace/thread.h"
 
 #include <math.h>
 #include <unistd.h>
 
-enum { OPEN_ACCOUNTS = 128, BLANKS_AVERAGED = 64 };
-/* One that takes longer has met an interrupt or the hypervisor, which would spoil the next ones. */
-#define LONGEST_BLANK_NS (50 * NS_PER_US)
+enum { OPEN_ACCOUNTS = 128 };
 
 /* A thread at its last event. */
 struct lap {
     struct schedule schedule;
     unsigned stops;
     double stopped_ns, started_ns, lateness_mark;
+    double held_since_ns, hold_ns;  /* of the stop that it is in, and of the one before */
     const char *call, *interrupted; /* the system calls that it is in, or NULL */
 };
 
@@ -30,7 +30,7 @@ struct laps {
     struct lateness *lateness;
     GHashTable *by_thread;
     struct account accounts[OPEN_ACCOUNTS];
-    double blanks, blank_ns;
+    struct stop_cost *stop_cost;
     double ran_ns;
     double held_ns, held_until_ns; /* the time in which tracing has held up any thread */
     unsigned most_threads;
@@ -46,6 +46,7 @@ struct laps *laps_new(void)
         return NULL;
     struct laps *laps = g_new0(struct laps, 1);
     laps->lateness = lateness_new();
+    laps->stop_cost = stop_cost_new();
     laps->by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < OPEN_ACCOUNTS; i++)
         laps->accounts[i].fd = -1;
@@ -60,6 +61,7 @@ void laps_free(struct laps *laps)
         close_fd(&laps->accounts[i].fd);
     g_hash_table_unref(laps->by_thread);
     lateness_free(laps->lateness);
+    stop_cost_free(laps->stop_cost);
     g_free(laps);
 }
 
@@ -73,13 +75,7 @@ static bool read_schedule(struct laps *laps, const struct event *event, struct s
     return thread_read_schedule(account->fd, schedule);
 }
 
-static void add_blank(struct laps *laps, double ran_ns)
-{
-    laps->blanks = fmin(laps->blanks + 1, BLANKS_AVERAGED);
-    laps->blank_ns += (fmin(ran_ns, LONGEST_BLANK_NS) - laps->blank_ns) / laps->blanks;
-}
-
-static void measure(struct laps *laps, const struct lap *lap, const struct schedule *now,
+static void measure(struct laps *laps, struct lap *lap, const struct schedule *now,
                     struct event *event)
 {
     double ran_ns = now->ran_ns - lap->schedule.ran_ns;
@@ -87,15 +83,17 @@ static void measure(struct laps *laps, const struct lap *lap, const struct sched
     unsigned stops = event->stops - lap->stops;
     bool left_cpu = now->slices - lap->schedule.slices > stops;
     if (event->kind == EVENT_BLANK)
-        add_blank(laps, ran_ns);
+        stop_cost_add(laps->stop_cost, lap->hold_ns, ran_ns);
     else
-        event->ran_ns = ran_ns - stops * laps->blank_ns;
+        event->ran_ns = ran_ns - stops * stop_cost_ns(laps->stop_cost, lap->hold_ns);
     double rest_ns = fmax(event->at_ns - lap->started_ns - ran_ns - waited_ns, 0);
     if (left_cpu)
         event->blocked_ns =
             rest_ns - lateness_of(laps->lateness, event, lap->lateness_mark, rest_ns);
     else if (event->kind == EVENT_ENTRY && stops == 1)
         lateness_learn(laps->lateness, event, rest_ns);
+    if (!left_cpu)
+        lap->held_since_ns = fmax(event->at_ns - rest_ns, event->not_before_ns);
 
     /* Without its stops, a thread that kept its CPU would not have had to wait for one. */
     double held_ns = event->at_ns - lap->stopped_ns - event->ran_ns - event->blocked_ns -
@@ -138,6 +136,7 @@ void laps_stop(struct laps *laps, struct event *event)
     }
     struct schedule now = {0};
     bool is_read = read_schedule(laps, event, &now);
+    lap->held_since_ns = event->at_ns;
     if (is_read && lap->schedule.slices > 0)
         measure(laps, lap, &now, event);
     else if (lap->schedule.slices > 0 && !is_of_kind(lap->call, SYSCALL_EXITS))
@@ -150,12 +149,27 @@ void laps_stop(struct laps *laps, struct event *event)
         g_hash_table_remove(laps->by_thread, id);
 }
 
+/* A blank stands for the system call before it, or for the user code after it. For the former, the
+ * thread is held as long as it was at the entry, where its stack was read. */
+static bool prepare_blank(struct laps *laps, const struct lap *lap)
+{
+    if (!stop_cost_is_due(laps->stop_cost, lap->hold_ns))
+        return stop_cost_is_due(laps->stop_cost, clock_now_ns() - lap->held_since_ns);
+    double until_ns = lap->held_since_ns + stop_cost_like_hold_ns(lap->hold_ns);
+    while (clock_now_ns() < until_ns)
+        continue;
+    return true;
+}
+
 void laps_start(struct laps *laps, const struct event *event)
 {
     struct lap *lap = g_hash_table_lookup(laps->by_thread, GINT_TO_POINTER(event->thread));
     if (!lap)
         return;
+    if (event->wants_blank)
+        *event->wants_blank = prepare_blank(laps, lap);
     lap->started_ns = clock_now_ns();
+    lap->hold_ns = lap->started_ns - lap->held_since_ns;
     lap->lateness_mark = lateness_mark(laps->lateness);
 }
 

@@ -1,7 +1,7 @@
 /* The time of a traced thread between two of its events, without what tracing adds.
  *
  * The clock would mostly measure the tracer. The scheduler's account of the thread has its time on
- * a CPU, less what an EVENT_BLANK takes, and tells whether it left the CPU at all. Only then is the
+ * a CPU, less what a stop costs (stop_cost.h), and tells whether it left the CPU at all. Only then is the
  * clock asked how long it slept. */
 #ifndef CALLCOST_TRACE_LAPS_H
 #define CALLCOST_TRACE_LAPS_H

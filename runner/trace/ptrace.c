@@ -27,7 +27,9 @@ enum { STOPS_IN_A_ROW = 256, TASKS_SCANNED_PER_STOP = 32, MANY_STOPS = 16, WALKS
 #define TURN_NS (20 * NS_PER_MS)          /* after which signals and timeouts are seen to */
 #define WINDING_UP_NS (5 * NS_PER_SECOND) /* a thread at a dead disk can't be interrupted */
 #define AWAKE_NS (100 * NS_PER_US)
-enum { MOST_IN_VAIN = 4, STOPS_ASLEEP = 32 };
+enum { MOST_IN_VAIN = 10 }; /* each doubles the number of stops that it then sleeps for */
+/* For a further stop. A timer that ends before the next tick would reprogram the CPU's, twice. */
+enum { COMMAND_WAIT_MS = 5, WORKER_WAIT_MS = 20 };
 enum { INTERVAL_IN_WALKS = 100 };
 
 static GPtrArray *observers;
@@ -299,20 +301,28 @@ static bool serve_without_waiting(struct observer *observer, unsigned *unscanned
     return tasks == 1 ? serve_one() : serve_all(observer) > 0;
 }
 
-/* A command isn't pinned, so it runs on another CPU than its tracer, and to wake a CPU takes most
- * of a stop's time. The tracer therefore stays awake for a moment, as long as that keeps paying: it
- * doesn't where the command waits for the tracer's CPU, or makes its calls far apart. */
+/* A command isn't pinned, so it may run on another CPU than its tracer, and to wake a CPU takes
+ * most of a stop's time. The tracer therefore stays awake for a moment, as long as that keeps
+ * paying: it doesn't where the command waits for the tracer's CPU, or makes its calls far apart. A
+ * stop that is there at once tells neither, since its thread may just have had this CPU. */
 static bool serve_awake(struct observer *observer, unsigned *unscanned)
 {
-    if (observer->awake_in_vain >= MOST_IN_VAIN && ++observer->awake_in_vain % STOPS_ASLEEP != 0)
+    if (observer->stops_asleep > 0) {
+        observer->stops_asleep--;
         return false;
-    for (double until_ns = clock_now_ns() + AWAKE_NS; clock_now_ns() < until_ns;) {
+    }
+    if (serve_without_waiting(observer, unscanned))
+        return true;
+    for (double now_ns = clock_now_ns(), until_ns = now_ns + AWAKE_NS; now_ns < until_ns;) {
         if (serve_without_waiting(observer, unscanned)) {
             observer->awake_in_vain = 0;
             return true;
         }
+        observer->found_none_ns = now_ns;
+        now_ns = clock_now_ns();
     }
-    observer->awake_in_vain++;
+    observer->awake_in_vain = MIN(observer->awake_in_vain + 1, MOST_IN_VAIN);
+    observer->stops_asleep = (1U << observer->awake_in_vain) / 4;
     return false;
 }
 
@@ -358,7 +368,10 @@ static void serve(struct observer *observer)
     double until_ns = clock_now_ns() + TURN_NS;
     for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
          stops++) {
-        double wait_ms = stops == 0 ? 0 : unscanned || observer->of_command ? 0.5 : 20;
+        double wait_ms = stops == 0             ? 0
+                         : unscanned            ? 0.5
+                         : observer->of_command ? COMMAND_WAIT_MS
+                                                : WORKER_WAIT_MS;
         bool is_served = stops > 0 && observer->of_command && serve_awake(observer, &unscanned);
         if ((!is_served && !serve_signalled(observer, wait_ms, &unscanned)) ||
             (observer->of_command && observer->has_root_status) || clock_now_ns() > until_ns)

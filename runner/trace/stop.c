@@ -41,20 +41,6 @@ static void on_entry(struct task *task, const struct tracee_state *state)
     }
 }
 
-/* What a stop costs its thread changes with the machine's load, so it is measured all along: often
- * at first, and at random, or it could keep step with a loop. */
-static void ask_for_blank(struct task *task)
-{
-    enum { MOST_RESULTS_PER_BLANK = 32 };
-    unsigned *blanks = &task->observer->blanks;
-    if (!task->observer->of_command ||
-        g_random_int() % MIN(1 + *blanks / 4, MOST_RESULTS_PER_BLANK) != 0)
-        return;
-    ++*blanks;
-    task->awaits_blank = true;
-    tracee_request(PTRACE_INTERRUPT, task->id, 0, 0); /* it is over before any further call */
-}
-
 static void on_result(struct task *task, const struct tracee_state *state)
 {
     if (!task->entered.name)
@@ -71,9 +57,11 @@ static void on_result(struct task *task, const struct tracee_state *state)
         task->may_restart = true;
         task->entered.name = NULL;
     } else {
+        task->awaits_blank = false;
+        task->entered.wants_blank = state->result == -EINTR ? NULL : &task->awaits_blank;
         emit_result(task, &task->entered, state->result);
-        if (state->result >= 0)
-            ask_for_blank(task);
+        if (task->awaits_blank) /* the interruption is over before any further call */
+            tracee_request(PTRACE_INTERRUPT, task->id, 0, 0);
     }
 }
 
@@ -121,6 +109,15 @@ static void on_signal(struct task *task, int number)
     task_emit(task, (struct event){.kind = EVENT_SIGNAL, .from_timer = from_timer});
 }
 
+/* A thread reports its stop before it leaves its CPU, and only then is its account up to date. Any
+ * request waits for that. */
+static void on_blank(struct task *task)
+{
+    unsigned long unused = 0;
+    tracee_request(PTRACE_GETEVENTMSG, task->id, 0, (uintptr_t)&unused);
+    task_emit(task, (struct event){.kind = EVENT_BLANK});
+}
+
 /* A call whose entry came before the listener did, and which will go on as restart_syscall. */
 static void hear_of_cut_call(struct task *task)
 {
@@ -149,7 +146,7 @@ static int on_interruption(struct task *task, int status)
     if (outcome.deliver)
         on_signal(task, outcome.deliver);
     else if (task->awaits_blank)
-        task_emit(task, (struct event){.kind = EVENT_BLANK});
+        on_blank(task);
     task->awaits_blank = false;
     return outcome.deliver;
 }

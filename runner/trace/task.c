@@ -84,6 +84,7 @@ void task_emit(struct task *task, struct event event)
     event.process = task->process;
     event.is_newborn = task->is_newborn;
     event.stops = task->stops;
+    event.not_before_ns = observer->found_none_ns;
     event.at_ns = clock_now_ns();
     observer->keeps_serving = observer->listener(observer->data, &event) && !observer->held;
 }
