@@ -3,14 +3,12 @@
 #include "base/cpulist.h"
 #include "counter.h"
 #include "trace/sandbox.h"
-#include "trace/thread.h"
 
 #include <errno.h>
 #include <glib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 #include <unistd.h>
 
 #ifdef CALLCOST_LINUX
@@ -97,47 +95,4 @@ double counters_close(int fd)
                  reading.running == reading.enabled;
     close(fd);
     return whole ? (double)reading.count : NAN;
-}
-
-static char *read_account(pid_t pid, pid_t thread, const char *name)
-{
-    g_autofree char *path = thread ? g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name)
-                                   : g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text = NULL;
-    return thread_accounts_exist() && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
-}
-
-static double number_after(const char *text, const char *label)
-{
-    const char *found = text ? strstr(text, label) : NULL;
-    return found ? g_ascii_strtod(found + strlen(label), NULL) : NAN;
-}
-
-struct thread_counts counters_read_thread(pid_t pid, pid_t thread)
-{
-    /* As proc(5) numbers the fields. The second is a name in parentheses, and may hold anything. */
-    enum { NAME = 2, MINFLT = 10, MAJFLT = 12 };
-    g_autofree char *stat = read_account(pid, thread, "stat");
-    g_autofree char *status = thread ? read_account(pid, thread, "status") : NULL;
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", MAJFLT);
-    double faults = g_strv_length(fields) < MAJFLT
-                        ? 0
-                        : g_ascii_strtod(fields[MINFLT - NAME], NULL) +
-                              g_ascii_strtod(fields[MAJFLT - NAME], NULL);
-    /* No thread gets far without a fault, so 0 is from a kernel that doesn't count them. */
-    if (faults == 0)
-        return (struct thread_counts){NAN, NAN, NAN};
-    return (struct thread_counts){faults, number_after(status, "\nvoluntary_ctxt_switches:"),
-                                  number_after(status, "\nnonvoluntary_ctxt_switches:")};
-}
-
-double counters_read_switches_of_all(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    double sum = threads ? 0 : NAN;
-    for (const char *id; threads && (id = g_dir_read_name(threads));)
-        sum += fmax(counters_read_thread(pid, (pid_t)g_ascii_strtoll(id, NULL, 10)).switches, 0);
-    return sum;
 }

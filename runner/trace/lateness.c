@@ -4,17 +4,13 @@
 #include "base/process.h"
 #include "trace/thread.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
 #define LEARNING_INTERVAL_NS NS_PER_MS
 #define LEARNING_NS (100 * NS_PER_MS) /* after the clock was last asked */
 #define NEGLIGIBLE_NS (100 * NS_PER_US)
 /* A clock that was set so many sleeps ago may be off by much of one. */
 enum { CLOCKS = 64, OLDEST_IN_SLEEPS = 8 };
-enum { ACCOUNT_BYTES = 2048 };
 
 struct cpu_clock {
     int cpu;
@@ -41,35 +37,12 @@ void lateness_free(struct lateness *lateness)
     g_free(lateness);
 }
 
-/* Only its start, in one read, since the thread waits meanwhile. Empty where it can't be read. */
-static void read_account(const struct event *event, const char *name, char text[ACCOUNT_BYTES])
-{
-    char path[64];
-    g_snprintf(path, sizeof path, "/proc/%d/task/%d/%s", (int)event->process, (int)event->thread,
-               name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, ACCOUNT_BYTES - 1);
-    text[MAX(length, 0)] = '\0';
-    close_fd(&fd);
-}
-
 /* What the event's time is ahead of the thread's last run, and on which CPU that was. */
 static bool read_clock(const struct event *event, struct cpu_clock *clock)
 {
-    enum { NAME = 2, PROCESSOR = 39 }; /* fields of `stat`, as in proc(5) */
-    char sched[ACCOUNT_BYTES], stat[ACCOUNT_BYTES];
-    read_account(event, "sched", sched);
-    read_account(event, "stat", stat);
-    const char *line = strstr(sched, "\nse.exec_start");
-    const char *last_run = line ? strchr(line, ':') : NULL, *cpu = strrchr(stat, ')');
-    for (int field = NAME; cpu && field < PROCESSOR; field++)
-        cpu = strchr(cpu + 1, ' ');
-    if (!last_run || !cpu)
-        return false;
-    *clock = (struct cpu_clock){(int)g_ascii_strtoull(cpu, NULL, 10),
-                                event->at_ns - g_ascii_strtod(last_run + 1, NULL) * NS_PER_MS,
-                                event->at_ns};
-    return true;
+    struct thread_sleep stop = thread_read_stop(event->process, event->thread);
+    *clock = (struct cpu_clock){stop.cpu, event->at_ns - stop.since_ns, event->at_ns};
+    return stop.since_ns > 0 && stop.cpu >= 0;
 }
 
 void lateness_learn(struct lateness *lateness, const struct event *event, double late_ns)
@@ -95,7 +68,7 @@ double lateness_of(struct lateness *lateness, const struct event *event, double 
 {
     struct schedule own;
     if (lateness->own_account < 0)
-        lateness->own_account = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+        lateness->own_account = thread_open_own_schedule();
     if (!thread_read_schedule(lateness->own_account, &own))
         return 0;
     double waited_ns = own.waited_ns - mark;

@@ -34,11 +34,14 @@ bool thread_accounts_exist(void)
     return exist;
 }
 
+/* Of the whole process where the thread is 0. */
 static int open_account(pid_t pid, pid_t thread, const char *name)
 {
     if (!thread_accounts_exist())
         return -1;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", (int)pid, (int)thread, name);
+    g_autofree char *path =
+        thread ? g_strdup_printf("/proc/%d/task/%d/%s", (int)pid, (int)thread, name)
+               : g_strdup_printf("/proc/%d/%s", (int)pid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
@@ -67,6 +70,11 @@ static bool read_numbers(int fd, int skipped, double *numbers, int count)
 int thread_open_schedule(pid_t pid, pid_t thread)
 {
     return open_account(pid, thread, "schedstat");
+}
+
+int thread_open_own_schedule(void)
+{
+    return thread_accounts_exist() ? open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC) : -1;
 }
 
 bool thread_read_schedule(int fd, struct schedule *schedule)
@@ -98,14 +106,20 @@ double thread_own_waited_ns(void)
     return thread_waited_ns(own_pid(), own_pid());
 }
 
-double thread_all_waited_ns(pid_t pid)
+/* NAN where the process is unseen. */
+static double sum_over_threads(pid_t pid, double (*figure)(pid_t pid, pid_t thread))
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", (int)pid);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    double sum = 0;
+    double sum = threads ? 0 : NAN;
     for (const char *name; threads && (name = g_dir_read_name(threads));)
-        sum += thread_waited_ns(pid, (pid_t)g_ascii_strtoll(name, NULL, 10));
+        sum += figure(pid, (pid_t)g_ascii_strtoll(name, NULL, 10));
     return sum;
+}
+
+double thread_all_waited_ns(pid_t pid)
+{
+    return fmax(sum_over_threads(pid, thread_waited_ns), 0);
 }
 
 static void read_text(pid_t pid, pid_t thread, const char *name, char *text, size_t size)
@@ -157,12 +171,17 @@ struct thread_sleep thread_read_sleep(pid_t pid, pid_t thread)
     return read_last_run(pid, thread, 'S');
 }
 
+struct thread_sleep thread_read_stop(pid_t pid, pid_t thread)
+{
+    return read_last_run(pid, thread, 't');
+}
+
 /* Each CPU's clock leaves out the time that was stolen from it, so two of them don't agree. */
 double thread_slept_ns(pid_t pid, pid_t thread, const struct thread_sleep *sleep)
 {
     if (sleep->since_ns == 0)
         return 0;
-    struct thread_sleep stop = read_last_run(pid, thread, 't');
+    struct thread_sleep stop = thread_read_stop(pid, thread);
     return stop.switches == sleep->switches + 1 && stop.cpu == sleep->cpu
                ? fmax(stop.since_ns - sleep->since_ns, 0)
                : 0;
@@ -240,6 +259,35 @@ static char *read_account(pid_t thread, const char *name)
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);
     char *text = NULL;
     return thread_accounts_exist() && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+}
+
+static double status_count(const char *status, const char *label)
+{
+    return status && strstr(status, label) ? (double)status_number(status, label, 0, 10) : NAN;
+}
+
+struct thread_counts thread_read_counts(pid_t pid, pid_t thread)
+{
+    enum { MINFLT = 10, MAJFLT = 12 };
+    double faults[MAJFLT - MINFLT + 1];
+    /* No thread gets far without a fault, so 0 is from a kernel that doesn't count them. */
+    if (!read_stat(pid, thread, MINFLT, faults, G_N_ELEMENTS(faults)) ||
+        faults[0] + faults[MAJFLT - MINFLT] == 0)
+        return (struct thread_counts){NAN, NAN, NAN};
+    g_autofree char *status = thread ? read_account(thread, "status") : NULL;
+    return (struct thread_counts){faults[0] + faults[MAJFLT - MINFLT],
+                                  status_count(status, "\nvoluntary_ctxt_switches:"),
+                                  status_count(status, "\nnonvoluntary_ctxt_switches:")};
+}
+
+static double switches_of(pid_t pid, pid_t thread)
+{
+    return fmax(thread_read_counts(pid, thread).switches, 0);
+}
+
+double thread_all_switches(pid_t pid)
+{
+    return sum_over_threads(pid, switches_of);
 }
 
 enum signal_action thread_signal_action(pid_t thread, int number)

@@ -1,4 +1,4 @@
-/* The kernel's accounts of a worker's thread, read from outside so that any runtime has them. */
+/* The kernel's accounts of a thread in /proc, read from outside so that any runtime has them. */
 #ifndef CALLCOST_TRACE_THREAD_H
 #define CALLCOST_TRACE_THREAD_H
 
@@ -29,13 +29,15 @@ struct thread_place {
 };
 struct thread_place thread_read_place(pid_t pid, pid_t thread);
 
-/* The scheduler's last dealings with a thread that is asleep; zeros for any other. */
+/* The scheduler's last dealings with a thread that is asleep, or else stopped by its tracer. Zeros
+ * for one that is not. */
 struct thread_sleep {
     double since_ns; /* on the clock of that CPU */
     double switches;
     int cpu;
 };
 struct thread_sleep thread_read_sleep(pid_t pid, pid_t thread);
+struct thread_sleep thread_read_stop(pid_t pid, pid_t thread);
 /* Of a thread that has gone from that sleep straight into a stop: how long it slept; otherwise 0.
  */
 double thread_slept_ns(pid_t pid, pid_t thread, const struct thread_sleep *sleep);
@@ -57,6 +59,7 @@ double thread_all_waited_ns(pid_t pid);
 
 /* A descriptor for thread_read_schedule(), or -1 where the kernel keeps no such account. */
 int thread_open_schedule(pid_t pid, pid_t thread);
+int thread_open_own_schedule(void);
 bool thread_read_schedule(int fd, struct schedule *schedule);
 bool thread_read_schedule_of(pid_t pid, pid_t thread, struct schedule *schedule);
 
@@ -72,6 +75,17 @@ double thread_resident_bytes(int fd);
 
 /* Those that needed no disk; or NAN. */
 double thread_faults(pid_t pid, pid_t thread);
+/* Since the thread began; NAN where /proc doesn't tell. */
+struct thread_counts {
+    double faults;   /* minor and major */
+    double switches; /* the voluntary ones: it went to sleep, or stopped for its tracer */
+    double preemptions;
+};
+
+/* With 0 for the thread, the faults are those of the whole process. */
+struct thread_counts thread_read_counts(pid_t pid, pid_t thread);
+/* The switches of all the threads that the process has now. */
+double thread_all_switches(pid_t pid);
 
 /* Scheduler ticks that met the thread in user mode and in the kernel. */
 bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system);

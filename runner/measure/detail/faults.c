@@ -6,7 +6,7 @@
 #include "measure/timing/company.h"
 #include "report/figure.h"
 #include "report/metric.h"
-#include "trace/counters.h"
+#include "trace/thread.h"
 
 #include <math.h>
 
@@ -25,7 +25,7 @@ static struct thread_counts read_asleep(const struct channel *channel)
                        thread_state(channel->pid, channel->thread) == THREAD_AWAKE;
          naps++)
         g_usleep(NAP_US);
-    return counters_read_thread(channel->pid, channel->thread);
+    return thread_read_counts(channel->pid, channel->thread);
 }
 
 static const struct accounted unknown = {NAN, NAN};
@@ -43,7 +43,7 @@ static bool read_around_batch(struct account *account, double calls, double even
     const struct channel *channel = worker->channel;
     pid_t thread = channel->thread;
     struct thread_counts before = read_asleep(channel);
-    double all_before = worker->migrates ? counters_read_switches_of_all(channel->pid) : NAN;
+    double all_before = worker->migrates ? thread_all_switches(channel->pid) : NAN;
     struct batch batch;
     if (!company_time(worker, account->job, calls, &batch))
         return false;
@@ -54,9 +54,8 @@ static bool read_around_batch(struct account *account, double calls, double even
     account->may_lack[SWITCHES] = after.preemptions - before.preemptions;
     /* The calls may have been on any thread, and it takes a system call to move them on purpose. */
     if (channel->thread != thread)
-        events[SWITCHES] = makes_no_syscall(account->counted)
-                               ? 0
-                               : counters_read_switches_of_all(channel->pid) - all_before;
+        events[SWITCHES] =
+            makes_no_syscall(account->counted) ? 0 : thread_all_switches(channel->pid) - all_before;
     return true;
 }
 
@@ -101,7 +100,7 @@ static bool on_event(void *data, const struct event *event)
     bool is_calling = calls->markers.phase == CALLING;
     if (was_calling == is_calling)
         return is_calling;
-    struct thread_counts now = counters_read_thread(event->process, event->thread);
+    struct thread_counts now = thread_read_counts(event->process, event->thread);
     now.switches -= event->stops;
     if (is_calling) {
         calls->thread = event->thread;
@@ -211,7 +210,7 @@ void glance_at_faults(struct worker *worker, struct job *job)
         return;
     struct job *stand_in = job_stand_in(job->probe, job->result->cpu, NULL);
     stand_in->slot = job->slot;
-    double faults = counters_read_thread(pid, 0).faults;
+    double faults = thread_read_counts(pid, 0).faults;
     double calls = 0, spent_ns = 0;
     struct batch batch;
     while (calls < CALLS && spent_ns < GLANCE_NS &&
@@ -219,6 +218,6 @@ void glance_at_faults(struct worker *worker, struct job *job)
         calls += batch.calls;
         spent_ns += batch_cost_ns(&batch) * batch.calls;
     }
-    job->may_fault = counters_read_thread(pid, 0).faults - faults > MOST_CALLS_SHARE / 2 * calls;
+    job->may_fault = thread_read_counts(pid, 0).faults - faults > MOST_CALLS_SHARE / 2 * calls;
     job_free(stand_in);
 }
