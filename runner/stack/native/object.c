@@ -255,21 +255,45 @@ static bool next_symbol(struct symbols *each)
     return false;
 }
 
-bool object_defines(const struct object *object, const char *symbol)
+/* Of several with that name, the last. */
+static bool find_symbol(const struct object *object, const char *symbol, uint64_t *address)
 {
-    for (struct symbols each = symbols_of(object->elf); next_symbol(&each);)
-        if (g_str_equal(each.name, symbol))
-            return true;
-    return false;
+    bool is_found = false;
+    for (struct symbols each = symbols_of(object->elf); next_symbol(&each);) {
+        if (*each.name == *symbol && g_str_equal(each.name, symbol)) {
+            is_found = true;
+            *address = each.entry.st_value;
+        }
+    }
+    return is_found;
 }
 
+bool object_defines(const struct object *object, const char *symbol)
+{
+    uint64_t address = 0;
+    return find_symbol(object, symbol, &address);
+}
+
+static bool is_mangled(const char *symbol)
+{
+    return symbol[0] == '_' && symbol[1] == 'Z';
+}
+
+/* C++ has most of a runtime's names, and the longest, and few of them are asked for. So those are
+ * sought one by one. */
 uint64_t object_symbol(struct object *object, const char *symbol)
 {
     if (!object->by_name) {
         object->by_name = g_hash_table_new(g_str_hash, g_str_equal);
         for (struct symbols each = symbols_of(object->elf); next_symbol(&each);)
-            g_hash_table_insert(object->by_name, (void *)each.name,
-                                GSIZE_TO_POINTER(each.entry.st_value));
+            if (!is_mangled(each.name))
+                g_hash_table_insert(object->by_name, (void *)each.name,
+                                    GSIZE_TO_POINTER(each.entry.st_value));
+    }
+    if (is_mangled(symbol) && !g_hash_table_contains(object->by_name, symbol)) {
+        uint64_t address = 0;
+        find_symbol(object, symbol, &address);
+        g_hash_table_insert(object->by_name, (void *)intern(symbol), GSIZE_TO_POINTER(address));
     }
     return GPOINTER_TO_SIZE(g_hash_table_lookup(object->by_name, symbol));
 }
