@@ -117,6 +117,11 @@ void add_flame_of_change(struct article *article, const struct result *before,
     ((struct block *)article->blocks->pdata[article->blocks->len - 1])->earlier = before;
 }
 
+void add_timeline(struct article *article, const struct result *result)
+{
+    add_block(article, BLOCK_TIMELINE, TONE_PLAIN)->timeline = result;
+}
+
 struct table *add_table(struct article *article)
 {
     struct table *table = g_new(struct table, 1);

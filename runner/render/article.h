@@ -65,7 +65,8 @@ enum block_kind {
     BLOCK_CODE,
     BLOCK_TABLE,
     BLOCK_CHART,
-    BLOCK_FLAME
+    BLOCK_FLAME,
+    BLOCK_TIMELINE,
 };
 
 struct block {
@@ -76,6 +77,7 @@ struct block {
     struct table *table;
     const struct view *chart;
     const struct result *flame;
+    const struct result *timeline;
     const struct result *earlier; /* where the flame graph is of the change since; or NULL */
 };
 
@@ -104,6 +106,8 @@ void add_chart(struct article *article, const struct view *view);
 void add_flame(struct article *article, const struct result *result);
 void add_flame_of_change(struct article *article, const struct result *before,
                          const struct result *after);
+/* Likewise, a command's processes. */
+void add_timeline(struct article *article, const struct result *result);
 /* A table that gets no rows isn't shown, and neither is a header whose titles are all empty. */
 struct table *add_table(struct article *article);
 

@@ -2,6 +2,7 @@
 
 #include "render/flame.h"
 #include "render/text.h"
+#include "render/timeline.h"
 #include "report/rows.h"
 
 #include <string.h>
@@ -28,6 +29,7 @@ const struct format formats[] = {
     {"gbench", NULL, VIEW_REPORT, render_gbench, is_timed},
     {"action-benchmark", NULL, VIEW_REPORT, render_action_benchmark, is_timed_or_counted},
     {"collapsed", "folded", VIEW_REPORT, render_collapsed, flame_holds},
+    {"perfetto", NULL, VIEW_REPORT, render_perfetto, has_timeline},
     {NULL, NULL, 0, NULL, NULL},
 };
 

@@ -67,6 +67,7 @@ GString *render_top_lines(const struct result *result, const struct listing *lis
                           const struct style *style);
 
 renderer render_table, render_json, render_markdown, render_html, render_svg, render_csv,
-    render_junit, render_benchstat, render_gbench, render_action_benchmark, render_collapsed;
+    render_junit, render_benchstat, render_gbench, render_action_benchmark, render_collapsed,
+    render_perfetto;
 
 #endif

@@ -3,6 +3,7 @@
 #include "render/curves.h"
 #include "render/flame_picture.h"
 #include "render/text.h"
+#include "render/timeline.h"
 #include "render/views/views.h"
 #include "report/figure.h"
 
@@ -21,6 +22,12 @@ static const unsigned char flame_style[] = {
     0};
 static const unsigned char flame_script[] = {
 #include "embedded/flame.js.inc"
+    0};
+static const unsigned char timeline_style[] = {
+#include "embedded/timeline.css.inc"
+    0};
+static const unsigned char timeline_script[] = {
+#include "embedded/timeline.js.inc"
     0};
 
 static const char *class_of(enum tone tone)
@@ -212,10 +219,24 @@ static void append_flame(GString *out, const struct view *view, const struct blo
     flame_free(flame);
 }
 
-static bool has_flames(const struct article *article)
+static bool is_timeline(const struct block *block)
+{
+    return block->kind == BLOCK_TIMELINE;
+}
+
+/* A style and a script that a page has only with a block that needs them. */
+struct asset {
+    bool (*is_needed_by)(const struct block *block);
+    const unsigned char *style, *script;
+};
+
+static const struct asset assets[] = {{is_drawn_flame, flame_style, flame_script},
+                                      {is_timeline, timeline_style, timeline_script}};
+
+static bool needs(const struct article *article, const struct asset *asset)
 {
     for (guint i = 0; i < article->blocks->len; i++)
-        if (is_drawn_flame(article->blocks->pdata[i]))
+        if (asset->is_needed_by(article->blocks->pdata[i]))
             return true;
     return false;
 }
@@ -248,6 +269,9 @@ static void append_block(GString *out, const struct view *view, const struct blo
     case BLOCK_FLAME:
         append_flame(out, view, block);
         break;
+    case BLOCK_TIMELINE:
+        append_timeline_section(out, block->timeline);
+        break;
     }
     g_string_append_c(out, '\n');
 }
@@ -263,35 +287,42 @@ static char *hash_of(const unsigned char *script)
 }
 
 /* The policy lets the page fetch nothing, and run no script but its own. */
-static void append_head(GString *out, const char *title, const char *more_style)
+static void append_head(GString *out, const struct article *article)
 {
     g_autofree char *page_hash = hash_of(page_script);
-    g_autofree char *flame_hash = hash_of(flame_script);
+    g_autoptr(GString) hashes = g_string_new(NULL), styles = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(assets); i++) {
+        g_autofree char *hash = hash_of(assets[i].script);
+        g_string_append_printf(hashes, " 'sha256-%s'", hash);
+        if (needs(article, &assets[i]))
+            g_string_append(styles, (const char *)assets[i].style);
+    }
     g_string_append_printf(
         out,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-        "img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s' 'sha256-%s'\">\n"
+        "img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'%s\">\n"
         "<link rel=\"icon\" href=\"data:,\">\n",
-        page_hash, flame_hash);
-    append_element(out, "title", TONE_PLAIN, title);
+        page_hash, hashes->str);
+    append_element(out, "title", TONE_PLAIN, article->title);
     g_string_append_printf(out, "\n<style>\n%s%s%s</style>\n</head>\n", (const char *)page_style,
-                           chart_style(), more_style);
+                           chart_style(), styles->str);
 }
 
 void render_html(GString *out, const struct view *view, const struct style *style)
 {
     (void)style;
     struct article *article = article_of(view, MEDIUM_PAGE, 0);
-    append_head(out, article->title, has_flames(article) ? (const char *)flame_style : "");
+    append_head(out, article);
     append_element(g_string_append(out, "<body>\n<main>\n"), "h1", TONE_PLAIN, article->title);
     g_string_append_c(out, '\n');
     for (guint i = 0; i < article->blocks->len; i++)
         append_block(out, view, article->blocks->pdata[i]);
     g_string_append_printf(out, "</main>\n<script>%s</script>\n", (const char *)page_script);
-    if (has_flames(article))
-        g_string_append_printf(out, "<script>%s</script>\n", (const char *)flame_script);
+    for (size_t i = 0; i < G_N_ELEMENTS(assets); i++)
+        if (needs(article, &assets[i]))
+            g_string_append_printf(out, "<script>%s</script>\n", (const char *)assets[i].script);
     g_string_append(out, "</body>\n</html>\n");
     article_free(article);
 }

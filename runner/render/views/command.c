@@ -1,6 +1,7 @@
 /* A whole command: what its system calls cost, at which lines, and which were avoidable. */
 #include "render/text.h"
 #include "render/views/sites.h"
+#include "render/views/starts.h"
 #include "render/views/views.h"
 #include "render/words.h"
 #include "report/figure.h"
@@ -91,11 +92,15 @@ static void add_command(struct article *article, const struct result *result,
         add_time(article, result->time);
     if (*env)
         add_paragraph(article, TONE_FAINT, "With %s", env);
+    if (starts_lead(result))
+        add_starts(article, result, listing);
     if (article->medium == MEDIUM_PAGE)
         add_flame(article, result);
     if (article->medium == MEDIUM_PAGE) /* whose table is long */
         add_wastes(article, result);
     add_sites(article, result, listing);
+    if (!starts_lead(result))
+        add_starts(article, result, listing);
     if (article->medium != MEDIUM_PAGE)
         add_wastes(article, result);
 }
