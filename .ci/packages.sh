@@ -17,13 +17,13 @@ for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-h
 for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=strace dwz=dwz
     python3-pytest-xdist binutils=objdump util-linux=setpriv procps=ps locales tzdata python3-venv python3-jsonschema
     python3-yaml python3-scipy python3-junitparser libbenchmark-tools cmark-gfm=cmark-gfm
-    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel git=git
+    libxml2-utils=xmllint gnumeric=ssconvert mandoc=mandoc parallel git=git make=make
     python3-gunicorn python3-flask)
 
 for_packages=(file=file dpkg-dev=dpkg-shlibdeps)
 
 # Debian's own Rust, even beside another: it is the oldest that callcost supports.
-for_slow_tests=("${for_packages[@]}" make rustc cargo clang=clang
+for_slow_tests=("${for_packages[@]}" rustc cargo clang=clang
     chromium=chromium chromium-driver=chromedriver python3-selenium fonts-dejavu-core
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user=qemu-aarch64 qemu-system-arm=qemu-system-aarch64
     qemu-system-x86=qemu-system-x86_64 busybox-static cpio=cpio runsc=runsc)

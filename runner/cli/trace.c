@@ -14,7 +14,8 @@ const struct command command_trace = {
                "and shows the lines that made them and what could be avoided. The command keeps\n"
                "its input, output and terminal; the table goes to standard error. Ctrl-C ends\n"
                "the command and still reports. If the command fails, or ptrace is refused, the\n"
-               "status is 3. With -p it joins a running process, and leaves it running.\n",
+               "status is 3. With -p it joins a running process, and leaves it running.\n"
+               "The programs that the command starts get a table of their own.\n",
     .examples = "  callcost trace -- python3 -m pytest -q\n"
                 "  callcost trace --per 'test_*' -- python3 -m pytest -q\n"
                 "  callcost trace -o trace.html -- node app.js\n"

@@ -12,7 +12,7 @@ struct sum {
     const char *program;
     bool is_fork;
 
-    double count, wall_ns;
+    double count, wall_ns, own_ns;
     struct arguments *arguments; /* or NULL */
     double alike, slowest_ns;
 };
@@ -111,6 +111,7 @@ static void add_to_sum(const struct lives *lives, const struct life *life)
     struct sum *sum = sum_for(lives, life);
     sum->count++;
     sum->wall_ns += length_ns(life);
+    sum->own_ns += fmax(length_ns(life) - life->with_children_ns, 0);
     double alike = life->arguments ? count_alike(lives, sum, life->arguments->digest) : 0;
     if (alike == 0 || alike < sum->alike ||
         (alike == sum->alike && length_ns(life) <= sum->slowest_ns))
@@ -189,6 +190,7 @@ static GHashTable *sums_by_site(const struct lives *lives, GHashTable *indexes)
         }
         sum->count += part.count;
         sum->wall_ns += part.wall_ns;
+        sum->own_ns += part.own_ns;
         if (sum->arguments && part.arguments && sum->arguments->digest == part.arguments->digest) {
             sum->alike += part.alike;
         } else if (part.alike > sum->alike) {
@@ -211,6 +213,7 @@ GArray *lives_as_starts(const struct lives *lives, GHashTable *indexes)
                               .is_fork = sum->is_fork,
                               .count = sum->count,
                               .wall_ns = sum->wall_ns,
+                              .own_ns = sum->own_ns,
                               .site = index_of(indexes, sum->site),
                               .words = words_within(sum->arguments, &room),
                               .alike = sum->alike};

@@ -23,6 +23,7 @@ struct life {
     bool is_start;               /* and neither the command itself nor already running */
     bool is_fork, runs_on;
     double start_ns, end_ns; /* the former is NAN where it was already running */
+    double with_children_ns;
 };
 
 struct lives;

@@ -6,6 +6,9 @@
 
 struct process {
     struct life life;
+    struct process *parent; /* while this one lives; or NULL */
+    unsigned living_children;
+    double counted_until_ns; /* in `with_children_ns` */
     bool has_children, has_ended;
     /* A child may run, and even end, before its parent's stop tells where it came from. Its first
      * life waits for that. */
@@ -24,12 +27,19 @@ struct process_tree {
     double zero_ns, latest_ns; /* the first event's time, and the last one's since then */
 };
 
-static void process_free(void *data)
+static void process_release(void *process);
+
+static void process_clear(void *data)
 {
     struct process *process = data;
     arguments_release(process->life.arguments);
     arguments_release(process->first.arguments);
-    g_free(process);
+    g_clear_pointer(&process->parent, process_release);
+}
+
+static void process_release(void *process)
+{
+    g_rc_box_release_full(process, process_clear);
 }
 
 struct process_tree *process_tree_new(struct ledger *ledger, bool sees_launch,
@@ -41,7 +51,7 @@ struct process_tree *process_tree_new(struct ledger *ledger, bool sees_launch,
                               .sees_launch = sees_launch,
                               .read_arguments = read_arguments,
                               .data = data,
-                              .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
+                              .processes = g_hash_table_new_full(NULL, NULL, NULL, process_release),
                               .lives = lives_new(),
                               .zero_ns = NAN};
     return tree;
@@ -54,8 +64,25 @@ void process_tree_free(struct process_tree *tree)
     g_free(tree);
 }
 
+static void count_time_with_children(const struct process_tree *tree, struct process *process)
+{
+    if (process->living_children > 0)
+        process->life.with_children_ns += tree->latest_ns - process->counted_until_ns;
+    process->counted_until_ns = tree->latest_ns;
+}
+
+static void leave_parent(const struct process_tree *tree, struct process *child)
+{
+    if (!child->parent)
+        return;
+    count_time_with_children(tree, child->parent);
+    child->parent->living_children--;
+    g_clear_pointer(&child->parent, process_release);
+}
+
 static void end_life(const struct process_tree *tree, struct process *process)
 {
+    count_time_with_children(tree, process);
     process->life.end_ns = tree->latest_ns;
     if (process->awaits_birth && !process->first.number)
         process->first = process->life;
@@ -83,7 +110,7 @@ static void read_program(const struct process_tree *tree, const struct event *ev
 
 static struct process *add_process(struct process_tree *tree, pid_t pid)
 {
-    struct process *process = g_new0(struct process, 1);
+    struct process *process = g_rc_box_new0(struct process);
     process->life = (struct life){.number = ++tree->numbers,
                                   .pid = pid,
                                   .is_start = true,
@@ -126,9 +153,19 @@ static void see_birth(struct process_tree *tree, struct process *parent, const s
     life->parent = child->life.parent = parent->life.number;
     if (life->is_fork)
         life->program = parent->life.program;
+    if (parent->living_children == 0) /* the child may have been running for a while */
+        parent->life.with_children_ns +=
+            fmax((child->has_ended ? child->life.end_ns : tree->latest_ns) -
+                     fmax(life->start_ns, parent->counted_until_ns),
+                 0);
     settle_first(tree, child);
-    if (child->has_ended)
+    if (child->has_ended) {
         g_hash_table_remove(tree->processes, GINT_TO_POINTER(birth->child));
+        return;
+    }
+    count_time_with_children(tree, parent);
+    parent->living_children++;
+    child->parent = g_rc_box_acquire(parent);
 }
 
 /* The time from a fork to its exec is the program's, unless the fork has had children of its own,
@@ -141,6 +178,7 @@ static void see_exec(struct process_tree *tree, struct process *process, const s
         life->number = ++tree->numbers;
         life->site = ledger_site_of_start(tree->ledger, exec, life->program);
         life->is_start = true;
+        life->with_children_ns = 0;
         life->start_ns = tree->latest_ns;
     }
     read_program(tree, exec, life);
@@ -162,6 +200,7 @@ void process_tree_see(struct process_tree *tree, const struct event *event)
     } else if (event->kind == EVENT_END) {
         process->life.runs_on = event->runs_on;
         end_life(tree, process);
+        leave_parent(tree, process);
         process->has_ended = true;
         if (!process->awaits_birth)
             g_hash_table_remove(tree->processes, GINT_TO_POINTER(event->process));

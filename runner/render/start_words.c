@@ -46,7 +46,8 @@ static const char *name_in(const char *word)
 
 static bool names_file(const char *word)
 {
-    return *word != '-' && *name_in(word) && strchr(name_in(word) + 1, '.');
+    return *word != '-' && !strpbrk(word, " \t\n=") && *name_in(word) &&
+           strchr(name_in(word) + 1, '.');
 }
 
 char *brief_arguments_words(const struct start_words *words, unsigned width)

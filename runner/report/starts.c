@@ -66,6 +66,7 @@ json_t *starts_json(const GArray *starts)
         json_t *object = program_json(start->program, start->is_fork);
         put_member(object, "count", number_json(start->count, COUNT_DIGITS));
         put_member(object, "wall_ns", number_json(start->wall_ns, TIME_DIGITS));
+        put_member(object, "own_ns", number_json(start->own_ns, TIME_DIGITS));
         put_member(object, "site", index_json(start->site));
         put_words(object, &start->words);
         put_member(object, "alike", number_json(start->alike, COUNT_DIGITS));
@@ -126,6 +127,7 @@ GArray *read_starts(const struct cursor *at)
         start.is_fork = read_is_fork(&item);
         start.count = cursor_number(MEMBER(&item, "count"), REQUIRED);
         start.wall_ns = cursor_number(MEMBER(&item, "wall_ns"), REQUIRED);
+        start.own_ns = cursor_number(MEMBER(&item, "own_ns"), REQUIRED);
         start.site = cursor_whole(MEMBER(&item, "site"), OPTIONAL);
         start.words = read_words(&item);
         start.alike = fmax(cursor_number(MEMBER(&item, "alike"), OPTIONAL), 0);

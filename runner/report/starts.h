@@ -19,6 +19,7 @@ struct start {
     const char *program;      /* interned; NULL if unknown */
     bool is_fork;             /* they went on in their parent's program, as a subshell does */
     double count, wall_ns;    /* each from its fork or exec to its end or next exec */
+    double own_ns;            /* the part of that in which it had no child */
     int site;                 /* an index into the result's sites, or -1 */
     struct start_words words; /* the commonest, and of those the slowest's; a fork has none */
     double alike;             /* how many had just those */

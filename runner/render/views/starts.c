@@ -7,12 +7,12 @@
 #include "report/figure.h"
 
 enum { TERMINAL_ROWS = 8, MARKDOWN_ROWS = 15, PAGE_ROWS = 50, STARTERS_ON_PAGE = 5 };
-enum { TERMINAL_WORDS = 40, OTHER_WORDS = 80 }; /* columns */
+enum { TERMINAL_WORDS = 40, OTHER_WORDS = 60 }; /* columns */
 
 /* The starts of one program; or of those, the ones from one line or program. */
 struct group {
     char *name;
-    double count, wall_ns;
+    double count, wall_ns, own_ns;
     const struct start *longest;
     GPtrArray *starts; /* struct start * */
 };
@@ -30,7 +30,7 @@ static int largest_first(const void *a, const void *b, void *by_count)
     const struct group *x = *(struct group *const *)a, *y = *(struct group *const *)b;
     if (by_count && x->count != y->count)
         return x->count < y->count ? 1 : -1;
-    return (x->wall_ns < y->wall_ns) - (x->wall_ns > y->wall_ns);
+    return (x->own_ns < y->own_ns) - (x->own_ns > y->own_ns);
 }
 
 typedef char *namer(const struct result *result, const struct start *start);
@@ -57,13 +57,14 @@ static GPtrArray *grouped(const struct result *result, const GPtrArray *starts, 
         struct group *group = g_hash_table_lookup(by_name, name);
         if (!group) {
             group = g_new(struct group, 1);
-            *group = (struct group){g_steal_pointer(&name), 0, 0, start, g_ptr_array_new()};
+            *group = (struct group){g_steal_pointer(&name), 0, 0, 0, start, g_ptr_array_new()};
             g_hash_table_insert(by_name, group->name, group);
             g_ptr_array_add(groups, group);
         }
         group->count += start->count;
         group->wall_ns += start->wall_ns;
-        group->longest = start->wall_ns > group->longest->wall_ns ? start : group->longest;
+        group->own_ns += start->own_ns;
+        group->longest = start->own_ns > group->longest->own_ns ? start : group->longest;
         g_ptr_array_add(group->starts, (void *)start);
     }
     g_ptr_array_sort_with_data(groups, largest_first, GINT_TO_POINTER(by_count));
@@ -73,9 +74,10 @@ static GPtrArray *grouped(const struct result *result, const GPtrArray *starts, 
 static struct row *add_figures(struct table *table, const struct group *group, enum tone tone)
 {
     struct row *row = add_row(table, NULL);
-    add_cell(row, tone, "%s", figure_duration(group->wall_ns).text)->value = group->wall_ns;
-    add_cell(row, tone == TONE_STRONG ? TONE_PLAIN : tone, "%s", figure_whole(group->count).text)
-        ->value = group->count;
+    enum tone other = tone == TONE_STRONG ? TONE_PLAIN : tone;
+    add_cell(row, tone, "%s", figure_duration(group->own_ns).text)->value = group->own_ns;
+    add_cell(row, other, "%s", figure_duration(group->wall_ns).text)->value = group->wall_ns;
+    add_cell(row, other, "%s", figure_whole(group->count).text)->value = group->count;
     return row;
 }
 
@@ -137,6 +139,7 @@ void add_starts(struct article *article, const struct result *result, const stru
                                                       : PAGE_ROWS;
     guint shown = listing->top ? listing->top : most + (programs->len == most + 1);
     struct table *table = add_table(article);
+    add_column(table, COLUMN_RIGHT | COLUMN_KEY, "own time");
     add_column(table, COLUMN_RIGHT | COLUMN_KEY, "wall time");
     add_column(table, COLUMN_RIGHT | COLUMN_KEY, "starts");
     add_column(table, COLUMN_KEY | COLUMN_CODE | COLUMN_WRAPS, "program");
@@ -150,6 +153,7 @@ void add_starts(struct article *article, const struct result *result, const stru
                 grouped(result, program->starts, name_of_starter, by_count);
             add_program(article, table, program, starters);
         } else {
+            rest.own_ns += program->own_ns;
             rest.count += program->count;
             rest.wall_ns += program->wall_ns;
         }

@@ -109,7 +109,9 @@ def script_frames(site):
         if frame.get("asked"):
             break
         if frame["object"] is None:
-            place = ":".join(str(part) for part in (frame["file"], frame["line"]) if part)
+            place = ":".join(
+                str(part) for part in (frame["file"], frame["line"]) if part
+            )
             shown.append(" ".join(filter(None, (place, frame["function"]))))
     return shown
 

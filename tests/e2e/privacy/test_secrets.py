@@ -36,7 +36,7 @@ def app(tmp_path, monkeypatch):
 def everything(tmp_path, view, command, *arguments, env=None, status=0):
     """What a command writes in each format, as annotations and as a job summary."""
     formats = [f for f, views in samples.FORMATS.items() if view in views.split()]
-    formats += ["collapsed"] * (command == "trace")
+    formats += ["collapsed", "perfetto"] * (command == "trace")
     outputs = [f"-o{format}:out.{format}" for format in formats]
     actions = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": "out.summary"}
     env = {**actions, **(env or {})}
