@@ -78,7 +78,7 @@ char *starter_words(const struct result *result, int site)
 {
     const struct site *starter = site_that_started(result->sites, site);
     const struct source_line *nearest = starter ? stack_nearest(starter->stack) : NULL;
-    if (!nearest || !frame_is_own(nearest))
+    if (!nearest || !frame_is_own(nearest) || nearest->handover)
         return text_one_line(starter ? starter->program : NULL);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, (void *)starter);
