@@ -8,22 +8,24 @@
 
 double stage_seconds(enum stage stage, const struct probe *probe)
 {
+    enum { NATIVE, GUEST, APART, USERS, KINDS };
     /* On a quiet machine of 2 CPUs, with what a runtime that compiles as it goes takes on top. */
     static const struct {
-        double native, guest, jit, users, users_jit;
-    } usual[STAGES] = {
-        [STAGE_VDSO] = {0.002, 0.02, 0.05, 0.4, 0.5},
-        [STAGE_COUNT] = {0.005, 0.04, 0.15, 1.2, 2},
-        [STAGE_FIRST_ROUND] = {0.002, 0.02, 0.2, 0.7, 1.5},
-        [STAGE_ROUND] = {0.001, 0.005, 0.07, 0.15, 0.8},
-        [STAGE_DETAIL] = {0.1, 0.3, 0.5, 0.5, 0.5},
-        [STAGE_SCALE] = {1, 1, 0.5, 1, 0.5},
+        double seconds, for_jit;
+    } usual[STAGES][KINDS] = {
+        [STAGE_VDSO] = {{0.002, 0}, {0.02, 0.05}, {0.06, 0.1}, {0.4, 0.5}},
+        [STAGE_COUNT] = {{0.005, 0}, {0.04, 0.15}, {0.2, 0.4}, {1.2, 2}},
+        [STAGE_FIRST_ROUND] = {{0.002, 0}, {0.02, 0.2}, {0.15, 0.5}, {0.7, 1.5}},
+        [STAGE_ROUND] = {{0.001, 0}, {0.005, 0.07}, {0.1, 0.4}, {0.15, 0.8}},
+        [STAGE_DETAIL] = {{0.1, 0}, {0.3, 0.5}, {0.3, 0.5}, {0.5, 0.5}},
+        [STAGE_SCALE] = {{1, 0}, {1, 0.5}, {1, 0.5}, {1, 0.5}},
     };
+    int kind = probe->users                             ? USERS
+               : probe->topic && probe->topic->is_apart ? APART
+               : probe->program->is_native              ? NATIVE
+                                                        : GUEST;
     double jit = fmin(1, probe->program->warmup_calls / WARMUP_CALLS_OF_A_JIT);
-    if (probe->users)
-        return usual[stage].users + jit * usual[stage].users_jit;
-    return probe->program->is_native ? usual[stage].native
-                                     : usual[stage].guest + jit * usual[stage].jit;
+    return usual[stage][kind].seconds + jit * usual[stage][kind].for_jit;
 }
 
 /* The geometric mean over the stages that have begun, so that one slow stage doesn't decide it. */

@@ -151,7 +151,7 @@ char *verdict_word(const struct result *result)
     if (path >= PATH_AMORTIZED && result->syscalls) {
         struct figure count = caused_figure(caused_by(result));
         return path == PATH_SYSCALL
-                   ? g_strconcat(count.text, " sys", NULL)
+                   ? g_strconcat(count.text, strlen(count.text) > 3 ? "sys" : " sys", NULL)
                    : g_strdup(strlen(count.text) <= strlen("1/8192") ? count.text : "rare");
     }
     if (path == PATH_UNKNOWN)

@@ -63,9 +63,11 @@ struct time_unit time_unit_for(double least_ns, double most_ns)
 {
     static const struct time_unit units[] = {{"ns", 1}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
     size_t i = 0;
-    while (i + 1 < G_N_ELEMENTS(units) &&
-           (least_ns >= units[i + 1].ns || most_ns >= 99999.5 * units[i].ns))
-        i++;
+    for (; i + 1 < G_N_ELEMENTS(units); i++) {
+        double least = least_ns / units[i].ns, most = most_ns / units[i].ns;
+        if (!(least >= 1000 || (least >= 100 && most >= 9999.5) || most >= 99999.5))
+            break;
+    }
     return isnan(least_ns) ? (struct time_unit){"", 1} : units[i];
 }
 

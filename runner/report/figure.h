@@ -17,8 +17,8 @@ struct time_unit {
     const char *name; /* "µs"; empty for times that are NAN */
     double ns;
 };
-/* For times that stand in a row: the largest unit in which the least is one or more, unless the
- * most would get six digits. */
+/* For times that stand in a row: a unit that leaves the least its digits, and keeps the most short.
+ */
 struct time_unit time_unit_for(double least_ns, double most_ns);
 /* Always in nanoseconds, so that the longer figure is the longer time: "1.6", "180", "12,040" */
 struct figure figure_short_ns(double ns);

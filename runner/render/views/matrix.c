@@ -60,7 +60,7 @@ static bool table_says(const struct table *table, const char *pattern)
 void add_verdict_legend(struct article *article, const struct table *table)
 {
     static const char *const meanings[][2] = {
-        {"* sys*", "N sys: system calls for each call, in any thread"},
+        {"*sys*", "N sys: system calls for each call, in any thread"},
         {"*+*", "+: more may have gone unseen"},
         {"1/*", "1/N: one in N calls"},
         {"0.*", "0.N: that many for each call"},

@@ -145,7 +145,9 @@ def test_no_note_is_cut_off(browser, tmp_path, name, width):
 
 @pytest.mark.parametrize("width, calls", [(1280, 7), (375, 0)])
 def test_the_chart_shows_the_calls_where_they_fit(browser, tmp_path, width, calls):
-    visit(browser, tmp_path, [wordy()], width=width)
+    sample = wordy()
+    sample["results"].append(samples.row("pid/c", "getpid()", 99))  # so no ranking
+    visit(browser, tmp_path, [sample], width=width)
     texts = browser.execute_script(
         """return Array.from(document.querySelectorAll(".chart text"))
             .filter((text) => text.getBoundingClientRect().width > 0)

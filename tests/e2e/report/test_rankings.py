@@ -105,6 +105,14 @@ def test_the_matrix_groups_its_rows_and_gives_each_a_unit(tmp_path):
     assert "wider" not in show(tmp_path, sample, "--matrix", env={"COLUMNS": "120"})
 
 
+def test_the_widest_counts_leave_eight_runtimes_side_by_side(tmp_path):
+    runtimes = [*RUNTIMES, "cpp", "musl"]
+    results = [row(f"localtime/{r}", "f()", 9e7, {"read": 2701}) for r in runtimes]
+    results += [row(f"handoff/{r}", "f()", 400 + 9000 * n) for n, r in enumerate(runtimes)]
+    text = show(tmp_path, made_up(results), "--matrix", env={"COLUMNS": "80"})
+    assert text.count("per call  ") == 1 and re.search(r"handoff +µs +0.40 ", text)
+
+
 def bars(tmp_path, sample):
     chart = ElementTree.fromstring(show(tmp_path, sample, "--format", "svg"))
     groups = [g for g in chart.iter(f"{SVG}g") if g.find(f"{SVG}title") is not None]
@@ -119,6 +127,17 @@ def test_the_chart_has_a_title_an_order_short_labels_and_totals(tmp_path):
     label, count, *names, time = texts[23]
     assert (label, count, time) == ("Node", "39", "6.00 µs")
     assert " ".join(names).endswith("4 write, 1 close, 1 openat, 1 statx")
+
+
+def test_work_that_a_call_leaves_behind_is_shown(tmp_path):
+    sample = tasks()
+    sample["results"][25]["time"].update(returned_ns=250, cpus=2)
+    text = show(tmp_path, sample, env={"COLUMNS": "80"})
+    assert re.search(r"Node +6.00 µs +3.00 +250 ns +39  19 futex", text)
+    assert "CPU 1, 2 CPUs for calls with threads" in text
+    assert "returns after 250 ns" in " ".join(bars(tmp_path, sample)[1][23])
+    del sample["results"][:25], sample["results"][1:]
+    assert "returns after 250 ns" in show(tmp_path, sample)
 
 
 def test_a_long_call_in_a_chart_is_cut_outside_its_strings(tmp_path):

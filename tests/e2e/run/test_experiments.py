@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import callcost, report, rows, warning_codes
+from harness import ROOT, callcost, report, rows, warning_codes
 
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -85,3 +85,14 @@ def test_in_process_starts_no_process_and_traces_nothing(tmp_path):
         assert results[id]["time"]["median_ns"] > 0
         assert "--in-process" in results[id]["unknown"]["syscalls"]
     assert results["pid/python"]["status"] == "skipped"
+
+
+@pytest.mark.slow
+def test_the_walk_after_a_system_call_is_held_against_its_control_without_that_call():
+    """The system call is made before each walk, and is no part of the row."""
+    ids = "walk/c/kib=4", "walk/c/stat/kib=4"
+    options = "--rounds", 1, "--calls", 10
+    found = rows("run", "-f", ROOT / "results/after.yml", *ids, *options)
+    control, after = (found[id] for id in ids)
+    assert after["call"] == control["call"] and "stat(" in after["before"]
+    assert after["ratio"]["to"] == ids[0] and after["syscalls"]["per_call"] == 0
