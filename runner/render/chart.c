@@ -18,7 +18,7 @@ enum { HEAD = 26, LINE = 19, FOOT = 12, LOWEST_POWER = -3, HIGHEST_POWER = 12 };
 enum { LABEL_WIDTH = 17, CALL_WIDTH = 36, CALL_LINES = 3, NAMES_WIDTH = 54, FURTHER_LINE = 14 };
 /* With more bars than this, columns without the calls keep the picture from growing tall. */
 enum { MOST_WIDE_BARS = 40, MOST_RANKED_BARS = 100 };
-enum { RANKED_LINE = 26, NAMES_LINE = 11, CALL_X = 124, COUNT_RIGHT = 548, NAMES_X = 560 };
+enum { RANKED_LINE = 29, NAMES_LINE = 11, CALL_X = 124, COUNT_RIGHT = 548, NAMES_X = 560 };
 
 static const unsigned char style[] = {
 #include "embedded/chart.css.inc"
@@ -289,6 +289,10 @@ static GPtrArray *name_lines(const struct result *result)
     enum { LONGEST_ITEM = 22 };
     g_autofree char *names = caused_words(caused_by(result), 2 * NAMES_WIDTH - LONGEST_ITEM);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    if (!*names && caused_by(result).is_least)
+        g_ptr_array_add(lines, g_strdup("some may have gone unseen"));
+    if (!*names)
+        return lines;
     const char *comma =
         strlen(names) > NAMES_WIDTH ? g_strrstr_len(names, NAMES_WIDTH + 1, ", ") : NULL;
     if (comma)

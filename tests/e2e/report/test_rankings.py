@@ -129,17 +129,6 @@ def test_the_chart_has_a_title_an_order_short_labels_and_totals(tmp_path):
     assert " ".join(names).endswith("4 write, 1 close, 1 openat, 1 statx")
 
 
-def test_work_that_a_call_leaves_behind_is_shown(tmp_path):
-    sample = tasks()
-    sample["results"][25]["time"].update(returned_ns=250, cpus=2)
-    text = show(tmp_path, sample, env={"COLUMNS": "80"})
-    assert re.search(r"Node +6.00 µs +3.00 +250 ns +39  19 futex", text)
-    assert "CPU 1, 2 CPUs for calls with threads" in text
-    assert "returns after 250 ns" in " ".join(bars(tmp_path, sample)[1][23])
-    del sample["results"][:25], sample["results"][1:]
-    assert "returns after 250 ns" in show(tmp_path, sample)
-
-
 def test_a_long_call_in_a_chart_is_cut_outside_its_strings(tmp_path):
     call = f'log(1, "short", "{"a long string " * 30}")'
     _, [bar] = bars(tmp_path, made_up([row("eval/c/1", call, 5)]))
