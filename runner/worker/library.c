@@ -14,6 +14,7 @@ const struct callcost_probe *library_probe(const struct callcost_table *table, s
 
 #include <dlfcn.h>
 #include <ffi.h>
+#include <setjmp.h>
 
 enum { MOST_PROBES = 1000 };
 
@@ -41,6 +42,24 @@ static bool is_sound(const struct callcost_table *table, char *fault, size_t siz
     return !*fault;
 }
 
+static jmp_buf entered;
+
+static _Noreturn void stay_in_main(void)
+{
+    longjmp(entered, 1);
+}
+
+/* A generated library may have a `main` that starts its language's runtime. That would stop the
+ * runtime again on its way out, so it is left by a jump. */
+static void enter_main(void *library)
+{
+    void *symbol = dlsym(library, "callcost_enter_main");
+    void (*enter)(void (*leave)(void)) = NULL;
+    memcpy(&enter, &symbol, sizeof enter);
+    if (symbol && setjmp(entered) == 0)
+        enter(stay_in_main);
+}
+
 const struct callcost_table *library_open(const char *path, char *problem, size_t problem_size)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -49,6 +68,7 @@ const struct callcost_table *library_open(const char *path, char *problem, size_
         snprintf(problem, problem_size, "%s", dlerror());
         return NULL;
     }
+    enter_main(library);
     const struct callcost_table *(*get_table)(void) = NULL;
     memcpy(&get_table, &symbol, sizeof get_table);
     const struct callcost_table *table = get_table();

@@ -144,12 +144,19 @@ files:
   callcost_broken$unit.rs: $broken_setup${broken_loop|each}
   callcost_support.rs: ${support.rs|file}
   callcost_failure.rs: ${failure.rs|file}
+  callcost_main.rs: |
+    extern "C" { fn callcost_leave_main(); }
+    fn main() { unsafe { callcost_leave_main() } }
 explain: "$params\n$setup\n$loop"
 build:
+  # Only a program has the `main` that starts Rust's runtime, so the library borrows one. It needs
+  # names of the standard library that link-time optimization would hide.
+  - run: [$executable, --emit=obj, -Copt-level=1, -o, $build/main.o, $build/callcost_main.rs]
   - run:
       [$executable, --edition=2021, --crate-type=cdylib, --color=never, -Copt-level=3,
        -Ccodegen-units=1, -Cdebuginfo=1, -Cllvm-args=-align-all-functions=6,
-       "${RUSTFLAGS|words}", $collected, -o, $build/calls.so, $build/callcost_unit0.rs]
+       "${RUSTFLAGS|words}", $collected, -Clto=off, -Clink-arg=$build/main.o,
+       -o, $build/calls.so, $build/callcost_unit0.rs]
 
 # The package and all that it depends on become crates that a call can name.
 project:

@@ -54,6 +54,24 @@ pub fn first_time(work: impl FnOnce()) {
     ONCE.call_once(work)
 }
 
+static mut LEAVE_MAIN: Option<extern "C" fn()> = None;
+
+/// Starts Rust's runtime as a program does. Without that, threads get no stack for signals.
+#[no_mangle]
+pub unsafe extern "C" fn callcost_enter_main(leave: extern "C" fn()) {
+    extern "C" {
+        fn main(count: i32, arguments: *const *const c_char) -> i32;
+    }
+    if ptr::replace(ptr::addr_of_mut!(LEAVE_MAIN), Some(leave)).is_none() {
+        main(0, [ptr::null()].as_ptr());
+    }
+}
+
+#[no_mangle]
+pub unsafe extern "C" fn callcost_leave_main() {
+    LEAVE_MAIN.unwrap_unchecked()()
+}
+
 #[repr(C)]
 pub struct Bracket {
     start: Option<extern "C" fn()>,
