@@ -69,6 +69,7 @@ struct probe {
     GArray *places;         /* struct text_place; or NULL */
     char *project;          /* the folder that its files are named from; or NULL */
     const char *executable; /* of its toolchain, interned; or NULL */
+    const char *overridden; /* NAME=VALUE that it was built with, against the shell; or NULL */
     char *version;          /* of what built it, where it was built beforehand; or NULL */
 };
 

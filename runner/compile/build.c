@@ -1,6 +1,7 @@
 #include "compile/build.h"
 
 #include "base/clock.h"
+#include "base/intern.h"
 #include "base/scratch.h"
 #include "compile/build_key.h"
 #include "compile/diagnostics.h"
@@ -381,8 +382,9 @@ static bool enter_project(struct scope *scope, GError **error)
 }
 
 /* What the shell has exported is overridden, but what was asked of these probes must not be. */
-static bool check_fixed_env(const struct build_task *task, char **own_env, GError **error)
+static bool check_fixed_env(const struct build_task *task, const GPtrArray *probes, GError **error)
 {
+    char **own_env = ((const struct probe *)probes->pdata[0])->env;
     g_auto(GStrv) fixed = template_expand_list(task->scope, task->runtime->fixed_env);
     for (char **assignment = fixed; *assignment; assignment++) {
         g_auto(GStrv) parts = g_strsplit(*assignment, "=", 2);
@@ -391,6 +393,10 @@ static bool check_fixed_env(const struct build_task *task, char **own_env, GErro
         if (asked && *asked && !g_str_equal(asked, parts[1]))
             return fail(error, EXIT_FAULT, "%s can't be changed: %s calls are built only for %s",
                         parts[0], task->runtime->title, *assignment);
+        const char *exported = asked ? NULL : g_getenv(parts[0]);
+        bool overrides = exported && *exported && !g_str_equal(exported, parts[1]);
+        for (guint i = 0; overrides && i < probes->len; i++)
+            ((struct probe *)probes->pdata[i])->overridden = intern(*assignment);
     }
     return true;
 }
@@ -426,8 +432,7 @@ void build_probes(const struct builder *builder, const struct toolchain *toolcha
     scope_set_variables(task.scope, first->env);
     task.scope->fence = first->condition.fence;
     g_autoptr(GError) error = NULL;
-    if (check_fixed_env(&task, first->env, &error) && first->users &&
-        enter_project(task.scope, &error))
+    if (check_fixed_env(&task, probes, &error) && first->users && enter_project(task.scope, &error))
         find_project_root(&task);
     for (guint i = 0; error && i < probes->len; i++)
         probe_give_up(probes->pdata[i], STATUS_FAILED, error->message);

@@ -2,6 +2,15 @@
 
 #include "measure/channel/protection.h"
 
+static void warn_of_override(struct job *job)
+{
+    g_autofree char *message = g_strdup_printf(
+        "it was built for this machine, with %s, and not with the value that the shell exports",
+        job->probe->overridden);
+    warnings_add(job->result->warnings, "other-target", message,
+                 "unset that variable, or run callcost on the machine that it names");
+}
+
 void condition_admit(struct job *job)
 {
     const struct condition *condition = &job->probe->condition;
@@ -15,6 +24,8 @@ void condition_admit(struct job *job)
         warnings_add(job->result->warnings, "partial-condition", shortfall,
                      "measure where the kernel says STIBP: conditional, which takes a CPU with "
                      "sibling threads");
+    if (job->probe->overridden)
+        warn_of_override(job);
     /* A wrapper may well give it another pid, parent, user or host. */
     job->answered = condition->wrapper && job->effort.checks_answer;
 }

@@ -46,9 +46,10 @@ inert: >-
   (?x) (?<comment> //.* | /\*(?s:.*?)\*/ )
   | "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])++' | `[^`]*`
 forms:
-  - define:
-      body: "callcost_worker.Keep(\n${call|bare},\n        )"
-      value: "$function {\n$before\nreturn callcost_worker.Values(\n${call|bare},\n)}"
+  # One result, two, or more.
+  - define: {results: callcost_a, body: $kept, value: $values}
+  - define: {results: "callcost_a, callcost_b", body: $kept, value: $values}
+  - define: {body: "callcost_worker.Keep(\n${call|bare},\n        )", value: $values}
   # The switch is for a `break`, and the function for what ends with the call.
   - unless: '\b(return|defer)\b'
     define: {body: "switch { default:\n$call\n        }", value: nil}
@@ -72,7 +73,7 @@ errors:
   noise: '^# |too many errors'
   # The latter two are cgo's.
   wrong_form: "syntax error|missing ',' in argument list|: expected "
-  no_value: used as value
+  no_value: "used as value|assignment mismatch|cannot initialize|use of untyped nil|overflows"
 
 define:
   module: callcost
@@ -81,6 +82,14 @@ define:
   check_param: |
     callcost_worker.CheckParam($name, $value, "$cause")
   function: func() (callcost_result interface{})
+  # What the results point to escapes, as where a program keeps them. They themselves are boxed only
+  # in a branch that is never taken, and that the compiler drops after its escape analysis.
+  kept: |-
+    $results :=
+    ${call|bare}
+            callcost_worker.Keep($results)
+            if callcost_calls == 0 { callcost_worker.Kept = callcost_worker.Values($results) }
+  values: "$function {\n$before\nreturn callcost_worker.Values(\n${call|bare},\n)}"
   has_before: "false"
   turn: $body
   loop: |

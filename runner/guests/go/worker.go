@@ -54,6 +54,9 @@ func init() {
 // Keep makes the compiler produce a call's results.
 func Keep(values ...interface{}) { runtime.KeepAlive(values) }
 
+// Kept is where results would go, which makes them escape.
+var Kept []interface{}
+
 // Values gathers a call's results.
 func Values(values ...interface{}) []interface{} { return values }
 
