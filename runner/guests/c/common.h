@@ -61,6 +61,43 @@ static inline bool callcost_check_step(uint64_t returned)
     return true;
 }
 
+#ifdef __GLIBC__
+/* This library's own ElfW(Dyn) and load address. <link.h> would take many names from a setup. */
+extern const struct callcost_dynamic {
+    long tag;
+    unsigned long value;
+} callcost_dynamic[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
+extern const char callcost_base[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+static bool callcost_imports(const char *prefix)
+{
+    enum { STRING_TABLE = 5, STRING_TABLE_SIZE = 10 };
+    unsigned long names = 0, size = 0, base = (unsigned long)callcost_base;
+    for (const struct callcost_dynamic *entry = callcost_dynamic; entry->tag; entry++) {
+        if (entry->tag == STRING_TABLE) /* most loaders have made it an address */
+            names = entry->value < base ? base + entry->value : entry->value;
+        else if (entry->tag == STRING_TABLE_SIZE)
+            size = entry->value;
+    }
+    return memmem((const void *)names, size, prefix, strlen(prefix)) != NULL;
+}
+
+static void *callcost_do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* Only a program with threads locks a mutex, and until its first one glibc leaves the atomic
+ * instructions out. */
+__attribute__((constructor)) static void callcost_have_had_a_thread(void)
+{
+    pthread_t thread;
+    if ((callcost_imports("pthread_mutex_") || callcost_imports("mtx_")) &&
+        pthread_create(&thread, NULL, callcost_do_nothing, NULL) == 0)
+        pthread_join(thread, NULL);
+}
+#endif
+
 struct callcost_bracket {
     void (*start)(void);
     void (*stop)(void);
