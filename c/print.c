@@ -1,7 +1,7 @@
 #include "devices.h"
 #include "loop.h"
 
-/* A worker's standard output is /dev/null, on a system that has it. */
+/* A worker's standard output is discarded, on a system that has a device for that. */
 PROBE(libc, puts("x"))
 
 static const struct callcost_probe rows[] = {

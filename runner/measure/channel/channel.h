@@ -8,6 +8,10 @@
 #include "trace/thread.h"
 #include "worker/line.h"
 
+/* It discards what is written, as /dev/null does. But programs know that one, and skip work for it:
+ * grep stops at the first match. */
+#define OUTPUT_SINK "/dev/zero"
+
 struct launch {
     const struct program *program;
     const struct condition *condition;

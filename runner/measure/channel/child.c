@@ -308,6 +308,7 @@ static bool start(struct child *child, GError **error)
     int commands[2] = {-1, -1};
     int replies[2] = {-1, -1};
     int errors[2] = {-1, -1};
+    int sink = open(OUTPUT_SINK, O_WRONLY | O_CLOEXEC);
     if (process_pipe(commands, error) && process_pipe(replies, error) &&
         process_pipe(errors, error)) {
         g_auto(GStrv) argv = condition_command(
@@ -318,13 +319,14 @@ static bool start(struct child *child, GError **error)
             .env = (char **)env->pdata,
             .cwd = launch->cwd,
             .fence = launch->condition->fence,
-            .fds = {0, 0, errors[1], commands[0], replies[1]},
+            .fds = {0, MAX(sink, 0), errors[1], commands[0], replies[1]},
             .before_exec = before_exec,
             .data = child,
         };
         child->root = child->channel.pid = process_start(&spec, error);
         child->running = child->channel.pid > 0;
     }
+    close_fd(&sink);
     close_fd(&commands[0]);
     close_fd(&replies[1]);
     close_fd(&errors[1]);

@@ -76,14 +76,14 @@ static struct channel *open_in_process(const struct launch *launch, GError **err
         g_setenv(parts[0], parts[1], TRUE);
     }
     /* Probes may print, and the report must not show it. */
-    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    int saved_stdout = null < 0 ? -1 : dup(STDOUT_FILENO);
+    int sink = open(OUTPUT_SINK, O_WRONLY | O_CLOEXEC);
+    int saved_stdout = sink < 0 ? -1 : dup(STDOUT_FILENO);
     if (saved_stdout >= 0)
-        dup2(null, STDOUT_FILENO);
-    if (null >= 0)
-        close(null);
+        dup2(sink, STDOUT_FILENO);
+    if (sink >= 0)
+        close(sink);
     if (saved_stdout < 0) {
-        fail(error, EXIT_FAULT, "can't send the probes' output to /dev/null");
+        fail(error, EXIT_FAULT, "can't send the probes' output to " OUTPUT_SINK);
         return NULL;
     }
     struct in_process *self = g_new(struct in_process, 1);
