@@ -28,3 +28,9 @@ def chosen_runtimes(runtimes):
 
 def chosen_loads():
     return os.environ.get("CALLCOST_BENCH_LOADS", "quiet,busy").split(",")
+
+
+def chosen_kinds(kinds):
+    """By their last word, such as `parsing` or `thread`."""
+    wanted = os.environ.get("CALLCOST_BENCH_CALLS")
+    return [kind for kind in kinds if not wanted or kind.split()[-1] in wanted.split(",")]

@@ -6,7 +6,7 @@ from statistics import median
 
 from programs import run
 
-PLAIN_LOOP_SECONDS = 5
+PLAIN_LOOP_SECONDS = 3
 
 
 def number_from(*command, pattern=r"([\d.]+)"):
@@ -57,16 +57,38 @@ def go_test(folder, setup, call):
         f"""package call
         import ("runtime"; "testing")
         {setup}
+        var Kept interface{{}}
         func BenchmarkCall(b *testing.B) {{
-            for i := 0; i < b.N; i++ {{ runtime.KeepAlive({call}) }}
+            for i := 0; i < b.N; i++ {{
+                value := {call}
+                runtime.KeepAlive(value)
+                if i < 0 {{ Kept = value }}
+            }}
         }}""",
     )
     run("go", "test", "-vet=off", "-c", "-o", folder / "call", source)
     return number_from(folder / "call", "-test.bench=.", pattern=r"([\d.]+) ns/op")
 
 
-def timeit(folder, setup, call):
+def plain_python_loop(folder, setup, call, finish):
+    source = written(
+        folder / "call.py",
+        f"""{setup}
+import time
+start, calls = time.perf_counter_ns(), 0
+while time.perf_counter_ns() - start < 1e9:
+    for _ in range(1000): {call}
+    calls += 1000
+{finish}
+print((time.perf_counter_ns() - start) / calls)""",
+    )
+    return number_from("python3", source)
+
+
+def timeit(folder, setup, call, finish=None):
     """With the collector on, and all repeats rather than the best."""
+    if finish:
+        return plain_python_loop(folder, setup, call, finish)
     options = "-v", "-r", 3, "-u", "nsec", "-s", f"import gc; gc.enable()\n{setup}"
 
     def measure():
@@ -77,24 +99,34 @@ def timeit(folder, setup, call):
     return measure
 
 
-def plain_node_loop(folder, setup, call):
+def plain_node_loop(folder, setup, call, finish=""):
+    awaits = "await" in call + finish
     source = written(
         folder / "call.cjs",
-        f"""{setup}
-        function some() {{ let last; for (let i = 0; i < 1e4; i++) last = {call}; return last; }}
-        function half() {{
+        f"""(async () => {{
+        {setup}
+        {"async" * awaits} function some() {{
+            let last;
+            for (let i = 0; i < 1e3; i++) last = {call};
+            {finish};
+            return last;
+        }}
+        async function half() {{
             const start = performance.now();
             let calls = 0;
-            for (; performance.now() - start < {PLAIN_LOOP_SECONDS * 500}; calls += 1e4) some();
+            for (; performance.now() - start < {PLAIN_LOOP_SECONDS * 500}; calls += 1e3)
+                {"await" * awaits} some();
             return (performance.now() - start) * 1e6 / calls;
         }}
-        half();
-        console.log(half().toFixed(3));""",
+        await half();
+        console.log((await half()).toFixed(3));
+        process.exit();
+        }})();""",
     )
     return number_from("node", source)
 
 
-def plain_java_loop(folder, setup, call):
+def plain_java_loop(folder, setup, call, finish=""):
     """Values go to a compiler blackhole, as under JMH."""
     source = written(
         folder / "Call.java",
@@ -105,7 +137,10 @@ def plain_java_loop(folder, setup, call):
             static void keep(Object value) {{}}
             static void keep(long value) {{}}
             static void keep(boolean value) {{}}
-            void some() throws Exception {{ for (int i = 0; i < 10000; i++) keep({call}); }}
+            void some() throws Exception {{
+                for (int i = 0; i < 10000; i++) keep({call});
+                {finish}
+            }}
             double half() throws Exception {{
                 long start = System.nanoTime(), calls = 0;
                 for (; System.nanoTime() - start < {PLAIN_LOOP_SECONDS}e9 / 2; calls += 10000)
@@ -116,6 +151,7 @@ def plain_java_loop(folder, setup, call):
                 Call call = new Call();
                 call.half();
                 System.out.printf(Locale.ROOT, "%.3f", call.half());
+                System.exit(0);
             }}
         }}""",
     )

@@ -3,14 +3,15 @@
 from math import ceil, log, sqrt
 from statistics import mean, median, stdev
 
-from figures import chosen_runtimes, runs_wanted, show
+from figures import chosen_kinds, chosen_runtimes, runs_wanted, show
 from harnesses import HARNESSES
 from library_calls import CALLS, NOTHING, SETUPS, WORK
 from programs import callcost
+from service_calls import SERVICE_CALLS
 
 
-def callcost_ns(runtime, call):
-    run = callcost("eval", runtime, call, "--setup", SETUPS[runtime], "--no-count")
+def callcost_ns(runtime, setup, call):
+    run = callcost("eval", runtime, call, "--setup", setup, "--no-count")
     return run.ns(f"eval/{runtime}/1")
 
 
@@ -30,15 +31,19 @@ def alternate(ours, theirs):
 def steady(folder):
     errors = []
     for runtime in chosen_runtimes(CALLS):
-        harness, setup = HARNESSES[runtime], SETUPS[runtime]
+        harness = HARNESSES[runtime]
+        cases = {kind: (SETUPS[runtime], call) for kind, call in CALLS[runtime].items()}
+        cases.update(SERVICE_CALLS.get(runtime, {}))
+        kinds = chosen_kinds(cases)
         our_floor = their_floor = 0
-        if runtime in NOTHING:
-            our_floor = callcost_ns(runtime, NOTHING[runtime])
-            their_floor = harness(folder, setup, NOTHING[runtime])()
-        for kind, call in CALLS[runtime].items():
-            measure = harness(folder, setup, call)
+        if runtime in NOTHING and kinds:
+            our_floor = callcost_ns(runtime, "", NOTHING[runtime])
+            their_floor = harness(folder, "", NOTHING[runtime])()
+        for kind in kinds:
+            setup, call, *finish = cases[kind]
+            measure = harness(folder, setup, call, *finish)
             ratios, times = alternate(
-                lambda: callcost_ns(runtime, call) - our_floor,
+                lambda: callcost_ns(runtime, setup, call) - our_floor,
                 lambda: measure() - their_floor,
             )
             errors.append(100 * abs(median(ratios) - 1))
