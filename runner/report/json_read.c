@@ -46,6 +46,8 @@ static void read_time(const struct cursor *at, struct result *result)
         return;
     struct timing *time = result_new_time(result);
     read_figures(at, timing_figures, time);
+    time->returned_ns = cursor_number(MEMBER(at, "returned_ns"), OPTIONAL);
+    time->cpus = cursor_number(MEMBER(at, "cpus"), OPTIONAL);
     struct cursor samples = cursor_member(at, "samples_ns");
     for (size_t i = 0; i < cursor_length(&samples, REQUIRED); i++) {
         double sample = cursor_number(ITEM(&samples, i), REQUIRED);

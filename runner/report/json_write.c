@@ -40,6 +40,8 @@ static json_t *timing_json(const struct timing *time)
         json_array_append_new(samples,
                               number_json(g_array_index(time->samples_ns, double, i), TIME_DIGITS));
     put_member(object, "samples_ns", samples);
+    put_known(object, "returned_ns", time->returned_ns, TIME_DIGITS);
+    put_known(object, "cpus", time->cpus, COUNT_DIGITS);
     return object;
 }
 

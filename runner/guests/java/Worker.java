@@ -171,9 +171,9 @@ public final class Worker {
         if (probe.unawaited && !probe.warned) {
             probe.warned = true;
             send("warn", "unawaited",
-                "the call returns a future that is never waited for, so only starting it is"
-                    + " measured",
-                "add .get() or .join() to the call");
+                "the call returns a future that is never waited for, so the calls overlap: their"
+                    + " work is in the time, but not their waiting",
+                "to have one call end before the next begins, add .get() or .join()");
         }
     }
 

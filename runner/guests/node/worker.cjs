@@ -5,6 +5,8 @@ const { openSync, readFileSync, readSync, writeSync } = require('fs');
 const Module = require('module');
 const { basename } = require('path');
 const { asText, placeOf, trace } = require('./errors.cjs');
+const { finishSetup, finishWork, pending, settle, sleep, timeLeftWork, workInHand } =
+  require('./event_loop.cjs');
 
 const COMMANDS = 3;
 const REPLIES = 4;
@@ -16,8 +18,14 @@ const RESUME = Buffer.from('resume\n');
 const PAUSE = Buffer.from('pause\n');
 const UNAWAITED = [
   'unawaited',
-  'the call leaves a promise or a callback pending, so only starting its work is measured',
-  'put `await` before the call, or before a promise that its callback settles',
+  'the call makes a promise that it does not await, so the calls overlap: their work is in the ' +
+    'time, but not their waiting',
+  'to have one call end before the next begins, put `await` before it',
+];
+const LEFT_WORK = [
+  'left-work',
+  'what the calls left in the event loop was still running seconds later, and is not in the time',
+  'have the call await that work, or have the setup start it',
 ];
 const BEFORE_PENDING = [
   'before-pending',
@@ -28,10 +36,6 @@ const BEFORE_PENDING = [
 
 // Bound now, since a setup may replace them.
 const { hrtime, cpuUsage, exit } = process;
-const nextTurn = setImmediate;
-const later = setTimeout;
-// Newer than the type declarations.
-const { getActiveResourcesInfo } = /** @type {any} */ (process);
 
 /**
  * @typedef {(calls: number) => [unknown] | Promise<[unknown]>} Loop
@@ -213,35 +217,6 @@ async function loadUnit(file, project) {
   return (number) => take(makers[Number(number)]);
 }
 
-/** Lets callbacks and promises that the calls left behind run, so that they don't pile up. */
-function settle() {
-  return new Promise((resolve) => nextTurn(resolve));
-}
-
-/** @param {number} ms */
-function sleep(ms) {
-  return new Promise((resolve) => later(resolve, ms));
-}
-
-/** The requests, timers and handles that keep the event loop going. */
-function pending() {
-  return getActiveResourcesInfo().length;
-}
-
-/**
- * Runs the event loop until it has no more in hand than before the calls, and says if it got there.
- * @param {number} before
- * @param {number} mostMs
- */
-async function finishWork(before, mostMs) {
-  await settle();
-  for (let ms = 0; ms < mostMs && pending() > before; ms++) {
-    await sleep(1);
-    await settle();
-  }
-  return pending() <= before;
-}
-
 /** @param {Probe} probe */
 function reportFindings(probe) {
   if (probe.lateError) throw probe.lateError;
@@ -268,7 +243,7 @@ function lookAt(probe, value) {
 }
 
 /**
- * Adds to a watch: notes work that the call starts and can't have waited for, or that its `before`
+ * Adds to a watch: notes promises that the call can't have waited for, or work that its `before`
  * leaves to it. This slows promises down for good, so it is only for a worker whose times don't
  * count.
  * @param {Probe} probe
@@ -290,7 +265,7 @@ function watchingForWork(probe, inner) {
     stop() {
       inner.stop();
       unhook();
-      if (!probe.awaits && (promises > 0 || pending() > inHand)) note(probe, UNAWAITED);
+      if (!probe.awaits && promises > 0) note(probe, UNAWAITED);
       inHand = pending();
     },
   };
@@ -300,6 +275,7 @@ function watchingForWork(probe, inner) {
 const actions = {
   async time(probe, calls) {
     watchWith(probe.hasBefore ? stopwatch : unwatched);
+    const before = workInHand();
     // Reading this clock is slow, so what one reading costs is taken off.
     cpuClock();
     const cpuBefore = cpuClock();
@@ -308,13 +284,21 @@ const actions = {
     let result = probe.loop(calls);
     if (!Array.isArray(result)) result = await result;
     const wall = hrtime.bigint() - wallStart;
-    const cpu = cpuClock() - cpuStart - (cpuStart - cpuBefore);
+    const cpuEnd = cpuClock();
+    const cpu = Math.max(cpuEnd - cpuStart - (cpuStart - cpuBefore), 0);
     expectCalls(probe, calls);
     lookAt(probe, result[0]);
-    await settle();
+    let left = probe.warnings.has(LEFT_WORK) ? NaN : await timeLeftWork(before);
+    if (Number.isNaN(left)) {
+      note(probe, LEFT_WORK);
+      left = 0;
+      await settle();
+    }
+    const leftCpu = left && Math.min(cpuClock() - cpuEnd, left);
     reportFindings(probe);
     if (probe.hasBefore) send('inside', insideNs);
-    send('ok', wall, Math.max(cpu, 0));
+    if (left) send('returned', wall);
+    send('ok', Number(wall) + left, cpu + leftCpu);
   },
 
   async count(probe, calls, followMs) {
@@ -379,6 +363,7 @@ async function obey([command, slot, ...rest]) {
       warnings: new Map(),
     };
     probes.set(slot, latest);
+    await finishSetup();
     send('ok');
   } else if (latest && Object.keys(actions).includes(command)) {
     await actions[command](latest, ...rest.map(Number));

@@ -16,7 +16,7 @@ IS_COROUTINE, IS_GENERATOR = 0x80, 0x20 | 0x200
 MOST_TEXT = 2000
 UNAWAITED = (
     "unawaited",
-    "a coroutine or future of the call is never awaited, so only making it is measured",
+    "a coroutine or future of the call is never awaited, so it is not run or not waited for",
     "if its work is what you want to measure, put `await` before it",
 )
 PENDING = (
@@ -25,6 +25,13 @@ PENDING = (
     "while the call awaits",
     "unless that is meant, have `before` await that work",
 )
+LEFT_WORK = (
+    "left-work",
+    "what the calls left in the event loop was still running seconds later, and is not "
+    "in the time",
+    "have the call await that work, or have the setup start it",
+)
+LONGEST_WORK_NS = 2_000_000_000
 # A call with more may make so many blocks that to keep them all would take gigabytes.
 MOST_ACCOUNTED_CPU_NS = 100_000_000
 OWN_FOLDER = os.path.dirname(os.path.realpath(__file__))
@@ -85,6 +92,11 @@ def callbacks() -> set[Any]:
     return {callback for queue in queues for callback in queue}
 
 
+def ready() -> int:
+    """How many callbacks the event loop would run now."""
+    return len(getattr(event_loops[0], "_ready", ())) if event_loops else 0
+
+
 async def sleep(seconds: float) -> None:
     """asyncio's own looks for the running loop, which may take a system call."""
     alarm = event_loops[0].create_future()
@@ -119,22 +131,28 @@ def run(
     stop: Callable[[], object],
     summary: Callable[[Any], object] = type,
     kept: list[object] | None = None,
+    then: Callable[[], Any] | None = None,
 ) -> Any:
     """Makes the calls between start() and stop(), in an event loop if they await.
 
     Only a summary of the last value is kept, since freeing it is part of the call.
     A value in `kept` stands for that of a call before the first.
+    then() is awaited before anything else in the event loop runs.
     """
     if not loop.__code__.co_flags & IS_COROUTINE:
         start()
         value = summary(loop(calls, kept.pop() if kept else None))
         stop()
+        if then and event_loops:
+            finish(then())
         return value
 
     async def awaiting() -> Any:
         start()
         value = summary(await loop(calls, kept.pop() if kept else None))
         stop()
+        if then:
+            await then()
         return value
 
     return finish(awaiting())
@@ -146,6 +164,7 @@ def run_each(
     around_all: tuple[Callable[[], object], Callable[[], object]],
     around_each: tuple[Callable[[], int], Callable[[], int]],
     summary: Callable[[Any], object] = type,
+    then: Callable[[], Any] | None = None,
 ) -> Any:
     """Like run(), for a loop with a `before`.
 
@@ -159,7 +178,8 @@ def run_each(
         return await make_calls(calls, None)
 
     awaits = loop.__code__.co_flags & IS_COROUTINE
-    return run(await_calls if awaits else make_calls, calls, *around_all, tuple)
+    caller = await_calls if awaits else make_calls
+    return run(caller, calls, *around_all, tuple, then=then)
 
 
 def load_account() -> Any:
@@ -241,6 +261,7 @@ class Probe:
         around_all: tuple[Callable[[], object], Callable[[], object]],
         start: Callable[[], int],
         stop: Callable[[], int],
+        then: Callable[[], Any] | None = None,
     ) -> int:
         """Until its first call, it also looks for what `before` leaves in the event loop."""
         known = callbacks() if self.may_meet_pending and event_loops else set()
@@ -252,32 +273,49 @@ class Probe:
             return start()
 
         first = look_and_start if self.may_meet_pending else start
-        kind, inside = run_each(self.loop, calls, around_all, (first, stop))
+        kind, inside = run_each(self.loop, calls, around_all, (first, stop), then=then)
         self.look_at(kind)
         return int(inside)
 
     def time(self, calls: str) -> None:
         times = [0, 0, 0, 0]
+        queued = [0, 0]  # callbacks, before the calls and after them
+        returned: list[int] = []
 
         def start() -> None:
+            queued[0] = ready()
             times[0] = cpu_clock()
             times[1] = wall_clock()
 
         def stop() -> None:
             times[2] = wall_clock()
             times[3] = cpu_clock()
+            queued[1] = ready()
+
+        async def finish_left_work() -> None:
+            if queued[1] <= queued[0] or LEFT_WORK in self.warnings:
+                return
+            while ready() > queued[0]:
+                await sys.modules["asyncio"].sleep(0)
+                if wall_clock() - times[2] > LONGEST_WORK_NS and ready() > queued[0]:
+                    self.warnings[LEFT_WORK] = False
+                    return
+            returned.append(times[2] - times[1])
+            stop()
 
         if self.has_before:
             inside = self.run_with_before(
-                int(calls), (start, stop), wall_clock, wall_clock
+                int(calls), (start, stop), wall_clock, wall_clock, finish_left_work
             )
             send("inside", inside)
         else:
-            self.look_at(run(self.loop, int(calls), start, stop))
+            self.look_at(run(self.loop, int(calls), start, stop, then=finish_left_work))
             inside = times[2] - times[1]
         if int(calls):
             self.call_cpu_ns = min(times[3] - times[0], inside) / int(calls)
         self.warn()
+        if returned:
+            send("returned", *returned)
         send("ok", times[2] - times[1], times[3] - times[0])
 
     def keep(self, value: object) -> type:

@@ -122,7 +122,8 @@ static bool time_and_wait(struct worker *worker, struct job *job, double calls, 
         return true;
     }
     batch->elapsed_ns -= unseen_ns;
-    batch->left_ns = unseen_ns + waited_ns;
+    /* Less is no backlog, but the time that a helper takes to go to sleep. */
+    batch->left_ns = unseen_ns + waited_ns > LEAST_LOSS_NS ? unseen_ns + waited_ns : 0;
     return true;
 }
 
@@ -133,12 +134,12 @@ static bool try_for_spinning(struct worker *worker, struct job *job)
     struct batch batch;
     double after_one_ns = INFINITY;
     job->company.is_tried = true;
-    for (int tries = 0; tries < 2 && after_one_ns > LEAST_LOSS_NS; tries++) {
+    for (int tries = 0; tries < 2 && after_one_ns > 0; tries++) {
         if (!time_and_wait(worker, job, 1, LONGEST_WORK_NS, &batch))
             return false;
         after_one_ns = fmin(after_one_ns, batch.left_ns);
     }
-    if (after_one_ns <= LEAST_LOSS_NS)
+    if (after_one_ns == 0)
         return true;
     double calls = 8.0 * MAX(worker->cpus, 1);
     if (!time_and_wait(worker, job, calls, LONGEST_WORK_NS + 2 * calls * after_one_ns, &batch))
@@ -180,7 +181,7 @@ bool company_time(struct worker *worker, struct job *job, double calls, struct b
                   thread == worker->channel->thread ? helpers_ran_between(&before, &after)
                                                     : INFINITY);
     bool may_try = !company->is_tried && job->pace.batch_ns > 0;
-    if (may_try && batch->left_ns > LEAST_LOSS_NS && !try_for_spinning(worker, job))
+    if (may_try && batch->left_ns > 0 && !try_for_spinning(worker, job))
         return false;
     if (company->is_restless)
         batch->left_ns = 0;

@@ -95,10 +95,10 @@ static void add_left_work(const struct batch *batches, size_t count, struct spen
     }
 }
 
-/* Without the part of the event loop's time that other tasks took. */
+/* The event loop bears its share of what other tasks took. */
 static double left_ns(const struct batch *batch, const struct spent *spent)
 {
-    return batch->left_ns + fmax(batch->event_loop_ns - (batch->wall_ns - spent->own_ns), 0);
+    return batch->left_ns + batch->event_loop_ns * spent->own_ns / fmax(batch->wall_ns, 1);
 }
 
 /* Also sets each batch's cost for one call. */

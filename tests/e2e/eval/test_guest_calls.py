@@ -283,8 +283,8 @@ def test_what_is_not_awaited_gets_a_warning(language, unawaited, awaited):
         (
             "node",
             "async function f() {}",
-            ["const p = f()", "setImmediate(f); 1"],
-            ["const p = await f()", "console.log(1)"],
+            ["const p = f()"],
+            ["const p = await f()", "console.log(1)", "setImmediate(f); 1"],
         ),
     ],
 )
