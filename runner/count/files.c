@@ -7,7 +7,7 @@ enum { BYTES_PER_ENTRY = 48 }; /* what malloc and a hash table add */
 struct files {
     GHashTable *by_path, *uses;
     GString *whole;
-    size_t bytes;
+    size_t bytes, most_bytes;
 };
 
 static guint hash_use(const void *key)
@@ -27,8 +27,13 @@ struct files *files_new(void)
     struct files *files = g_new(struct files, 1);
     *files = (struct files){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                             g_hash_table_new_full(hash_use, same_use, g_free, NULL),
-                            g_string_new(NULL), 0};
+                            g_string_new(NULL), 0, FILES_MOST_BYTES};
     return files;
+}
+
+void files_limit(struct files *files, size_t bytes)
+{
+    files->most_bytes = bytes;
 }
 
 void files_free(struct files *files)
@@ -52,7 +57,7 @@ static void append_parts(GString *whole, const char *path)
 static struct file *file_at(struct files *files, const char *path, bool with_folder)
 {
     struct file *file = g_hash_table_lookup(files->by_path, path);
-    if (!file && files->bytes < FILES_MOST_BYTES) {
+    if (!file && files->bytes < files->most_bytes) {
         char *kept = g_strdup(path);
         file = g_new0(struct file, 1);
         file->path = kept;
@@ -77,7 +82,7 @@ struct file_use *files_use(struct files *files, struct file_use **list, const ch
     }
     struct file_use key = {.file = file_at(files, path, true), .list = list, .next = *list};
     struct file_use *use = key.file ? g_hash_table_lookup(files->uses, &key) : NULL;
-    if (!use && key.file && files->bytes < FILES_MOST_BYTES) {
+    if (!use && key.file && files->bytes < files->most_bytes) {
         *list = use = g_memdup2(&key, sizeof key);
         g_hash_table_add(files->uses, use);
         files->bytes += sizeof key + BYTES_PER_ENTRY;

@@ -31,6 +31,8 @@ struct file_use {
 struct files;
 
 struct files *files_new(void);
+/* In place of FILES_MOST_BYTES. */
+void files_limit(struct files *files, size_t bytes);
 void files_free(struct files *files);
 
 /* Counts a use in that list, and returns it; NULL if it is new and there is no room. A relative

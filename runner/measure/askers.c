@@ -191,6 +191,11 @@ struct handovers askers_of(struct askers *askers, const struct event *entry,
     return found;
 }
 
+bool askers_need_stop(struct askers *askers, const struct stack *stack)
+{
+    return stack->on_goroutine && !has_users(askers, stack);
+}
+
 void askers_warn(const struct askers *askers, GPtrArray *warnings)
 {
     if (askers->is_sampled)

@@ -23,5 +23,7 @@ struct handovers askers_of(struct askers *askers, const struct event *entry,
 
 /* Says so if a pool has worked, and there were no breakpoints. */
 void askers_warn(const struct askers *askers, GPtrArray *warnings);
+/* Whether they can be found for that stack only while its thread is stopped. */
+bool askers_need_stop(struct askers *askers, const struct stack *stack);
 
 #endif

@@ -139,7 +139,7 @@ static bool repeat_counts(struct command_set *set, const struct report *report, 
 
 bool commands_count(struct command_set *set, struct report *report, GError **error)
 {
-    if (!set->plan->no_count && !launch_can_trace(error))
+    if (!set->plan->no_count && !set->plan->scope.pid && !launch_can_trace(error))
         return false;
     warm_up(set);
     for (size_t i = 0; i < set->count; i++) {

@@ -29,6 +29,14 @@
 #include <string.h>
 
 enum { WHOLE_SITES = 20000, ABRIDGED_SITES = 2000, STACKS_IN_PLACE = 300, MOST_REASONS = 5 };
+/* A profile may go on for days, and stays under 64 MiB with the report that is made of these. */
+enum {
+    SAMPLED_STACKS_MIB = 6,
+    SAMPLED_FRAMES = 80000,
+    SAMPLED_PATHS_MIB = 4,
+    SAMPLED_SITES = 1000
+};
+enum { SAMPLED_FRAMES_IN_PLACE = 5000 };
 enum { ENOUGH_SAMPLES = 200 }; /* at which a share of a quarter is off by about an eighth */
 
 struct tracing {
@@ -69,6 +77,8 @@ static bool on_event(void *data, const struct event *event)
         if (tracing->unwinder)
             *event->stack = unwinder_known_stack(tracing->unwinder, event->process, event->thread,
                                                  event->stack_pointer, event->instruction_pointer);
+        if (*event->stack && tracing->askers && askers_need_stop(tracing->askers, *event->stack))
+            *event->stack = NULL;
         return true;
     }
     struct event timed = *event;
@@ -205,13 +215,16 @@ static void add_facts(const struct ledger *ledger, struct result *result)
 }
 
 /* Imports and a runtime's start have most of the frames, and the same ones again and again. */
-static void choose_stacks_for_tree(const GPtrArray *sites)
+static void choose_stacks_for_tree(const GPtrArray *sites, bool are_sampled)
 {
+    size_t frames = 0;
     for (guint i = 0; i < sites->len; i++) {
         struct site *site = sites->pdata[i];
         const struct stack_node *stack = site->stack;
+        frames += stack ? stack->depth : 0;
+        bool is_late = i >= STACKS_IN_PLACE || (are_sampled && frames > SAMPLED_FRAMES_IN_PLACE);
         site->is_in_tree = stack && !site->is_abridged && stack != stack_abridged(stack) &&
-                           (i >= STACKS_IN_PLACE || stack->is_import || stack->is_runtimes);
+                           (is_late || stack->is_import || stack->is_runtimes);
     }
 }
 
@@ -240,8 +253,10 @@ static GPtrArray *add_sites(struct tracing *tracing, struct resolver resolver,
             each->site.timeouts = each->raw->timeouts;
     }
     struct site_limits limits = {WHOLE_SITES + window->handed_over, ABRIDGED_SITES, true};
+    if (window->is_sampled)
+        limits.whole = limits.abridged = SAMPLED_SITES;
     result->sites = sites_merge(resolved, limits, 1, &resolver);
-    choose_stacks_for_tree(result->sites);
+    choose_stacks_for_tree(result->sites, window->is_sampled);
     sites_into_counts(result, window->is_sampled);
     add_facts(&tracing->ledger, result);
     return resolved;
@@ -271,19 +286,12 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
 static char *preview(void *data)
 {
     struct tracing *tracing = data;
-    const GPtrArray *sites = tracing->ledger.window->sites;
     struct report *so_far = report_new();
     struct result *row =
         report_add_result(so_far, tracing->result->id, tracing->result->call, NO_CPU);
     row->command = command_facts_new();
     row->command->wall_ns = clock_now_ns() - tracing->started_ns;
-    /* The sums go on from what was measured, and not from their floor. */
-    g_autofree double *kernel_ns = g_new(double, sites->len);
-    for (guint i = 0; i < sites->len; i++)
-        kernel_ns[i] = ((struct raw_site *)sites->pdata[i])->kernel_ns;
     g_ptr_array_unref(add_sites(tracing, (struct resolver){describe, tracing, shown_path}, row));
-    for (guint i = 0; i < sites->len; i++)
-        ((struct raw_site *)sites->pdata[i])->kernel_ns = kernel_ns[i];
     return tracing->plan->preview(so_far);
 }
 
@@ -315,6 +323,10 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
         process_tree_new(&tracing->ledger, sees_launch, arguments_read, tracing->secrets);
     if (tracing->unwinder && !plan->scope.samples)
         tracing->finder = finder_new(tracing->ledger.window, lookups.sockets);
+    if (plan->scope.samples) {
+        stacks_limit(SAMPLED_STACKS_MIB, SAMPLED_FRAMES);
+        files_limit(tracing->ledger.window->files, (size_t)SAMPLED_PATHS_MIB << 20);
+    }
     launch.scope = plan->scope;
     launch.preview = plan->preview ? preview : NULL;
     launch.show = plan->show;

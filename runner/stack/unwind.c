@@ -28,14 +28,31 @@ static gboolean same_stack(const void *a, const void *b)
            same_frames(x->whole, y->whole, x->whole_depth);
 }
 
+static int most_mib = STACKS_MOST_MIB;
+static unsigned most_frames;
+static GHashTable *callers; /* a hash of each frame with all its callers; NULL without a limit */
+
+void stacks_limit(int mib, unsigned frames)
+{
+    most_mib = mib;
+    most_frames = frames;
+    if (!callers)
+        callers = g_hash_table_new(NULL, NULL);
+}
+
+static void add_callers(const struct stack *stack)
+{
+    size_t hash = 0;
+    for (size_t i = stack->whole_depth; callers && i-- > 0;) {
+        hash = (hash + GPOINTER_TO_SIZE(stack->whole[i])) * 1000003;
+        g_hash_table_add(callers, GSIZE_TO_POINTER(hash));
+    }
+}
+
 static struct stack *one_too_many(void)
 {
     static struct stack empty;
-    if (!empty.why_partial) {
-        g_autofree char *why = g_strdup_printf(
-            "different stacks fill their %d MiB, so further ones are not kept", STACKS_MOST_MIB);
-        empty.why_partial = intern(why);
-    }
+    empty.why_partial = intern("different stacks fill their memory, so further ones are not kept");
     return &empty;
 }
 
@@ -49,8 +66,9 @@ static struct stack *interned(const struct stack *stack)
     struct stack *kept = g_hash_table_lookup(stacks, stack);
     if (kept)
         return kept;
-    if (bytes >= (size_t)STACKS_MOST_MIB << 20)
+    if (bytes >= (size_t)most_mib << 20 || (callers && g_hash_table_size(callers) >= most_frames))
         return one_too_many();
+    add_callers(stack);
     bool is_native = stack->depth <= stack->whole_depth &&
                      same_frames(stack->frames, stack->whole, stack->depth);
     kept = g_memdup2(stack, sizeof *stack);

@@ -6,6 +6,10 @@
 
 #include <sys/types.h>
 
+/* For all unwinders: a limit in place of STACKS_MOST_MIB, and one on the frames that are left when
+ * stacks share their common callers, as they do in a report. */
+void stacks_limit(int mib, unsigned frames);
+
 /* Knows where each process has its code, and which runtimes are among it. */
 struct unwinder;
 

@@ -18,6 +18,19 @@
 #include <termios.h>
 #include <unistd.h>
 
+bool descriptor_stat(pid_t thread, int fd, struct stat *file)
+{
+    char link[64];
+    g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)thread, fd);
+    struct statx known;
+    if (statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &known) != 0)
+        return false;
+    *file = (struct stat){.st_mode = known.stx_mode,
+                          .st_ino = known.stx_ino,
+                          .st_rdev = makedev(known.stx_rdev_major, known.stx_rdev_minor)};
+    return true;
+}
+
 int descriptor_borrow(pid_t process, int fd, uint64_t inode)
 {
     int handle = (int)syscall(SYS_pidfd_open, process, 0);
@@ -76,7 +89,7 @@ struct descriptor descriptor_look_up(pid_t process, pid_t thread, int fd, bool f
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", (int)thread, fd);
     struct stat file;
     int flags = thread_descriptor_flags(thread, fd);
-    if (flags < 0 || stat(path, &file) != 0)
+    if (flags < 0 || !descriptor_stat(thread, fd, &file))
         return descriptor;
     descriptor.inode = file.st_ino;
     descriptor.blocks = !(flags & O_NONBLOCK);

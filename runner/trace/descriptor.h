@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 enum descriptor_kind {
@@ -27,6 +28,10 @@ struct descriptor {
 
 /* The timeout is that for writing, or that for reading. */
 struct descriptor descriptor_look_up(pid_t process, pid_t thread, int fd, bool for_writing);
+
+/* Its type, inode and device, from what the kernel knows already: a plain stat() would wait for a
+ * FUSE daemon, which may be waiting for its tracer. */
+bool descriptor_stat(pid_t thread, int fd, struct stat *file);
 
 /* The same open file, or -1: that takes Linux 5.6, and Docker allows it only with SYS_PTRACE. */
 int descriptor_borrow(pid_t process, int fd, uint64_t inode);

@@ -3,6 +3,7 @@
 #ifdef CALLCOST_LINUX
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "trace/front.h"
 #include "trace/refusal.h"
 #include "trace/relay.h"
@@ -11,13 +12,15 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define LOOK_NS (100 * NS_PER_MS)
 #define PREVIEW_NS (500 * NS_PER_MS)
-enum { PREVIEW_TIMES_ITS_COST = 50, LEAVING_US = 200000 };
+enum { PREVIEW_TIMES_ITS_COST = 10, LEAVING_US = 200000 };
 
 struct joining {
     const struct command_launch *launch;
@@ -28,9 +31,19 @@ struct joining {
 };
 
 static GThread *tracer;
-/* From the tracer: previews, then `watched`, and then `left`. */
+/* From the tracer: each struct preview, then `watched`, and then `left`. */
 static GAsyncQueue *news;
 static char watched, left;
+
+/* A copy of callcost makes the text, since the process would wait for its tracer meanwhile. */
+struct preview {
+    pid_t maker;
+    int fd;
+    double began_ns;
+};
+/* INFINITY from a fork until its text is shown, so that the other thread holds no lock at the next.
+ */
+static _Atomic double preview_due_ns = INFINITY;
 
 char **join_read_command(pid_t pid, GError **error)
 {
@@ -47,15 +60,36 @@ char **join_read_environment(pid_t pid)
     return thread_read_texts(pid, "environ");
 }
 
-/* Returns when the next one is due. The process waits while one is made. */
-static double make_preview(const struct command_launch *launch, struct observer *observer)
+static void begin_preview(const struct command_launch *launch, struct observer *observer)
 {
-    double began_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    int ends[2];
+    preview_due_ns = INFINITY;
+    if (!process_pipe(ends, NULL))
+        return;
     observer_flush(observer);
-    if (g_async_queue_length(news) <= 0)
-        g_async_queue_push(news, launch->preview(launch->data));
-    double cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
-    return clock_now_ns() + fmax(PREVIEW_NS, PREVIEW_TIMES_ITS_COST * cost_ns);
+    struct preview preview = {.began_ns = clock_now_ns(), .fd = ends[0], .maker = fork()};
+    if (preview.maker == 0) {
+        close(ends[0]);
+        _exit(dprintf(ends[1], "%s", launch->preview(launch->data)) < 0);
+    }
+    close(ends[1]);
+    g_async_queue_push(news, g_memdup2(&preview, sizeof preview));
+}
+
+static void show_preview(const struct command_launch *launch, struct preview *preview)
+{
+    GString *text = g_string_new(NULL);
+    char part[4096];
+    for (ssize_t length; (length = read(preview->fd, part, sizeof part)) > 0;)
+        g_string_append_len(text, part, length);
+    close(preview->fd);
+    if (preview->maker > 0)
+        waitpid(preview->maker, NULL, 0);
+    double cost_ns = clock_now_ns() - preview->began_ns;
+    launch->show(text->str);
+    g_string_free(text, TRUE);
+    g_free(preview);
+    preview_due_ns = clock_now_ns() + fmax(PREVIEW_NS, PREVIEW_TIMES_ITS_COST * cost_ns);
 }
 
 static bool has_ended(struct observer *observer, struct command_end *end)
@@ -74,7 +108,7 @@ static void watch(const struct joining *joining, struct observer *observer)
     const struct command_launch *launch = joining->launch;
     double began_ns = clock_now_ns(), seconds = launch->scope.seconds;
     double until_ns = seconds > 0 ? began_ns + seconds * NS_PER_SECOND : INFINITY;
-    double preview_ns = launch->preview ? began_ns + PREVIEW_NS : INFINITY;
+    preview_due_ns = began_ns + PREVIEW_NS;
     double gather_ns = began_ns + LOOK_NS;
     while (!has_ended(observer, joining->end) && !relay_asked_to_end(joining->relay) &&
            !front_is_gone() && clock_now_ns() < until_ns) {
@@ -90,8 +124,8 @@ static void watch(const struct joining *joining, struct observer *observer)
             observer_gather(observer); /* what a clone that was under way has made */
             gather_ns = INFINITY;
         }
-        if (launch->preview && clock_now_ns() >= preview_ns)
-            preview_ns = make_preview(launch, observer);
+        if (launch->preview && clock_now_ns() >= preview_due_ns)
+            begin_preview(launch, observer);
     }
     joining->end->wall_ns = clock_now_ns() - began_ns;
 }
@@ -138,8 +172,8 @@ bool join_process(const struct command_launch *launch, struct command_end *end, 
     if (!tracer)
         fail(error, EXIT_FAULT, "can't start a thread to trace from");
     /* A terminal may block, as after Ctrl-S, and the tracer must not. */
-    for (char *text; tracer && (text = g_async_queue_pop(news)) != &watched; g_free(text))
-        launch->show(text);
+    for (void *next; tracer && (next = g_async_queue_pop(news)) != &watched;)
+        show_preview(launch, next);
     if (launch->preview)
         launch->show("");
     relay_close(joining.relay, 0);

@@ -36,8 +36,8 @@ struct command_launch {
     event_listener *listener;
     void *data;
     struct scope scope;
-    /* While joined; or NULL. The tracer makes a text of the listener's data, another thread shows
-     * and frees it. The last one is empty. */
+    /* While joined; or NULL. A forked copy of the tracer makes a text of the listener's data, and
+     * another thread shows it. The last one is empty. */
     char *(*preview)(void *data);
     void (*show)(const char *text);
 };

@@ -6,8 +6,11 @@
 #include <math.h>
 
 #define SHORTEST_INTERVAL_NS (500 * NS_PER_US)
-/* The interval is so many times the cost of a look and its stops, averaged over so many looks. */
-enum { INTERVAL_IN_COSTS = 18, LOOKS_AVERAGED = 16 };
+/* A program's first stack can take long, and to pay for all of that would leave its start unseen.
+ */
+#define MOST_NEW_DEBT_NS (3 * NS_PER_MS)
+/* Looks and their stops may take one part in so many of the time, paid off over so many looks. */
+enum { TIME_IN_COSTS = 20, INSTALMENTS = 8 };
 
 struct pace pace_begin(double now_ns)
 {
@@ -26,14 +29,11 @@ void pace_look(struct pace *pace, double now_ns)
 
 void pace_plan(struct pace *pace)
 {
-    /* A program's first stack takes long, and says nothing of the next. */
-    double cost_ns = fmin(pace->spent_ns, pace->planned_ns);
+    double owed_ns = fmax(pace->debt_ns - pace->elapsed_ns / TIME_IN_COSTS, 0);
+    pace->debt_ns = owed_ns + fmin(pace->spent_ns, owed_ns + MOST_NEW_DEBT_NS);
     pace->spent_ns = 0;
-    /* A cost that is over is forgotten in the same time, however few looks that has. */
-    double looks = cost_ns < pace->cost_ns ? pace->planned_ns / SHORTEST_INTERVAL_NS : 1;
-    pace->cost_ns += (cost_ns - pace->cost_ns) * fmin(looks / LOOKS_AVERAGED, 1);
     /* At random, or it could keep step with a loop. */
-    pace->planned_ns = fmax(SHORTEST_INTERVAL_NS, INTERVAL_IN_COSTS * pace->cost_ns) *
+    pace->planned_ns = fmax(SHORTEST_INTERVAL_NS, TIME_IN_COSTS * pace->debt_ns / INSTALMENTS) *
                        g_random_double_range(0.5, 1.5);
     pace->due_ns = pace->looked_ns + pace->planned_ns;
 }

@@ -6,7 +6,7 @@ struct pace {
     double looked_ns, due_ns;
     double planned_ns, elapsed_ns; /* between the latest two looks */
     double spent_ns;               /* since the latest was planned; the caller adds to it */
-    double cost_ns;                /* of a look, on average */
+    double debt_ns;                /* the cost that the intervals have yet to make up for */
     double watched_ns, squares;    /* the sums of elapsed_ns and of its square */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/sysent.h"
 #include "base/tracee_memory.h"
+#include "trace/descriptor.h"
 #include "trace/thread.h"
 
 #include <fcntl.h>
@@ -105,14 +106,17 @@ bool event_read_paths(const struct event *entry, struct sockets *sockets, GPtrAr
     return !is_refused;
 }
 
-static bool is_stream(const struct stat *file)
+static bool is_stream(pid_t thread, int fd)
 {
 #ifdef CALLCOST_LINUX
     enum { MEMORY_DEVICES = 1 }; /* /dev/null, /dev/zero, /dev/urandom */
-    if (S_ISCHR(file->st_mode))
-        return major(file->st_rdev) != MEMORY_DEVICES;
+    struct stat file;
+    return descriptor_stat(thread, fd, &file) &&
+           (S_ISCHR(file.st_mode) ? major(file.st_rdev) != MEMORY_DEVICES : S_ISFIFO(file.st_mode));
+#else
+    (void)thread, (void)fd;
+    return false;
 #endif
-    return S_ISFIFO(file->st_mode);
 }
 
 bool event_is_on_stream(const struct event *entry, const char *path)
@@ -124,9 +128,9 @@ bool event_is_on_stream(const struct event *entry, const char *path)
         char link[64];
         g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)entry->thread,
                    (int)entry->arguments[i]);
-        struct stat file;
-        g_autofree char *behind =
-            stat(link, &file) == 0 && is_stream(&file) ? g_file_read_link(link, NULL) : NULL;
+        g_autofree char *behind = is_stream(entry->thread, (int)entry->arguments[i])
+                                      ? g_file_read_link(link, NULL)
+                                      : NULL;
         if (g_strcmp0(behind, path) == 0)
             return true;
     }

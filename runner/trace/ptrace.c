@@ -381,13 +381,19 @@ static void serve(struct observer *observer)
         observer->walks_owed = WALKS_AFTER_LOSS;
 }
 
+/* A first thread that has ended never stops, and its end is reported only with that of the last. */
+static bool is_zombie(const struct task *task)
+{
+    return task->id == task->process && thread_read_place(task->process, task->id).state == 'Z';
+}
+
 static bool has_wound_up(const struct observer *observer)
 {
     bool is_done = true;
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
     for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
-        is_done &= repair_wind_up(((struct task *)task)->repair);
+        is_done &= repair_wind_up(((struct task *)task)->repair) || is_zombie(task);
     return is_done;
 }
 
@@ -396,7 +402,7 @@ static bool needs_tracer(const struct observer *observer)
     GHashTableIter each;
     g_hash_table_iter_init(&each, observer->tasks);
     for (gpointer task; g_hash_table_iter_next(&each, NULL, &task);)
-        if (repair_needs_tracer(((struct task *)task)->repair))
+        if (repair_needs_tracer(((struct task *)task)->repair) && !is_zombie(task))
             return true;
     return false;
 }

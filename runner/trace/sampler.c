@@ -19,6 +19,7 @@
 #define STOP_COST_NS (20 * NS_PER_US) /* of its two switches, which no clock here sees */
 /* So many looks at a thread that dozes cost as much as the stops that put an end to them. */
 enum { MOST_DOZING_LOOKS = 32 };
+enum { TAKEN_BACK_IN = 8 };    /* samples */
 enum { MOST_WITH_FILES = 32 }; /* threads whose files in /proc stay open */
 
 /* Where a thread was last met in a system call. */
@@ -304,8 +305,10 @@ static void add_passed_looks(struct task *task, const struct schedule *grown, st
  * running has brought it, and stands for the time that it ran; one that was woken is not. */
 static double running_weight_ns(const struct sampling *sampling, bool was_queued)
 {
+    /* The time between looks holds that of its stops too, so an excess is taken back by and by. */
     if (!was_queued)
-        return fmax(sampling->weight_ns, sampling->ran_ns);
+        return fmax(sampling->weight_ns + fmin(sampling->ran_ns, 0) / TAKEN_BACK_IN,
+                    fmax(sampling->ran_ns, 0));
     return sampling->was_preempted ? fmax(sampling->ran_ns, 0) : 0;
 }
 

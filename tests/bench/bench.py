@@ -25,7 +25,7 @@ from programs import (
 )
 from time_servers import servers
 from time_sites import profile_times, trace_times
-from time_slowdown import slowdowns
+from time_slowdown import profile_memory, slowdowns
 from times import resolution, steady
 from tracing import trace, trace_speed
 from versus import versus
@@ -277,7 +277,7 @@ def growth(folder):
     show("merging 1,000 reports, MiB", large[1], 256)
 
 
-TIME = trace_times, trace_speed, profile_times, slowdowns, servers
+TIME = trace_times, trace_speed, profile_times, slowdowns, profile_memory, servers
 
 
 def main(wanted):

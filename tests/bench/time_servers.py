@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 
-from figures import runs_wanted, show
+from figures import chosen_runtimes, runs_wanted, show
 from programs import BUILD
 
 JOINS = runs_wanted(50)
@@ -50,15 +50,16 @@ JAVA = """public class Server { public static void main(String[] arguments) thro
 } }
 """
 GUNICORN = "/usr/bin/python3 -m gunicorn -w 2 -b 127.0.0.1:PORT server:app"
-REDIS = "redis-server --bind 127.0.0.1 --port PORT --enable-debug-command local"
+# Debian's redis-tools has the server under another name, and unlike redis-server starts no service.
+REDIS = "./redis-server --bind 127.0.0.1 --port PORT --enable-debug-command local"
 FILES = {"server.py": FLASK, "server.js": EXPRESS, "server.go": GO, "Server.java": JAVA}
 BUILDS = "go build -o server server.go", "javac Server.java"
 # How it is run, the messages of one request, and what the first row has to say.
 SERVERS = {
     "gunicorn": (GUNICORN, [GET], "server.py:6"),
     "express": ("node server.js PORT", [GET], "server.js:4"),
-    "Go": ("./server PORT", [GET], "server.go:5"),
-    "Java": ("java Server PORT", [GET], "Server.java:6"),
+    "go": ("./server PORT", [GET], "server.go:5"),
+    "java": ("java Server PORT", [GET], "Server.java:6"),
     "redis": (REDIS, [b"SET a b\r\n"] * 20 + [b"DEBUG SLEEP 0.005\r\n"], "nanosleep"),
 }
 
@@ -127,22 +128,42 @@ def rate_during(outcomes, action):
 def try_server(folder, name, command, messages, slow):
     with under_load(folder, command, messages) as (pid, outcomes):
         for i in range(JOINS):
-            join("trace" if i % 2 else "profile", pid, 0.02)
+            join("trace" if i % 2 else "profile", pid, 0.05)
         for watcher in ("trace", "profile"):
             row = join(watcher, pid, 1)
             label = f"{name}: {watcher} leads with the slow cause"
             show(label, slow in row, least=1, note=row)
-        alone = rate_during(outcomes, lambda: time.sleep(1))
-        watched = rate_during(outcomes, lambda: join("profile", pid, 1))
-        show(f"{name}: a request under profile / alone", alone / watched, 1.1)
     label = f"{name}: failed requests in {JOINS} joins"
     show(label, outcomes.count(False), 0, note=f"of {len(outcomes)}")
 
 
-def servers(folder):
+def build_servers(folder):
     for name, text in FILES.items():
         (folder / name).write_text(text)
+    (folder / "redis-server").unlink(missing_ok=True)
+    (folder / "redis-server").symlink_to("/usr/bin/redis-check-rdb")
     for build in BUILDS:
         subprocess.run(build.split(), cwd=folder, check=True)
-    for name, server in SERVERS.items():
-        try_server(folder, name, *server)
+
+
+def servers(folder):
+    build_servers(folder)
+    for name in chosen_runtimes(SERVERS):
+        try_server(folder, name, *SERVERS[name])
+
+
+def server_slowdowns(folder):
+    """One client asks without a pause. A server that never sleeps loses the most."""
+    build_servers(folder)
+    loads = {name: server[:2] for name, server in SERVERS.items()}
+    loads["redis without the sleep"] = REDIS, [b"SET a b\r\n"] * 200
+    for name, (command, messages) in loads.items():
+        with under_load(folder, command, messages) as (pid, outcomes):
+            before = rate_during(outcomes, lambda: time.sleep(0.7))
+            watched = rate_during(outcomes, lambda: join("profile", pid, 1.5))
+            after = rate_during(outcomes, lambda: time.sleep(0.7))
+        show(
+            f"{name}: a request under profile / alone",
+            (before + after) / 2 / watched,
+            1.1,
+        )

@@ -39,12 +39,27 @@ cat /sys/devices/system/clocksource/clocksource0/current_clocksource >clocksourc
 cp -r /sys/devices/system/cpu/vulnerabilities .
 
 grep -q test_quota /proc/cmdline || exit
+mkdir /etc
+printf 'root:x:0:0::/:/bin/sh\\nuser:x:1000:1000::/:/bin/sh\\n' >/etc/passwd
+mkfifo -m 666 /started
+su user -c 'echo $$ >/started; exec sleep 600' &
+read -r sleeper </started
+for scope in 0 1 2; do
+    echo $scope >/proc/sys/kernel/yama/ptrace_scope
+    keep yama-$scope su user -c "/callcost/bin/callcost profile -p $sleeper --seconds 0.1"
+    [ $scope = 1 ] || continue
+    keep yama-command su user -c "/callcost/bin/callcost profile -- sleep 0.1"
+    keep other-user su user -c "/callcost/bin/callcost profile -p $$"
+done
+echo 0 >/proc/sys/kernel/yama/ptrace_scope
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/fifth
 echo 2000 10000 >/sys/fs/cgroup/fifth/cpu.max
 echo $$ >/sys/fs/cgroup/fifth/cgroup.procs
 keep quota callcost pid/c pid/rust clock/rust --format json
+echo 3 >/proc/sys/kernel/yama/ptrace_scope # which can't be undone
+keep yama-3 callcost profile -p $sleeper
 """
 
 
@@ -149,6 +164,21 @@ def test_compare_leads_with_why_the_clock_left_the_vdso(guests, name, cause):
     text = compare(guests, name, status=1)
     assert text.index(cause) < text.index("clock/rust")
     assert "clock_gettime" in text
+
+
+@pytest.mark.parametrize(
+    "name, status, words",
+    [
+        ("yama-0", 0, "clock_nanosleep"),
+        ("yama-command", 0, "clock_nanosleep"),
+        ("yama-1", 3, "ptrace_scope is 1). Start it under callcost"),
+        ("yama-2", 3, "ptrace_scope is 2). Use sudo"),
+        ("yama-3", 3, "Yama forbids all tracing"),
+        ("other-user", 3, "it belongs to another user, root"),
+    ],
+)
+def test_a_refused_join_names_its_cause_and_remedy(guests, name, status, words):
+    assert words in " ".join(guests["normal"].output(name, status).split())
 
 
 def test_compare_names_the_mitigations_that_went(guests):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import CALLCOST, callcost
+from harness import CALLCOST, FIXTURES, callcost, warning_codes
 from tracing import PYTHON, own_line, program, whole_stack
 
 BOTH = pytest.mark.parametrize("word", ["trace", "profile"])
@@ -223,3 +224,56 @@ def test_a_process_that_is_gone_is_named():
         pass
     done = callcost("profile", "-p", str(process.pid), status=2)
     assert f"no running process {process.pid}" in done.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its user")
+def test_another_users_process_is_named(tmp_path):
+    command = "setpriv", "--reuid=65534", "sh", "-c", "echo; read line"
+    unprivileged = "setpriv", "--bounding-set=-sys_ptrace"
+    with running(tmp_path, *command) as process:
+        done = callcost("profile", "-p", process.pid, prefix=unprivileged, status=3)
+    assert "it belongs to another user, nobody. Become that user" in done.stderr
+
+
+def test_a_descendant_that_is_traced_already_is_left_out(tmp_path):
+    command = "strace", "-o", "/dev/null", "sh", "-c", "echo; read line"
+    with running(tmp_path, *command) as process:
+        row = join("profile", process.pid, tmp_path)
+    (warning,) = [each for each in row["warnings"] if each["code"] == "not-joined"]
+    assert f"already traced by strace (pid {process.pid})" in str(warning)
+    assert {site["program"] for site in row["sites"]} == {"strace"}
+
+
+@BOTH
+def test_a_command_that_ends_before_it_is_watched_is_said_to(word):
+    row = row_of(callcost(word, "--after", "600", "--format", "json", "--", "true"))
+    assert (warning_codes(row), row["sites"]) == (["ended-early"], [])
+
+
+def test_a_terminal_shows_the_lines_as_they_come(sleeper, tmp_path):
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [CALLCOST, "profile", "-p", str(sleeper.pid), "--seconds", "60"],
+        cwd=tmp_path,
+        env={**os.environ, "TERM": "xterm"},
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+    ) as joined:
+        os.close(terminal)
+        shown = b""
+        while shown.count(b"app.py:4 in nap") < 2:
+            shown += os.read(screen, 4096)
+        joined.send_signal(signal.SIGINT)
+        assert b"app.py:4 in nap" in joined.stdout.read()
+    os.close(screen)
+    assert joined.returncode == 0 and b"Watching; Ctrl-C" in shown
+
+
+@pytest.mark.skipif(not os.access("/dev/fuse", os.W_OK), reason="FUSE is closed")
+@BOTH
+def test_a_fuse_daemon_is_joined_with_its_client(word, tmp_path):
+    command = "unshare", "-Urm", PYTHON, FIXTURES / "fuse_daemon.py"
+    with running(tmp_path, *command) as process:
+        row = join(word, process.pid, tmp_path)
+        assert process.poll() is None
+    assert any("/dev/fuse" in site["paths"] for site in row["sites"])
