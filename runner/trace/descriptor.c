@@ -23,10 +23,14 @@ bool descriptor_stat(pid_t thread, int fd, struct stat *file)
     char link[64];
     g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)thread, fd);
     struct statx known;
-    if (statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &known) != 0)
+    if (statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &known) != 0)
         return false;
     *file = (struct stat){.st_mode = known.stx_mode,
                           .st_ino = known.stx_ino,
+                          .st_dev = makedev(known.stx_dev_major, known.stx_dev_minor),
+                          .st_size = (off_t)known.stx_size,
+                          .st_blocks = (blkcnt_t)known.stx_blocks,
+                          .st_ctim = {known.stx_ctime.tv_sec, known.stx_ctime.tv_nsec},
                           .st_rdev = makedev(known.stx_rdev_major, known.stx_rdev_minor)};
     return true;
 }

@@ -29,8 +29,8 @@ struct descriptor {
 /* The timeout is that for writing, or that for reading. */
 struct descriptor descriptor_look_up(pid_t process, pid_t thread, int fd, bool for_writing);
 
-/* Its type, inode and device, from what the kernel knows already: a plain stat() would wait for a
- * FUSE daemon, which may be waiting for its tracer. */
+/* Its type, inode, devices, size and ctime, from what the kernel knows already: a plain stat()
+ * would wait for a FUSE daemon, which may be waiting for its tracer. */
 bool descriptor_stat(pid_t thread, int fd, struct stat *file);
 
 /* The same open file, or -1: that takes Linux 5.6, and Docker allows it only with SYS_PTRACE. */

@@ -32,13 +32,6 @@ static bool read_whole(const struct event *result, uint64_t address, void *to, s
     return tracee_memory_read(result->thread, address, to, size) == (ssize_t)size;
 }
 
-static bool stat_descriptor(const struct event *result, int fd, struct stat *file)
-{
-    char link[64];
-    g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)result->thread, fd);
-    return stat(link, file) == 0;
-}
-
 /* FNV-1a */
 static uint64_t digest_of(const void *bytes, size_t size)
 {
@@ -51,7 +44,7 @@ static uint64_t digest_of(const void *bytes, size_t size)
 static struct answer answer_of_open(const struct event *result)
 {
     struct stat file;
-    if (!stat_descriptor(result, (int)result->result, &file) || file.st_blocks == 0)
+    if (!descriptor_stat(result->thread, (int)result->result, &file) || file.st_blocks == 0)
         return (struct answer){0};
     const uint64_t facts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_size,
                               (uint64_t)file.st_ctim.tv_sec, (uint64_t)file.st_ctim.tv_nsec};
@@ -133,7 +126,7 @@ static int tcp_option(int socket, int name)
 double inspect_last_sent_ns(const struct event *result, int fd)
 {
     struct stat file;
-    int copy = stat_descriptor(result, fd, &file)
+    int copy = descriptor_stat(result->thread, fd, &file)
                    ? descriptor_borrow(result->process, fd, file.st_ino)
                    : -1;
     struct tcp_info info = {0};
