@@ -151,8 +151,10 @@ static bool await_timers(struct watcher *watcher, struct watch *watch)
             return false;
         take_pauses(watcher, watch);
     }
-    watch->may_hold_slow_ticks = timer_ns > watcher->pause_ns ||
-                                 (watcher->timers && timers_outlasted_pause(watcher->timers));
+    /* No built-in setup has a timer, so any is its runtime's. */
+    watch->may_hold_slow_ticks = watcher->job->effort.diagnoses &&
+                                 (timer_ns > watcher->pause_ns ||
+                                  (watcher->timers && timers_outlasted_pause(watcher->timers)));
     if (watch->may_hold_slow_ticks)
         watch->unfinished = "a timer of more than a second is pending, and may do work for the "
                             "calls; have the setup stop it, or make it shorter";
