@@ -75,6 +75,14 @@ static int by_topic(const void *a, const void *b, void *places)
     return (x > y) - (x < y);
 }
 
+static bool is_users(const struct merge_row *row)
+{
+    const struct merge_cell *cell = row->cells;
+    while (!cell->result) /* every row has one */
+        cell++;
+    return cell->result->kind != ROW_BUILT_IN;
+}
+
 /* Built-in topics in their own order, then the others as they came. The sort is stable. */
 static void group_by_topic(GPtrArray *rows)
 {
@@ -82,9 +90,10 @@ static void group_by_topic(GPtrArray *rows)
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < rows->len; i++) {
         const char *topic = id_split(((struct merge_row *)rows->pdata[i])->id).topic;
+        unsigned rank =
+            topic_of(topic, is_users(rows->pdata[i])) ? topic_rank(topic) : G_MAXINT + i;
         if (!g_hash_table_contains(topics, topic))
-            g_hash_table_insert(topics, (char *)topic,
-                                GUINT_TO_POINTER(topic_rank(topic) + (topic_named(topic) ? 0 : i)));
+            g_hash_table_insert(topics, (char *)topic, GUINT_TO_POINTER(rank));
         g_hash_table_insert(places, rows->pdata[i], g_hash_table_lookup(topics, topic));
     }
     g_ptr_array_sort_with_data(rows, by_topic, places);

@@ -31,12 +31,12 @@ fixture!(empty: PathBuf = sample("CALLCOST_PROGRAMS", "callcost-empty-rust").and
 pub const PROBES: &[Probe] = &[
     probe!(
         "spawn/rust", "Command::new(\"true\").status()",
-        using: truth::lend, |program| Command::new(&program).status().unwrap(),
+        using: truth::lend, |program| Command::new(program.as_path()).status().unwrap(),
         answer: code, setup: truth::setup
     ),
     probe!(
         "startup/rust", "fn main() {}",
-        using: empty::lend, |program| Command::new(&program).status().unwrap(),
+        using: empty::lend, |program| Command::new(program.as_path()).status().unwrap(),
         answer: code, setup: empty::setup
     ),
 ];

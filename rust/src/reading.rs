@@ -13,12 +13,12 @@ fn length<T>(items: Vec<T>) -> usize {
 pub const PROBES: &[Probe] = &[
     probe!(
         "readfile/rust", "fs::read(path)",
-        using: page::lend, |path| fs::read(&path).unwrap(),
+        using: page::lend, |path| fs::read(path.as_path()).unwrap(),
         answer: length, setup: page::setup
     ),
     probe!(
         "readdir/rust", "fs::read_dir(path).collect()",
-        using: names::lend, |path| fs::read_dir(&path).unwrap().collect::<Vec<_>>(),
+        using: names::lend, |path| fs::read_dir(path.as_path()).unwrap().collect::<Vec<_>>(),
         answer: length, setup: names::setup
     ),
 ];

@@ -13,6 +13,7 @@ from statistics import mean, median, stdev
 from commands import commands
 from figures import missed, runs_wanted, show
 from findings import findings
+from handoff import handoff
 from programs import (
     CPU,
     callcost,
@@ -283,6 +284,7 @@ TIME = trace_times, trace_speed, profile_times, slowdowns, profile_memory, serve
 def main(wanted):
     parts = (
         peers,
+        handoff,
         busy,
         repeat,
         runtimes,

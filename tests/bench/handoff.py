@@ -24,5 +24,7 @@ def handoff(_):
     for probe, where in (PLAIN, "all CPUs"), (PINNED, "one CPU"):
         ratio = median(ours / theirs for ours, theirs in pairs[probe])
         theirs = sorted(theirs / 1000 for _, theirs in pairs[probe])
-        note = f"perf: {median(theirs):.1f} µs, from {theirs[0]:.1f} to {theirs[-1]:.1f}"
+        note = (
+            f"perf: {median(theirs):.1f} µs, from {theirs[0]:.1f} to {theirs[-1]:.1f}"
+        )
         show(f"{PLAIN} / perf's pipe, on {where}", ratio, 1.15, 0.85, note)

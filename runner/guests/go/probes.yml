@@ -164,8 +164,8 @@ connect:
             raw, err := listener.(*net.TCPListener).SyscallConn()
             check(err)
             check(raw.Control(func(fd uintptr) {
-                reset := syscall.Linger{Onoff: 1}
-                check(syscall.SetsockoptLinger(int(fd), syscall.SOL_SOCKET, syscall.SO_LINGER, &reset))
+                level, reset := syscall.SOL_SOCKET, syscall.Linger{Onoff: 1}
+                check(syscall.SetsockoptLinger(int(fd), level, syscall.SO_LINGER, &reset))
             }))
         }
     }

@@ -78,7 +78,8 @@ lock/reentrant:
   call: lock.lock(); lock.unlock();
 handoff:
   setup: |
-    final BlockingQueue<Integer> there = new LinkedBlockingQueue<>(), back = new LinkedBlockingQueue<>();
+    final BlockingQueue<Integer> there = new LinkedBlockingQueue<>();
+    final BlockingQueue<Integer> back = new LinkedBlockingQueue<>();
     { new Thread(new FutureTask<Void>(() -> { for (;;) back.put(there.take()); })).start(); }
   call: there.put(1); back.take();
 handoff/executor:
@@ -88,7 +89,8 @@ handoff/executor:
   call: pool.submit(() -> 1).get()
 handoff/virtual:
   setup: |
-    final BlockingQueue<Integer> there = new LinkedBlockingQueue<>(), back = new LinkedBlockingQueue<>();
+    final BlockingQueue<Integer> there = new LinkedBlockingQueue<>();
+    final BlockingQueue<Integer> back = new LinkedBlockingQueue<>();
     { Thread.startVirtualThread(new FutureTask<Void>(() -> { for (;;) back.put(there.take()); })); }
   call: there.put(1); back.take();
   since: "21"

@@ -2,6 +2,7 @@
 #include "render/text.h"
 #include "render/views/views.h"
 #include "render/words.h"
+#include "report/counts.h"
 #include "report/id.h"
 #include "report/metric.h"
 #include "report/rows.h"
@@ -120,9 +121,13 @@ static void add_backgrounds(struct article *article, const struct report *report
         if (!result->syscalls || result->kind != ROW_BUILT_IN)
             continue;
         g_autoptr(GArray) calls = tally_sorted(&result->syscalls->background);
-        for (guint j = 0; j < calls->len; j++)
-            add_part(gather(&remarks, result, "background", parts.runtime, NULL),
-                     g_array_index(calls, struct tally_entry, j).name);
+        struct tally charged = counts_elsewhere(result->syscalls, NULL);
+        for (guint j = 0; j < calls->len; j++) {
+            const char *name = g_array_index(calls, struct tally_entry, j).name;
+            if (tally_get(&charged, name) == 0)
+                add_part(gather(&remarks, result, "background", parts.runtime, NULL), name);
+        }
+        tally_clear(&charged);
     }
     for (guint i = 0; i < remarks.list->len; i++) {
         const struct remark *remark = remarks.list->pdata[i];

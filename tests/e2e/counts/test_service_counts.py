@@ -73,7 +73,8 @@ def assert_totals_agree(runtime, *options, absent=frozenset()):
     seen = strace_totals([*(results.keys() - starts), *options], calls=20)
     seen |= strace_totals([*starts, *options], calls=1)
     found = {id: disagreements(row, seen[id]) for id, row in results.items()}
-    assert {id: names for id, names in found.items() if names} == {}
+    found = {id: names for id, names in found.items() if names}
+    assert not found, str(found)
 
 
 def test_every_language_has_the_topics_that_its_library_has():

@@ -58,7 +58,9 @@ class TestWithoutItsKernel:
 
     def test_every_native_probe_runs(self, program, qemu):
         options = ["--in-process", "--rounds", 1, "--calls", 10]
-        found = rows("*/c", "*/c/*", "*/rus[t]*", *options, program=program, prefix=qemu)
+        found = rows(
+            "*/c", "*/c/*", "*/rus[t]*", *options, program=program, prefix=qemu
+        )
         assert "ppid/c/int80" not in found
         assert {"clock/c/counter", "tid/c/asm", "pid/rust"} <= set(found)
         others = {id: row for id, row in found.items() if row["status"] != "ok"}

@@ -49,7 +49,8 @@ def workers(mark):
 
 @pytest.mark.parametrize(
     "channel, harm",
-    [(name, "interrupt") for name in CHANNELS] + [("child", "crash"), ("remote", "crash")],
+    [(name, "interrupt") for name in CHANNELS]
+    + [("child", "crash"), ("remote", "crash")],
 )
 def test_nothing_is_left_after_an_early_end(channel, harm, tmp_path):
     mark = str(tmp_path)
@@ -91,10 +92,13 @@ def test_nothing_is_left_after_an_early_end(channel, harm, tmp_path):
 def test_connections_use_loopback_and_leave_no_port_waiting(pattern, tmp_path):
     strace = "strace", "-f", "-e", "trace=bind,connect", "-o", tmp_path / "log"
     options = "--no-count", "--rounds", 1, "--calls", 50, *PYTHON
+    callcost(pattern, *ONCE, *PYTHON)  # builds without strace
     callcost(pattern, *options, prefix=strace)
     calls = re.findall(r".*AF_INET.*", (tmp_path / "log").read_text())
     assert [call for call in calls if '127.0.0.1"' not in call] == []
-    ports = {int(port) for port in re.findall(r"htons\((\d+)\)", "\n".join(calls))} - {0}
+    ports = {int(port) for port in re.findall(r"htons\((\d+)\)", "\n".join(calls))} - {
+        0
+    }
     assert len(calls) > 50 and ports
     tables = [path.read_text() for path in pathlib.Path("/proc/net").glob("tcp*")]
     waiting = re.findall(r"0100007F:(\w+) \w+:(\w+) 06 ", "".join(tables))
@@ -162,15 +166,22 @@ def test_a_sleeps_row_has_the_excess(tmp_path):
     assert rows("sleep/c", *options)["sleep/c"]["time"]["samples_ns"] == [250000] * 2
 
 
+def test_a_threads_work_is_not_called_background():
+    table = callcost("handoff/c/pipe", "--no-time").stdout
+    assert "two threads" in table
+    assert "not charged" not in table
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [["c"], ["c", "rust", "--threads"]])
-def test_they_scale(how):
-    ids = service_probes(*(word for word in how if word[0] != "-"))
-    options = "--copies", 2, "--seconds", 0.01, "--rounds", 1, "--no-count"
-    results = rows("scale", *ids, *options, *how[2:])
+@pytest.mark.parametrize("copies", [(), ("--threads",)], ids=["processes", "threads"])
+def test_they_scale(copies):
+    ids = service_probes("c", "rust") if copies else ["handoff/python", "connect/c", "sleep/c"]
+    results = rows("scale", *ids, "--copies", 2, "--seconds", 0.01, *copies)
     for id, row in results.items():
-        if row["status"] != "skipped" or not id.startswith("uring"):
-            assert row["scale"][0]["per_second"] > 0, row
+        if "io_uring_setup" not in (row["reason"] or ""):
+            assert row["scale"] and row["scale"][-1]["per_second"] > 0, row
+    # Two copies that sleep for 1 ms can't do more, whatever the excess.
+    assert results["sleep/c"]["scale"][-1]["per_second"] <= 2000
 
 
 OWN_PROBES = """
@@ -200,5 +211,5 @@ def test_the_users_names_mean_what_they_meant(tmp_path):
     options = "--no-count", "--rounds", 1, "-o", saved
     table = callcost("-f", file, "sleep", *options).stdout
     for text in table, callcost("report", saved).stdout:
-        assert "getppid()" in text
+        assert "getppid()" in text and "excess" not in text
     assert report("report", saved)["results"][0]["time"]["median_ns"] > 0
