@@ -6,6 +6,7 @@ import ast
 import builtins
 import marshal
 import os
+import re
 import symtable
 import sys
 from collections.abc import Iterable
@@ -176,7 +177,9 @@ def compile_unit(path: str) -> bool:
     try:
         restored = restore_strings(without_prompts(source))
         tree = ast.parse(restored, name)
-        names = symtable.symtable(restored, name, "exec")
+        # Newer Pythons refuse a setup's `await` here, and it binds no name.
+        plain = re.sub(r"\b(await|async)\b[ \t]*", "", restored)
+        names = symtable.symtable(plain, name, "exec")
         import_missing(tree, names)
         run_needed_main(tree)
         share_variables(tree, names)
