@@ -15,13 +15,14 @@ TOO_NEW = {"thread/java/virtual", "handoff/java/virtual", "lock/node"}
 
 # Whether a thread has to sleep or be woken depends on which of two gets there first.
 WAITING = {"futex", "sched_yield"}
+INTERRUPTING = {"tgkill", "rt_sigprocmask", "rt_sigreturn"}
 # What else a runtime does by the clock, as its heap grows, or as a race turns out.
 RACES = {
     "go": HEAP | {"nanosleep", "epoll_pwait", "getpid", "tgkill", "rt_sigreturn"},
     "python": HEAP | {"mremap"},
     "node": HEAP | {"epoll_pwait"},
     "java": HEAP | {"clock_nanosleep", "getrusage", "sysinfo", "gettid"},
-    "ruby": HEAP | {"ppoll", "getpid"},
+    "ruby": HEAP | {"ppoll", "getpid", "epoll_wait"},
 }
 RACES_OF_PROBE = {
     # An event loop is woken through a descriptor, unless it is awake.
@@ -35,7 +36,7 @@ RACES_OF_PROBE = {
     # SIGCHLD comes before or after the child's pipes end, and on any thread.
     "spawn/node": {"read", "write", "rt_sigreturn", "epoll_ctl"},
     "spawn/node/async": {"read", "write", "rt_sigreturn"},
-    "spawn/ruby": {"read", "write", "wait4", "rt_sigreturn", "timer_settime"},
+    "spawn/ruby": {"read", "write", "wait4", "timer_settime"} | INTERRUPTING,
     # The runtime's own thread starts the one for the handler, so this is background.
     "signal/java": {"clone3", "rt_sigprocmask"},
 }

@@ -175,7 +175,11 @@ def test_a_threads_work_is_not_called_background():
 @pytest.mark.slow
 @pytest.mark.parametrize("copies", [(), ("--threads",)], ids=["processes", "threads"])
 def test_they_scale(copies):
-    ids = service_probes("c", "rust") if copies else ["handoff/python", "connect/c", "sleep/c"]
+    ids = (
+        service_probes("c", "rust")
+        if copies
+        else ["handoff/python", "connect/c", "sleep/c"]
+    )
     results = rows("scale", *ids, "--copies", 2, "--seconds", 0.01, *copies)
     for id, row in results.items():
         if "io_uring_setup" not in (row["reason"] or ""):
