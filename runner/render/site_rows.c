@@ -23,11 +23,12 @@ static char *syscall_words(const GPtrArray *sites, double count)
     g_autoptr(GString) out = g_string_new(SITE(sites, 0)->syscall);
     for (guint i = 0; i < MIN(sorted->len, ERRORS_SHOWN); i++) {
         const struct tally_entry *error = &g_array_index(sorted, struct tally_entry, i);
+        g_string_append(out, i == 0 ? " (" : " + ");
         if (error->amount < count)
-            g_string_append_printf(out, ", %s %s", figure_whole(error->amount).text, error->name);
-        else
-            g_string_append_printf(out, ", %s", error->name);
+            g_string_append_printf(out, "%s ", figure_whole(error->amount).text);
+        g_string_append(out, error->name);
     }
+    g_string_append(out, sorted->len > 0 ? ")" : "");
     tally_clear(&errors);
     return text_one_line(out->str);
 }

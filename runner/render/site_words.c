@@ -106,10 +106,11 @@ char *site_words(const struct site *site, double calls)
     for (size_t i = 0; i < site->errors.count; i++) {
         const struct tally_entry *failure = &site->errors.entries[i];
         bool is_all = failure->amount >= site->per_call;
-        g_string_append_printf(out, ", %s%s%s",
+        g_string_append_printf(out, "%s%s%s%s", i == 0 ? " (" : " + ",
                                is_all ? "" : figure_count(failure->amount, calls).text,
                                is_all ? "" : " ", failure->name);
     }
+    g_string_append(out, site->errors.count > 0 ? ")" : "");
     append_stack(out, site);
     return g_string_free(out, FALSE);
 }
