@@ -50,7 +50,9 @@ def test_interleaved_work_comes_back_at_its_own_lines(tmp_path, node):
             continue
         assert list(found) == [("asked", line)], ask
         first = "statx" if ".stat(" in ask else "chmod" if "chmod" in ask else "openat"
-        assert found["asked", line]["access" if "access" in ask else first] == turns, ask
+        assert (
+            found["asked", line]["access" if "access" in ask else first] == turns
+        ), ask
     ours, theirs = counts_of(row), strace_counts(tmp_path, node, "app.js")
     for name in "access", "chmod", "ftruncate", "statx":
         assert ours[name] == theirs[name]
