@@ -64,6 +64,7 @@ static struct culprit find_culprit(const struct site *site)
         return (struct culprit){name ? name : intern("the program"), MADE_BY_OTHERS};
     }
     struct source_line frame = *site->stack->nearest;
+    frame.handover = HANDOVER_NONE; /* the line that asked is the one that does it */
     if (frame.file && frame.line)
         frame.function = NULL;
     if (!package && site->stack->is_import)

@@ -196,7 +196,8 @@ def times_by_stretch(folder, file):
     }
     times = Counter()
     for site in json.loads((folder / "r.json").read_text())["results"][0]["sites"]:
-        line = next((f["line"] for f in site["stack"] if f["file"] == file), None)
+        own = (frame for frame in site["stack"] if not frame.get("asked"))
+        line = next((f["line"] for f in own if f["file"] == file), None)
         times[names.get(line)] += site["kernel_ns"] + site["blocked_ns"]
     return times
 

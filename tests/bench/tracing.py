@@ -3,11 +3,15 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from statistics import median
 
 from figures import chosen_loads, runs_wanted, show
-from programs import BUILD, three_neighbours
+from programs import BUILD, ROOT, three_neighbours
+
+sys.path.append(str(ROOT / "tests" / "e2e" / "helpers"))
+import asks  # noqa: E402
 
 TRACE = [BUILD / "callcost", "trace"]
 PYTHON = "/usr/bin/python3"
@@ -192,12 +196,15 @@ def build_caller(folder):
 
 def trace_speed(folder):
     loop = [build_caller(folder), 1, 10000]
+    asks.plant(folder, seed=23, turns_of_a_task=150)
+    pool = "env", "-C", folder, "node", "app.js"
     for load in chosen_loads():
         with three_neighbours(load == "busy"):
             beside_strace(f"a native loop, {load}", loop, 0.8)
             beside_strace(f"Python's imports, {load}", [PYTHON, "-c", IMPORTS], 1)
             for runtime, command in DEEP.items():
                 beside_strace(f"deep {runtime} stacks, {load}", command, 1)
+            beside_strace(f"Node's pool, with who asked, {load}", pool, 1.5)
 
 
 def without_and_with_stacks(folder):

@@ -149,11 +149,10 @@ def test_a_rule_that_a_child_breaks_names_the_line_that_starts_it(tmp_path):
     callcost("check", "--init", "--", "./app", cwd=tmp_path)
     (tmp_path / "child.sh").write_text("umask 0")
     shown = callcost("check", cwd=tmp_path, status=1).stdout
-    starts, culprits = shown.split("starts:")[1].split("breaks")
-    assert LINE in starts and "umask" in culprits
+    assert f"umask, started at {LINE}" in shown
     build(tmp_path, 'system("sh child.sh"), getpgrp()')
     shown = callcost("check", cwd=tmp_path, status=1).stdout
-    assert f"getpgrp at {LINE}" in shown and "starts:" not in shown
+    assert f"getpgrp at {LINE}" in shown
 
 
 def test_fractions_that_are_close_are_not_called_the_same(tmp_path):
