@@ -33,4 +33,6 @@ def chosen_loads():
 def chosen_kinds(kinds):
     """By their last word, such as `parsing` or `thread`."""
     wanted = os.environ.get("CALLCOST_BENCH_CALLS")
-    return [kind for kind in kinds if not wanted or kind.split()[-1] in wanted.split(",")]
+    return [
+        kind for kind in kinds if not wanted or kind.split()[-1] in wanted.split(",")
+    ]

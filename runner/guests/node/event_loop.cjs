@@ -44,7 +44,7 @@ async function finishWork(before, mostMs) {
   return pending() <= before;
 }
 
-/** Callbacks that no request stands behind. A request that has just been awaited is still listed. */
+/** Callbacks that no request stands behind. One that has just been awaited is still listed. */
 function scheduled() {
   return pending() - activeRequests().length;
 }

@@ -177,7 +177,9 @@ def test_a_build_for_another_machine_is_refused():
     exported = {"GOOS": "windows"}
     (row,) = evaluate("", call, "--env", f"GOARCH={own}", *ONCE, env=exported)
     assert row["status"] == "ok"
-    assert ["GOOS=linux" in each["message"] for each in row["warnings"]].count(True) == 1
+    assert ["GOOS=linux" in each["message"] for each in row["warnings"]].count(
+        True
+    ) == 1
 
 
 @pytest.mark.slow

@@ -30,7 +30,9 @@ def test_threads_and_children_get_all_cpus_but_under_one_cpu(tmp_path):
         sprintf(path, "%s-%d", (char *)name, CPU_COUNT(&set));
         return (void *)(long)close(creat(path, 0600));
     }
-    void serve(void) { while (read(there[0], &byte, 1) && write(back[1], &byte, 1)) note("server"); }
+    void serve(void) {
+        while (read(there[0], &byte, 1) && write(back[1], &byte, 1)) note("server");
+    }
     pipe(there); pipe(back);
     if (!fork()) serve();
     """
@@ -42,7 +44,9 @@ def test_threads_and_children_get_all_cpus_but_under_one_cpu(tmp_path):
     )
     options = "--no-count", "--rounds", 2, "--calls", 20
     found = evaluate("c", setup, *calls, options=options, cwd=tmp_path)
-    assert [row["time"].get("cpus") for row in found.values()] == [ALL_CPUS] * 3 + [None]
+    assert [row["time"].get("cpus") for row in found.values()] == [ALL_CPUS] * 3 + [
+        None
+    ]
     noted = {f"{who}-{CPUS}" for who in ("thread", "child", "server")}
     assert set(os.listdir(tmp_path)) == noted
 
@@ -70,7 +74,10 @@ async def task():
 
 LEFT_TO_THE_LOOP = {
     "node": ["void setImmediate(spin)", "process.nextTick(spin)"],
-    "python": ["loop.call_soon(spin)", "loop.create_task(task()); await loop.shutdown_asyncgens()"],
+    "python": [
+        "loop.call_soon(spin)",
+        "loop.create_task(task()); await loop.shutdown_asyncgens()",
+    ],
 }
 
 
@@ -99,9 +106,14 @@ def test_a_logger_that_writes_later_has_written_when_its_batch_ends(tmp_path):
 @pytest.mark.slow
 def test_work_that_is_left_is_in_the_budget_that_ends_a_run(tmp_path):
     """Each call runs for at least 200 µs, so 4 s of warm-up have at most 20,000."""
-    setup = spinner("node") + "let made = 0; function work() { spin(); if (++made > 1e5) throw 1; }"
+    setup = (
+        spinner("node")
+        + "let made = 0; function work() { spin(); if (++made > 1e5) throw 1; }"
+    )
     options = "--no-count", "--rounds", 1
-    (row,) = evaluate("node", setup, "void setImmediate(work)", options=options).values()
+    (row,) = evaluate(
+        "node", setup, "void setImmediate(work)", options=options
+    ).values()
     assert row["status"] == "ok" and "returned_ns" in row["time"]
 
 
@@ -110,7 +122,9 @@ def test_work_that_is_left_to_a_thread_is_done_when_its_batch_ends(tmp_path):
 def work(): sum(range(20000)); os.write(log, b"x")"""
     (tmp_path / "log").touch()
     options = "--no-count", "--rounds", 1, "--calls", 200
-    found = evaluate("python", setup, "pool.submit(work)", options=options, cwd=tmp_path)
+    found = evaluate(
+        "python", setup, "pool.submit(work)", options=options, cwd=tmp_path
+    )
     assert (tmp_path / "log").stat().st_size == 200
     assert found["eval/python/1"]["time"].get("cpus") == ALL_CPUS
 
@@ -124,7 +138,9 @@ def test_a_thread_that_contends_for_a_mutex_has_cpus_of_its_own():
     int cpus_of(pthread_t who) {
         cpu_set_t set; pthread_getaffinity_np(who, sizeof set, &set); return CPU_COUNT(&set);
     }"""
-    call = f"use(); assert(cpus_of(thread) == {CPUS} && cpus_of(pthread_self()) == {CPUS})"
+    call = (
+        f"use(); assert(cpus_of(thread) == {CPUS} && cpus_of(pthread_self()) == {CPUS})"
+    )
     options = "--no-count", "--rounds", 2
     (row,) = evaluate("c", setup, call, options=options).values()
     assert row["time"].get("cpus") == ALL_CPUS
@@ -135,7 +151,11 @@ def test_a_thread_that_contends_for_a_mutex_has_cpus_of_its_own():
     "language, setup, call",
     [
         ("c", "", "assert(__libc_single_threaded)"),
-        ("c", "pthread_mutex_t m;", "pthread_mutex_trylock(&m); assert(!__libc_single_threaded)"),
+        (
+            "c",
+            "pthread_mutex_t m;",
+            "pthread_mutex_trylock(&m); assert(!__libc_single_threaded)",
+        ),
         pytest.param(
             "cpp",
             "std::mutex m;",
@@ -144,7 +164,9 @@ def test_a_thread_that_contends_for_a_mutex_has_cpus_of_its_own():
         ),
     ],
 )
-def test_only_a_call_with_a_mutex_gets_a_process_that_has_had_a_thread(language, setup, call):
+def test_only_a_call_with_a_mutex_gets_a_process_that_has_had_a_thread(
+    language, setup, call
+):
     setup = "#include <sys/single_threaded.h>\n" + setup
     assert [row["status"] for row in evaluate(language, setup, call).values()] == ["ok"]
 
@@ -185,7 +207,9 @@ def test_a_go_call_allocates_what_its_results_point_to_and_no_box():
     setup = "var n = 12345; func pair() (*[4]int, error) { return new([4]int), nil }"
     options = "--no-time", "--expect", "allocations < 9"
     found = evaluate("go", setup, *allocations, options=options)
-    assert {row["call"]: row["detail"]["allocations"] for row in found.values()} == allocations
+    assert {
+        row["call"]: row["detail"]["allocations"] for row in found.values()
+    } == allocations
 
 
 def test_a_program_does_all_its_work_for_the_output_that_it_gets(tmp_path):
