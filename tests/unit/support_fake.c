@@ -13,7 +13,7 @@ struct fake {
     const struct script *scripts[SLOTS];
     double calls_so_far[SLOTS];
     struct schedule schedule;
-    double compiled_ns;
+    double compiled_ns, batches;
     char reply[64];
     char inside[64]; /* the line ahead of it */
     char returned[64];
@@ -116,7 +116,8 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     fake->schedule.slices += 1 + turns + (asleep_ns > 0);
     machine->now_ns += wall_ns;
     machine->calls_made += calls;
-    if (calls > 0 && fake->rests_at_ns < machine->now_ns + script->spinning_ns)
+    bool spins = !script->spinning_batches || fake->batches++ < script->spinning_batches;
+    if (calls > 0 && spins && fake->rests_at_ns < machine->now_ns + script->spinning_ns)
         hand_over(fake, script->spinning_ns);
     fake->dead = script->dies_in_worker == fake->number;
     g_snprintf(fake->reply, sizeof fake->reply, "ok\t%.0f\t%.0f", wall_ns, seen_cpu_ns);

@@ -20,13 +20,14 @@ struct script {
     double first_ns, first_bytes;       /* that the first call takes on top */
     bool takes_port;                    /* its setup fails while another process has run it */
     double before_ns, before_asleep_ns; /* with either, it has a `before` that takes so long */
-    double joined_ns;     /* that it waits for a thread, and twice as long on one CPU */
-    double handed_ns;     /* that a thread works for it, which it doesn't wait for */
-    double event_loop_ns; /* that it leaves to the event loop */
-    double spinning_ns;   /* that a thread runs on after any batch */
-    bool has_busy_thread; /* from its setup on */
-    bool had_thread;      /* in its setup */
-    double threaded_ns;   /* that it takes on top in a process that has had a thread */
+    double joined_ns;        /* that it waits for a thread, and twice as long on one CPU */
+    double handed_ns;        /* that a thread works for it, which it doesn't wait for */
+    double event_loop_ns;    /* that it leaves to the event loop */
+    double spinning_ns;      /* that a thread runs on after any batch */
+    double spinning_batches; /* but only after so many, as a compiler does */
+    bool has_busy_thread;    /* from its setup on */
+    bool had_thread;         /* in its setup */
+    double threaded_ns;      /* that it takes on top in a process that has had a thread */
     const char *reference;
     bool users;
 };

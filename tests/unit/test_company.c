@@ -76,6 +76,16 @@ TEST(a_pool_that_spins_before_it_sleeps_is_not_waited_for)
     report_free(report);
 }
 
+TEST(a_compiler_that_runs_after_the_first_calls_is_no_helper)
+{
+    struct report *report = fake_measure(
+        &(struct fake_machine){0},
+        SCRIPTS({"a/c", .cpu_ns = 100, .spinning_ns = 1e6, .spinning_batches = 6, .users = true}));
+    assert_true(isnan(time_of(report, 0)->cpus));
+    assert_near(time_of(report, 0)->median_ns, 100, 0.1);
+    report_free(report);
+}
+
 TEST(a_thread_that_never_rests_is_not_waited_for_and_disturbs_no_other_call)
 {
     struct fake_machine machine = {0};
@@ -113,6 +123,7 @@ int main(void)
         cmocka_unit_test(work_that_is_left_is_in_the_time_and_in_the_budget),
         cmocka_unit_test(a_thread_that_keeps_up_adds_nothing),
         cmocka_unit_test(a_pool_that_spins_before_it_sleeps_is_not_waited_for),
+        cmocka_unit_test(a_compiler_that_runs_after_the_first_calls_is_no_helper),
         cmocka_unit_test(a_thread_that_never_rests_is_not_waited_for_and_disturbs_no_other_call),
         cmocka_unit_test(work_that_is_not_in_the_time_is_warned_of),
     };

@@ -59,14 +59,17 @@ function underWay() {
 /**
  * Runs the event loop until the work that the calls left in it is done.
  * @param {{scheduled: number, underWay: number}} before
+ * @param {() => number} cpuClock
  * @returns {Promise<number>} the nanoseconds that it took; 0 if they left none, NaN if it goes on
  */
-async function timeLeftWork(before) {
+async function timeLeftWork(before, cpuClock) {
   let leftWork = scheduled() > before.scheduled;
+  const cpuStart = cpuClock();
   const started = hrtime.bigint();
   const spentNs = () => Number(hrtime.bigint() - started);
   await new Promise((resolve) => nextTick(resolve));
-  if (spentNs() > LEAST_TICKS_NS || scheduled() > before.scheduled) leftWork = true;
+  const hadTicks = spentNs() > LEAST_TICKS_NS && cpuClock() - cpuStart > LEAST_TICKS_NS;
+  if (hadTicks || scheduled() > before.scheduled) leftWork = true;
   for (;; leftWork = true) {
     await settle();
     const ns = spentNs();

@@ -288,7 +288,7 @@ const actions = {
     const cpu = Math.max(cpuEnd - cpuStart - (cpuStart - cpuBefore), 0);
     expectCalls(probe, calls);
     lookAt(probe, result[0]);
-    let left = probe.warnings.has(LEFT_WORK) ? NaN : await timeLeftWork(before);
+    let left = probe.warnings.has(LEFT_WORK) ? NaN : await timeLeftWork(before, cpuClock);
     if (Number.isNaN(left)) {
       note(probe, LEFT_WORK);
       left = 0;

@@ -11,6 +11,7 @@
 #define LONGEST_WORK_NS (2 * NS_PER_SECOND)
 /* They may take this many times as long by the clock, since the machine may be busy. */
 #define PATIENCE 5
+#define LONGEST_TRIES_NS (300 * NS_PER_MS)
 #define SHORTEST_NAP_NS (10 * NS_PER_US)
 /* Of the caller's own CPU time: more than a runtime's housekeeping takes. */
 #define NOTABLE_SHARE 0.2
@@ -128,23 +129,28 @@ static bool time_and_wait(struct worker *worker, struct job *job, double calls, 
 }
 
 /* Work that is left grows with the calls. A pool that spins for a while before it sleeps takes as
- * long after one call as after many, and a program would not wait for that. */
+ * long after one call as after many, and a program would not wait for that. What a compiler does
+ * after the first calls comes and goes. */
 static bool try_for_spinning(struct worker *worker, struct job *job)
 {
+    enum { LEAST_TRIES = 2, MOST_TRIES = 16 };
     struct batch batch;
-    double after_one_ns = INFINITY;
+    double after_one_ns = INFINITY, spent_ns = 0;
     job->company.is_tried = true;
-    for (int tries = 0; tries < 2 && after_one_ns > 0; tries++) {
+    for (int tries = 0; tries < MOST_TRIES && after_one_ns > 0 &&
+                        (tries < LEAST_TRIES || spent_ns < LONGEST_TRIES_NS);
+         tries++) {
         if (!time_and_wait(worker, job, 1, LONGEST_WORK_NS, &batch))
             return false;
         after_one_ns = fmin(after_one_ns, batch.left_ns);
+        spent_ns += batch.wall_ns + batch.left_ns;
     }
     if (after_one_ns == 0)
         return true;
     double calls = 8.0 * MAX(worker->cpus, 1);
     if (!time_and_wait(worker, job, calls, LONGEST_WORK_NS + 2 * calls * after_one_ns, &batch))
         return false;
-    if (batch.left_ns < 2 * after_one_ns)
+    if (batch.left_ns > after_one_ns / 2 && batch.left_ns < 2 * after_one_ns)
         give_up_waiting(job);
     return true;
 }
