@@ -26,9 +26,12 @@ void code_follow_sample(struct unwinder *unwinder, GHashTable *sizes, const stru
     if (!sample->name || sample->continues)
         return;
     void *id = GINT_TO_POINTER(sample->process);
-    void *size = GSIZE_TO_POINTER(sample->code_kib ? sample->code_kib
-                                                   : thread_read_status(sample->thread).code_kib);
-    if (size == g_hash_table_lookup(sizes, id))
+    void *known = g_hash_table_lookup(sizes, id);
+    if (known && known == GSIZE_TO_POINTER(sample->code_kib))
+        return;
+    /* The sample's figure is from before its stop, and the map is read after that. */
+    void *size = GSIZE_TO_POINTER(thread_read_status(sample->thread).code_kib);
+    if (size == known)
         return;
     g_hash_table_insert(sizes, id, size);
     unwinder_remap(unwinder, sample->process);

@@ -29,7 +29,7 @@
 #include <string.h>
 
 enum { WHOLE_SITES = 20000, ABRIDGED_SITES = 2000, STACKS_IN_PLACE = 300, MOST_REASONS = 5 };
-/* A profile may go on for days, and stays under 64 MiB with the report that is made of these. */
+/* A profile may go on for days, and these keep it and its report at about 40 MiB. */
 enum {
     SAMPLED_STACKS_MIB = 6,
     SAMPLED_FRAMES = 80000,
@@ -86,7 +86,7 @@ static bool on_event(void *data, const struct event *event)
         laps_stop(tracing->laps, &timed);
     if (tracing->unwinder)
         code_follow(tracing->unwinder, event);
-    if (event->kind == EVENT_END)
+    if (event->kind == EVENT_END || event->kind == EVENT_EXEC)
         g_hash_table_remove(tracing->code_sizes, GINT_TO_POINTER(event->thread));
     if (tracing->unwinder && event->kind == EVENT_SAMPLE)
         code_follow_sample(tracing->unwinder, tracing->code_sizes, event);

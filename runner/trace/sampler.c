@@ -356,6 +356,9 @@ static void weigh(struct task *task, const struct tracee_state *call, struct eve
     if (!call)
         return;
     add_passed_looks(task, &later, sample);
+    if (sample->blocked_ns > 0 && !sampling->was_asleep &&
+        glance_at_status(task).switches - task->stops <= sampling->sleeps)
+        sample->blocked_ns = 0; /* it gave its CPU up only for the stop */
     sampling->blocked_ns += sample->blocked_ns;
     bool has_moved =
         sampling->slept_at && sampling->slept_at != call->stack_pointer + call->instruction_pointer;

@@ -10,7 +10,7 @@ C = """void nap(void) { usleep(2000); }
 void one(void) { nap(); }
 void two(void) { nap(); }
 void fill(int fd) { static char block[1 << 19]; read(fd, block, sizeof block); }
-int main() { int fd = open("/dev/urandom", 0); for (int i = 0; i < 100; i++) one(), two(), fill(fd); }
+int main() { int fd = open("/dev/urandom", 0); for (int i = 100; i--;) one(), two(), fill(fd); }
 """
 RUST = """fn nap() { std::thread::sleep(std::time::Duration::from_millis(2)) }
 fn one() { nap() }
@@ -23,7 +23,7 @@ GO = """package main; import s "syscall"; func nap() { s.Nanosleep(&s.Timespec{N
 func one() { nap() }
 func two() { nap() }
 func fill(fd int) { s.Read(fd, block[:]) }
-func main() { fd, _ := s.Open("/dev/urandom", 0, 0); for range [100]int{} { one(); two(); fill(fd) } }
+func main() { f, _ := s.Open("/dev/urandom", 0, 0); for range [99]int{} { one(); two(); fill(f) } }
 var block [1 << 19]byte
 """
 JAVA = """class App { static void nap() throws Exception { Thread.sleep(2); }
