@@ -59,6 +59,9 @@ struct tracing {
 
 static const struct stack *stack_of(void *unwinder, const struct event *entry)
 {
+    static const struct stack none;
+    if (entry->kind == EVENT_SAMPLE && sysent_of(entry->name)->kind == SYSCALL_EXECS)
+        return &none; /* the thread has the new program's by now */
     return entry->stack ? *entry->stack : unwinder_stack(unwinder, entry->process, entry->thread);
 }
 
