@@ -135,7 +135,7 @@ static struct room room_in(const struct article *article, struct figures figures
     for (guint i = 0; i < rows->len; i++) {
         const struct site_row *row = rows->pdata[i];
         unsigned callee = *row->callee ? strlen(BY_CALLEE) + text_width(row->callee) : 0;
-        name = MAX(name, strcspn(row->syscall, ","));
+        name = MAX(name, strcspn(row->syscall, ", "));
         syscall = MAX(syscall, text_width(row->syscall));
         where = MAX(where, text_width(row->where));
         with_callee = MAX(with_callee, text_width(row->where) + callee);
@@ -150,14 +150,15 @@ static struct room room_in(const struct article *article, struct figures figures
 
 static void add_line(struct row *row, const struct site_row *line, struct room room)
 {
-    int name = (int)(room.for_failures ? strlen(line->syscall) : strcspn(line->syscall, ","));
+    int name = (int)(room.for_failures ? strlen(line->syscall) : strcspn(line->syscall, ", "));
     const char *callee = room.for_callees ? line->callee : "";
     add_cell(row, TONE_PLAIN, "%.*s", name, line->syscall);
     if (room.has_places)
         add_cell(row, tone_of(line), "%s%s%s", line->where, *callee ? BY_CALLEE : "", callee);
     if (room.has_paths && room.for_paths)
         add_cell(row, TONE_FAINT, "%s", line->paths);
-    const char *failures = line->syscall + name + strspn(line->syscall + name, ", ");
+    const char *rest = line->syscall + name + strspn(line->syscall + name, ", (");
+    g_autofree char *failures = g_strndup(rest, strcspn(rest, ")"));
     const char *paths = room.for_paths ? "" : line->paths;
     if (*failures || *paths)
         add_remark(row, TONE_FAINT, "%s%s%s%s", failures, *failures && *paths ? "; " : "",

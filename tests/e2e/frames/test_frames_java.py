@@ -288,7 +288,9 @@ def test_the_table_looks_past_installed_jars(folder, tmp_path, jar, where):
     )
     shutil.copy(folder / "App.class", tmp_path)
     _, _, table = trace(tmp_path, JAVAS[0], "-cp", f"{jar}:.", "App")
-    assert re.search(rf" 5\d\d +\w+ \((500 )?ENOENT\) +{re.escape(where)}", table), table
+    assert re.search(
+        rf" 5\d\d +\w+ \((500 )?ENOENT\) +{re.escape(where)}", table
+    ), table
 
 
 FOREIGN = """import java.lang.foreign.*;

@@ -83,7 +83,9 @@ def test_a_row_of_a_matrix_has_one_unit_and_marks_its_warnings(tmp_path):
         samples.row("a/java", "f()", 0.2, warnings=folded),
     ]
     text = show(tmp_path, samples.made_up(results), "--matrix")
-    assert re.search(r"^a +ns +4,904 \(user\) +!57,020 \(user\) +~0.2 \(user\)$", text, re.M)
+    assert re.search(
+        r"^a +ns +4,904 \(user\) +!57,020 \(user\) +~0.2 \(user\)$", text, re.M
+    )
     assert "!: uncertain" in text
     assert "!" not in show(tmp_path, samples.made_up(results[::2]), "--matrix")
 

@@ -21,7 +21,9 @@ def tasks():
     for topic, ns in TIMES.items():
         for place, runtime in enumerate(RUNTIMES):
             call = f'{topic}("{"a long string " * 30}")'
-            results.append(row(f"{topic}/{runtime}", call, ns * (7 - place), {"read": 2}))
+            results.append(
+                row(f"{topic}/{runtime}", call, ns * (7 - place), {"read": 2})
+            )
     for n, result in enumerate(results[:24]):
         code = "spread" if n < 5 else ["unsteady", "irregular", "few-calls"][n % 3]
         result["warnings"] = [warning(code, f"message {n}")]
@@ -108,7 +110,9 @@ def test_the_matrix_groups_its_rows_and_gives_each_a_unit(tmp_path):
 def test_the_widest_counts_leave_eight_runtimes_side_by_side(tmp_path):
     runtimes = [*RUNTIMES, "cpp", "musl"]
     results = [row(f"localtime/{r}", "f()", 9e7, {"read": 2701}) for r in runtimes]
-    results += [row(f"handoff/{r}", "f()", 400 + 9000 * n) for n, r in enumerate(runtimes)]
+    results += [
+        row(f"handoff/{r}", "f()", 400 + 9000 * n) for n, r in enumerate(runtimes)
+    ]
     text = show(tmp_path, made_up(results), "--matrix", env={"COLUMNS": "80"})
     assert text.count("per call  ") == 1 and re.search(r"handoff +µs +0.40 ", text)
 
@@ -129,6 +133,17 @@ def test_the_chart_has_a_title_an_order_short_labels_and_totals(tmp_path):
     assert " ".join(names).endswith("4 write, 1 close, 1 openat, 1 statx")
 
 
+def test_work_that_a_call_leaves_behind_is_shown(tmp_path):
+    sample = tasks()
+    sample["results"][25]["time"].update(returned_ns=250, cpus=2)
+    text = show(tmp_path, sample, env={"COLUMNS": "80"})
+    assert re.search(r"Node +6.00 µs +3.00 +250 ns +39  19 futex", text)
+    assert "CPU 1, 2 CPUs for calls with threads" in text
+    assert "returns after 250 ns" in " ".join(bars(tmp_path, sample)[1][23])
+    del sample["results"][:25], sample["results"][1:]
+    assert "returns after 250 ns" in show(tmp_path, sample)
+
+
 def test_a_long_call_in_a_chart_is_cut_outside_its_strings(tmp_path):
     call = f'log(1, "short", "{"a long string " * 30}")'
     _, [bar] = bars(tmp_path, made_up([row("eval/c/1", call, 5)]))
@@ -140,7 +155,10 @@ def test_a_comma_parts_names_and_nothing_else(tmp_path):
     errors["openat"] = {"ENOENT": 1}
     made = counts({"futex": 7.63, "read": 4, "openat": 1}, 230, errors=errors)
     text = show(tmp_path, made_up([row("a/c", "f()", 5, syscalls=made)]))
-    assert "7.63 futex (1/230 EAGAIN), 4 read (2 EAGAIN + 1 EINTR), 1 openat (ENOENT)" in text
+    assert (
+        "7.63 futex (1/230 EAGAIN), 4 read (2 EAGAIN + 1 EINTR), 1 openat (ENOENT)"
+        in text
+    )
 
 
 def test_a_users_probe_is_not_named_after_the_built_in_topic(tmp_path):
@@ -158,6 +176,8 @@ def test_the_title_comes_from_the_option_or_the_file_and_is_saved(tmp_path):
     assert show(tmp_path, saved).startswith("<Ids>\n")
     assert show(tmp_path, saved, "--format", "markdown").startswith("## \\<Ids\\>\n")
     assert "<h1>&#60;Ids&#62;</h1>" in show(tmp_path, saved, "--format", "html")
-    assert "<title>New</title>" in show(tmp_path, saved, "--format", "svg", "--title", "New")
+    assert "<title>New</title>" in show(
+        tmp_path, saved, "--format", "svg", "--title", "New"
+    )
     wrong = callcost("run", "-f", "-", input=json.dumps({"title": [1]}), status=2)
     assert "title" in wrong.stderr

@@ -64,7 +64,9 @@ def test_threads_and_children_land_on_their_lines(family):
     assert re.match(
         r"app, 2 processes, 3 threads, .*\n\d+ system calls in 2 ", done.stderr
     )
-    assert re.search(r"8 +access \(ENOENT\) +app.c:1 in look +conf/app.yml", done.stderr)
+    assert re.search(
+        r"8 +access \(ENOENT\) +app.c:1 in look +conf/app.yml", done.stderr
+    )
 
 
 def test_calls_that_never_return_and_restarts_count_as_they_do_alone(tmp_path):
