@@ -40,7 +40,7 @@ def expected_phrases():
 
     ratios = values(r"[^|]*with frames and times / strace -f -c")
     yield f"takes {min(ratios):.1f} to {max(ratios):.1f} times as long"
-    yield f"takes up to {values('deep Python')[0]} times as long"
+    yield f"takes up to {values('the slowest of those five')[0]} times as long"
 
     assert values("false alarms in 100 comparisons") == [0]
     yield "In 100 comparisons of unchanged runs"
