@@ -217,7 +217,7 @@ static void add_facts(const struct ledger *ledger, struct result *result)
     }
 }
 
-/* Imports and a runtime's start have most of the frames, and the same ones again and again. */
+/* The largest sites have their whole stacks in place, for readers that don't know the tree. */
 static void choose_stacks_for_tree(const GPtrArray *sites, bool are_sampled)
 {
     size_t frames = 0;
@@ -226,8 +226,7 @@ static void choose_stacks_for_tree(const GPtrArray *sites, bool are_sampled)
         const struct stack_node *stack = site->stack;
         frames += stack ? stack->depth : 0;
         bool is_late = i >= STACKS_IN_PLACE || (are_sampled && frames > SAMPLED_FRAMES_IN_PLACE);
-        site->is_in_tree = stack && !site->is_abridged && stack != stack_abridged(stack) &&
-                           (is_late || stack->is_import || stack->is_runtimes);
+        site->is_in_tree = stack && !site->is_abridged && stack != stack_abridged(stack) && is_late;
     }
 }
 

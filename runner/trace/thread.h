@@ -75,6 +75,7 @@ double thread_resident_bytes(int fd);
 
 /* Those that needed no disk; or NAN. */
 double thread_faults(pid_t pid, pid_t thread);
+
 /* Since the thread began; NAN where /proc doesn't tell. */
 struct thread_counts {
     double faults;   /* minor and major */

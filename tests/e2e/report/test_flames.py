@@ -227,10 +227,10 @@ def test_a_report_keeps_every_imports_stack_once(imports):
         if site["syscall"] == "getppid"
     ]
     assert sorted(chains) == [[f"m{i}.py" for i in range(n)] for n in range(1, 61)]
-    asking = [site for site in row["sites"][:300] if site["syscall"] == "getppid"]
-    assert len(asking) == 60 and not any("node" in site for site in asking)
-    frames = sum(len(whole_stack(row, site)) for site in row["sites"])
-    in_place = sum(len(site["stack"]) for site in row["sites"])
+    largest, others = row["sites"][:300], row["sites"][300:]
+    assert not any("node" in site or "abridged" in site for site in largest)
+    frames = sum(len(whole_stack(row, site)) for site in others)
+    in_place = sum(len(site["stack"]) for site in others)
     assert len(row["stack_tree"]["frame"]) + in_place < frames / 5
     for site in row["sites"]:
         if "node" in site:
