@@ -7,6 +7,9 @@ enum { LEAST_ROUNDS = 20 };
 /* A loop that does more between two looks has work, and only glances at its descriptor. */
 #define MOST_WORK_NS (20 * NS_PER_US)
 
+/* Less may be the error in the time of a thread that was only preempted. */
+#define SLEPT_NS (100 * NS_PER_US)
+
 /* A thread's calls since it last got anywhere. */
 struct spin {
     const struct raw_site *site;
@@ -60,7 +63,7 @@ static void see(const struct seen *seen)
                              spin->user_ns < spin->rounds * MOST_WORK_NS;
     if (has_waited_for_it)
         add_spin(seen, spin);
-    if (has_waited_for_it || !is_idle || seen->blocked_ns > 0 ||
+    if (has_waited_for_it || !is_idle || seen->blocked_ns > SLEPT_NS ||
         (polls && !result->result && spin->is_ready)) {
         end(seen);
         return;

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "count/sites.h"
 
+#include <math.h>
+
 #define BRIEF_NS (3 * NS_PER_MS)
 
 /* Of one process in one program, or of all that have ended in it. */
@@ -119,7 +121,7 @@ void start_costs_into_clues(const struct start_costs *costs, const struct seen *
             g_strconcat(start->is_fork ? "a copy of " : "", start->program, NULL);
         add_clue(seen, site->raw, seen_file(seen, name),
                  (struct saving){.times = times,
-                                 .calls = (guint64)((times - 1) * (all->calls * share + 1)),
+                                 .calls = round((times - 1) * (all->calls * share + 1)),
                                  .other_ns = (times - 1) * (each_ns + fork_ns),
                                  .amount = is_alike ? times : 0});
     }

@@ -57,7 +57,7 @@ def test_a_remedy_keeps_its_promise(habits, tmp_path, job):
     assert times == sorted(times, reverse=True)
 
     spared = faulty["syscalls"]["per_call"] - mended["syscalls"]["per_call"]
-    if job in ("lock", "nagle"):  # a wait that scheduling has cut short is not counted
+    if job in ("lock", "nagle", "spin"):  # scheduling can hide some rounds
         assert waste["avoidable"] <= spared + 4
     else:  # the remedy may take a few
         assert waste["avoidable"] == pytest.approx(spared, abs=4, rel=0.05)
@@ -143,6 +143,23 @@ def test_a_makefile_that_starts_uname_for_each_use(tmp_path):
     (tmp_path / "Makefile").write_text("V = $(shell uname)\nall:\n\t@: " + "$(V) " * 20)
     (waste,) = named(traced(tmp_path, "make"), "starts")
     assert "starts uname 20 times with the same words" in waste["message"]
+
+
+@pytest.mark.slow
+def test_djangos_start_is_told_by_package(tmp_path):
+    subprocess.run(
+        [PYTHON, "-m", "django", "startproject", "shop", tmp_path], check=True
+    )
+    saved = tmp_path / "run.json"
+    callcost("trace", "-o", saved, "--", PYTHON, "manage.py", "check", cwd=tmp_path)
+    table = callcost("report", saved, "--by", "package", "--sort", "count").stdout
+    rows = [line.split() for line in table.splitlines()]
+    assert {"django", "asgiref", "sqlparse"} <= {word for row in rows for word in row}
+    for waste in json.loads(saved.read_text())["results"][0]["waste"]:
+        assert (
+            not waste["message"].startswith("manage.py")
+            or ", through " in waste["message"]
+        )
 
 
 def test_the_table_shows_what_matters_and_says_when_nothing_does(habits, tmp_path):
