@@ -1,11 +1,15 @@
 /* A process opens a file that has not changed, and reads all of it once more. */
+#include "base/clock.h"
 #include "findings/kind.h"
+
+/* So much user code can seem to run after a stop, for its cold caches. */
+#define NOISE_NS (5 * NS_PER_US)
 
 struct reading {
     const struct raw_site *site; /* of its open; NULL where that was not seen */
     const struct file *file;
     uint64_t digest;
-    int64_t unread;
+    int64_t size, position, read_up_to; /* the last without a gap */
     bool is_again;
     struct saving cost;
 };
@@ -13,6 +17,19 @@ struct reading {
 struct last_whole {
     uint64_t digest;
 };
+
+static void see_read(const struct seen *seen, struct reading *reading)
+{
+    enum { OFFSET = 3 };
+    bool has_offset = seen->row->traits & SYSCALL_AT_OFFSET;
+    int64_t start = has_offset ? (int64_t)seen->result->arguments[OFFSET] : reading->position;
+    if (start >= 0 && start <= reading->read_up_to)
+        reading->read_up_to = MAX(reading->read_up_to, start + seen->result->result);
+    reading->position += has_offset ? 0 : seen->result->result;
+    /* What comes between two reads is taken for the parsing of the first. */
+    if (reading->cost.amount++ > 0 && seen->user_ns > NOISE_NS)
+        reading->cost.other_ns += seen->user_ns;
+}
 
 static void see(const struct seen *seen)
 {
@@ -24,18 +41,16 @@ static void see(const struct seen *seen)
         *reading = (struct reading){.site = seen->site,
                                     .file = seen->file,
                                     .digest = seen->answer.digest,
-                                    .unread = seen->answer.size,
+                                    .size = seen->answer.size,
                                     .is_again = seen->repetition != ANSWER_NEW};
     if (!reading->site)
         return;
     saving_add(&reading->cost, cost_alone(seen));
-    if (kind == SYSCALL_READS && !seen->result->failure) {
-        /* What comes between two reads is taken for the parsing of the first. */
-        reading->cost.other_ns += reading->cost.amount > 0 ? seen->user_ns : 0;
-        reading->cost.amount++;
-        reading->unread -= seen->result->result;
-    }
-    if (kind != SYSCALL_CLOSES || reading->unread > 0)
+    if (kind == SYSCALL_READS && !seen->result->failure)
+        see_read(seen, reading);
+    else if (g_str_equal(seen->result->name, "lseek") && !seen->result->failure)
+        reading->position = seen->result->result;
+    if (kind != SYSCALL_CLOSES || reading->read_up_to < reading->size)
         return;
     struct last_whole *last = STATE(seen, OF_FILE, struct last_whole);
     reading->cost.times = 1;

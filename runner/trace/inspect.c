@@ -46,9 +46,9 @@ static struct answer answer_of_open(const struct event *result)
     struct stat file;
     if (!descriptor_stat(result->thread, (int)result->result, &file) || file.st_blocks == 0)
         return (struct answer){0};
-    const uint64_t facts[] = {file.st_dev, file.st_ino, (uint64_t)file.st_size,
-                              (uint64_t)file.st_ctim.tv_sec, (uint64_t)file.st_ctim.tv_nsec};
-    return (struct answer){true, digest_of(facts, sizeof facts),
+    file.st_atim = (struct timespec){0};
+    file.st_blocks = 0; /* they are given out some time after a write */
+    return (struct answer){true, digest_of(&file, sizeof file),
                            S_ISREG(file.st_mode) ? file.st_size : 0};
 }
 

@@ -83,6 +83,8 @@ THRIFTY = {
     "a log that is written": 'EACH(i, 99) access("out", 0), write(out, block, 999);',
     "folders above": 'EACH(i, 99) access(AT("d0/n%d", i), 0), access(AT("n%d", i), 0);',
     "a few large syncs": "EACH(i, 12) { EACH(k, 9) write(out, block, 8192); fsync(out); }",
+    "a part of a file": 'EACH(i, 12) { file = open("data", 0);'
+    " EACH(k, 3) pread(file, block, 500, 0); close(file); }",
     "a loop with work": "fcntl(ends[0], F_SETFL, O_NONBLOCK);"
     " EACH(i, 200) read(ends[0], block, 999);",
     "a loop that serves": "EACH(i, 200) write(ends[1], block, 1),"
