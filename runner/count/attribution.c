@@ -142,6 +142,29 @@ static void take_off(const struct tick *tick, double idle_ns, struct window *con
     }
 }
 
+/* Any step of a tick may meet a held lock, at a site that the control lacks. Work that the calls
+ * hand over has more to it than waits: they wake a thread, or it makes other system calls. */
+static void take_off_lock_waits(struct window *window, const struct window *idle, GHashTable *ticks)
+{
+    double waits = 0, steps = 0;
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        bool is_futex = sysent_of(site->name)->kind == SYSCALL_FUTEX;
+        if (site->caused > 0 && is_futex == (site->origin == IN_CALLS))
+            return;
+        waits += is_futex ? site->caused : 0;
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ticks);
+    for (gpointer tick; waits > 0 && g_hash_table_iter_next(&each, &tick, NULL);)
+        steps += share_of(window, tick, idle->duration_ns).most;
+    for (guint i = 0; waits <= steps && i < window->sites->len; i++) {
+        struct raw_site *site = window->sites->pdata[i];
+        if (site->origin != IN_CALLS)
+            site->caused = 0;
+    }
+}
+
 /* What the worker does between its markers comes once in each window. It is told by name, since an
  * interpreter's stack changes as it warms up. */
 static void take_off_workers(struct window *window, const struct window *no_calls,
@@ -220,6 +243,8 @@ void attribute(struct window *const *windows, size_t count, const struct control
     g_hash_table_iter_init(&each, ticks);
     for (gpointer tick; g_hash_table_iter_next(&each, &tick, NULL);)
         take_off(tick, controls->idle->duration_ns, windows, count);
+    for (size_t i = 0; i < count; i++)
+        take_off_lock_waits(windows[i], controls->idle, ticks);
 }
 
 /* A tick that meets a contended lock now and then has futex sites that one pause lacks. */

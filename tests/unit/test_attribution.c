@@ -48,6 +48,29 @@ TEST(a_setups_tick_explains_only_its_own_site_at_about_its_rate)
     assert_true(is_explained("futex", &task, 1));
 }
 
+/* Of futex calls on another thread, at a site that a setup's heartbeat didn't show. */
+static double caused_waits(double waits, enum origin origin, const char *other)
+{
+    struct window *idle = second_with(0), *window = second_with(100);
+    record(idle, OTHER_THREAD, "write", &heartbeat, 10);
+    record(window, OTHER_THREAD, "write", &heartbeat, 10);
+    record(window, origin, other, &task, 1);
+    struct raw_site *site = record(window, OTHER_THREAD, "futex", &task, waits);
+    attribute(&window, 1, &(struct controls){.idle = idle});
+    double caused = site->caused;
+    window_free(idle);
+    window_free(window);
+    return caused;
+}
+
+TEST(a_tick_may_wait_for_a_lock_where_the_control_did_not)
+{
+    assert_near(caused_waits(3, IN_CALLS, "getppid"), 0, 0);
+    assert_near(caused_waits(100, IN_CALLS, "getppid"), 100, 0);
+    assert_near(caused_waits(3, IN_CALLS, "futex"), 3, 0);
+    assert_near(caused_waits(3, OTHER_THREAD, "fsync"), 3, 0);
+}
+
 static double caused_by_runtime(double in_last_window)
 {
     struct window *windows[] = {second_with(10), second_with(20)};
@@ -174,6 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_setups_tick_explains_only_its_own_site_at_about_its_rate),
+        cmocka_unit_test(a_tick_may_wait_for_a_lock_where_the_control_did_not),
         cmocka_unit_test(what_the_runtime_does_in_every_single_call_is_the_calls),
         cmocka_unit_test(only_what_the_call_caused_elsewhere_is_waited_for),
         cmocka_unit_test(an_even_watch_has_its_counts_and_no_warning),
