@@ -1,5 +1,6 @@
 #include "count/timers.h"
 
+#include "base/clock.h"
 #include "base/sysent.h"
 #include "count/recognition.h"
 
@@ -15,6 +16,7 @@ struct thread {
     bool is_ignored;
     struct wait_site *waiting_at, *woken_from;
     double since_ns;
+    double timeout_ns; /* or 0 where it stands in the thread's memory */
 };
 
 struct timers {
@@ -89,6 +91,8 @@ static void follow_entry(struct timers *timers, struct thread *thread, const str
     thread->waiting_at->entry = *entry;
     thread->waiting_at->stack = stack;
     thread->since_ns = entry->at_ns;
+    int ms = sysent_argument(row, 'm');
+    thread->timeout_ns = ms >= 0 ? (int32_t)entry->arguments[ms] * NS_PER_MS : 0;
 }
 
 static bool was_woken(const struct event *result)
@@ -111,38 +115,57 @@ void timers_follow(struct timers *timers, const struct event *event)
     }
 }
 
-void timers_end_pause(struct timers *timers, double began_ns)
+void timers_end_pause(struct timers *timers, double began_ns, double pause_ns)
 {
     GHashTableIter each;
     g_hash_table_iter_init(&each, timers->threads);
     for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
         struct thread *thread = value;
-        if (thread->waiting_at && thread->since_ns < began_ns)
+        if (thread->waiting_at && (thread->since_ns < began_ns || thread->timeout_ns > pause_ns))
             thread->waiting_at->outlasted_pause = true;
     }
 }
 
-/* Where a runtime waits for the timers of the user's code, and where its pools wait for work. */
+enum awaited { NOT_KNOWN, USERS_TIMERS, ALL_TIMERS, WORK };
+
 static const struct {
     const char *function;
-    bool is_timer;
+    enum awaited awaited;
 } known_waits[] = {
-    {"runtime.netpoll", true},
-    {"java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.take", true},
-    {"java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.poll", true},
-    {"java.util.concurrent.ThreadPoolExecutor.getTask", false},
-    {"java.util.concurrent.ForkJoinPool.awaitWork", false},
+    {"runtime.netpoll", ALL_TIMERS},
+    {"java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.take", USERS_TIMERS},
+    {"java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.poll", USERS_TIMERS},
+    {"java.util.concurrent.ThreadPoolExecutor.getTask", WORK},
+    {"java.util.concurrent.ForkJoinPool.awaitWork", WORK},
 };
+
+static enum awaited awaited_at(const struct stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->whole_depth; i++)
+        for (size_t k = 0; k < G_N_ELEMENTS(known_waits); k++)
+            if (g_strcmp0(stack->whole[i]->function, known_waits[k].function) == 0)
+                return known_waits[k].awaited;
+    return NOT_KNOWN;
+}
+
+void timers_forget_runtimes(struct timers *timers)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, timers->sites);
+    for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
+        struct wait_site *site = value;
+        site->outlasted_pause &= awaited_at(site->stack) != ALL_TIMERS;
+    }
+}
 
 static bool is_timer(const struct timers *timers, const struct wait_site *site)
 {
     const struct stack *stack = site->stack;
     if (!stack || stack->depth <= stack->is_cut) /* a collector has timers of its own */
         return !site->is_pools && !timers->code->collector;
-    for (size_t i = 0; i < stack->whole_depth; i++)
-        for (size_t k = 0; k < G_N_ELEMENTS(known_waits); k++)
-            if (g_strcmp0(stack->whole[i]->function, known_waits[k].function) == 0)
-                return known_waits[k].is_timer;
+    enum awaited awaited = awaited_at(stack);
+    if (awaited != NOT_KNOWN)
+        return awaited != WORK;
     return !site->is_pools &&
            !owner_is_runtime(owner_in_call(timers->code, &site->entry, stack, false));
 }

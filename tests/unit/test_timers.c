@@ -1,4 +1,5 @@
 /* Recorded waits into whether work may still wait behind a timer. */
+#include "base/clock.h"
 #include "base/intern.h"
 #include "count/timers.h"
 
@@ -28,7 +29,7 @@ static void start(void)
 
 static bool outlasts_pause(void)
 {
-    timers_end_pause(timers, ++now_ns);
+    timers_end_pause(timers, ++now_ns, NS_PER_SECOND);
     bool outlasted = timers_outlasted_pause(timers);
     timers_free(timers);
     return outlasted;
@@ -61,9 +62,26 @@ TEST(a_timer_that_ends_within_the_pause_is_running_but_short)
     come_back("nanosleep", 0);
     assert_false(timers_are_running(timers));
     ENTER("nanosleep", ADDRESS);
-    timers_end_pause(timers, began_ns);
+    timers_end_pause(timers, began_ns, NS_PER_SECOND);
     assert_true(timers_are_running(timers) && !timers_outlasted_pause(timers));
     timers_free(timers);
+}
+
+static bool is_long_if_begun_in_pause(int ms)
+{
+    start();
+    double began_ns = ++now_ns;
+    ENTER("epoll_wait", 3, ADDRESS, 1, ms);
+    timers_end_pause(timers, began_ns, NS_PER_SECOND);
+    bool is_long = timers_outlasted_pause(timers);
+    timers_free(timers);
+    return is_long;
+}
+
+TEST(a_wait_that_begins_in_the_pause_is_told_by_its_timeout)
+{
+    assert_true(is_long_if_begun_in_pause(1500));
+    assert_false(is_long_if_begun_in_pause(1000));
 }
 
 static bool is_timer_after(int64_t result, const char *next)
@@ -98,6 +116,7 @@ int main(void)
         cmocka_unit_test(only_a_wait_with_a_timeout_is_a_timer),
         cmocka_unit_test(a_wait_from_before_the_tracing_is_told_by_its_arguments),
         cmocka_unit_test(a_timer_that_ends_within_the_pause_is_running_but_short),
+        cmocka_unit_test(a_wait_that_begins_in_the_pause_is_told_by_its_timeout),
         cmocka_unit_test(a_pool_is_woken_and_then_works),
         cmocka_unit_test(a_thread_of_the_runtimes_has_no_timer),
     };

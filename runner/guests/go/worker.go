@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -131,6 +132,26 @@ func migrate() {
 	send("ok")
 }
 
+// The scavenger lets a tenth of the heap be free. With this, that is more than the runtime's own
+// buffers and caches leave free.
+var ballast []byte
+
+// The poller waits for the nearest timer, whoever set it, and the scavenger sleeps for seconds while
+// it has memory to hand back. After this, any timer that the poller waits for is the user's.
+func stopScavenger() {
+	var stats debug.GCStats
+	if debug.ReadGCStats(&stats); stats.NumGC == 0 {
+		return
+	}
+	// A stopped timer stays queued until its own processor looks, so let there be only one.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	ballast = make([]byte, 64<<20)
+	runtime.GC() // so that the heap no longer seems to shrink
+	debug.FreeOSMemory()
+	runtime.GC()                 // wakes the scavenger, which finds nothing to do
+	time.Sleep(time.Millisecond) // has the poller wait anew
+}
+
 func (l Loop) count(calls uint64) {
 	Start = func() { write(resume) }
 	Stop = func() { write(pause) }
@@ -178,6 +199,9 @@ func obey(fields []string, units [][]Loop, slots map[string]Loop) {
 		slots[fields[1]].count(number(fields[2]))
 	case "allocations":
 		slots[fields[1]].allocations(number(fields[2]))
+	case "timers":
+		stopScavenger()
+		send("ok", "0")
 	case "migrate":
 		migrate()
 	case "answer":

@@ -156,7 +156,7 @@ static bool idle(struct watcher *watcher, struct window *window, double ns, bool
     double began_ns = clock_now_ns();
     bool done = worker_idle(watcher->worker, watcher->job, ns);
     if (watcher->timers && ns >= watcher->pause_ns)
-        timers_end_pause(watcher->timers, began_ns);
+        timers_end_pause(watcher->timers, began_ns, watcher->pause_ns);
     *saw_work = close_window(watcher, window);
     watcher->paused_ns += window->duration_ns;
     return done;
@@ -197,6 +197,7 @@ bool watcher_ask_for_timers(struct watcher *watcher, double *ns)
     g_ptr_array_add(watcher->pauses, window);
     open_window(watcher, window);
     bool done = pending_timer_ns(watcher->worker, watcher->job, ns);
+    timers_forget_runtimes(watcher->timers);
     watcher->has_late_work |= close_window(watcher, window);
     return done;
 }

@@ -128,8 +128,6 @@ def test_a_timer_that_ticks_without_the_call_is_not_the_calls(language):
     )
     call = "process.ppid" if language == "node" else call
     row, _ = evaluate(language, call, TICKING[language])
-    if language == "node":  # its pool may meet a held lock that no control pause saw
-        assert total(row).pop("futex", 0) * row["syscalls"]["calls"] < 4
     assert own(row) == total(row) == {"getppid": 1}
     ticks = {s["whose"] for s in row["sites"] if "stat" in s["syscall"]}
     assert ticks == {"runtime"}
@@ -295,6 +293,11 @@ LONG_TIMERS = {
         "n++",
         "var n int; func init() { go func() { for range time.Tick(5e10) { os.Getppid() } }() }",
     ),
+    "go, beside its collector": slow(
+        "go",
+        "b = make([]byte, 1<<16)",
+        "var b []byte; func init() { time.AfterFunc(5e10, func() { os.Getppid() }) }",
+    ),
     "java": slow(
         "java",
         "n[0]++;",
@@ -409,6 +412,14 @@ def work():
 threading.Thread(target=work, daemon=True).start()"""
     row, _ = evaluate("python", "jobs.put(os.getppid)", setup)
     assert total(row)["getppid"] == 1
+
+
+@pytest.mark.slow
+def test_gos_timer_for_handing_memory_back_is_not_the_users():
+    # A heap that shrinks keeps the scavenger at work, with long sleeps in between.
+    setup = "var b []byte; func init() { b = make([]byte, 200<<20); runtime.GC() }"
+    row, _ = evaluate("go", "b = make([]byte, 1<<16)", setup, *NONE_AT_ALL)
+    assert total(row) == {}
 
 
 @pytest.mark.slow
