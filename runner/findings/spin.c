@@ -1,5 +1,6 @@
 /* A loop keeps a CPU busy with a descriptor, and moves no data: a poll returns it at once again and
- * again, or it is asked without a pause until data comes. */
+ * again, it is read on after its end, or it is asked without a pause until data comes. A child can
+ * be asked like that too. */
 #include "base/clock.h"
 #include "findings/kind.h"
 
@@ -24,14 +25,20 @@ static void add_spin(const struct seen *seen, const struct spin *spin)
 {
     double ns = spin->last_ns - spin->began_ns;
     struct saving saving = {spin->rounds, spin->calls, 0, ns,
-                            spin->is_ready ? spin->rounds * (spin->has_hung_up ? -1 : 1) : 0};
+                            spin->rounds * (spin->has_hung_up ? -1 : spin->is_ready)};
     add_clue(seen, spin->site, spin->file, saving);
+}
+
+static bool does_nothing_else(const struct spin *spin)
+{
+    return spin->rounds >= LEAST_ROUNDS && spin->user_ns < spin->rounds * MOST_WORK_NS;
 }
 
 static void end(const struct seen *seen)
 {
     struct spin *spin = STATE(seen, OF_THREAD, struct spin);
-    if (spin->is_ready && spin->rounds >= LEAST_ROUNDS)
+    if (spin->is_ready ? spin->rounds >= LEAST_ROUNDS
+                       : spin->has_hung_up && does_nothing_else(spin))
         add_spin(seen, spin);
     *spin = (struct spin){0};
 }
@@ -42,8 +49,18 @@ static void see_ready(const struct seen *seen, struct spin *spin)
         *spin = (struct spin){.site = seen->site, .is_ready = true};
     if (++spin->rounds != LEAST_ROUNDS)
         return;
+    /* A loop that only glances would not sleep without this descriptor either. */
+    if (!inspect_would_wait(seen->result)) {
+        *spin = (struct spin){0};
+        return;
+    }
     g_autofree char *path = inspect_ready(seen->result, seen->sockets, &spin->has_hung_up);
     spin->file = path ? seen_file(seen, path) : NULL;
+}
+
+static bool reaps(const char *syscall)
+{
+    return g_str_equal(syscall, "wait4"); /* the result of waitid doesn't tell what it found */
 }
 
 static void see(const struct seen *seen)
@@ -52,15 +69,19 @@ static void see(const struct seen *seen)
     struct spin *spin = STATE(seen, OF_THREAD, struct spin);
     enum syscall_kind kind = seen->row->kind;
     bool polls = kind == SYSCALL_POLLS && !result->failure;
+    bool looks = polls || (kind == SYSCALL_AWAITS_CHILD && reaps(result->name));
     bool moves = is_transfer(seen, false) || is_transfer(seen, true) || kind == SYSCALL_ACCEPTS;
-    bool finds_nothing = seen->file && (polls ? result->result == 0
-                                              : moves && !g_strcmp0(result->failure, "EAGAIN"));
-    bool is_idle = polls || kind == SYSCALL_CLOCK || kind == SYSCALL_YIELDS ||
+    bool is_at_end = seen->file && is_transfer(seen, false) && result->result == 0;
+    bool has_hung_up =
+        is_at_end && (path_is_socket(seen->file->path) || g_str_equal(seen->file->path, "pipe"));
+    bool finds_nothing =
+        looks ? result->result == 0 && (seen->file || !polls)
+              : is_at_end || (seen->file && moves && !g_strcmp0(result->failure, "EAGAIN"));
+    bool is_idle = polls || finds_nothing || kind == SYSCALL_CLOCK || kind == SYSCALL_YIELDS ||
                    kind == SYSCALL_CONSTANT || (moves && result->result <= 0);
-    bool has_waited_for_it = !spin->is_ready && spin->rounds >= LEAST_ROUNDS &&
-                             (polls ? result->result > 0 : moves && !result->failure) &&
-                             seen->file == spin->file &&
-                             spin->user_ns < spin->rounds * MOST_WORK_NS;
+    bool has_waited_for_it = !spin->is_ready && !spin->has_hung_up && seen->file == spin->file &&
+                             (has_hung_up || ((looks || moves) && result->result > 0)) &&
+                             does_nothing_else(spin);
     if (has_waited_for_it)
         add_spin(seen, spin);
     if (has_waited_for_it || !is_idle || seen->blocked_ns > SLEPT_NS ||
@@ -71,8 +92,9 @@ static void see(const struct seen *seen)
     if (polls && result->result > 0) {
         see_ready(seen, spin);
     } else if (finds_nothing && !spin->is_ready) {
-        if (spin->file != seen->file)
+        if (spin->rounds == 0 || spin->file != seen->file || spin->has_hung_up != has_hung_up)
             *spin = (struct spin){.site = seen->site, .file = seen->file};
+        spin->has_hung_up = has_hung_up;
         spin->rounds++;
     }
     if (spin->rounds == 0)
@@ -85,24 +107,29 @@ static void see(const struct seen *seen)
 
 static char *describe(const struct evidence *evidence)
 {
-    const char *path = evidence->path ? evidence->path : "a descriptor";
+    const char *path = evidence->path             ? evidence->path
+                       : reaps(evidence->syscall) ? "a child"
+                                                  : "a descriptor";
+    const char *state = evidence->of_path.amount < 0 ? " that has hung up" : "";
     struct figure times = figure_whole(evidence->of_path.times);
-    if (evidence->of_path.amount == 0)
-        return g_strdup_printf("spins on %s%s: %s finds nothing %s times, without a pause", path,
-                               evidence->others, evidence->syscall, times.text);
+    if (evidence->of_path.amount == 0 || sysent_of(evidence->syscall)->kind != SYSCALL_POLLS)
+        return g_strdup_printf("spins on %s%s%s: %s finds nothing %s times, without a pause", path,
+                               state, evidence->others, evidence->syscall, times.text);
     return g_strdup_printf("spins on %s%s%s: %s returns it at once %s times, and no data moves",
-                           path, evidence->of_path.amount < 0 ? " that has hung up" : "",
-                           evidence->others, evidence->syscall, times.text);
+                           path, state, evidence->others, evidence->syscall, times.text);
 }
 
 static const char *remedy(const struct evidence *evidence)
 {
+    if (evidence->of_path.amount == 0 && evidence->maker != MADE_BY_USER)
+        return NULL;
+    if (reaps(evidence->syscall))
+        return "where the loop has nothing else to do, wait for the child without WNOHANG";
     if (evidence->of_path.amount == 0)
-        return evidence->maker == MADE_BY_USER
-                   ? "where the loop has nothing else to do, wait in poll until it is ready"
-                   : NULL;
+        return "where the loop has nothing else to do, wait until it is ready: in poll, or for a "
+               "file by inotify";
     return evidence->of_path.amount < 0
-               ? "stop watching a descriptor once it has hung up and all of its data is read"
+               ? "stop asking a descriptor once it has hung up and all of its data is read"
                : "watch a descriptor only for the events that the loop is going to serve";
 }
 

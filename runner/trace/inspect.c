@@ -138,6 +138,18 @@ double inspect_last_sent_ns(const struct event *result, int fd)
     return is_known ? info.tcpi_last_data_sent * NS_PER_MS : NAN;
 }
 
+bool inspect_would_wait(const struct event *result)
+{
+    const struct sysent *row = sysent_of(result->name);
+    int ms = sysent_argument(row, 'm'), pointer = sysent_argument(row, 't');
+    if (pointer < 0)
+        return ms >= 0 && (int)result->arguments[ms] != 0;
+    uint64_t timeout[2];
+    return !result->arguments[pointer] ||
+           (read_whole(result, result->arguments[pointer], timeout, sizeof timeout) &&
+            (timeout[0] || timeout[1]));
+}
+
 /* An event carries only the program's own data, by which the kernel also lists its descriptor. */
 static int ready_in_epoll(const struct event *result, bool *has_hung_up)
 {
@@ -240,6 +252,12 @@ double inspect_last_sent_ns(const struct event *result, int fd)
 {
     (void)result, (void)fd;
     return NAN;
+}
+
+bool inspect_would_wait(const struct event *result)
+{
+    (void)result;
+    return false;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)

@@ -26,6 +26,9 @@ bool inspect_writes_through(const struct event *result, int fd);
  * ago the last did. Otherwise NAN. */
 double inspect_last_sent_ns(const struct event *result, int fd);
 
+/* Whether a poll would have slept if nothing had been ready. */
+bool inspect_would_wait(const struct event *result);
+
 /* The path of the first descriptor that a poll has returned, which the caller frees; or NULL. */
 char *inspect_ready(const struct event *result, struct sockets *sockets, bool *has_hung_up);
 

@@ -89,6 +89,10 @@ THRIFTY = {
     " EACH(i, 200) read(ends[0], block, 999);",
     "a loop that serves": "EACH(i, 200) write(ends[1], block, 1),"
     " poll((int[2]){ends[0], 1}, 1, -1), read(ends[0], block, 9);",
+    "a glance at input that has ended": "close(ends[1]);"
+    " EACH(i, 200) poll((int[2]){ends[0], 1}, 1, 0);",
+    "a glance by select": "EACH(i, 200) select(file + 1, (fd_set[1]){1 << file}, 0, 0, &(struct timeval){0});",
+    "files that are read to their end": "EACH(i, 200) pread(file, block, 999, 1000);",
     "the vDSO's clock": "EACH(i, 999) clock_gettime(CLOCK_MONOTONIC_COARSE, &t);",
 }
 
@@ -138,6 +142,26 @@ def test_a_wait_for_a_file_is_polling(project, before, change, by_child):
     (waste,) = [w for w in row["waste"] if "flag" in w["message"]]
     assert waste["code"] == "polling" and "inotify" in waste["remedy"]
     assert "polls flag 100 times, without a pause" in waste["message"]
+
+
+# The loop's 3,000th round lets a child go on, and tells it so without a system call.
+SPINS = """#include <sys/mman.h>
+#define UNTIL(found, change) *go = 0; if (!fork()) { while (!*go) usleep(999); change; _exit(0); } \\
+    for (int i = 0; !(found); i++) *go = i >= 3000;
+int main() { char byte; int ends[2], log = open("log", O_RDONLY | O_CREAT, 0600); pipe(ends);
+    volatile int *go = mmap(0, 4, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    UNTIL(waitpid(-1, 0, WNOHANG), )
+    UNTIL(read(log, &byte, 1), write(open("log", O_WRONLY), "x", 1))
+    close(ends[1]); for (int i = 0; i < 3000; i++) read(ends[0], &byte, 1); }"""
+
+
+def test_spins_without_a_poll(tmp_path):
+    wastes = traced(tmp_path, program(tmp_path, SPINS))["waste"]
+    assert sorted(w["message"].split(" finds nothing ")[0] for w in wastes) == [
+        "app.c:6 spins on a child: wait4",
+        "app.c:7 spins on log: read",
+        "app.c:8 spins on a pipe that has hung up: read",
+    ]
 
 
 def test_a_durable_log_is_not_told_to_use_a_buffer(project):
