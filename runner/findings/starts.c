@@ -123,29 +123,30 @@ void start_costs_into_clues(const struct start_costs *costs, const struct seen *
                  (struct saving){.times = times,
                                  .calls = round((times - 1) * (all->calls * share + 1)),
                                  .other_ns = (times - 1) * (each_ns + fork_ns),
-                                 .amount = is_alike ? times : 0});
+                                 .amount = is_alike ? times - 1 : 0});
     }
 }
 
-static bool is_alike(const struct evidence *evidence)
-{
-    return evidence->all.amount == evidence->all.times;
-}
-
+/* The amount is the starts with the words of an earlier one. Each stack may have other words. */
 static char *describe(const struct evidence *evidence)
 {
-    double times = evidence->all.times;
+    double times = evidence->all.times, repeats = evidence->all.amount;
+    g_autofree char *some =
+        g_strdup_printf(", %s of them with words that it had before", figure_whole(repeats).text);
     return g_strdup_printf("starts %s %s times%s, for %s of CPU time each",
                            evidence->path ? evidence->path : "one program",
                            figure_whole(times).text,
-                           is_alike(evidence) ? " with the same words" : "",
+                           repeats == times - 1 ? " with the same words"
+                           : repeats > 0        ? some
+                                                : "",
                            figure_duration(evidence->all.other_ns / (times - 1)).text);
 }
 
 static const char *remedy(const struct evidence *evidence)
 {
-    return is_alike(evidence)
-               ? "where it gives the same each time, run it once and keep its output"
+    return evidence->all.amount > evidence->all.times / 2
+               ? "where it only computes, from input that stays the same, keep its output; or do "
+                 "its job in the process that starts it"
                : "where the jobs may share a process, give many to one start, or do them in the "
                  "process that starts it";
 }

@@ -164,6 +164,15 @@ def test_spins_without_a_poll(tmp_path):
     ]
 
 
+def test_other_words_from_one_line_are_not_called_the_same(tmp_path):
+    source = """void run(char *word) { if (!fork()) execl("/bin/true", "true", word, NULL); wait(0); }
+    int main() { for (int i = 0; i < 10; i++) { run("a");
+        run("b"); } }"""
+    wastes = traced(tmp_path, program(tmp_path, source))["waste"]
+    (waste,) = [w for w in wastes if w["code"] == "starts"]
+    assert "true 20 times, 18 of them with words that it had before" in waste["message"]
+
+
 def test_a_durable_log_is_not_told_to_use_a_buffer(project):
     source = 'out = open("out", O_WRONLY | O_DSYNC); EACH(i, 60) write(out, "x", 1); }'
     row = traced(project, program(project, PRELUDE + source))
