@@ -1,10 +1,10 @@
 /* Threads or processes wait for a lock. A futex is taken for one if a thread that waits for it also
  * wakes others from it; one that only carries a signal is woken by some threads and awaited by
- * others. A wait with a timeout may be a sleep, or for an interpreter's own lock. */
+ * others. So is a barrier's by both, but its value counts the rounds. */
 #include "base/clock.h"
 #include "findings/kind.h"
 
-enum { REMEMBERED = 8, TIMEOUT = 3 };
+enum { REMEMBERED = 8, VALUE = 2 };
 /* A shorter wait may come of tracing alone. */
 #define LEAST_WAIT_NS NS_PER_MS
 
@@ -12,7 +12,13 @@ enum { REMEMBERED = 8, TIMEOUT = 3 };
 struct futex {
     uint64_t address;
     bool has_woken;
-    const struct raw_site *site; /* of the waits before that */
+    unsigned sleeps;
+    uint32_t value; /* that the last of those was on */
+    bool has_risen, has_fallen;
+
+    /* Of the waits that are no clues yet. */
+    const struct raw_site *site;
+    const struct file *file;
     struct saving waits;
 };
 
@@ -20,6 +26,32 @@ struct futexes {
     struct futex of[REMEMBERED];
     unsigned next;
 };
+
+static void judge(const struct seen *seen, struct futex *futex)
+{
+    bool counts_rounds = futex->has_risen && !futex->has_fallen;
+    if (!futex->has_woken || counts_rounds || futex->waits.times == 0)
+        return;
+    add_clue(seen, futex->site, futex->file, futex->waits);
+    futex->waits = (struct saving){0};
+}
+
+static void end(const struct seen *seen)
+{
+    struct futexes *futexes = STATE(seen, OF_THREAD, struct futexes);
+    for (size_t i = 0; i < REMEMBERED; i++)
+        judge(seen, &futexes->of[i]);
+}
+
+static void see_sleep(const struct seen *seen, struct futex *futex)
+{
+    uint32_t value = (uint32_t)seen->result->arguments[VALUE];
+    if (futex->sleeps++ > 0) {
+        futex->has_risen |= value > futex->value;
+        futex->has_fallen |= value < futex->value;
+    }
+    futex->value = value;
+}
 
 static struct futex *futex_of(const struct seen *seen)
 {
@@ -29,6 +61,7 @@ static struct futex *futex_of(const struct seen *seen)
         if (futexes->of[i].address == address)
             return &futexes->of[i];
     struct futex *futex = &futexes->of[futexes->next++ % REMEMBERED];
+    judge(seen, futex);
     *futex = (struct futex){.address = address};
     return futex;
 }
@@ -41,25 +74,37 @@ static void see(const struct seen *seen)
     bool has_waited = waited_ns >= LEAST_WAIT_NS && !seen->result->failure;
     if (seen->takes_lock && has_waited)
         add_clue(seen, seen->site, seen->file, wait);
-    has_waited &= !seen->result->only_wakes && !seen->result->arguments[TIMEOUT];
+    has_waited &= !seen->result->only_wakes;
     if (!is_futex || !(has_waited || seen->result->only_wakes))
         return;
     struct futex *futex = futex_of(seen);
     futex->has_woken |= seen->result->only_wakes;
     if (has_waited) {
+        see_sleep(seen, futex);
+        if (futex->sleeps > 1 && futex->site != seen->site)
+            judge(seen, futex);
         futex->site = seen->site;
+        futex->file = seen->file;
         saving_add(&futex->waits, wait);
     }
-    if (futex->has_woken && futex->waits.times > 0) {
-        add_clue(seen, futex->site, seen->file, futex->waits);
-        futex->waits = (struct saving){0};
-    }
+    if (futex->sleeps > 1)
+        judge(seen, futex);
+}
+
+/* An interpreter's own lock is made of one, and no line of the user's takes it. */
+static bool is_condition(const struct stack_node *stack)
+{
+    for (; stack && stack->frame->author == AUTHOR_STANDARD; stack = stack->caller)
+        if (stack->frame->function && strstr(stack->frame->function, "pthread_cond_"))
+            return true;
+    return false;
 }
 
 static bool holds(const struct site *site, const struct file *file, const struct saving *saving)
 {
     (void)file, (void)saving;
-    return !site->is_idle && (!site->stack || !site->stack->is_runtimes);
+    return !site->is_idle && (!site->stack || !site->stack->is_runtimes) &&
+           !is_condition(site->stack);
 }
 
 static char *describe(const struct evidence *evidence)
@@ -85,6 +130,7 @@ const struct kind lock_kind = {.code = "lock",
                                .least_times = 1,
                                .by_file = true,
                                .see = see,
+                               .end = end,
                                .holds = holds,
                                .describe = describe,
                                .remedy = remedy};

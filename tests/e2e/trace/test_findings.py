@@ -117,6 +117,37 @@ def test_a_lock_is_found_and_a_hand_over_is_none(tmp_path):
     assert "the lock table_lock" in waste["message"]
 
 
+TURNS = """#include <omp.h>
+int main() {
+#pragma omp parallel num_threads(2)
+    for (int i = 0; i < 8; i++) { usleep(i % 2 == omp_get_thread_num() ? 30000 : 0);
+#pragma omp barrier
+    } }"""
+
+
+def test_a_barrier_is_no_lock(tmp_path):
+    app = program(tmp_path, TURNS, "-fopenmp")
+    row = traced(tmp_path, app, options=("--env", "OMP_WAIT_POLICY=passive"))
+    assert named(row, "lock") == []
+
+
+TIMED = """import threading, time
+lock = threading.Lock()
+def hold():
+    sum(n for n in range(500_000))
+    for _ in range(4):
+        lock.acquire(timeout=50)
+        time.sleep(0.03); lock.release(); time.sleep(0.002)
+for _ in range(3): threading.Thread(target=hold).start()
+"""
+
+
+def test_a_lock_with_a_timeout_is_found_and_the_interpreters_is_none(tmp_path):
+    (tmp_path / "app.py").write_text(TIMED)
+    found = named(traced(tmp_path, PYTHON, "-BS", "app.py"), "lock")
+    assert [waste["message"].split()[0] for waste in found] == ["app.py:6"]
+
+
 NODE = """const fs = require("fs");
 for (let i = 0; i < 40; i++) fs.writeFileSync(`f${i}`, "");
 for (let round = 0; round < 100; round++) for (let i = 0; i < 40; i++) fs.statSync(`f${i}`);
