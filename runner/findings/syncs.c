@@ -51,11 +51,13 @@ static void see(const struct seen *seen)
 static char *describe(const struct evidence *evidence)
 {
     double bytes = evidence->of_path.amount / evidence->of_path.times;
-    g_autofree char *after = g_strdup_printf("after %s bytes on average", figure_whole(bytes).text);
-    return g_strdup_printf("syncs %s %s times%s, %s%s", evidence->path,
+    /* A folder, a mapping and another process change a file without a write that is seen here. */
+    g_autofree char *after =
+        g_strdup_printf(", after %s bytes on average", figure_whole(bytes).text);
+    return g_strdup_printf("syncs %s %s times%s%s%s", evidence->path,
                            figure_whole(evidence->made).text,
                            strstr(evidence->syscall, "write") ? " by O_SYNC or O_DSYNC" : "",
-                           bytes > 0 ? after : "with no write to it in between", evidence->others);
+                           bytes > 0 ? after : "", evidence->others);
 }
 
 static const char *remedy(const struct evidence *evidence)

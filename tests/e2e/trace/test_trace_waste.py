@@ -173,6 +173,12 @@ def test_other_words_from_one_line_are_not_called_the_same(tmp_path):
     assert "true 20 times, 18 of them with words that it had before" in waste["message"]
 
 
+def test_a_folder_that_is_filled_is_not_said_to_be_unwritten(project):
+    source = 'file = open("d0", 0); EACH(i, 30) mkdir(AT("d0/%d", i), 0700), fsync(file); }'
+    (waste,) = traced(project, program(project, PRELUDE + source))["waste"]
+    assert waste["message"] == "app.c:5 syncs d0 30 times"
+
+
 def test_a_durable_log_is_not_told_to_use_a_buffer(project):
     source = 'out = open("out", O_WRONLY | O_DSYNC); EACH(i, 60) write(out, "x", 1); }'
     row = traced(project, program(project, PRELUDE + source))
