@@ -242,7 +242,9 @@ GPtrArray *wastes_of_clues(const GPtrArray *clues, const struct window *window,
     sum_parts(&inquiry);
     /* What a stop costs varies by more than the cheapest system call takes. */
     for (guint i = 0; i < leads->len; i++) {
-        struct saving *saving = &((struct lead *)leads->pdata[i])->saving;
+        struct lead *lead = leads->pdata[i];
+        struct saving *saving = &lead->saving;
+        saving->other_ns += lead->culprit.maker == MADE_FOR_USER ? saving->parsing_ns : 0;
         saving->kernel_ns = fmax(saving->kernel_ns, saving->calls * entry_ns);
         saving->other_ns = fmax(saving->other_ns, 0);
     }

@@ -176,6 +176,7 @@ void saving_add(struct saving *sum, struct saving more)
     sum->kernel_ns += more.kernel_ns;
     sum->other_ns += more.other_ns;
     sum->amount += more.amount;
+    sum->parsing_ns += more.parsing_ns;
 }
 
 void add_clue(const struct seen *seen, const struct raw_site *site, const struct file *file,
@@ -300,7 +301,10 @@ static struct seen seen_of(struct finder *finder, const struct event *result,
                         .site = call->site,
                         .file = call->uses[0] ? call->uses[0]->file : NULL,
                         .sockets = finder->sockets,
-                        .cost = {1, 1, result->ran_ns, result->blocked_ns, 0},
+                        .cost = {.times = 1,
+                                 .calls = 1,
+                                 .kernel_ns = result->ran_ns,
+                                 .other_ns = result->blocked_ns},
                         .user_ns = thread->user_ns,
                         .blocked_ns = finder->window->is_timed ? result->blocked_ns
                                       : took_ns > SLEEP_NS     ? took_ns
@@ -314,7 +318,7 @@ static struct seen seen_of(struct finder *finder, const struct event *result,
     seen.sleeps = thread->sleeps += is_sleep(finder, &seen);
     seen.is_lookup = seen.file && (kind == SYSCALL_OPENS ? !inspect_opens_to_change(result)
                                                          : kind == SYSCALL_ASKS && seen.fd < 0);
-    process->asker.locks += seen.takes_lock;
+    seen.locks = process->asker.locks += seen.takes_lock;
     process->has_slept |= kind == SYSCALL_SLEEPS;
     if (seen.is_lookup || kind == SYSCALL_CONSTANT)
         seen.answer = inspect_answer(result);

@@ -15,6 +15,9 @@ struct saving {
     double calls, kernel_ns;
     double other_ns; /* asleep, or in user code */
     double amount;   /* for the kind's own words */
+    /* User code that is spared if it is a package's, such as a parser. That of the program itself
+     * may as well be its work on the data. */
+    double parsing_ns;
 };
 
 /* How an answer stands to the last one that the process got to the same question. */
@@ -42,6 +45,7 @@ struct seen {
     double held_ns;  /* in which tracing held up other threads meanwhile */
     uint64_t number; /* among its thread's calls */
     unsigned sleeps; /* of its thread so far, this call included */
+    unsigned locks;  /* of files, by its process so far */
     bool takes_lock; /* of a file */
     bool is_lookup;  /* it asks about a path, or opens it only to read */
     struct answer answer;

@@ -70,7 +70,7 @@ static void see(const struct seen *seen)
 {
     bool is_futex = seen->row->kind == SYSCALL_FUTEX && sysent_argument(seen->row, 'f') == 1;
     double waited_ns = seen->blocked_ns - seen->held_ns;
-    struct saving wait = {1, is_futex, seen->cost.kernel_ns, waited_ns, waited_ns};
+    struct saving wait = {1, is_futex, seen->cost.kernel_ns, waited_ns, waited_ns, 0};
     bool has_waited = waited_ns >= LEAST_WAIT_NS && !seen->result->failure;
     if (seen->takes_lock && has_waited)
         add_clue(seen, seen->site, seen->file, wait);

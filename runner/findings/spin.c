@@ -24,8 +24,12 @@ struct spin {
 static void add_spin(const struct seen *seen, const struct spin *spin)
 {
     double ns = spin->last_ns - spin->began_ns;
-    struct saving saving = {spin->rounds, spin->calls, 0, ns,
-                            spin->rounds * (spin->has_hung_up ? -1 : spin->is_ready)};
+    struct saving saving = {spin->rounds,
+                            spin->calls,
+                            0,
+                            ns,
+                            spin->rounds * (spin->has_hung_up ? -1 : spin->is_ready),
+                            0};
     add_clue(seen, spin->site, spin->file, saving);
 }
 

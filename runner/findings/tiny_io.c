@@ -89,7 +89,8 @@ static void see_transfer(struct streams *streams, const struct seen *seen, bool 
         stream->flushes == now.flushes && now.at_call - stream->at_call <= MOST_CALLS_BETWEEN + 1 &&
         stream->buffered + now.buffered <= BUFFER_BYTES && !(writes && writes_through(seen))) {
         /* A wait for a pipe's other end would still be there. */
-        add_clue(seen, seen->site, seen->file, (struct saving){1, 1, seen->cost.kernel_ns, 0, 0});
+        add_clue(seen, seen->site, seen->file,
+                 (struct saving){.times = 1, .calls = 1, .kernel_ns = seen->cost.kernel_ns});
         now.buffered += stream->buffered;
     }
     now.file = is_tiny ? now.file : NULL;

@@ -41,10 +41,10 @@ static uint64_t digest_of(const void *bytes, size_t size)
     return digest;
 }
 
-static struct answer answer_of_open(const struct event *result)
+struct answer inspect_file(const struct event *result, int fd)
 {
     struct stat file;
-    if (!descriptor_stat(result->thread, (int)result->result, &file) || file.st_blocks == 0)
+    if (!descriptor_stat(result->thread, fd, &file) || file.st_blocks == 0)
         return (struct answer){0};
     file.st_atim = (struct timespec){0};
     file.st_blocks = 0; /* they are given out some time after a write */
@@ -93,7 +93,7 @@ struct answer inspect_answer(const struct event *result)
     if (result->failure)
         return as_returned;
     if (kind == SYSCALL_OPENS)
-        return answer_of_open(result);
+        return inspect_file(result, (int)result->result);
     for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
         if (g_str_equal(buffers[i].name, result->name))
             return answer_in_buffer(result, &buffers[i]);
@@ -233,6 +233,12 @@ double inspect_fault_ns(void)
 struct answer inspect_answer(const struct event *result)
 {
     (void)result;
+    return (struct answer){0};
+}
+
+struct answer inspect_file(const struct event *result, int fd)
+{
+    (void)result, (void)fd;
     return (struct answer){0};
 }
 

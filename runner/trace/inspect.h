@@ -16,6 +16,9 @@ struct answer {
  * device or one in /proc. */
 struct answer inspect_answer(const struct event *result);
 
+/* What an open of the descriptor's file would answer now. */
+struct answer inspect_file(const struct event *result, int fd);
+
 /* Whether an open may create, empty or write its file. */
 bool inspect_opens_to_change(const struct event *result);
 

@@ -59,6 +59,12 @@ def test_a_remedy_keeps_its_promise(habits, tmp_path, job):
     spared = faulty["syscalls"]["per_call"] - mended["syscalls"]["per_call"]
     if job in ("lock", "nagle", "spin"):  # scheduling can hide some rounds
         assert waste["avoidable"] <= spared + 4
+        if job == "nagle":
+            assert waste["avoidable"] == 3 * int(waste["message"].split()[2])
+        elif job == "spin":
+            assert waste["avoidable"] > spared / 2
+        else:  # each wait is spared
+            assert waste["avoidable"] == int(waste["message"].split()[-2])
     else:  # the remedy may take a few
         assert waste["avoidable"] == pytest.approx(spared, abs=4, rel=0.05)
     assert job == "lock" or named(mended, code) == []

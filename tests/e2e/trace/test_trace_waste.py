@@ -27,6 +27,13 @@ WASTEFUL = [
     ('EACH(i, 300) write(out, "x", 1);', "tiny-io", 299, "writes out in 300 pieces"),
     ('EACH(i, 300) write(ends[1], "x", 1);', "tiny-io", 299, "writes a pipe"),
     ("EACH(i, 300) read(file, block, 1);", "tiny-io", 299, "reads data in 300"),
+    (
+        'file = open("data", 0); EACH(i, 20) lseek(file, 0, 0), read(file, block, 4096);'
+        " close(file);",
+        "reread",
+        39,
+        "reads all of data again 19 times",
+    ),
     ("EACH(i, 80) syscall(SYS_clock_gettime, 1, &t);", "clock", 80, "read the clock"),
     ("EACH(i, 80) clock();", "clock", 80, "a CPU-time clock"),
     (
@@ -85,6 +92,10 @@ THRIFTY = {
     "a few large syncs": "EACH(i, 12) { EACH(k, 9) write(out, block, 8192); fsync(out); }",
     "a part of a file": 'EACH(i, 12) { file = open("data", 0);'
     " EACH(k, 3) pread(file, block, 500, 0); close(file); }",
+    "a file that is rewound after a change": 'int in = open("data", 0);'
+    " EACH(i, 20) pwrite(file, block, 999, 0), lseek(in, 0, 0), read(in, block, 4096);",
+    "a file that is rewound under a lock": 'file = open("data", 0);'
+    " EACH(i, 20) flock(file, 1), lseek(file, 0, 0), read(file, block, 4096), flock(file, 8);",
     "a loop with work": "fcntl(ends[0], F_SETFL, O_NONBLOCK);"
     " EACH(i, 200) read(ends[0], block, 999);",
     "a loop that serves": "EACH(i, 200) write(ends[1], block, 1),"
@@ -177,6 +188,15 @@ def test_a_folder_that_is_filled_is_not_said_to_be_unwritten(project):
     source = 'file = open("d0", 0); EACH(i, 30) mkdir(AT("d0/%d", i), 0700), fsync(file); }'
     (waste,) = traced(project, program(project, PRELUDE + source))["waste"]
     assert waste["message"] == "app.c:5 syncs d0 30 times"
+
+
+def test_work_on_what_was_read_is_not_promised(project):
+    source = """EACH(i, 10) { file = open("data", 0);
+        while (read(file, block, 200)) EACH(k, 3000000); close(file); } }"""
+    row = traced(project, program(project, PRELUDE + source))
+    (waste,) = row["waste"]
+    assert waste["code"] == "reread"
+    assert waste["saved_ns"] < sum(site["kernel_ns"] + site["blocked_ns"] for site in row["sites"]) + row["command"]["user_ns"] / 2
 
 
 def test_a_durable_log_is_not_told_to_use_a_buffer(project):
