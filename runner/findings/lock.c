@@ -5,6 +5,8 @@
 #include "findings/kind.h"
 
 enum { REMEMBERED = 8, VALUE = 2 };
+/* A lock that is waited for is in one of a few states, or has a flag beside its owner or count. */
+enum { HIGHEST_STATE = 3, LOWEST_FLAG = 1 << 30 };
 /* A shorter wait may come of tracing alone. */
 #define LEAST_WAIT_NS NS_PER_MS
 
@@ -50,6 +52,7 @@ static void see_sleep(const struct seen *seen, struct futex *futex)
         futex->has_risen |= value > futex->value;
         futex->has_fallen |= value < futex->value;
     }
+    futex->has_risen |= value > HIGHEST_STATE && value < LOWEST_FLAG;
     futex->value = value;
 }
 
@@ -75,12 +78,13 @@ static void see(const struct seen *seen)
     if (seen->takes_lock && has_waited)
         add_clue(seen, seen->site, seen->file, wait);
     has_waited &= !seen->result->only_wakes;
-    if (!is_futex || !(has_waited || seen->result->only_wakes))
+    if (!is_futex)
         return;
     struct futex *futex = futex_of(seen);
     futex->has_woken |= seen->result->only_wakes;
-    if (has_waited) {
+    if (!seen->result->only_wakes)
         see_sleep(seen, futex);
+    if (has_waited) {
         if (futex->sleeps > 1 && futex->site != seen->site)
             judge(seen, futex);
         futex->site = seen->site;

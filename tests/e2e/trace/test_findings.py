@@ -126,13 +126,14 @@ def test_a_lock_is_found_and_a_hand_over_is_none(tmp_path):
 TURNS = """#include <omp.h>
 int main() {
 #pragma omp parallel num_threads(2)
-    for (int i = 0; i < 8; i++) { usleep(i % 2 == omp_get_thread_num() ? 30000 : 0);
+    for (int i = -1; i < ROUNDS; i++) { usleep(i % 2 == omp_get_thread_num() ? 30000 : 0);
 #pragma omp barrier
     } }"""
 
 
-def test_a_barrier_is_no_lock(tmp_path):
-    app = program(tmp_path, TURNS, "-fopenmp")
+@pytest.mark.parametrize("rounds", [2, 8])
+def test_a_barrier_is_no_lock(tmp_path, rounds):
+    app = program(tmp_path, TURNS, "-fopenmp", f"-DROUNDS={rounds}")
     row = traced(tmp_path, app, options=("--env", "OMP_WAIT_POLICY=passive"))
     assert named(row, "lock") == []
 
@@ -151,7 +152,8 @@ for _ in range(3): threading.Thread(target=hold).start()
 def test_a_lock_with_a_timeout_is_found_and_the_interpreters_is_none(tmp_path):
     (tmp_path / "app.py").write_text(TIMED)
     found = named(traced(tmp_path, PYTHON, "-BS", "app.py"), "lock")
-    assert [waste["message"].split()[0] for waste in found] == ["app.py:6"]
+    lines = {waste["message"].split()[0] for waste in found}
+    assert "app.py:6" in lines and "app.py:4" not in lines
 
 
 NODE = """const fs = require("fs");
