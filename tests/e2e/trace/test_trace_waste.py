@@ -102,7 +102,8 @@ THRIFTY = {
     " poll((int[2]){ends[0], 1}, 1, -1), read(ends[0], block, 9);",
     "a glance at input that has ended": "close(ends[1]);"
     " EACH(i, 200) poll((int[2]){ends[0], 1}, 1, 0);",
-    "a glance by select": "EACH(i, 200) select(file + 1, (fd_set[1]){1 << file}, 0, 0, &(struct timeval){0});",
+    "a glance by select": "EACH(i, 200)"
+    " select(file + 1, (fd_set[1]){1 << file}, 0, 0, &(struct timeval){0});",
     "files that are read to their end": "EACH(i, 200) pread(file, block, 999, 1000);",
     "the vDSO's clock": "EACH(i, 999) clock_gettime(CLOCK_MONOTONIC_COARSE, &t);",
 }
@@ -157,7 +158,7 @@ def test_a_wait_for_a_file_is_polling(project, before, change, by_child):
 
 # The loop's 3,000th round lets a child go on, and tells it so without a system call.
 SPINS = """#include <sys/mman.h>
-#define UNTIL(found, change) *go = 0; if (!fork()) { while (!*go) usleep(999); change; _exit(0); } \\
+#define UNTIL(found, act) *go = 0; if (!fork()) { while (!*go) usleep(999); act; _exit(0); } \\
     for (int i = 0; !(found); i++) *go = i >= 3000;
 int main() { char byte; int ends[2], log = open("log", O_RDONLY | O_CREAT, 0600); pipe(ends);
     volatile int *go = mmap(0, 4, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -176,7 +177,8 @@ def test_spins_without_a_poll(tmp_path):
 
 
 def test_other_words_from_one_line_are_not_called_the_same(tmp_path):
-    source = """void run(char *word) { if (!fork()) execl("/bin/true", "true", word, NULL); wait(0); }
+    source = """void run(char *word) { if (!fork()) execl("/bin/true", "true", word, NULL);
+        wait(0); }
     int main() { for (int i = 0; i < 10; i++) { run("a");
         run("b"); } }"""
     wastes = traced(tmp_path, program(tmp_path, source))["waste"]
@@ -185,7 +187,9 @@ def test_other_words_from_one_line_are_not_called_the_same(tmp_path):
 
 
 def test_a_folder_that_is_filled_is_not_said_to_be_unwritten(project):
-    source = 'file = open("d0", 0); EACH(i, 30) mkdir(AT("d0/%d", i), 0700), fsync(file); }'
+    source = (
+        'file = open("d0", 0); EACH(i, 30) mkdir(AT("d0/%d", i), 0700), fsync(file); }'
+    )
     (waste,) = traced(project, program(project, PRELUDE + source))["waste"]
     assert waste["message"] == "app.c:5 syncs d0 30 times"
 
@@ -196,7 +200,11 @@ def test_work_on_what_was_read_is_not_promised(project):
     row = traced(project, program(project, PRELUDE + source))
     (waste,) = row["waste"]
     assert waste["code"] == "reread"
-    assert waste["saved_ns"] < sum(site["kernel_ns"] + site["blocked_ns"] for site in row["sites"]) + row["command"]["user_ns"] / 2
+    assert (
+        waste["saved_ns"]
+        < sum(site["kernel_ns"] + site["blocked_ns"] for site in row["sites"])
+        + row["command"]["user_ns"] / 2
+    )
 
 
 def test_a_durable_log_is_not_told_to_use_a_buffer(project):
