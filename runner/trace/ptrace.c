@@ -99,13 +99,6 @@ static bool attach(struct observer *observer, GError **error)
     return true;
 }
 
-bool observer_join(struct observer *observer, pid_t pid, GError **error)
-{
-    pid_t process = thread_read_status(pid).process; /* the id may be a thread's */
-    observer->root = process ? process : pid;
-    return prepare(observer, error) && seize_tree(observer, error);
-}
-
 static void interrupt_unheard(const struct observer *observer)
 {
     GHashTableIter each;
@@ -113,12 +106,6 @@ static void interrupt_unheard(const struct observer *observer)
     for (gpointer task; !observer->sampler && g_hash_table_iter_next(&each, NULL, &task);)
         if (!((struct task *)task)->stops_at_syscalls)
             repair_interrupt_sleep(((struct task *)task)->repair);
-}
-
-void observer_gather(struct observer *observer)
-{
-    seize_tree(observer, NULL);
-    interrupt_unheard(observer);
 }
 
 void observer_begin(struct observer *observer, event_listener *listener, void *data, bool samples)
@@ -200,6 +187,19 @@ static void serve_status(pid_t id, int status)
     gpointer first = NULL;
     if (born && g_hash_table_steal_extended(unannounced, GINT_TO_POINTER(born->id), NULL, &first))
         serve_status(born->id, GPOINTER_TO_INT(first));
+}
+
+bool observer_join(struct observer *observer, pid_t pid, GError **error)
+{
+    pid_t process = thread_read_status(pid).process; /* the id may be a thread's */
+    observer->root = process ? process : pid;
+    return prepare(observer, error) && seize_tree(observer, serve_status, error);
+}
+
+void observer_gather(struct observer *observer)
+{
+    seize_tree(observer, serve_status, NULL);
+    interrupt_unheard(observer);
 }
 
 static bool serve_task(pid_t id)

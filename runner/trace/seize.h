@@ -7,7 +7,8 @@
 /* Without stopping it. False with errno set. */
 bool seize_thread(const struct observer *observer, pid_t thread);
 /* Adds those of observer->root that it lacks. Fails where one of the root's own is refused; a
- * descendant that is refused goes into observer->refused. */
-bool seize_tree(struct observer *observer, GError **error);
+ * descendant that is refused goes into observer->refused. Wait statuses that had to be taken
+ * meanwhile go to `serve`. */
+bool seize_tree(struct observer *observer, void (*serve)(pid_t id, int status), GError **error);
 
 #endif

@@ -136,6 +136,30 @@ def test_descendants_are_joined_also_in_a_container(word, tmp_path):
     assert "sleep" in {site["program"] for site in row["sites"]}
 
 
+# Its last thread runs exec when the first is seized, and so before its own turn has come.
+EXECS_WHEN_JOINED = """void await_tracer(void) {
+    for (char text[4096] = "TracerPid:\\t0"; strstr(text, "TracerPid:\\t0");) {
+        int fd = open("/proc/self/status", O_RDONLY);
+        read(fd, text, sizeof text - 1), close(fd);
+    }
+}
+void *rest(void *unused) { pause(); }
+void *renew(void *unused) { write(1, "", 1), await_tracer(), execl("app", "app", "again", NULL); }
+int main(int count, char **words) {
+    pthread_t thread;
+    if (count > 1) return await_tracer(), 7;
+    for (int i = 0; i <= 1000; i++) pthread_create(&thread, NULL, i < 1000 ? rest : renew, NULL);
+    pause();
+}"""
+
+
+@BOTH
+def test_a_process_may_run_exec_while_it_is_being_joined(word, tmp_path):
+    with running(tmp_path, program(tmp_path, EXECS_WHEN_JOINED)) as process:
+        done = callcost(word, "-p", process.pid, "--format", "json", timeout=30)
+        assert row_of(done)["command"]["exit_status"] == process.wait() == 7
+
+
 @BOTH
 def test_a_blocked_wait_keeps_its_result(word, tmp_path):
     source = """int main() {
