@@ -22,8 +22,11 @@ static guint rows_shown(const struct article *article)
 static char *program_of(const struct result *result)
 {
     g_auto(GStrv) words = NULL;
-    g_autofree char *name = g_path_get_basename(
-        g_shell_parse_argv(result->call, NULL, &words, NULL) ? words[0] : result->call);
+    const char *first =
+        g_shell_parse_argv(result->call, NULL, &words, NULL) ? words[0] : result->call;
+    /* A server may put a title there, whose paths come after a blank: "nginx: master -c /etc/x". */
+    bool is_path = first[strcspn(first, " /")] == '/';
+    g_autofree char *name = is_path ? g_path_get_basename(first) : g_strdup(first);
     return text_shortened(name, 40);
 }
 

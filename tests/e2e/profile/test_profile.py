@@ -243,6 +243,15 @@ def test_a_second_tracer_is_refused_and_ctrl_c_leaves(sleeper):
     assert "already traced by callcost" in second.stderr
 
 
+def test_a_server_goes_by_its_title_and_not_by_a_path_in_it(tmp_path):
+    script = "echo; exec -a 'web: master -c /etc/web.conf' cat"
+    with running(tmp_path, "bash", "-c", script) as process:
+        until(lambda: status(process.pid, "Name") == "cat")
+        until(lambda: status(process.pid, "State") == "S")
+        done = callcost("trace", "-p", process.pid, "--seconds", "0.1")
+    assert done.stdout.startswith("web: master -c /etc/web.conf, ")
+
+
 def test_a_process_that_is_gone_is_named():
     with subprocess.Popen(["true"]) as process:
         pass
