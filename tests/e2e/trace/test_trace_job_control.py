@@ -147,8 +147,11 @@ def test_a_timed_run_stops_the_job_too(terminal):
 def test_ctrl_c_ends_a_loop_if_it_does_alone(tmp_path, terminal, around, handles):
     program(tmp_path, SERVER)
     for prefix in "", TRACE:
-        loop = f"for i in 1 2; do {prefix} ./app {handles}; touch end on; done"
+        loop = f"echo $$ > pid; for i in 1 2; do {prefix} ./app {handles}; touch end on; done"
         terminal.type(f"bash -c '{loop}'\n" if around else f"{loop}\n", "ready")
+        # A script that has not yet begun to wait for its child dies, whatever that does.
+        shell = pathlib.Path(f"/proc/{int((tmp_path / 'pid').read_text())}/status")
+        wait_until(lambda shell=shell: "State:\tS" in shell.read_text())
         shown = terminal.type("\x03", "prompt>")
         assert ("stopped: trace/command" in shown) == bool(prefix)
         assert (tmp_path / "on").exists() == bool(handles)
