@@ -176,8 +176,15 @@ GArray *runtime_codes_read(GError **error)
 {
     g_autofree char *guests = paths_own_file("guests");
     g_autoptr(GDir) listing = g_dir_open(guests, 0, NULL);
+    if (!listing) {
+        fail(error, EXIT_FAULT,
+             "can't read %s, which tells idle waits and your own code from the rest. Link to "
+             "callcost, or copy it together with lib/callcost",
+             guests);
+        return NULL;
+    }
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));)
+    for (const char *name = NULL; (name = g_dir_read_name(listing));)
         g_ptr_array_add(folders, g_build_filename(guests, name, NULL));
     g_ptr_array_sort(folders, compare_texts);
     g_autoptr(GArray) codes = g_array_new(FALSE, TRUE, sizeof(struct runtime_code));

@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 
 import pytest
-from harness import CALLCOST, warning_codes
-from tracing import own_line, program, traced
+from harness import warning_codes
+from tracing import copy_for_anybody, own_line, program, traced
 
 NOBODY = 65534
 # Programs of one size, with their code at the same addresses.
@@ -52,7 +52,7 @@ def trace(folder, *command, **more):
         more |= {
             "user": NOBODY,
             "group": NOBODY,
-            "program": shutil.copy(CALLCOST, folder),
+            "program": copy_for_anybody(folder),
         }
     row = traced(folder, *command, **more)
     assert row["status"] == "ok", row["reason"]

@@ -2,9 +2,10 @@
 
 import json
 import re
+import shutil
 import subprocess
 
-from harness import callcost, compile_c
+from harness import BUILD, CALLCOST, callcost, compile_c
 
 PYTHON = "/usr/bin/python3"
 HEADERS = "errno fcntl pthread signal stdio stdlib string time unistd"
@@ -16,6 +17,13 @@ def program(folder, source, *flags, name="app"):
     includes = "".join(f"#include <{header}.h>\n" for header in HEADERS.split())
     text = f'{includes}#line 1 "{folder}/{name}.c"\n{source}'
     return compile_c(text, folder / name, "-g", "-O0", "-w", "-pthread", *flags)
+
+
+def copy_for_anybody(folder):
+    """callcost, with what it needs to trace, for a user who can't reach the build."""
+    guests = "lib/callcost/guests"
+    shutil.copytree(BUILD / guests, folder / guests, dirs_exist_ok=True)
+    return shutil.copy(CALLCOST, folder)
 
 
 def whole_stack(row, site):

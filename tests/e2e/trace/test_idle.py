@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import FIXTURES
+from harness import CALLCOST, FIXTURES, callcost
 from tracing import PYTHON, own_line, program, traced, traced_rows, whole_stack
 
 WATCHERS = ["trace", "profile"]
@@ -93,6 +93,15 @@ def test_a_shell_that_waits_for_its_child_is_idle(tmp_path, watcher):
         ("clock_nanosleep", False),
     }
     assert "clock_nanosleep" in first_row(done)
+
+
+def test_a_copy_without_the_rules_refuses_to_guess(tmp_path):
+    copy = shutil.copy(CALLCOST, tmp_path)
+    done = callcost(
+        "profile", "--", "touch", "ran", program=copy, cwd=tmp_path, status=3
+    )
+    assert "together with lib/callcost" in done.stderr
+    assert not (tmp_path / "ran").exists()
 
 
 LOCK_AND_HANDOVER = """

@@ -3,7 +3,6 @@
 import json
 import os
 import select
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -11,7 +10,7 @@ import pathlib
 
 import pytest
 from harness import CALLCOST, callcost, marked_processes, warning_codes
-from tracing import program, traced, traced_rows
+from tracing import copy_for_anybody, program, traced, traced_rows
 
 COUNTS_SIGNALS = """volatile int came;
 void count(int number) { came++; }
@@ -176,7 +175,7 @@ def test_setuid_is_named():
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         folder.chmod(0o755)
-        copy = shutil.copy(CALLCOST, folder)
+        copy = copy_for_anybody(folder)
         command = "trace", "--", "/usr/bin/su", "--version"
         done = callcost(*command, program=copy, cwd=folder, **user)
     assert "warning (setuid): trace/command: su is setuid" in done.stderr
