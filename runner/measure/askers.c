@@ -209,6 +209,7 @@ void askers_warn(const struct askers *askers, GPtrArray *warnings)
         "the lines that asked Node's thread pool are unknown, since a breakpoint was refused (%s)",
         g_strerror(askers->refusal));
     warnings_add(warnings, "no-breakpoints", message,
-                 "it needs debug registers and perf_event_open: kernel.perf_event_paranoid at 2 "
-                 "or less, or in a container --cap-add PERFMON");
+                 "make node itself the command of callcost trace. Any other process needs "
+                 "perf_event_open: kernel.perf_event_paranoid at 2 or less, or in a container "
+                 "--cap-add PERFMON");
 }

@@ -74,6 +74,7 @@ struct observer {
     bool hide_vdso, hides_below, hid_vdso, detaching;
     bool of_command, has_root_status;
     pid_t root;
+    pid_t launched; /* the root, if it is a command that dies with callcost; or 0 */
     int root_status;
     unsigned awake_in_vain; /* times in a row */
     unsigned stops_asleep, walks_owed;

@@ -10,8 +10,11 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <signal.h>
+#include <stddef.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/user.h>
 #include <unistd.h>
 
 static int open_breakpoint(pid_t thread, uint64_t address)
@@ -33,46 +36,89 @@ static int open_breakpoint(pid_t thread, uint64_t address)
     return -1;
 }
 
-bool breakpoints_set(struct breakpoints *breakpoints, pid_t thread, const uint64_t *addresses,
-                     size_t count)
+static void close_events(const struct breakpoints *breakpoints, size_t count)
 {
-    static unsigned serial;
+    for (size_t i = 0; i < count; i++)
+        close(breakpoints->fds[i]);
+}
+
+static bool open_events(struct breakpoints *breakpoints, pid_t thread)
+{
     static int is_fatal = -1;
     if (is_fatal < 0)
         is_fatal = sandbox_kills_for(SYS_perf_event_open, 0);
-    breakpoints_remove(breakpoints);
-    *breakpoints = (struct breakpoints){.serial = ++serial};
     errno = EPERM;
-    for (size_t i = 0; i < count; i++) {
-        breakpoints->addresses[i] = addresses[i];
-        breakpoints->fds[i] = is_fatal ? -1 : open_breakpoint(thread, addresses[i]);
+    for (size_t i = 0; i < breakpoints->count; i++) {
+        breakpoints->fds[i] = is_fatal ? -1 : open_breakpoint(thread, breakpoints->addresses[i]);
         if (breakpoints->fds[i] < 0) {
-            breakpoints_remove(breakpoints);
+            close_events(breakpoints, i);
             return false;
         }
-        breakpoints->count++;
     }
+    return true;
+}
+
+/* The last register is read back, since a sandbox may only pretend to set it. */
+static bool set_registers(const struct breakpoints *breakpoints, pid_t thread)
+{
+#ifdef __x86_64__
+    enum { FIRST = offsetof(struct user, u_debugreg), CONTROL = FIRST + 7 * sizeof(long) };
+    unsigned long enabled = 0, found = 0;
+    errno = ENOTSUP;
+    for (size_t i = 0; i < breakpoints->count; i++) {
+        if (tracee_request(PTRACE_POKEUSER, thread, FIRST + i * sizeof(long),
+                           breakpoints->addresses[i]) != 0)
+            return false;
+        enabled |= 1UL << 2 * i;
+    }
+    return tracee_request(PTRACE_POKEUSER, thread, CONTROL, enabled) == 0 &&
+           tracee_request(PTRACE_PEEKUSER, thread, CONTROL, (uintptr_t)&found) == 0 &&
+           found == enabled;
+#else
+    (void)breakpoints, (void)thread;
+    errno = ENOTSUP;
+    return false;
+#endif
+}
+
+bool breakpoints_set(struct breakpoints *breakpoints, pid_t thread, const uint64_t *addresses,
+                     size_t count, bool dies_with_tracer)
+{
+    static unsigned serial;
+    struct breakpoints fresh = {
+        .serial = ++serial, .is_by_ptrace = dies_with_tracer, .count = count};
+    memcpy(fresh.addresses, addresses, count * sizeof *addresses);
+    if (!(fresh.is_by_ptrace ? set_registers(&fresh, thread) : open_events(&fresh, thread)))
+        return false;
+    *breakpoints = fresh;
     breakpoints_see_mask(breakpoints, thread);
     return true;
 }
 
 void breakpoints_remove(struct breakpoints *breakpoints)
 {
-    for (size_t i = 0; breakpoints->serial && i < breakpoints->count; i++)
-        close(breakpoints->fds[i]);
+    if (breakpoints->serial && !breakpoints->is_by_ptrace)
+        close_events(breakpoints, breakpoints->count);
     breakpoints->serial = 0;
+}
+
+static bool has_raised(const struct breakpoints *breakpoints, size_t index, const siginfo_t *info)
+{
+    return breakpoints->is_by_ptrace
+               ? info->si_code == TRAP_HWBKPT &&
+                     (uintptr_t)info->si_addr == breakpoints->addresses[index]
+               : info->si_code == POLL_IN && info->si_fd == breakpoints->fds[index];
 }
 
 enum breakpoint_stop breakpoints_at_signal(struct breakpoints *breakpoints, pid_t thread,
                                            int number)
 {
     siginfo_t info = {0};
-    if (number != SIGURG || breakpoints->count == 0 ||
-        tracee_request(PTRACE_GETSIGINFO, thread, 0, (uintptr_t)&info) != 0 ||
-        info.si_code != POLL_IN)
+    if (number != (breakpoints->is_by_ptrace ? SIGTRAP : SIGURG) || breakpoints->count == 0 ||
+        tracee_request(PTRACE_GETSIGINFO, thread, 0, (uintptr_t)&info) != 0)
         return NO_BREAKPOINT;
     size_t index = 0;
-    while (index < breakpoints->count && breakpoints->fds[index] != info.si_fd)
+    while (index < breakpoints->count && !has_raised(breakpoints, index, &info))
         index++;
     if (index == breakpoints->count)
         return NO_BREAKPOINT;
@@ -85,11 +131,13 @@ enum breakpoint_stop breakpoints_at_signal(struct breakpoints *breakpoints, pid_
     return PAST_BREAKPOINT;
 }
 
+/* A SIGTRAP of the processor's can't be blocked. */
 void breakpoints_see_mask(struct breakpoints *breakpoints, pid_t thread)
 {
     uint64_t mask = UINT64_MAX;
-    if (breakpoints->serial)
-        tracee_request(PTRACE_GETSIGMASK, thread, sizeof mask, (uintptr_t)&mask);
+    if (!breakpoints->serial || breakpoints->is_by_ptrace)
+        return;
+    tracee_request(PTRACE_GETSIGMASK, thread, sizeof mask, (uintptr_t)&mask);
     breakpoints->is_blocked = mask >> (SIGURG - 1) & 1;
 }
 
@@ -112,9 +160,9 @@ unsigned breakpoints_unbroken(const struct breakpoints *breakpoints)
 #else
 
 bool breakpoints_set(struct breakpoints *breakpoints, pid_t thread, const uint64_t *addresses,
-                     size_t count)
+                     size_t count, bool dies_with_tracer)
 {
-    (void)breakpoints, (void)thread, (void)addresses, (void)count;
+    (void)breakpoints, (void)thread, (void)addresses, (void)count, (void)dies_with_tracer;
     return false;
 }
 

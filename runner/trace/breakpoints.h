@@ -1,9 +1,12 @@
-/* Hardware breakpoints in one traced thread, which can't outlive their tracer or harm the thread.
+/* Hardware breakpoints in one traced thread. No child or new thread inherits them.
  *
- * A debug register that is set by ptrace stays set when the tracer dies, and its SIGTRAP then ends
- * the process. These are perf events instead: the kernel removes one with its descriptor, and no
- * child or new thread inherits it. Nor do they raise SIGTRAP, since a signal that the tracer has
- * not yet waited for is delivered when that dies. They raise SIGURG, which is ignored by default.
+ * A debug register that is set by ptrace needs no further rights, and costs least. But it stays set
+ * when the tracer dies, and its SIGTRAP then ends the process. So it is only for a process that is
+ * traced to its end, and is killed with its tracer anyway.
+ *
+ * All others get perf events, which the kernel removes with their descriptors. Those don't raise
+ * SIGTRAP, since a signal that the tracer has not yet waited for is delivered when that dies. They
+ * raise SIGURG, which is ignored by default.
  */
 #ifndef CALLCOST_TRACE_BREAKPOINTS_H
 #define CALLCOST_TRACE_BREAKPOINTS_H
@@ -17,6 +20,7 @@ enum { MOST_BREAKPOINTS = 4 };
 
 struct breakpoints {
     unsigned serial; /* new each time that they are set; 0 while they are not */
+    bool is_by_ptrace;
     size_t count;
     uint64_t addresses[MOST_BREAKPOINTS];
     int fds[MOST_BREAKPOINTS]; /* kept once closed, to know a signal that was on its way */
@@ -26,7 +30,7 @@ struct breakpoints {
 
 /* For a thread that is stopped. False, with errno, where the kernel refuses. */
 bool breakpoints_set(struct breakpoints *breakpoints, pid_t thread, const uint64_t *addresses,
-                     size_t count);
+                     size_t count, bool dies_with_tracer);
 void breakpoints_remove(struct breakpoints *breakpoints);
 
 enum breakpoint_stop { NO_BREAKPOINT, AT_BREAKPOINT, PAST_BREAKPOINT };

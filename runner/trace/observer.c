@@ -68,6 +68,7 @@ bool observer_before_exec(const struct observer *observer)
 bool observer_attach(struct observer *observer, pid_t pid, GError **error)
 {
     close_fd(&observer->child_end);
+    observer->launched = observer->of_command ? pid : 0;
     observer->root = pid;
     bool attached = observer->backend->attach(observer, error);
     close_fd(&observer->runner_end);
@@ -137,8 +138,9 @@ void observer_step(struct observer *observer, pid_t thread)
 bool observer_break_at(struct observer *observer, pid_t thread, const uint64_t *addresses,
                        size_t count)
 {
-    struct breakpoints *breakpoints = &task_find(observer, thread)->breakpoints;
-    return breakpoints->serial || breakpoints_set(breakpoints, thread, addresses, count);
+    struct task *task = task_find(observer, thread);
+    return task->breakpoints.serial || breakpoints_set(&task->breakpoints, thread, addresses, count,
+                                                       task->process == observer->launched);
 }
 
 unsigned observer_breakpoints(const struct observer *observer, pid_t thread)

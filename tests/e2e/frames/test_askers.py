@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 
@@ -134,9 +135,10 @@ for (const name in seen) process.on(name, () => seen[name]++);
 """
 
 
-def test_a_programs_own_signals_and_children_are_left_alone(tmp_path):
+@pytest.mark.parametrize("script", ["exec node app.js", "node app.js; exit"])
+def test_a_programs_own_signals_and_children_are_left_alone(tmp_path, script):
     (tmp_path / "app.js").write_text(SIGNALS)
-    (row,), done = traced_rows(tmp_path, "node", "app.js")
+    (row,), done = traced_rows(tmp_path, "sh", "-c", script)
     assert json.loads(done.stdout) == {"SIGTRAP": 20, "SIGURG": 20}
     assert by_line(row, "app.js")["asked", 7]["statx"] >= 40
     assert list(by_line(row, "child")) == [("asked", 1)]
@@ -146,6 +148,11 @@ BUSY = """const fs = require('fs');
 process.stdin.on('data', () => fs.stat('.', () => console.log('alive')));
 for (let i = 0; i < 8; i++) (function again() { fs.stat('.', again); })();
 """
+
+
+def answer(process):
+    print(file=process.stdin, flush=True)
+    return process.stdout.readline()
 
 
 def has_breakpoints(pid):
@@ -169,13 +176,8 @@ def has_breakpoints(pid):
 def test_a_joined_process_runs_on_however_callcost_ends(tmp_path, ends):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(["node", "-e", BUSY], **pipes) as node:
-
-        def answer():
-            print(file=node.stdin, flush=True)
-            return node.stdout.readline()
-
         try:
-            assert answer() == "alive\n"
+            assert answer(node) == "alive\n"
             for number in ends:
                 command = CALLCOST, "trace", "-p", str(node.pid), "-o", "r.json"
                 with subprocess.Popen(
@@ -183,10 +185,10 @@ def test_a_joined_process_runs_on_however_callcost_ends(tmp_path, ends):
                 ) as tracer:
                     try:
                         wait_until(lambda: has_breakpoints(node.pid))
-                        assert answer() == "alive\n"
+                        assert answer(node) == "alive\n"
                     finally:
                         tracer.send_signal(number)
-                assert answer() == "alive\n"
+                assert answer(node) == "alive\n"
         finally:
             node.kill()
     if ends[-1] == signal.SIGINT:
@@ -213,13 +215,34 @@ int main(int count, char **words) {
 }"""
 
 
-def test_without_breakpoints_there_is_no_line_and_a_warning_says_why(tmp_path):
-    (tmp_path / "app.js").write_text(STATS.replace("1000", "10"))
+def test_without_perf_events_only_the_commands_own_process_has_lines(tmp_path):
+    spawn = "require('child_process').execFileSync('node', ['child.js']);"
+    (tmp_path / "app.js").write_text(STATS.replace("1000", "10") + spawn)
+    (tmp_path / "child.js").write_text("require('fs').stat('childs', () => {});")
     prefix = [compile_c(NO_PERF, tmp_path / "no-perf")]
     row = traced(tmp_path, "node", "app.js", prefix=prefix)
-    assert list(by_line(row, "app.js")) == [None]
-    assert total(row, "app.js")["statx"] >= 10
+    assert by_line(row, "app.js")["asked", 3] == {"statx": 10}
+    assert by_line(row, "childs") == {None: {"statx": 1}}
     assert "no-breakpoints" in warning_codes(row)
+
+
+def test_a_child_runs_on_when_callcost_is_killed_with_its_command(tmp_path):
+    (tmp_path / "child.js").write_text(BUSY + "process.stdin.on('end', process.exit);")
+    (tmp_path / "app.js").write_text(
+        "const start = () => require('child_process').spawn('node', ['child.js'], { stdio: 'inherit' });"
+        "require('fs').stat('.', () => console.log(process.pid) ?? start());"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = CALLCOST, "trace", "--", "node", "app.js"
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as tracer:
+        try:
+            first = os.pidfd_open(int(tracer.stdout.readline()))
+            assert answer(tracer) == "alive\n"
+        finally:
+            tracer.kill()
+        assert select.select([first], [], [], 60)[0]
+        os.close(first)
+        assert answer(tracer) == "alive\n"
 
 
 STARTS = """import concurrent.futures, os, subprocess, threading
