@@ -57,6 +57,14 @@ static bool has_users(struct askers *askers, const struct stack *stack)
     return found;
 }
 
+/* Ruby keeps a native thread for the next Thread.new, which makes no system call to start it. */
+static const struct stack *start_of_child(const struct askers *askers, const struct thread *parent,
+                                          bool is_thread)
+{
+    return is_thread && unwinder_reuses_threads(askers->unwinder, parent->process) ? parent->started
+                                                                                   : parent->starts;
+}
+
 /* A newborn may run before its parent has announced it. The parent is then one of those that are
  * starting another, and it doesn't matter which if they agree. */
 static const struct stack *start_under_way(const struct askers *askers, const struct event *event)
@@ -73,7 +81,7 @@ static const struct stack *start_under_way(const struct askers *askers, const st
             return NULL;
         found = parent;
     }
-    return found ? found->starts : NULL;
+    return found ? start_of_child(askers, found, event->thread != event->process) : NULL;
 }
 
 static struct thread *add_thread(struct askers *askers, pid_t id)
@@ -129,7 +137,9 @@ static void follow_start(struct askers *askers, struct thread *thread, const str
     if (event->kind == EVENT_BIRTH) {
         struct thread *child = find_thread(askers, event->child);
         child = child ? child : add_thread(askers, event->child);
-        child->started = thread->is_starting ? thread->starts : start_by(askers, thread, event);
+        if (!thread->is_starting)
+            thread->starts = start_by(askers, thread, event);
+        child->started = start_of_child(askers, thread, event->child_is_thread);
     }
     thread->is_starting = false;
 }

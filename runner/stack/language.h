@@ -31,6 +31,8 @@ struct language {
     /* A function of the runtime that is kept between the language's frames, since it tells whose
      * work those above it are; or NULL. */
     const char *kept_function;
+    /* A native thread may go on to run another of the language's threads. */
+    bool reuses_threads;
 
     /* Returns what is kept for the process, or NULL with a sentence that says why its frames can't
      * be read. It is called once the object is mapped, which is before it is relocated or has run,

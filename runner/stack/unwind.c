@@ -235,6 +235,15 @@ const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, 
     return start;
 }
 
+bool unwinder_reuses_threads(struct unwinder *unwinder, pid_t process)
+{
+    const struct code_map *map = map_of(unwinder, process);
+    for (guint i = 0; map && i < map->readers->len; i++)
+        if (g_array_index(map->readers, struct reader, i).language->reuses_threads)
+            return true;
+    return false;
+}
+
 const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process)
 {
     const struct code_map *map = map_of(unwinder, process);
@@ -322,6 +331,12 @@ const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, 
 {
     (void)unwinder, (void)process, (void)thread, (void)stack;
     return NULL;
+}
+
+bool unwinder_reuses_threads(struct unwinder *unwinder, pid_t process)
+{
+    (void)unwinder, (void)process;
+    return false;
 }
 
 const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process)

@@ -42,6 +42,9 @@ const char *unwinder_variable(struct unwinder *unwinder, pid_t process, uint64_t
 const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, pid_t thread,
                                       const struct stack *stack);
 
+/* Whether a runtime in that process gives a native thread to one of its own after another. */
+bool unwinder_reuses_threads(struct unwinder *unwinder, pid_t process);
+
 enum { MOST_POOL_STOPS = 4 };
 
 struct pool_stops {

@@ -154,7 +154,10 @@ static void list_ruby(void *state, struct stopped *stopped, struct walk *walk)
     walk_drop_from(walk, context.tag);
 }
 
-const struct language ruby_language = {
-    .symbol = "ruby_api_version", .open = open_ruby, .close = close_ruby, .list = list_ruby};
+const struct language ruby_language = {.symbol = "ruby_api_version",
+                                       .reuses_threads = true,
+                                       .open = open_ruby,
+                                       .close = close_ruby,
+                                       .list = list_ruby};
 
 #endif

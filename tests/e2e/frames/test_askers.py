@@ -287,6 +287,19 @@ def test_a_thread_of_c_leads_to_its_line(tmp_path):
     assert by_line(row, "thread") == {("started", 3): {"unlink": 1}}
 
 
+REUSED = """Thread.new {}.join; sleep 0.1
+Thread.new('thread', &File.method(:exist?)).join
+system('test -e child; :')
+"""
+
+
+def test_a_thread_of_ruby_is_not_charged_to_an_earlier_one(tmp_path):
+    (tmp_path / "app.rb").write_text(REUSED)
+    row = traced(tmp_path, "ruby", "app.rb")
+    assert list(by_line(row, "thread")) == [None]
+    assert list(by_line(row, "child")) == [("started", 3)]
+
+
 GO = """package main
 import "example.org/lib"
 func main() {
