@@ -11,7 +11,7 @@ struct resolver {
     void (*describe)(void *data, const struct stack *stack, size_t depth, GArray *lines);
     void *data;
 
-    /* Of a command. A path as it is shown: the whole, or its end. */
+    /* Of a command. A path as it is shown, which holds until the next call. */
     const char *(*shown)(void *data, const char *path);
 };
 

@@ -67,6 +67,24 @@ bool secrets_are_empty(const struct secrets *secrets)
     return secrets->all->len == 0;
 }
 
+static bool has_value(const struct secrets *secrets, const char *value)
+{
+    for (guint i = 0; i < secrets->all->len; i++)
+        if (g_str_equal(g_array_index(secrets->all, struct secret, i).value, value))
+            return true;
+    return false;
+}
+
+void secrets_merge(struct secrets *secrets, const struct secrets *more,
+                   const struct secrets *except, unsigned most)
+{
+    for (guint i = 0; i < more->all->len && secrets->all->len < most; i++) {
+        const struct secret *secret = &g_array_index(more->all, struct secret, i);
+        if (!has_value(secrets, secret->value) && !has_value(except, secret->value))
+            add(secrets, secret->value, secret->length, secret->mark);
+    }
+}
+
 /* Takes over the spans. */
 static void add_spans(struct secrets *secrets, const char *text, GArray *spans)
 {

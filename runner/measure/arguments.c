@@ -8,15 +8,45 @@
 /* A word is kept whole or not at all, since a part of a secret would not be recognised. */
 enum { MOST_BYTES = 2048 };
 
-GHashTable *process_secrets_new(void)
+enum { MOST_SECRETS = 1000 }; /* each is looked for in each path */
+
+struct process_secrets {
+    GHashTable *living; /* from each process whose words have any to its struct secrets */
+    struct secrets *given, *found;
+    char *path;
+};
+
+struct process_secrets *process_secrets_new(char *const *variables)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)secrets_free);
+    struct process_secrets *secrets = g_new0(struct process_secrets, 1);
+    secrets->living = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)secrets_free);
+    secrets->found = secrets_new(NULL);
+    secrets->given = secrets_new(NULL);
+    secrets_add_variables(secrets->given, variables);
+    return secrets;
 }
 
-void process_secrets_follow(GHashTable *secrets, const struct event *event)
+void process_secrets_free(struct process_secrets *secrets)
+{
+    g_hash_table_unref(secrets->living);
+    secrets_free(secrets->found);
+    secrets_free(secrets->given);
+    g_free(secrets->path);
+    g_free(secrets);
+}
+
+void process_secrets_follow(struct process_secrets *secrets, const struct event *event)
 {
     if (event->kind == EVENT_END && event->thread == event->process)
-        g_hash_table_remove(secrets, GINT_TO_POINTER(event->process));
+        g_hash_table_remove(secrets->living, GINT_TO_POINTER(event->process));
+}
+
+const char *process_secrets_hide_in_path(struct process_secrets *secrets, const char *path)
+{
+    if (secrets_are_empty(secrets->found))
+        return path;
+    g_free(secrets->path);
+    return secrets->path = secrets_hide(secrets->found, TEXT_PATH, path);
 }
 
 static uint64_t digest_of(char *const *words)
@@ -43,11 +73,13 @@ static void hide(char ***words, const struct secrets *secrets)
 }
 
 /* Those of its words stay known across an exec, and to its descendants while it lives. */
-static void hide_secrets(GHashTable *living, const struct event *event, char ***words)
+static void hide_secrets(struct process_secrets *known, const struct event *event, char ***words)
 {
+    GHashTable *living = known->living;
     void *id = GINT_TO_POINTER(event->process);
     struct secrets *own = secrets_new(g_hash_table_lookup(living, id));
     secrets_add_words(own, *words);
+    secrets_merge(known->found, own, known->given, MOST_SECRETS);
     cut_words(*words);
     if (secrets_are_empty(own))
         secrets_free(own);
@@ -61,6 +93,7 @@ static void hide_secrets(GHashTable *living, const struct event *event, char ***
     g_auto(GStrv) environment = thread_read_texts(event->thread, "environ");
     g_autoptr(known_secrets) variables = secrets_new(NULL);
     secrets_add_environment(variables, environment);
+    secrets_merge(known->found, variables, known->given, MOST_SECRETS);
     if (!secrets_are_empty(variables))
         hide(words, variables);
 }

@@ -6,11 +6,16 @@
 
 #include "count/process_tree.h"
 
-/* From each living process that has any to its struct secrets. */
-GHashTable *process_secrets_new(void);
-void process_secrets_follow(GHashTable *secrets, const struct event *event);
+struct process_secrets;
 
-/* Its data is that table. */
+/* The variables that callcost sets are left in paths, for the report to hide by their names. */
+struct process_secrets *process_secrets_new(char *const *variables);
+void process_secrets_free(struct process_secrets *secrets);
+void process_secrets_follow(struct process_secrets *secrets, const struct event *event);
+/* The path without those that any process has had. It holds until the next call. */
+const char *process_secrets_hide_in_path(struct process_secrets *secrets, const char *path);
+
+/* Its data is a struct process_secrets. */
 arguments_reader arguments_read;
 
 #endif

@@ -45,11 +45,11 @@ struct tracing {
     GHashTable *code_sizes; /* by process, where it is sampled */
     struct ledger ledger;
     struct process_tree *processes;
-    GHashTable *secrets;       /* of those */
-    struct unwinder *unwinder; /* or NULL */
-    struct askers *askers;     /* likewise */
-    struct laps *laps;         /* or NULL */
-    struct finder *finder;     /* or NULL */
+    struct process_secrets *secrets; /* of those */
+    struct unwinder *unwinder;       /* or NULL */
+    struct askers *askers;           /* likewise */
+    struct laps *laps;               /* or NULL */
+    struct finder *finder;           /* or NULL */
     char *project, *project_as_typed;
     GHashTable *files; /* from a frame's file to its name in the project */
     double started_ns;
@@ -121,15 +121,20 @@ static bool is_in_a_home(const char *path)
 }
 
 /* A home folder below the project would give its name away. */
-static const char *shown_path(void *data, const char *path)
+static const char *short_path(const struct tracing *tracing, const char *path)
 {
-    const struct tracing *tracing = data;
     const char *end =
         path_from_project(path_from_project(path, tracing->project), tracing->project_as_typed);
     return end != path && is_in_a_home(path) && !is_in_a_home(tracing->project) &&
                    !is_in_a_home(tracing->project_as_typed)
                ? path
                : end;
+}
+
+static const char *shown_path(void *data, const char *path)
+{
+    const struct tracing *tracing = data;
+    return process_secrets_hide_in_path(tracing->secrets, short_path(tracing, path));
 }
 
 static void describe(void *data, const struct stack *stack, size_t depth, GArray *lines)
@@ -140,7 +145,7 @@ static void describe(void *data, const struct stack *stack, size_t depth, GArray
         const char **file = &g_array_index(lines, struct source_line, i).file;
         const char *name = *file ? g_hash_table_lookup(tracing->files, *file) : NULL;
         if (*file && !name) {
-            name = intern(shown_path(data, *file));
+            name = intern(short_path(tracing, *file));
             g_hash_table_insert(tracing->files, (char *)*file, (char *)name);
         }
         *file = name;
@@ -367,9 +372,8 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     g_autofree char *real = realpath(as_typed, NULL);
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) code_sizes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) secrets = process_secrets_new();
     struct tracing tracing = {.plan = plan,
-                              .secrets = secrets,
+                              .secrets = process_secrets_new(launch.env),
                               .result = result,
                               .code_sizes = code_sizes,
                               .unwinder = has_stacks ? unwinder_new() : NULL,
@@ -398,6 +402,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     finder_free(tracing.finder);
     sockets_free(tracing.ledger.lookups.sockets);
     process_tree_free(tracing.processes);
+    process_secrets_free(tracing.secrets);
     ledger_clear(&tracing.ledger);
     window_free(tracing.ledger.window);
     askers_free(tracing.askers);

@@ -136,10 +136,12 @@ def test_a_joined_process_has_no_known_start(tmp_path, watcher):
 def test_a_secret_that_only_the_command_knows_is_hidden(tmp_path):
     (tmp_path / "a.sh").write_text(
         "export MY_TOKEN=e8Kq2vXw9z; /bin/true $MY_TOKEN --password h7Tm4pLs1c\n"
-        "sh -c '/bin/true $2; :' sh --token r5Nb3yGd6f\n:\n"
+        "sh -c '/bin/true $2; :' sh --token r5Nb3yGd6f\n"
+        "test -e $MY_TOKEN.lock; /bin/true https://bob:w2Jc8uZa4k@host/?\n:\n"
     )
     row = traced(tmp_path, "bash", "a.sh")
-    assert not re.search("e8Kq2vXw9z|h7Tm4pLs1c|r5Nb3yGd6f", json.dumps(row))
+    assert not re.search("e8Kq2vXw9z|h7Tm4pLs1c|r5Nb3yGd6f|w2Jc8uZa4k", json.dumps(row))
+    assert any("***.lock" in site["paths"] for site in row["sites"])
     words = [start["words"] for start in row["command"]["starts"]]
     assert ["/bin/true", "***", "--password", "***"] in words
     assert ["/bin/true", "***"] in words
