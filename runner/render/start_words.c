@@ -78,7 +78,9 @@ char *starter_words(const struct result *result, int site)
 {
     const struct site *starter = site_that_started(result->sites, site);
     const struct source_line *nearest = starter ? stack_nearest(starter->stack) : NULL;
-    if (!nearest || !frame_is_own(nearest) || nearest->handover)
+    /* A line of an installed script says more than its interpreter's name. */
+    bool is_scripts = nearest && frame_rank(nearest) == PACKAGE_SOURCE && !nearest->object;
+    if (!nearest || !(frame_is_own(nearest) || is_scripts) || nearest->handover)
         return text_one_line(starter ? starter->program : NULL);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, (void *)starter);

@@ -107,6 +107,12 @@ def test_a_later_exec_is_a_start_of_its_own(tmp_path, watcher):
     assert fork["wall_ns"] - fork["own_ns"] >= 1e8
 
 
+def test_an_installed_script_starts_programs_at_its_lines(tmp_path):
+    _, done = traced_rows(tmp_path, "ldd", "/bin/true")
+    starters = [row[2] for row in table_rows(done.stderr)]
+    assert starters and all(re.match(r"bin/ldd:\d+", text) for text in starters)
+
+
 def test_threads_are_no_starts(tmp_path):
     source = """void *nothing(void *unused) { return 0; }
     int main() { pthread_t t; pthread_create(&t, 0, nothing, 0); pthread_join(t, 0); }"""
