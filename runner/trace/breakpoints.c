@@ -3,6 +3,7 @@
 #ifdef CALLCOST_LINUX
 
 #include "trace/sandbox.h"
+#include "trace/seize.h"
 #include "trace/tracee.h"
 
 #include <errno.h>
@@ -58,7 +59,8 @@ static bool open_events(struct breakpoints *breakpoints, pid_t thread)
     return true;
 }
 
-/* The last register is read back, since a sandbox may only pretend to set it. */
+/* The kill has to come before the tracer lets go, or a SIGTRAP would dump core.
+ * The last register is read back, since a sandbox may only pretend to set it. */
 static bool set_registers(const struct breakpoints *breakpoints, pid_t thread)
 {
 #ifdef __x86_64__
@@ -71,7 +73,8 @@ static bool set_registers(const struct breakpoints *breakpoints, pid_t thread)
             return false;
         enabled |= 1UL << 2 * i;
     }
-    return tracee_request(PTRACE_POKEUSER, thread, CONTROL, enabled) == 0 &&
+    return seize_set_fate(thread, true) &&
+           tracee_request(PTRACE_POKEUSER, thread, CONTROL, enabled) == 0 &&
            tracee_request(PTRACE_PEEKUSER, thread, CONTROL, (uintptr_t)&found) == 0 &&
            found == enabled;
 #else

@@ -15,13 +15,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static unsigned options_of(bool dies_with_tracer)
+{
+    return PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+           PTRACE_O_TRACEVFORK | (dies_with_tracer ? PTRACE_O_EXITKILL : 0);
+}
+
 bool seize_thread(const struct observer *observer, pid_t thread)
 {
-    unsigned options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE |
-                       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
-    if (!observer->of_command)
-        options |= PTRACE_O_EXITKILL;
-    return tracee_request(PTRACE_SEIZE, thread, 0, options) == 0;
+    return tracee_request(PTRACE_SEIZE, thread, 0, options_of(!observer->of_command)) == 0;
+}
+
+bool seize_set_fate(pid_t thread, bool dies_with_tracer)
+{
+    return tracee_request(PTRACE_SETOPTIONS, thread, 0, options_of(dies_with_tracer)) == 0;
 }
 
 static void add_seized(struct observer *observer, pid_t process, pid_t id)

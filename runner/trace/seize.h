@@ -6,6 +6,8 @@
 
 /* Without stopping it. False with errno set. */
 bool seize_thread(const struct observer *observer, pid_t thread);
+/* For a thread that is stopped. What it starts inherits this. */
+bool seize_set_fate(pid_t thread, bool dies_with_tracer);
 /* Adds those of observer->root that it lacks. Fails where one of the root's own is refused; a
  * descendant that is refused goes into observer->refused. Wait statuses that had to be taken
  * meanwhile go to `serve`. */

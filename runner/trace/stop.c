@@ -5,6 +5,7 @@
 #include "trace/remainder.h"
 #include "trace/repair.h"
 #include "trace/sampler.h"
+#include "trace/seize.h"
 #include "trace/syscall.h"
 #include "trace/tracee.h"
 
@@ -259,7 +260,8 @@ struct task *stop_serve(struct task *task, int status)
         task_remove(task);
         return NULL;
     }
-    task->stops++;
+    if (task->stops++ == 0 && task->observer->launched)
+        seize_set_fate(task->id, false); /* unlike a parent with breakpoints */
     int event = status >> 16;
     int number = WSTOPSIG(status);
     int deliver = 0;

@@ -245,6 +245,25 @@ def test_a_child_runs_on_when_callcost_is_killed_with_its_command(tmp_path):
         assert answer(tracer) == "alive\n"
 
 
+# Adopts the command when callcost is gone, to see what it has died of.
+KILLER = """import ctypes, os, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER
+with subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE) as tracer:
+    command = int(tracer.stdout.readline())
+    tracer.kill()
+while (ended := os.wait())[0] != command: pass
+print(ended[1])
+"""
+
+
+@pytest.mark.slow
+def test_a_command_that_is_killed_with_callcost_dumps_no_core():
+    script = BUSY + "setTimeout(console.log, 50, `${process.pid}`);"
+    command = PYTHON, "-c", KILLER, CALLCOST, "trace", "--", "node", "-e", script
+    for _ in range(12):
+        assert int(subprocess.check_output(command, timeout=60)) == signal.SIGKILL
+
+
 STARTS = """import concurrent.futures, os, subprocess, threading
 def own(): os.access("own", 0)
 for n in range(20): subprocess.run(["sh", "-c", "test -e one; /bin/ls two; :"], stderr=-3)
