@@ -325,6 +325,7 @@ func main() {
     go lib.Stat()
     lib.Start()
     <-lib.Done; <-lib.Done
+    lib.Method()
 }
 """
 GO_LIB = """package lib
@@ -332,6 +333,9 @@ import "os"
 var Done = make(chan bool)
 func Stat() { os.Stat("users"); Done <- true }
 func Start() { go func() { os.Stat("packages"); Done <- true }() }
+type name string
+func (n name) stat() { os.Stat(string(n)) }
+var Method = name("wrapped").stat
 """
 
 
@@ -352,6 +356,7 @@ def test_a_goroutine_leads_to_its_go_statement(tmp_path, go):
     row = traced(tmp_path, "./app")
     assert list(by_line(row, "users")) == [("started", 4)]
     assert list(by_line(row, "packages")) == [None]
+    assert list(by_line(row, "wrapped")) == [("own", 7)]
 
 
 @pytest.mark.slow
