@@ -109,9 +109,10 @@ static void add_value(GArray *spans, const char *text, const char *value, const 
     g_array_append_val(spans, span);
 }
 
-/* `start` follows "://". Returns where to read on. */
-static const char *read_credentials(GArray *spans, const char *text, const char *start)
+/* `slashes` is at "://", or at the ":/" that is left of it in a path. Returns where to read on. */
+static const char *read_credentials(GArray *spans, const char *text, const char *slashes)
 {
+    const char *start = slashes + (slashes[2] == '/' ? 3 : 2);
     const char *end = start + strcspn(start, BLANKS "/\"`");
     const char *colon = memchr(start, ':', (size_t)(end - start));
     const char *at = g_strrstr_len(start, end - start, "@");
@@ -123,7 +124,7 @@ static const char *read_credentials(GArray *spans, const char *text, const char 
     if (!at || at == start)
         return start;
     /* On the web, a user without a password is a token. */
-    bool is_token = start - text >= 8 && g_str_has_prefix(start - 8, "https");
+    bool is_token = slashes - text >= 5 && g_str_has_prefix(slashes - 5, "https");
     const char *core = colon && colon < at ? colon + 1 : is_token ? start : at;
     struct secret_span span = {(size_t)(start - text), (size_t)(at - text), (size_t)(core - text)};
     g_array_append_val(spans, span);
@@ -303,8 +304,8 @@ GArray *secret_spans_in_text(const char *text, bool is_code)
     struct scan scan = {g_array_new(FALSE, FALSE, sizeof(struct secret_span)), text, is_code, 0};
     for (const char *at = text; *at;) {
         const char *next = at + 1;
-        if (strncmp(at, "://", 3) == 0) {
-            next = read_credentials(scan.spans, text, at + 3);
+        if (strncmp(at, ":/", 2) == 0) {
+            next = read_credentials(scan.spans, text, at);
         } else if (g_ascii_isalnum(*at) || *at == '-' || *at == '_') {
             next = at + strspn(at, NAME_CHARACTERS);
             enum meaning meaning =

@@ -313,7 +313,7 @@ static char *hide_spans(const char *text, GArray *spans)
 
 char *secrets_hide(const struct secrets *secrets, enum text_kind kind, const char *text)
 {
-    if (kind == TEXT_SOURCE && !strstr(text, "://"))
+    if (kind == TEXT_SOURCE && !strstr(text, ":/"))
         return g_strdup(text);
     g_autofree char *rest = kind == TEXT_SOURCE ? g_strdup(text) : hide_known(secrets, kind, text);
     return hide_spans(rest, secret_spans_in_text(rest, kind == TEXT_CODE));

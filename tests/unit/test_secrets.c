@@ -132,6 +132,9 @@ TEST(a_commands_secrets_are_found_and_only_sure_ones_spread)
         {"--max-token|4096|/tmp/4096/x", "--max-token|***|/tmp/4096/x"},
         {"--key|hunter2222|/hunter2222", "--key|***|/***"},
         {"postgres://u:postgres@db", "postgres://***@db"},
+        {"postgres:/u:hunter4444@db/x|/cache/https:/t0ken5555@h|/t0ken5555",
+         "postgres:/***@db/x|/cache/https:/***@h|/***"},
+        {"/usr/bin:/bin:/opt/@scope/bin|host:/srv/a@2x.png|/a:/@b", NULL},
         {"-u|1000:1000|-u|http://a|--max-tokens|4096|token.c:1234|token = f(1234)", NULL},
     };
     assert_words(NULL, cases, G_N_ELEMENTS(cases));

@@ -60,6 +60,13 @@ def write_rules(tmp_path, probe, id="trace/command", rule="total.getppid == 0"):
     (tmp_path / "callcost.yml").write_text(text)
 
 
+def test_a_url_that_only_the_program_knows_and_takes_for_a_path(tmp_path):
+    (tmp_path / "look.sh").write_text("test -e postgres://u:pw9@db/x || true")
+    texts = everything(tmp_path, "run", "trace", "--", "sh", "look.sh")
+    assert_hidden(texts)
+    assert "postgres:/***@db/x" in texts["json"]
+
+
 def test_a_traced_command_with_a_label_and_a_broken_rule(tmp_path):
     options = "--env", "K=sesame", "--label", "with sesame", "--expect", "total == 0"
     texts = everything(
