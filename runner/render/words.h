@@ -38,7 +38,7 @@ bool warning_casts_doubt(const struct warning *warning, const struct result *res
 /* The first that does, or NULL. */
 const struct warning *doubt_about(const struct result *result);
 
-/* A result in about seven characters, by its total: "3 sys", "1/4096", "vDSO", "cached", "stale". */
+/* A result in about seven characters, by its total: "3 sys", "1/4096", "vDSO" or "stale". */
 char *verdict_word(const struct result *result);
 enum tone verdict_tone(const struct result *result);
 /* "path syscall, 1 getpid, not cached", or why that isn't known: "skipped: no ruby". */

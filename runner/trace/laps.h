@@ -1,8 +1,8 @@
 /* The time of a traced thread between two of its events, without what tracing adds.
  *
  * The clock would mostly measure the tracer. The scheduler's account of the thread has its time on
- * a CPU, less what a stop costs (stop_cost.h), and tells whether it left the CPU at all. Only then is the
- * clock asked how long it slept. */
+ * a CPU, less what a stop costs (stop_cost.h), and tells whether it left the CPU at all. Only then
+ * is the clock asked how long it slept. */
 #ifndef CALLCOST_TRACE_LAPS_H
 #define CALLCOST_TRACE_LAPS_H
 

@@ -297,7 +297,8 @@ TEST(a_rare_site_of_the_calls_keeps_its_stack_before_the_runtimes)
     concluded();
     struct resolver resolver = {.describe = describe};
     g_autoptr(GPtrArray) resolved = sites_resolve(WINDOWS(&recording.watch), &resolver);
-    g_autoptr(GPtrArray) sites = sites_merge(resolved, (struct site_limits){.whole = 1}, 1500, &resolver);
+    g_autoptr(GPtrArray) sites =
+        sites_merge(resolved, (struct site_limits){.whole = 1}, 1500, &resolver);
     const struct site *largest = sites->pdata[0], *rare = sites->pdata[1];
     assert_true(largest->whose == WHOSE_RUNTIME && !largest->stack);
     assert_true(rare->whose == WHOSE_OWN && rare->stack->depth == 2);
