@@ -42,7 +42,7 @@ TEST(a_built_in_call_with_a_thread_leaves_the_others_a_process_without_one)
 TEST(work_that_is_left_is_in_the_time_and_in_the_budget)
 {
     for (int in_loop = 0; in_loop <= 1; in_loop++) {
-        for (double left_ns = 2e3; left_ns < 1e8; left_ns *= 10) {
+        for (int left_ns = 2000; left_ns < 100000000; left_ns *= 10) {
             struct fake_machine machine = {0};
             struct report *report = fake_measure(
                 &machine, SCRIPTS({"a/c", .cpu_ns = 100, .handed_ns = !in_loop * left_ns,

@@ -65,7 +65,9 @@ def test_a_broken_rule_says_where_in_every_place_that_it_is_shown(project):
     again = callcost("report", "saved.json", cwd=project, status=None).stdout
     for text in shown, again:
         where = text.split("breaks syscalls.access == 0 here:")[1]
-        assert '1 access "conf/app.yml" (ENOENT)' in where and "app.c:9 in load" in where
+        assert (
+            '1 access "conf/app.yml" (ENOENT)' in where and "app.c:9 in load" in where
+        )
         assert "openat" not in where
     assert "at app.c:9 in load" in (project / "junit.xml").read_text()
 

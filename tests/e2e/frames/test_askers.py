@@ -229,7 +229,8 @@ def test_without_perf_events_only_the_commands_own_process_has_lines(tmp_path):
 def test_a_child_runs_on_when_callcost_is_killed_with_its_command(tmp_path):
     (tmp_path / "child.js").write_text(BUSY + "process.stdin.on('end', process.exit);")
     (tmp_path / "app.js").write_text(
-        "const start = () => require('child_process').spawn('node', ['child.js'], { stdio: 'inherit' });"
+        "const { spawn } = require('child_process');"
+        "const start = () => spawn('node', ['child.js'], { stdio: 'inherit' });"
         "require('fs').stat('.', () => console.log(process.pid) ?? start());"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
