@@ -88,7 +88,8 @@ static bool load_for(struct catalog *catalog, const char *pattern, GError **erro
         g_strv_contains((const char *[]){"c", "rust", "musl", "c32", "ffi", NULL}, parts.language);
     /* Rust also has probes that are given as source text. */
     is_native &= !g_str_equal(parts.language, "rust") || !topic_named(parts.topic) ||
-                 !topic_named(parts.topic)->gives_way || probe_index_find(catalog->index, pattern);
+                 !topic_named(parts.topic)->is_overridable ||
+                 probe_index_find(catalog->index, pattern);
     return (is_native && !has_toolchains) || load_guests(catalog, error);
 }
 
@@ -220,9 +221,9 @@ static struct probe *with_reference(const struct catalog *catalog, struct probe 
     return probe;
 }
 
-static bool gives_way(const struct probe *probe)
+static bool is_overridable(const struct probe *probe)
 {
-    return probe->topic && probe->topic->gives_way;
+    return probe->topic && probe->topic->is_overridable;
 }
 
 /* Such as `lock` for `db/python/lock`. It goes on selecting the user's probes alone. */
@@ -231,7 +232,7 @@ static bool is_about_users_probes(const GPtrArray *all, const char *pattern)
     bool found = false;
     for (guint i = 0; i < all->len; i++) {
         const struct probe *probe = all->pdata[i];
-        if (gives_way(probe) || !id_matches(probe->id, pattern))
+        if (is_overridable(probe) || !id_matches(probe->id, pattern))
             continue;
         if (!probe->users && !probe->run)
             return false;
@@ -249,7 +250,7 @@ static bool select_matching(struct catalog *catalog, const char *pattern, bool i
     bool is_users = is_about_users_probes(all, pattern);
     for (guint i = 0; i < all->len; i++) {
         struct probe *probe = all->pdata[i];
-        if (!id_matches(probe->id, pattern) || (is_users && gives_way(probe)))
+        if (!id_matches(probe->id, pattern) || (is_users && is_overridable(probe)))
             continue;
         probe->must_be_there |= is_users_word && id_runtime_spelled_out(probe->id, pattern);
         g_ptr_array_add(selected, with_reference(catalog, probe));

@@ -22,7 +22,7 @@ static const struct effort guest = {.checks_answer = true,
                                     .watch = &builtin_watch,
                                     .vdso_watch = &builtin_vdso_watch};
 
-static const struct effort users = {.is_apart = true,
+static const struct effort users = {.is_isolated = true,
                                     .may_hand_over = true,
                                     .diagnoses = true,
                                     .warms_every_round = true,
@@ -35,7 +35,7 @@ static const struct effort users = {.is_apart = true,
                                     .vdso_watch = &users_vdso_watch};
 
 /* Their calls may take microseconds without a system call. */
-static const struct watch_effort apart_watch = {
+static const struct watch_effort isolated_watch = {
     .busy_calls = 32, .quiet_calls = 1 << 10, .occasions = 8, .least_calls = 1 << 8};
 static const struct watch_effort slow_watch = {.busy_calls = 4, .quiet_calls = 4, .least_calls = 2};
 
@@ -45,10 +45,10 @@ struct effort effort_of(const struct probe *probe)
         return users;
     struct effort effort = probe->program && !probe->program->is_native ? guest : native;
     const struct topic *topic = probe->topic;
-    if (topic && topic->is_apart) {
+    if (topic && topic->is_isolated) {
         effort = guest;
-        effort.is_apart = effort.may_hand_over = true;
-        effort.watch = &apart_watch;
+        effort.is_isolated = effort.may_hand_over = true;
+        effort.watch = &isolated_watch;
     }
     if (topic && topic->buffered)
         effort.watch = &buffered_watch;

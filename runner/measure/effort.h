@@ -8,7 +8,7 @@
 struct effort {
     /* Nothing is known of the call. It gets processes of its own, since it may change what others
      * are timed on, and further rounds where its ratio is in doubt. */
-    bool is_apart;
+    bool is_isolated;
     bool may_hand_over; /* it may sleep, or leave work to other threads, children and timers */
     bool
         is_bare_loop; /* it is known to hold its calls, and to do nothing else, from the first on */

@@ -49,5 +49,5 @@ bool jobs_start_alike(const struct job *one, const struct job *other)
 bool jobs_can_share(const struct job *one, const struct job *other)
 {
     return one == other ||
-           (!one->effort.is_apart && !other->effort.is_apart && jobs_start_alike(one, other));
+           (!one->effort.is_isolated && !other->effort.is_isolated && jobs_start_alike(one, other));
 }

@@ -24,10 +24,10 @@ struct warming {
 };
 
 /* What is known of a call's helpers: the other threads and the children that it starts or wakes. */
-struct company {
+struct concurrency {
     bool is_judged, has_helpers;
-    bool is_restless; /* they run without calls too, so they are not waited for */
-    bool is_tried;    /* for whether they only spin after the calls */
+    bool is_never_idle;  /* they run without calls too, so they are not waited for */
+    bool spin_is_tested; /* for whether they only spin after the calls */
     /* It can't share a worker with calls that have no threads: a C library stays slower once it has
      * had one, and a scheduler that may move calls does so for good. */
     bool needs_other_worker;
@@ -55,7 +55,7 @@ struct job {
 
     struct pace pace;
     struct warming warming;
-    struct company company;
+    struct concurrency concurrency;
     GArray *rounds;      /* struct round */
     unsigned last_round; /* that it is to have, from 0 */
     unsigned rounds_begun;

@@ -59,7 +59,7 @@ static void set_up_timing(const struct run *run, const GPtrArray *jobs)
             id && !g_str_equal(id, job->probe->id) ? g_hash_table_lookup(by_id, id) : NULL;
         job->pace.batch_ns = batch_ns;
         job->last_round = (unsigned)run->plan->rounds - 1;
-        job->effort.is_apart &= !run->plan->channel->shares_process;
+        job->effort.is_isolated &= !run->plan->channel->shares_process;
     }
 }
 
@@ -143,8 +143,8 @@ static void conclude_time(struct run *run, struct job *job)
         keep_excess(job->rounds, job_asked_ns(job));
     timing_conclude(job->result, job->rounds, job->takes_means, job->effort.precision,
                     run->speed_spread);
-    if (job->company.cpus > 1)
-        job->result->time->cpus = job->company.cpus;
+    if (job->concurrency.cpus > 1)
+        job->result->time->cpus = job->concurrency.cpus;
     if (!job_has_settled(job))
         verdict_unsettled(job->result);
     if (job->why_timed_alone)
@@ -164,7 +164,7 @@ static GPtrArray *jobs_of_turn(const struct run *run, const GPtrArray *by_cpu, b
         g_ptr_array_add(chosen, g_ptr_array_new());
         for (guint i = 0; i < jobs->len; i++) {
             const struct topic *topic = ((struct job *)jobs->pdata[i])->probe->topic;
-            if (is_last == (has_one_process && topic && topic->is_apart))
+            if (is_last == (has_one_process && topic && topic->is_isolated))
                 g_ptr_array_add(chosen->pdata[c], jobs->pdata[i]);
         }
     }

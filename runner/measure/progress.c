@@ -8,7 +8,7 @@
 
 double stage_seconds(enum stage stage, const struct probe *probe)
 {
-    enum { NATIVE, GUEST, APART, USERS, KINDS };
+    enum { NATIVE, GUEST, ISOLATED, USERS, KINDS };
     /* On a quiet machine of 2 CPUs, with what a runtime that compiles as it goes takes on top. */
     static const struct {
         double seconds, for_jit;
@@ -20,10 +20,10 @@ double stage_seconds(enum stage stage, const struct probe *probe)
         [STAGE_DETAIL] = {{0.1, 0}, {0.3, 0.5}, {0.3, 0.5}, {0.5, 0.5}},
         [STAGE_SCALE] = {{1, 0}, {1, 0.5}, {1, 0.5}, {1, 0.5}},
     };
-    int kind = probe->users                             ? USERS
-               : probe->topic && probe->topic->is_apart ? APART
-               : probe->program->is_native              ? NATIVE
-                                                        : GUEST;
+    int kind = probe->users                                ? USERS
+               : probe->topic && probe->topic->is_isolated ? ISOLATED
+               : probe->program->is_native                 ? NATIVE
+                                                           : GUEST;
     double jit = fmin(1, probe->program->warmup_calls / WARMUP_CALLS_OF_A_JIT);
     return usual[stage][kind].seconds + jit * usual[stage][kind].for_jit;
 }

@@ -16,7 +16,7 @@
 static struct job *first_rival(struct job *job)
 {
     while (job_is_versus(job) ||
-           (job->effort.is_apart && job->reference && job->reference->effort.is_apart))
+           (job->effort.is_isolated && job->reference && job->reference->effort.is_isolated))
         job = job->reference;
     return job;
 }

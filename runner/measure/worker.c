@@ -152,7 +152,7 @@ void worker_spread(struct worker *worker, bool to_all)
 
 bool worker_load(struct worker *worker, struct job *job)
 {
-    if (job->company.has_helpers)
+    if (job->concurrency.has_helpers)
         worker_spread(worker, true);
     job->slot = worker->slots++;
     struct line line = {0};

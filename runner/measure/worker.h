@@ -37,7 +37,7 @@ struct worker *worker_open_loaded(const struct channel_kind *kind, struct launch
 
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch);
 
-/* How long the runtime has spent compiling so remote; left alone where it doesn't say. */
+/* How long the runtime has spent compiling so far; left alone where it doesn't say. */
 bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns);
 
 /* Has the runtime touch the pages that its young objects will get, if it knows how. */

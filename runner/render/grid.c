@@ -18,7 +18,7 @@ static const struct squeeze squeezes[SQUEEZES] = {
 };
 
 /* A column's measures. */
-struct lane {
+struct column_layout {
     unsigned flags;
     unsigned title, text, verdict, high; /* the widest of each; `high` is the end of a range */
     unsigned word;                       /* the longest, with room for a count before it */
@@ -28,12 +28,12 @@ struct lane {
 struct grid {
     struct screen *screen;
     const struct table *table;
-    struct lane *lanes;
+    struct column_layout *layouts;
     guint count;
     unsigned limit, indent;
     struct squeeze squeeze;
     bool without_spares;
-    guint *part, part_count; /* the lanes being drawn */
+    guint *part, part_count; /* the columns being drawn */
     GPtrArray *footnotes;    /* char *: routine remarks that a row shows as a mark */
 };
 
@@ -48,17 +48,19 @@ static void widen(unsigned *width, unsigned least)
     *width = MAX(*width, least);
 }
 
-static void measure_cell(const struct grid *grid, struct lane *lane, const struct cell *cell)
+static void measure_cell(const struct grid *grid, struct column_layout *layout,
+                         const struct cell *cell)
 {
-    const char *dots = lane->flags & COLUMN_RANGE ? strstr(cell->text, " .. ") : NULL;
+    const char *dots = layout->flags & COLUMN_RANGE ? strstr(cell->text, " .. ") : NULL;
     unsigned high = dots ? shown_width(grid, dots) : 0;
-    widen(&lane->high, high);
-    widen(&lane->text, shown_width(grid, cell->text) - high);
+    widen(&layout->high, high);
+    widen(&layout->text, shown_width(grid, cell->text) - high);
     if (cell->verdict)
-        widen(&lane->verdict, shown_width(grid, cell->verdict));
-    for (const char *at = cell->text; *at && !(lane->flags & COLUMN_CODE); at += strspn(at, " ")) {
+        widen(&layout->verdict, shown_width(grid, cell->verdict));
+    for (const char *at = cell->text; *at && !(layout->flags & COLUMN_CODE);
+         at += strspn(at, " ")) {
         size_t length = strcspn(at, " ");
-        widen(&lane->word, (unsigned)MIN(length + strlen("1 "), LONGEST_WHOLE_WORD));
+        widen(&layout->word, (unsigned)MIN(length + strlen("1 "), LONGEST_WHOLE_WORD));
         at += length;
     }
 }
@@ -67,56 +69,57 @@ static void measure(struct grid *grid)
 {
     const struct table *table = grid->table;
     for (guint i = 0; i < grid->count; i++) {
-        grid->lanes[i].flags = COLUMN(table, i)->flags;
-        grid->lanes[i].title = shown_width(grid, COLUMN(table, i)->title);
+        grid->layouts[i].flags = COLUMN(table, i)->flags;
+        grid->layouts[i].title = shown_width(grid, COLUMN(table, i)->title);
     }
     for (guint r = 0; r < table->rows->len; r++) {
         const struct row *row = table->rows->pdata[r];
         if (row->group)
             grid->indent = INDENT;
         for (guint i = 0; i < row->cells->len && !cell_spans(table, row, i); i++)
-            measure_cell(grid, &grid->lanes[i], CELL(row->cells, i));
+            measure_cell(grid, &grid->layouts[i], CELL(row->cells, i));
     }
 }
 
 /* Beside a figure, a verdict stands in brackets, since it may begin with a number too. */
-static unsigned width_beside(const struct lane *lane)
+static unsigned width_beside(const struct column_layout *layout)
 {
-    return lane->verdict + (lane->text > 0 ? 2 : 0);
+    return layout->verdict + (layout->text > 0 ? 2 : 0);
 }
 
-static unsigned full_width(const struct grid *grid, const struct lane *lane)
+static unsigned full_width(const struct grid *grid, const struct column_layout *layout)
 {
-    unsigned width = lane->text + lane->high;
-    if (lane->verdict > 0)
-        width = grid->squeeze.brief ? MAX(width, lane->verdict) : width + 1 + width_beside(lane);
-    return MAX(1, MAX(width, lane->title));
+    unsigned width = layout->text + layout->high;
+    if (layout->verdict > 0)
+        width =
+            grid->squeeze.brief ? MAX(width, layout->verdict) : width + 1 + width_beside(layout);
+    return MAX(1, MAX(width, layout->title));
 }
 
-static unsigned least_width(const struct grid *grid, const struct lane *lane)
+static unsigned least_width(const struct grid *grid, const struct column_layout *layout)
 {
     unsigned most = grid->limit / 3;
-    if (lane->flags & COLUMN_WRAPS)
-        most = lane == &grid->lanes[grid->count - 1] ? grid->squeeze.wrapped_width * 3 / 4
-                                                     : grid->squeeze.wrapped_width;
+    if (layout->flags & COLUMN_WRAPS)
+        most = layout == &grid->layouts[grid->count - 1] ? grid->squeeze.wrapped_width * 3 / 4
+                                                         : grid->squeeze.wrapped_width;
     if (grid->squeeze.wrapped_width > squeezes[LAST_RESORT].wrapped_width) /* keeps words whole */
-        most = MAX(most, MIN(lane->word, grid->limit / 3));
-    return MIN(full_width(grid, lane), most);
+        most = MAX(most, MIN(layout->word, grid->limit / 3));
+    return MIN(full_width(grid, layout), most);
 }
 
-/* Gives each lane of the part its least width, and returns the total. */
+/* Gives each column of the part its least width, and returns the total. */
 static unsigned narrow_part(struct grid *grid)
 {
     unsigned total = grid->indent;
     for (guint i = 0; i < grid->part_count; i++) {
-        struct lane *lane = &grid->lanes[grid->part[i]];
-        lane->width = least_width(grid, lane);
-        total += lane->width + (i > 0 ? grid->squeeze.gap : 0);
+        struct column_layout *layout = &grid->layouts[grid->part[i]];
+        layout->width = least_width(grid, layout);
+        total += layout->width + (i > 0 ? grid->squeeze.gap : 0);
     }
     return total;
 }
 
-/* Shares out the room that is left among the lanes that could use it. */
+/* Shares out the room that is left among the columns that could use it. */
 static void spread_part(struct grid *grid)
 {
     unsigned total = narrow_part(grid);
@@ -124,56 +127,56 @@ static void spread_part(struct grid *grid)
     for (unsigned before = 0; total != before;) {
         before = total;
         for (guint i = 0; i + open_ended < grid->part_count && total < grid->limit; i++) {
-            struct lane *lane = &grid->lanes[grid->part[i]];
-            bool wants_more = lane->width < full_width(grid, lane);
-            lane->width += wants_more;
+            struct column_layout *layout = &grid->layouts[grid->part[i]];
+            bool wants_more = layout->width < full_width(grid, layout);
+            layout->width += wants_more;
             total += wants_more;
         }
     }
     unsigned start = grid->indent;
     for (guint i = 0; i < grid->part_count; i++) {
-        struct lane *lane = &grid->lanes[grid->part[i]];
+        struct column_layout *layout = &grid->layouts[grid->part[i]];
         if (open_ended && i + 1 == grid->part_count)
-            lane->width = full_width(grid, lane);
-        lane->start = start;
-        start += lane->width + grid->squeeze.gap;
+            layout->width = full_width(grid, layout);
+        layout->start = start;
+        start += layout->width + grid->squeeze.gap;
     }
 }
 
-/* Takes the keys, and from `first` on as many lanes as fit. Returns the first that didn't. */
+/* Takes the keys, and from `first` on as many columns as fit. Returns the first that didn't. */
 static guint choose_part(struct grid *grid, guint first)
 {
     grid->part_count = 0;
-    for (guint i = 0; i < first && grid->lanes[i].flags & COLUMN_KEY; i++)
+    for (guint i = 0; i < first && grid->layouts[i].flags & COLUMN_KEY; i++)
         grid->part[grid->part_count++] = i;
     bool has_more_than_keys = false;
     for (guint i = first; i < grid->count; i++) {
-        if (grid->squeeze.brief && grid->lanes[i].flags & COLUMN_OPTIONAL)
+        if (grid->squeeze.brief && grid->layouts[i].flags & COLUMN_OPTIONAL)
             continue;
-        if (grid->without_spares && grid->lanes[i].flags & COLUMN_SPARE)
+        if (grid->without_spares && grid->layouts[i].flags & COLUMN_SPARE)
             continue;
         grid->part[grid->part_count++] = i;
         if (has_more_than_keys && narrow_part(grid) > grid->limit) {
             grid->part_count--;
             return i;
         }
-        has_more_than_keys = !(grid->lanes[i].flags & COLUMN_KEY);
+        has_more_than_keys = !(grid->layouts[i].flags & COLUMN_KEY);
     }
     return grid->count;
 }
 
 /* One line of a cell. A title has no verdict and isn't split at its dots. */
-static void put_line(struct grid *grid, const struct lane *lane, const struct cell *cell,
+static void put_line(struct grid *grid, const struct column_layout *layout, const struct cell *cell,
                      const char *line, enum tone tone)
 {
-    unsigned right = lane->width;
-    const char *dots = lane->flags & COLUMN_RANGE ? strstr(line, " .. ") : NULL;
-    if (dots && lane->width >= lane->text + lane->high)
-        right -= lane->high - MIN(lane->high, text_width(dots));
-    if (cell && lane->verdict > 0 && !grid->squeeze.brief)
-        right -= MIN(right, width_beside(lane) + 1);
-    unsigned pad = lane->flags & COLUMN_RIGHT ? right - MIN(right, text_width(line)) : 0;
-    screen_put(grid->screen, lane->start + pad, tone, line);
+    unsigned right = layout->width;
+    const char *dots = layout->flags & COLUMN_RANGE ? strstr(line, " .. ") : NULL;
+    if (dots && layout->width >= layout->text + layout->high)
+        right -= layout->high - MIN(layout->high, text_width(dots));
+    if (cell && layout->verdict > 0 && !grid->squeeze.brief)
+        right -= MIN(right, width_beside(layout) + 1);
+    unsigned pad = layout->flags & COLUMN_RIGHT ? right - MIN(right, text_width(line)) : 0;
+    screen_put(grid->screen, layout->start + pad, tone, line);
 }
 
 /* A cell's lines; from `verdict_from` on, they are its verdict's. */
@@ -184,34 +187,34 @@ struct stack {
     char *verdict_beside;
 };
 
-static struct stack stack_up(const struct grid *grid, const struct lane *lane,
+static struct stack stack_up(const struct grid *grid, const struct column_layout *layout,
                              const struct cell *cell)
 {
     g_autofree char *text = screen_text(grid->screen, cell->text);
-    struct stack stack = {cell, text_wrap(text, lane->width), 0, NULL};
+    struct stack stack = {cell, text_wrap(text, layout->width), 0, NULL};
     if (!cell->verdict)
         return stack;
     stack.verdict_from = stack.lines->len;
     g_autofree char *verdict = screen_text(grid->screen, cell->verdict);
-    if (!grid->squeeze.brief && lane->width > lane->text + width_beside(lane) &&
+    if (!grid->squeeze.brief && layout->width > layout->text + width_beside(layout) &&
         !strchr(verdict, '\n'))
         stack.verdict_beside = *text ? g_strdup_printf("(%s)", verdict) : g_steal_pointer(&verdict);
     else
-        g_ptr_array_extend_and_steal(stack.lines, text_wrap(verdict, lane->width));
+        g_ptr_array_extend_and_steal(stack.lines, text_wrap(verdict, layout->width));
     return stack;
 }
 
-static void put_stack_line(struct grid *grid, const struct lane *lane, const struct stack *stack,
-                           guint line, bool is_title)
+static void put_stack_line(struct grid *grid, const struct column_layout *layout,
+                           const struct stack *stack, guint line, bool is_title)
 {
     if (line >= stack->lines->len)
         return;
     bool is_figure = line < stack->verdict_from;
-    put_line(grid, lane, is_title ? NULL : stack->cell, stack->lines->pdata[line],
+    put_line(grid, layout, is_title ? NULL : stack->cell, stack->lines->pdata[line],
              is_figure ? TONE_PLAIN : stack->cell->tone);
     if (line == 0 && stack->verdict_beside)
-        screen_put(grid->screen, lane->start + lane->width - width_beside(lane), stack->cell->tone,
-                   stack->verdict_beside);
+        screen_put(grid->screen, layout->start + layout->width - width_beside(layout),
+                   stack->cell->tone, stack->verdict_beside);
 }
 
 /* Draws the cells that the part holds, and leaves the last line open. */
@@ -221,23 +224,24 @@ static void draw_cells(struct grid *grid, const struct cell *cells, guint count,
     g_autofree struct stack *stacks = g_new(struct stack, grid->part_count);
     guint used = 0;
     guint height = 1;
-    struct lane rest = {0};
+    struct column_layout rest = {0};
     for (; used < grid->part_count && grid->part[used] < count; used++) {
-        const struct lane *lane = &grid->lanes[grid->part[used]];
+        const struct column_layout *layout = &grid->layouts[grid->part[used]];
         if (spans && grid->part[used] + 1 == count) {
             unsigned columns = grid->screen->style->columns;
-            rest.start = lane->start;
-            rest.width = columns == 0 ? G_MAXUINT : MAX(columns, lane->start + 1) - lane->start;
-            lane = &rest;
+            rest.start = layout->start;
+            rest.width = columns == 0 ? G_MAXUINT : MAX(columns, layout->start + 1) - layout->start;
+            layout = &rest;
         }
-        stacks[used] = stack_up(grid, lane, &cells[grid->part[used]]);
+        stacks[used] = stack_up(grid, layout, &cells[grid->part[used]]);
         height = MAX(height, stacks[used].lines->len);
     }
     for (guint line = 0; line < height; line++) {
         if (line > 0)
             screen_end_line(grid->screen);
         for (guint i = 0; i < used; i++)
-            put_stack_line(grid, rest.width && i + 1 == used ? &rest : &grid->lanes[grid->part[i]],
+            put_stack_line(grid,
+                           rest.width && i + 1 == used ? &rest : &grid->layouts[grid->part[i]],
                            &stacks[i], line, is_title);
     }
     for (guint i = 0; i < used; i++) {
@@ -275,12 +279,12 @@ static void draw_remarks(struct grid *grid, const struct row *row)
 {
     struct screen *screen = grid->screen;
     unsigned columns = screen->style->columns ? screen->style->columns : G_MAXUINT;
-    unsigned last = grid->lanes[grid->part[grid->part_count - 1]].start;
-    guint words = grid->part_count > 1; /* the lane after the figures that a row starts with */
+    unsigned last = grid->layouts[grid->part[grid->part_count - 1]].start;
+    guint words = grid->part_count > 1; /* the column after the figures that a row starts with */
     while (words + 1 < grid->part_count &&
-           grid->lanes[grid->part[words]].flags == (COLUMN_KEY | COLUMN_RIGHT))
+           grid->layouts[grid->part[words]].flags == (COLUMN_KEY | COLUMN_RIGHT))
         words++;
-    unsigned under = grid->lanes[grid->part[words]].start + INDENT;
+    unsigned under = grid->layouts[grid->part[words]].start + INDENT;
     bool is_first = true;
     for (guint i = 0; i < row->remarks->len; i++) {
         const struct cell *remark = CELL(row->remarks, i);
@@ -318,8 +322,8 @@ static void draw_row(struct grid *grid, const struct row *row)
     g_autofree struct cell *cells = g_memdup2(row->cells->data, count * sizeof *cells);
     for (guint i = 0; i + 1 < grid->part_count && grid->part[i] + 1 < count; i++) {
         guint index = grid->part[i];
-        const struct lane *lane = &grid->lanes[index];
-        if (!(lane->flags & COLUMN_CODE) || shown_width(grid, cells[index].text) <= lane->width)
+        const struct column_layout *layout = &grid->layouts[index];
+        if (!(layout->flags & COLUMN_CODE) || shown_width(grid, cells[index].text) <= layout->width)
             continue;
         draw_cells(grid, cells, index + 1, true, false);
         screen_end_line(grid->screen);
@@ -362,7 +366,7 @@ static void name_spares(const struct grid *grid)
 {
     g_autoptr(GString) titles = g_string_new(NULL);
     for (guint i = 0; i < grid->count; i++)
-        if (grid->lanes[i].flags & COLUMN_SPARE)
+        if (grid->layouts[i].flags & COLUMN_SPARE)
             append_item(titles, " and ", "%s", COLUMN(grid->table, i)->title);
     g_autofree char *note = g_strdup_printf("A wider window also has %s.", titles->str);
     screen_flow(grid->screen, 0, 0, TONE_FAINT, note);
@@ -372,13 +376,13 @@ static void name_spares(const struct grid *grid)
 void screen_table(struct screen *screen, const struct table *table)
 {
     guint count = table->columns->len;
-    g_autofree struct lane *lanes = g_new0(struct lane, count);
+    g_autofree struct column_layout *layouts = g_new0(struct column_layout, count);
     g_autofree guint *part = g_new0(guint, count);
     g_autoptr(GPtrArray) footnotes = g_ptr_array_new();
     unsigned columns = screen->style->columns;
     struct grid grid = {screen,
                         table,
-                        lanes,
+                        layouts,
                         count,
                         columns ? columns : WIDTH_WITHOUT_LIMIT,
                         .part = part,

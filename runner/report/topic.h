@@ -34,11 +34,11 @@ struct topic {
     bool buffered;     /* its system calls may be a large buffer apart */
     enum need need;
     /* It changes its process, by threads, children, handlers or a poller, or it may sleep. */
-    bool is_apart;
+    bool is_isolated;
     bool is_slow;    /* a call takes milliseconds, and nearly all of them in another process */
     double asked_ns; /* the time that the call asks for. Its row has the excess */
     /* Users had the name before it was built in, so a topic of theirs takes its place. */
-    bool gives_way;
+    bool is_overridable;
 };
 
 /* NULL for a topic of the user's. */

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "count/markers.h"
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 #include "report/metric.h"
 #include "trace/counters.h"
 
@@ -75,7 +75,7 @@ static void run_long(struct worker *worker, struct job *job)
     double calls = 0;
     struct batch batch;
     while (clock_now_ns() - started_ns < ACCOUNTING_NS &&
-           company_time(worker, job, batch_calls, &batch))
+           concurrency_time(worker, job, batch_calls, &batch))
         calls += batch_calls;
     double ticks_per_ns = (counters_read_ticks() - started_ticks) / (clock_now_ns() - started_ns);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "count/markers.h"
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 #include "report/figure.h"
 #include "report/metric.h"
 #include "trace/thread.h"
@@ -45,7 +45,7 @@ static bool read_around_batch(struct account *account, double calls, double even
     struct thread_counts before = read_asleep(channel);
     double all_before = worker->migrates ? thread_all_switches(channel->pid) : NAN;
     struct batch batch;
-    if (!company_time(worker, account->job, calls, &batch))
+    if (!concurrency_time(worker, account->job, calls, &batch))
         return false;
     struct thread_counts after = read_asleep(channel);
     events[FAULTS] = worker->migrates ? 0 : after.faults - before.faults;

@@ -1,6 +1,6 @@
 #include "measure/detail/figures.h"
 
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 #include "report/metric.h"
 
 #include <math.h>
@@ -10,11 +10,11 @@ struct worker *open_warm(const struct run *run, struct job *stand_in, bool count
     const struct channel_kind *kind = run->plan->channel;
     struct worker *worker = worker_open(kind, run_launch(run, stand_in, counting), stand_in);
     struct round stretch;
-    if (worker && !(company_load(worker, stand_in, kind->shares_process) &&
+    if (worker && !(concurrency_load(worker, stand_in, kind->shares_process) &&
                     settle(worker, stand_in, &stretch)))
         g_clear_pointer(&worker, worker_close);
     if (worker)
-        company_judge(worker, stand_in);
+        concurrency_judge(worker, stand_in);
     return worker;
 }
 

@@ -28,7 +28,7 @@ static double set_off(const struct run *run, const struct job *job, GPtrArray *w
     g_array_append_vals(numbers, (double[]){calls, start_ns, start_ns + span_ns}, spins ? 3 : 1);
     for (unsigned i = 0; spins && i < copies / workers->len; i++) {
         /* A lone thread stays where it was pinned. */
-        bool is_pinned = scale->threads && scale->cpus->len && !job->company.has_helpers;
+        bool is_pinned = scale->threads && scale->cpus->len && !job->concurrency.has_helpers;
         double cpu = is_pinned ? cpu_of_copy(scale, i) : G_MAXINT;
         g_array_append_val(numbers, cpu);
     }

@@ -1,7 +1,7 @@
 /* One round: fresh workers, and their probes' batches interleaved. */
 #include "measure/stages.h"
 
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 #include "measure/timing/turns.h"
 
 #include <math.h>
@@ -16,8 +16,8 @@ struct group {
     unsigned round;
     GPtrArray *workers, *members;
     double resident_bytes;
-    bool has_apart; /* a job that is timed apart */
-    bool is_closed; /* to others like that */
+    bool has_isolated;
+    bool is_closed; /* to further isolated jobs */
 };
 
 static struct member *member_of(const struct group *group, const struct job *job)
@@ -31,7 +31,7 @@ static struct member *member_of(const struct group *group, const struct job *job
 /* Whether it belongs in a worker for calls with threads. */
 static bool is_threaded(const struct group *group, const struct job *job)
 {
-    return job->company.needs_other_worker && !job->effort.is_apart &&
+    return job->concurrency.needs_other_worker && !job->effort.is_isolated &&
            !group->run->plan->channel->shares_process;
 }
 
@@ -47,24 +47,25 @@ static struct worker *worker_to_share(const struct group *group, const struct jo
 }
 
 /* Threads that never rest would take CPUs from every other call. */
-static bool has_restless(const struct group *group)
+static bool has_never_idle(const struct group *group)
 {
     for (guint i = 0; i < group->members->len; i++)
-        if (((struct member *)group->members->pdata[i])->job->company.is_restless)
+        if (((struct member *)group->members->pdata[i])->job->concurrency.is_never_idle)
             return true;
     return false;
 }
 
 static bool can_stand_beside(const struct group *group, const struct job *job)
 {
-    return group->members->len == 0 || (!job->company.is_restless && !has_restless(group));
+    return group->members->len == 0 || (!job->concurrency.is_never_idle && !has_never_idle(group));
 }
 
 static bool has_room_for(const struct group *group, const struct job *job)
 {
     if (!can_stand_beside(group, job))
         return false;
-    if (job->effort.is_apart && (group->is_closed || (job->why_timed_alone && group->has_apart)))
+    if (job->effort.is_isolated &&
+        (group->is_closed || (job->why_timed_alone && group->has_isolated)))
         return false;
     /* One place is kept for its reference. */
     return worker_to_share(group, job) || group->workers->len < 2 ||
@@ -73,8 +74,8 @@ static bool has_room_for(const struct group *group, const struct job *job)
 
 static bool get_ready(const struct run *run, struct worker *worker, struct job *job)
 {
-    bool migrates = job->effort.is_apart || job->company.has_helpers;
-    if (!company_load(worker, job, run->plan->channel->shares_process) ||
+    bool migrates = job->effort.is_isolated || job->concurrency.has_helpers;
+    if (!concurrency_load(worker, job, run->plan->channel->shares_process) ||
         (migrates && !worker->migrates && !worker_let_migrate(worker, job)))
         return false;
     if (run->plan->calls == 0)
@@ -87,12 +88,12 @@ static bool get_ready(const struct run *run, struct worker *worker, struct job *
 static bool enter(struct group *group, struct job *job)
 {
     run_progress_in_round(group->run, job, group->round);
-    for (guint i = 0; job->effort.is_apart && i < group->members->len; i++) {
+    for (guint i = 0; job->effort.is_isolated && i < group->members->len; i++) {
         struct job *other = ((struct member *)group->members->pdata[i])->job;
-        if (other->effort.is_apart)
+        if (other->effort.is_isolated)
             other->is_beside_setup = job->is_beside_setup = true;
     }
-    group->has_apart |= job->effort.is_apart;
+    group->has_isolated |= job->effort.is_isolated;
     group->is_closed |= job->why_timed_alone != NULL;
     struct worker *shared = worker_to_share(group, job);
     struct worker *worker = shared ? shared : open_for_round(group->run, job, group->round);
@@ -124,8 +125,8 @@ static bool enter_with_reference(struct group *group, struct job *job)
     bool is_due = reference && job_is_live(reference) && reference->last_round >= group->round &&
                   (reference->rounds->len == group->round || group->run->plan->calls == 0);
     bool may_join = is_due && can_stand_beside(group, reference) &&
-                    !(reference->effort.is_apart &&
-                      (group->is_closed || (reference->why_timed_alone && group->has_apart)));
+                    !(reference->effort.is_isolated &&
+                      (group->is_closed || (reference->why_timed_alone && group->has_isolated)));
     return !may_join || member_of(group, reference) ||
            (job_is_versus(job) ? enter_with_reference : enter)(group, reference);
 }
@@ -147,7 +148,7 @@ static bool fill(struct group *group, GPtrArray *jobs)
     return true;
 }
 
-static struct worker *spoilt_worker(const struct group *group)
+static struct worker *mixed_worker(const struct group *group)
 {
     for (guint i = 0; i < group->members->len; i++) {
         const struct member *member = group->members->pdata[i];
@@ -159,17 +160,17 @@ static struct worker *spoilt_worker(const struct group *group)
 
 /* Replaces the workers in which a call has turned out to have threads. Returns false where the
  * whole group has to start again. */
-static bool sort_out(struct group *group, GPtrArray *jobs)
+static bool separate_threaded(struct group *group, GPtrArray *jobs)
 {
-    for (struct worker *spoilt; (spoilt = spoilt_worker(group));) {
+    for (struct worker *mixed; (mixed = mixed_worker(group));) {
         for (guint i = group->members->len; i-- > 0;)
-            if (((struct member *)group->members->pdata[i])->worker == spoilt)
+            if (((struct member *)group->members->pdata[i])->worker == mixed)
                 g_ptr_array_remove_index(group->members, i);
-        g_ptr_array_remove(group->workers, spoilt);
+        g_ptr_array_remove(group->workers, mixed);
         if (!fill(group, jobs))
             return false;
     }
-    return group->members->len == 1 || !has_restless(group);
+    return group->members->len == 1 || !has_never_idle(group);
 }
 
 /* A probe's first calls can undo what a JIT compiled for one that was warmed up before it. */
@@ -226,7 +227,7 @@ static void record(const struct group *group)
             continue;
         g_array_append_val(job->rounds, rounds[i]);
         job->unsettled_rounds += job->warming.ran_out;
-        company_judge(member->worker, job);
+        concurrency_judge(member->worker, job);
         pace_next_round(job, &rounds[i]);
         group->run->own_ns += rounds[i].mean_ns * rounds[i].calls;
         group->run->lost_ns += rounds[i].lost_ns;
@@ -246,7 +247,7 @@ void time_round(struct run *run, GPtrArray *jobs, unsigned number)
         g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func(worker_close);
         g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(member_free);
         struct group group = {run, number, workers, members, .resident_bytes = 0};
-        if (fill(&group, jobs) && sort_out(&group, jobs) && settle_again(&group) &&
+        if (fill(&group, jobs) && separate_threaded(&group, jobs) && settle_again(&group) &&
             take_turns(members, number))
             record(&group);
         for (guint i = 0; i < members->len; i++) {

@@ -3,7 +3,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 #include "measure/timing/yardstick.h"
 
 #include <math.h>
@@ -31,7 +31,7 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
     double batch_ns = stretch_ns / job->effort.least_batches;
     for (double end_ns = so_far->spent_ns + stretch_ns; so_far->spent_ns < end_ns;) {
         struct batch batch;
-        if (!company_time(worker, job, fmax(so_far->batch_calls, 1), &batch))
+        if (!concurrency_time(worker, job, fmax(so_far->batch_calls, 1), &batch))
             return false;
         g_array_append_val(batches, batch);
         so_far->calls += batch.calls;
@@ -136,12 +136,12 @@ bool warm_up(struct worker *worker, struct job *job)
     bool is_first = job->rounds->len == 0;
     if (!is_first && !job->effort.warms_every_round) {
         struct batch unused;
-        return company_time(worker, job, ceil(job->pace.calls / 4), &unused);
+        return concurrency_time(worker, job, ceil(job->pace.calls / 4), &unused);
     }
     struct round last;
     if (!settle(worker, job, &last))
         return false;
-    company_judge(worker, job);
+    concurrency_judge(worker, job);
     return !is_first || pace_first_round(worker, job, &last);
 }
 
@@ -158,7 +158,7 @@ bool time_cold(struct worker *worker, struct job *job, struct batch *batch)
 {
     double before_ns = 0, after_ns = 0;
     bool done = worker_compiled_ns(worker, job, &before_ns) &&
-                company_time(worker, job, job->pace.calls, batch) &&
+                concurrency_time(worker, job, job->pace.calls, batch) &&
                 worker_compiled_ns(worker, job, &after_ns);
     job->warming.ran_out = done && after_ns - before_ns > SLIGHT_SHARE * batch->wall_ns;
     return done;

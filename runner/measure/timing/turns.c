@@ -1,7 +1,7 @@
 #include "measure/timing/turns.h"
 
 #include "measure/stages.h"
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 
 struct member *member_new(struct job *job, struct worker *worker)
 {
@@ -48,7 +48,7 @@ static bool run_stage(GPtrArray *order, unsigned passes, GRand *random)
             struct batch batch;
             if (job->pace.batch_ns == 0
                     ? time_cold(member->worker, job, &batch)
-                    : company_time(member->worker, job, job->pace.calls, &batch))
+                    : concurrency_time(member->worker, job, job->pace.calls, &batch))
                 g_array_append_val(member->batches, batch);
             if (member->worker->lost && member->worker->slots > 1)
                 return false;

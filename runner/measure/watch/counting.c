@@ -40,7 +40,7 @@ static bool begin(struct run *run, struct watcher *watcher)
     if ((is_new && !watcher_rehearse(watcher)) || !worker_load(watcher->worker, job))
         return false;
     /* Only its stacks can tell a goroutine that moves from the others. */
-    if (job->effort.is_apart && watcher->unwinder && !worker_let_migrate(watcher->worker, job))
+    if (job->effort.is_isolated && watcher->unwinder && !worker_let_migrate(watcher->worker, job))
         return false;
     watcher->caller.migrates = watcher->worker->migrates;
     return watcher_begin(watcher);

@@ -1,4 +1,4 @@
-#include "measure/timing/company.h"
+#include "measure/timing/concurrency.h"
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -32,7 +32,7 @@ static double now_ns(struct channel *channel)
 
 /* Returns how long the helpers took to come to rest, or NAN if they didn't. Their wait for a CPU is
  * left out as far as their own time shows it. */
-static double await_rest(struct worker *worker, double most_ns)
+static double await_idle_helpers(struct worker *worker, double most_ns)
 {
     struct channel *channel = worker->channel;
     struct helpers_account first;
@@ -68,10 +68,10 @@ static double await_rest(struct worker *worker, double most_ns)
 
 static void gain_helpers(struct job *job)
 {
-    if (job->company.has_helpers)
+    if (job->concurrency.has_helpers)
         return;
-    job->company.has_helpers = true;
-    job->company.needs_other_worker |= job->probe->program->runtime_code.scheduler;
+    job->concurrency.has_helpers = true;
+    job->concurrency.needs_other_worker |= job->probe->program->runtime_code.scheduler;
     effort_allow_for_helpers(&job->effort);
     if (job->pace.batch_ns > 0)
         job->pace.batch_ns = fmax(job->pace.batch_ns, job->effort.batch_ns);
@@ -79,26 +79,27 @@ static void gain_helpers(struct job *job)
 
 static void give_up_waiting(struct job *job)
 {
-    job->company.is_restless = true;
+    job->concurrency.is_never_idle = true;
     gain_helpers(job);
 }
 
-bool company_load(struct worker *worker, struct job *job, bool shares_process)
+bool concurrency_load(struct worker *worker, struct job *job, bool shares_process)
 {
-    struct company *company = &job->company;
+    struct concurrency *concurrency = &job->concurrency;
     /* A bare loop that turns out to have threads moves to another worker anyway. */
     if (!job->effort.is_bare_loop || shares_process)
         worker_spread(worker, true);
     struct helpers_account before;
     struct helpers_account after;
-    bool is_observed = !company->is_judged && read_helpers(worker, &before);
+    bool is_observed = !concurrency->is_judged && read_helpers(worker, &before);
     if (!worker_load(worker, job))
         return false;
-    bool is_followed = is_observed || company->has_helpers || job->effort.may_hand_over;
-    if (is_followed && !company->is_restless && isnan(await_rest(worker, LONGEST_START_NS)))
+    bool is_followed = is_observed || concurrency->has_helpers || job->effort.may_hand_over;
+    if (is_followed && !concurrency->is_never_idle &&
+        isnan(await_idle_helpers(worker, LONGEST_START_NS)))
         give_up_waiting(job);
     if (is_observed && job->effort.is_bare_loop && read_helpers(worker, &after))
-        company->needs_other_worker |= helpers_ran_between(&before, &after) > 0;
+        concurrency->needs_other_worker |= helpers_ran_between(&before, &after) > 0;
     return true;
 }
 
@@ -116,7 +117,7 @@ static bool time_and_wait(struct worker *worker, struct job *job, double calls, 
     if (!worker_time(worker, job, calls, batch))
         return false;
     double unseen_ns = unseen_work_ns(batch);
-    double waited_ns = await_rest(worker, most_ns);
+    double waited_ns = await_idle_helpers(worker, most_ns);
     if (isnan(waited_ns)) {
         give_up_waiting(job);
         verdict_on_endless_work(job->result);
@@ -131,12 +132,12 @@ static bool time_and_wait(struct worker *worker, struct job *job, double calls, 
 /* Work that is left grows with the calls. A pool that spins for a while before it sleeps takes as
  * long after one call as after many, and a program would not wait for that. What a compiler does
  * after the first calls comes and goes. */
-static bool try_for_spinning(struct worker *worker, struct job *job)
+static bool test_for_spinning(struct worker *worker, struct job *job)
 {
     enum { LEAST_TRIES = 2, MOST_TRIES = 16 };
     struct batch batch;
     double after_one_ns = INFINITY, spent_ns = 0;
-    job->company.is_tried = true;
+    job->concurrency.spin_is_tested = true;
     for (int tries = 0; tries < MOST_TRIES && after_one_ns > 0 &&
                         (tries < LEAST_TRIES || spent_ns < LONGEST_TRIES_NS);
          tries++) {
@@ -155,57 +156,60 @@ static bool try_for_spinning(struct worker *worker, struct job *job)
     return true;
 }
 
-static void take_note(struct company *company, const struct batch *batch, double helpers_ns)
+static void record_helpers(struct concurrency *concurrency, const struct batch *batch,
+                           double helpers_ns)
 {
     /* The first call may start what no other does. */
-    if (company->batches++ == 1)
-        company->helped = company->much_helped = company->helpers_ns = company->own_ns = 0;
-    company->helped += helpers_ns > 0;
-    company->much_helped += helpers_ns > NOTABLE_SHARE * batch->cpu_ns;
-    company->helpers_ns += helpers_ns;
-    company->own_ns += batch->cpu_ns;
+    if (concurrency->batches++ == 1)
+        concurrency->helped = concurrency->much_helped = concurrency->helpers_ns =
+            concurrency->own_ns = 0;
+    concurrency->helped += helpers_ns > 0;
+    concurrency->much_helped += helpers_ns > NOTABLE_SHARE * batch->cpu_ns;
+    concurrency->helpers_ns += helpers_ns;
+    concurrency->own_ns += batch->cpu_ns;
 }
 
-bool company_time(struct worker *worker, struct job *job, double calls, struct batch *batch)
+bool concurrency_time(struct worker *worker, struct job *job, double calls, struct batch *batch)
 {
-    struct company *company = &job->company;
-    if (company->is_judged)
-        worker_spread(worker, company->has_helpers);
-    bool waits = job->effort.may_hand_over && !company->is_restless &&
-                 (company->has_helpers || !company->is_judged);
+    struct concurrency *concurrency = &job->concurrency;
+    if (concurrency->is_judged)
+        worker_spread(worker, concurrency->has_helpers);
+    bool waits = job->effort.may_hand_over && !concurrency->is_never_idle &&
+                 (concurrency->has_helpers || !concurrency->is_judged);
     struct helpers_account before;
     struct helpers_account after;
     pid_t thread = worker->channel->thread;
-    bool is_observed = !company->has_helpers &&
-                       (!company->is_judged || job->effort.may_hand_over) &&
+    bool is_observed = !concurrency->has_helpers &&
+                       (!concurrency->is_judged || job->effort.may_hand_over) &&
                        read_helpers(worker, &before);
     if (!(waits ? time_and_wait(worker, job, calls, LONGEST_WORK_NS, batch)
                 : worker_time(worker, job, calls, batch)))
         return false;
     if (is_observed && read_helpers(worker, &after))
-        take_note(company, batch,
-                  thread == worker->channel->thread ? helpers_ran_between(&before, &after)
-                                                    : INFINITY);
-    bool may_try = !company->is_tried && job->pace.batch_ns > 0;
-    if (may_try && batch->left_ns > 0 && !try_for_spinning(worker, job))
+        record_helpers(concurrency, batch,
+                       thread == worker->channel->thread ? helpers_ran_between(&before, &after)
+                                                         : INFINITY);
+    bool may_try = !concurrency->spin_is_tested && job->pace.batch_ns > 0;
+    if (may_try && batch->left_ns > 0 && !test_for_spinning(worker, job))
         return false;
-    if (company->is_restless)
+    if (concurrency->is_never_idle)
         batch->left_ns = 0;
     return true;
 }
 
-void company_judge(struct worker *worker, struct job *job)
+void concurrency_judge(struct worker *worker, struct job *job)
 {
-    struct company *company = &job->company;
+    struct concurrency *concurrency = &job->concurrency;
     const struct program *program = job->probe->program;
-    double batches = fmax(company->batches - 1, 1);
+    double batches = fmax(concurrency->batches - 1, 1);
     /* A collector or a compiler has threads of its own, which work in bursts. */
-    if (program->runtime_code.collector ? company->much_helped > 0.75 * batches
-                                        : company->helped > batches / 2 ||
-                                              company->helpers_ns > NOTABLE_SHARE * company->own_ns)
+    if (program->runtime_code.collector
+            ? concurrency->much_helped > 0.75 * batches
+            : concurrency->helped > batches / 2 ||
+                  concurrency->helpers_ns > NOTABLE_SHARE * concurrency->own_ns)
         gain_helpers(job);
-    company->needs_other_worker |= job->effort.is_bare_loop && company->has_helpers;
-    company->is_judged = true;
-    worker_spread(worker, company->has_helpers);
-    company->cpus = worker->cpus;
+    concurrency->needs_other_worker |= job->effort.is_bare_loop && concurrency->has_helpers;
+    concurrency->is_judged = true;
+    worker_spread(worker, concurrency->has_helpers);
+    concurrency->cpus = worker->cpus;
 }
