@@ -40,7 +40,7 @@ beyond_debian=(ACTIONLINT:bin/actionlint:actionlint=1 ZIG:bin/zig:zig=0.15 SSHD:
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)
 
 for_benchmarks=(linux-perf=perf libbenchmark-dev=benchmark.pc "g++=g++" time ruby-benchmark-ips
-    strace=strace python3-gunicorn python3-flask redis-tools node-express)
+    strace=strace python3-gunicorn python3-flask redis-tools node-express python3-jinja2 python3-mako)
 
 # shellcheck disable=SC2034 # lint.sh reads it by language.
 declare -A for_lint=(

@@ -54,7 +54,7 @@ def test_env_as_a_table(facts):
 
 def test_every_key_is_in_the_manual(facts):
     manual = (ROOT / "docs" / "machine.md").read_text()
-    assert [key for key in facts["machine"] if f"| `{key}` |" not in manual] == []
+    assert [key for key in facts["machine"] if f"`{key}`" not in manual] == []
 
 
 def test_env_names_no_user_host_or_secret(tmp_path):

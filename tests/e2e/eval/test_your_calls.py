@@ -43,16 +43,14 @@ def make_library(path, ids, code=RUN, extra=""):
 def manual(tmp_path_factory):
     """A folder with the manual's files, in which its commands have been run."""
     folder = tmp_path_factory.mktemp("manual")
-    files = {"yaml": "callcost.yml", "c": "mine.c", "rust": "mine.rs"}
-    for language, name in files.items():
-        (folder / name).write_text(blocks(language)[0])
+    shutil.copytree(ROOT / "docs" / "examples", folder, dirs_exist_ok=True)
+    (folder / "callcost.yml").write_text(blocks("yaml")[0])
     env = {**os.environ, "CPATH": str(ROOT / "c" / "include")}
     printed = {}
     for line in "".join(blocks("sh")).replace("\\\n", "").splitlines():
-        program, *words = shlex.split(line)
+        program, *words = shlex.split(line, comments=True)
         if program == "callcost":
-            rounds = [] if words[0] == "list" else ["--rounds", 1]
-            printed[line] = callcost(*words, *rounds, cwd=folder).stdout
+            printed[line] = callcost(*words, "--rounds", 1, cwd=folder).stdout
         else:
             subprocess.run([program, *words], cwd=folder, env=env, check=True)
     return folder, printed
@@ -60,7 +58,7 @@ def manual(tmp_path_factory):
 
 def test_the_manuals_commands_work(manual):
     _, printed = manual
-    assert len(printed) == 16
+    assert len(printed) == 11
     (explained,) = [text for line, text in printed.items() if "--explain" in line]
     assert re.search(r"access.*/etc/absent.*ENOENT", explained)
 

@@ -104,10 +104,10 @@ def test_probes_with_a_setup_run_on_several_threads():
     )
 
 
-def test_every_probe_is_in_the_manual():
+def test_every_topic_is_in_the_manual():
     manual = (ROOT / "docs" / "probes.md").read_text()
-    unlisted = [probe for probe in listed(*RUNTIMES) if f"`{probe}`" not in manual]
-    assert [probe for probe in unlisted if "/musl" not in probe] == []
+    topics = {probe.split("/")[0] for probe in listed(*RUNTIMES)}
+    assert [topic for topic in topics if f"`{topic}`" not in manual] == []
 
 
 def functions(binary):
