@@ -10,7 +10,7 @@ for_build=(gcc=cc libc6-dev=cc cmake=cmake ninja-build=ninja pkgconf=pkg-config 
 [[ $OSTYPE != linux* ]] || for_build+=(libseccomp-dev=libseccomp.pc libdw-dev=libdw.pc libiberty-dev)
 
 for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-headless=javac
-    ruby=ruby "g++=g++")
+    ruby=ruby php-cli=php "g++=g++")
 # gcc-multilib would do as well, but it conflicts with the cross compilers.
 [[ $HOSTTYPE != x86_64 ]] || for_runtimes+=("gcc-$(cc -dumpversion 2>/dev/null || echo 12)-multilib")
 
@@ -34,7 +34,7 @@ beyond_debian=(ACTIONLINT:bin/actionlint:actionlint=1 ZIG:bin/zig:zig=0.15 SSHD:
     RUBY34:bin/ruby:ruby=3.4 PYTHON314:bin/python:python=3.14 NEWEST_PYTHON:bin/python:python=3.15
     NEWEST_NODE:bin/node:nodejs=26 NEWEST_JAVA:bin/java:openjdk=25 NEWEST_RUBY:bin/ruby:ruby=4.0
     NEWEST_GO:bin/go:go-nocgo=1.26 GIT_LFS:bin/git-lfs:git-lfs=3 UV:bin/uv:uv=0.12
-    BASH51:bin/bash:bash=5.1 BASH52:bin/bash:bash=5.2
+    BASH51:bin/bash:bash=5.1 BASH52:bin/bash:bash=5.2 NEWEST_PHP:bin/php:php=8.5
     OLD_KERNEL_HEADERS:x86_64-conda-linux-gnu/sysroot/usr/include:kernel-headers_linux-64=5.14)
 
 for_sanitizers=(clang=clang libclang-rt-dev llvm=llvm-symbolizer libcmocka-dev=cmocka.pc)

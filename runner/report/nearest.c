@@ -48,7 +48,8 @@ bool frame_is_importers(const struct source_line *frame)
     const char *file = frame->file ? frame->file : "";
     return g_str_has_prefix(file, "<frozen importlib._bootstrap") ||
            g_str_has_prefix(file, "node:internal/modules/") ||
-           strstr(file, "rubygems/core_ext/kernel_require.rb");
+           strstr(file, "rubygems/core_ext/kernel_require.rb") ||
+           g_str_has_suffix(file, "/composer/ClassLoader.php");
 }
 
 const char *frame_short_file(const struct source_line *frame)

@@ -15,6 +15,8 @@ static char *name_in_layout(const char *file)
         "git/checkouts/([^/]+)-[0-9a-f]{16}/",
         "(?!v\\d+@)([^/]+)@v\\d+\\.\\d+\\.\\d+[^/]*/", /* Go */
         "([^/]+/v\\d+)@v\\d+\\.\\d+\\.\\d+[^/]*/",
+        "vendor/([^/]+/[^/]+)/.*\\.php\\b", /* Composer */
+        "share/php/([^/]+)/",
         NULL};
     static GRegex *any_layout;
     if (!any_layout) {

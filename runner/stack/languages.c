@@ -6,11 +6,13 @@
 #include "stack/bash/reader.h"
 #include "stack/java/reader.h"
 #include "stack/node/reader.h"
+#include "stack/php/reader.h"
 #include "stack/python/reader.h"
 #include "stack/ruby/reader.h"
 
 static const struct language *const languages[] = {
-    &bash_language, &java_language, &node_language, &python_language, &ruby_language, NULL,
+    &bash_language,   &java_language, &node_language, &php_language,
+    &python_language, &ruby_language, NULL,
 };
 
 const struct language *language_in(struct object *object)

@@ -22,6 +22,11 @@ void walk_explain(struct walk *walk, const char *why_partial)
         walk->why_partial = intern(why_partial);
 }
 
+bool walk_is_empty(const struct walk *walk)
+{
+    return walk->walked.count == 0;
+}
+
 bool walk_is_lost(const struct walk *walk)
 {
     return walk->is_lost;

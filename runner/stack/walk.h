@@ -33,6 +33,9 @@ bool walk_add(struct walk *walk, const struct frame *frame);
  * are wholly below it come first. 0 keeps it next to the frame that was placed before. */
 bool walk_place(struct walk *walk, const struct frame *frame, uint64_t on_stack);
 
+/* For step(): whether it is offered the innermost frame. */
+bool walk_is_empty(const struct walk *walk);
+
 /* For `list`: whether native unwinding ended before the stack does. */
 bool walk_is_lost(const struct walk *walk);
 /* For list(). Leaves out the native frame that holds this address, and all beyond it. */

@@ -173,6 +173,11 @@ for _ in range(20): descend(1500)"""
             "an unknown build of 3.14",
         ),
         ("const int ruby_api_version[] = {2, 7, 0};", "an unknown build of 2.7"),
+        ("int zend_execute_ex;", "(NTS), and this is an unknown build"),
+        (
+            'int zend_execute_ex; const char id[] = "API20220829,TS";',
+            "this is the build API20220829,TS",
+        ),
     ],
 )
 def test_an_unknown_runtime_gives_native_frames_and_why(tmp_path, symbols, reason):
