@@ -7,6 +7,7 @@
 #include "compile/diagnostics.h"
 #include "compile/imports.h"
 #include "compile/launch.h"
+#include "compile/request.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 
 /* Beside a cached build: the form that each piece was written in, one digit for each. */
 #define FORMS_FILE "forms"
+#define REQUEST_FILE "request.json"
 #define TOO_LONG "building took too long; a larger --timeout gives it more time"
 
 /* All builds for one group of probes get this many times --timeout, and at least so long. */
@@ -37,9 +39,10 @@ struct attempt {
     const struct recipe *recipe;
     struct scope *scope;
     GPtrArray *units;
-    char *problem;   /* why it failed */
-    bool hopeless;   /* every one of its probes would fail alike by itself */
-    bool unprepared; /* it failed before the probes were looked at */
+    struct reply *reply; /* of the runtime's compile program */
+    char *problem;       /* why it failed */
+    bool hopeless;       /* every one of its probes would fail alike by itself */
+    bool unprepared;     /* it failed before the probes were looked at */
 };
 
 static struct attempt attempt_new(struct build_task *task, enum recipe_kind kind,
@@ -57,6 +60,7 @@ static void attempt_clear(struct attempt *attempt)
 {
     scope_free(attempt->scope);
     g_ptr_array_unref(attempt->units);
+    reply_free(attempt->reply);
     g_free(attempt->problem);
 }
 
@@ -77,8 +81,13 @@ static struct scope *describe(const struct attempt *attempt, const char *folder)
 
 static void assign(const struct attempt *attempt, const char *folder)
 {
+    const struct build_task *task = attempt->task;
     struct scope *scope = describe(attempt, folder);
-    launch_assign(attempt->task->runtime, attempt->recipe, scope, attempt->task->builder->programs);
+    if (attempt->reply)
+        launch_assign_reply(task->runtime, attempt->reply, attempt->units, scope,
+                            task->builder->programs);
+    else
+        launch_assign(task->runtime, attempt->recipe, scope, task->builder->programs);
     scope_free(scope);
 }
 
@@ -151,8 +160,8 @@ static void record_failure(struct attempt *attempt, const GPtrArray *diagnostics
     bool late = attempt->task->seconds_left <= 0;
     const struct diagnostic *first = diagnostics->len ? diagnostics->pdata[0] : NULL;
     bool in_setup = first && g_strcmp0(first->text_of, "setup") == 0;
-    bool in_call = first && first->text_of && !in_setup;
-    const char *cause = *summary ? summary : error->message;
+    bool in_call = first && first->piece && first->text_of && !in_setup;
+    const char *cause = *summary || !error ? summary : error->message;
     attempt->problem = g_strdup(late ? TOO_LONG : cause);
     attempt->task->suspect = in_call ? ((const struct loop *)first->piece)->probe : NULL;
     attempt->hopeless = late || !*summary || (in_setup && attempt->units->len == 1);
@@ -190,6 +199,33 @@ static bool compile(struct attempt *attempt, const char *folder)
             record_failure(attempt, diagnostics, error);
     }
     return built;
+}
+
+static bool ask_compile_program(struct attempt *attempt, const char *folder)
+{
+    const struct runtime *runtime = attempt->task->runtime;
+    struct scope *scope = describe(attempt, folder);
+    g_autofree char *request = request_text(attempt->units, scope);
+    g_autofree char *path = g_build_filename(folder, REQUEST_FILE, NULL);
+    scope_set(scope, "request", path);
+    g_autoptr(GString) output = g_string_new("");
+    g_autoptr(GError) error = NULL;
+    bool ended = write_file(folder, REQUEST_FILE, request, &error) &&
+                 run_in_time(attempt->task, runtime->compile, scope, output, &error);
+    scope_free(scope);
+    remove(path);
+    attempt->reply = ended ? reply_read(folder, attempt->units, &error) : NULL;
+    if (attempt->reply && attempt->reply->errors->len > 0) {
+        record_failure(attempt, attempt->reply->errors, NULL);
+    } else if (!attempt->reply) {
+        if (ended)
+            g_string_prepend(g_string_prepend_c(output, '\n'), error->message);
+        g_autoptr(GPtrArray) no_sources = g_ptr_array_new();
+        g_autoptr(GPtrArray) said =
+            diagnostics_read(&runtime->errors, no_sources, folder, output->str);
+        record_failure(attempt, said, error);
+    }
+    return !attempt->problem;
 }
 
 static bool prepare(struct attempt *attempt)
@@ -268,14 +304,16 @@ static bool build_anew(struct attempt *attempt, const char *key)
     g_autofree char *store = build_cache_store(cache, name);
     scope_set(attempt->scope, "store", store);
     scope_set(attempt->scope, "temporary", temporary);
-    bool built = prepare(attempt) && compile(attempt, folder);
+    bool built =
+        prepare(attempt) && (task->runtime->compile->len ? ask_compile_program(attempt, folder)
+                                                         : compile(attempt, folder));
     remove_tree(temporary);
     if (!built) {
         remove_tree(folder);
         return false;
     }
-    g_autofree char *home =
-        key && save_forms(attempt, folder) ? build_cache_publish(cache, folder, key) : NULL;
+    bool is_kept = key && (attempt->reply ? attempt->reply->reusable : save_forms(attempt, folder));
+    g_autofree char *home = is_kept ? build_cache_publish(cache, folder, key) : NULL;
     assign(attempt, home ? home : folder);
     return true;
 }
@@ -288,7 +326,9 @@ static bool attempt_run(struct attempt *attempt, const GPtrArray *probes)
             ? build_key(task->toolchain, task->builder->options, probes, is_last(attempt))
             : NULL;
     g_autofree char *cached = key ? build_cache_find(task->builder->cache, key) : NULL;
-    if (!cached || !restore_forms(attempt, cached))
+    if (cached && task->runtime->compile->len)
+        attempt->reply = reply_read(cached, attempt->units, NULL);
+    if (!cached || !(attempt->reply || restore_forms(attempt, cached)))
         return build_anew(attempt, key);
     assign(attempt, cached);
     return true;
@@ -405,10 +445,12 @@ static bool check_fixed_env(const struct build_task *task, const GPtrArray *prob
 static GPtrArray *buildable(const struct runtime *runtime, const GPtrArray *probes)
 {
     GPtrArray *kept = g_ptr_array_new();
-    bool has_params = g_hash_table_contains(runtime->recipes[FOR_USERS].define, "param");
+    bool has_program = runtime->compile->len > 0;
+    bool has_params =
+        has_program || g_hash_table_contains(runtime->recipes[FOR_USERS].define, "param");
     for (guint i = 0; i < probes->len; i++) {
         struct probe *probe = probes->pdata[i];
-        if (probe->before && runtime->before_forms->len == 0)
+        if (probe->before && !has_program && runtime->before_forms->len == 0)
             probe_give_up(probe, STATUS_FAILED, "this runtime's calls can't have a `before`");
         else if (probe->params && !has_params)
             probe_give_up(probe, STATUS_FAILED, "this runtime's calls can't have parameters");

@@ -28,6 +28,8 @@ static void add_folder(GChecksum *digest, const char *path)
         g_autofree char *text = NULL;
         if (g_file_get_contents(name->data, &text, NULL, NULL))
             add_text(digest, text);
+        else if (g_str_has_suffix(name->data, "/compile"))
+            add_folder(digest, name->data);
     }
     g_list_free_full(names, g_free);
 }

@@ -19,6 +19,19 @@ static void diagnostic_free(void *data)
     g_free(diagnostic);
 }
 
+GPtrArray *diagnostics_new(void)
+{
+    return g_ptr_array_new_with_free_func(diagnostic_free);
+}
+
+struct diagnostic *diagnostic_add(GPtrArray *diagnostics)
+{
+    struct diagnostic *diagnostic = g_new0(struct diagnostic, 1);
+    diagnostic->text = g_string_new("");
+    g_ptr_array_add(diagnostics, diagnostic);
+    return diagnostic;
+}
+
 /* A call's text is preferred to the generated lines around it. */
 static const struct span *span_at(const struct source *source, unsigned line)
 {
@@ -102,7 +115,7 @@ static char *without_folder(const char *output, const char *folder)
 GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArray *sources,
                             const char *folder, const char *output)
 {
-    GPtrArray *diagnostics = g_ptr_array_new_with_free_func(diagnostic_free);
+    GPtrArray *diagnostics = diagnostics_new();
     g_autofree char *text = without_folder(output, folder);
     g_autoptr(GRegex) place = g_regex_new(
         "(?<![^\\s\"'(])(?:[^\\s\"'(]*/)?([\\w.]+):(\\d+)((?::\\d+)?)", G_REGEX_RAW, 0, NULL);
@@ -120,9 +133,7 @@ GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArr
             context = NULL;
             reader.current = NULL;
         } else if (start ? g_regex_match(start, *line, 0, NULL) : line == lines) {
-            reader.current = g_new0(struct diagnostic, 1);
-            reader.current->text = g_string_new("");
-            g_ptr_array_add(diagnostics, reader.current);
+            reader.current = diagnostic_add(diagnostics);
             if (context)
                 add_line(&reader, place, g_steal_pointer(&context));
         }

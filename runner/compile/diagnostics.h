@@ -11,6 +11,10 @@ struct diagnostic {
     char *place;         /* that place in the user's text, or NULL */
 };
 
+/* An empty array of struct diagnostic *, and a new one at its end. */
+GPtrArray *diagnostics_new(void);
+struct diagnostic *diagnostic_add(GPtrArray *diagnostics);
+
 /* An array of struct diagnostic *: the errors in the output of a build made in `folder`. Output in
  * which no error is recognised makes one as a whole. */
 GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArray *sources,

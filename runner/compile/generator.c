@@ -71,7 +71,9 @@ static void add_loop(struct unit *unit, const struct runtime *runtime, const cha
     struct loop *loop = g_new0(struct loop, 1);
     *loop = (struct loop){.call = piece_new(text, runtime->forms, runtime->inert), .probe = probe};
     if (probe && probe->before)
-        loop->before = piece_new(probe->before, runtime->before_forms, runtime->inert);
+        loop->before = piece_new(
+            probe->before, runtime->before_forms->len ? runtime->before_forms : runtime->forms,
+            runtime->inert);
     g_ptr_array_add(unit->loops, loop);
 }
 

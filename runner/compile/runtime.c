@@ -99,6 +99,22 @@ static bool read_tool_runs(const struct node *map, const char *key, GPtrArray *t
     return true;
 }
 
+static bool read_compile(const struct node *root, GPtrArray *tools, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    if (!node_get_texts(root, "compile", &words, error))
+        return false;
+    if (!words)
+        return true;
+    struct tool_run *tool = g_new0(struct tool_run, 1);
+    guint count = g_strv_length(words);
+    tool->run = g_renew(char *, g_steal_pointer(&words), count + 2);
+    tool->run[count] = g_strdup("$request");
+    tool->run[count + 1] = NULL;
+    g_ptr_array_add(tools, tool);
+    return true;
+}
+
 static void form_free(void *data)
 {
     struct form *form = data;
@@ -235,6 +251,19 @@ static bool read_dialect(const struct node *root, enum dialect *dialect, GError 
     return *dialect || node_fail(node, error, "dialect must be c or cpp");
 }
 
+static bool check_way_to_build(const struct node *root, GError **error)
+{
+    if (!node_get(root, "compile"))
+        return require(root, KEYS("files", "load"), error);
+    const char *const *key =
+        KEYS("define", "files", "build", "load", "explain", "rebuild_if", "users", "dialect");
+    for (; *key; key++)
+        if (node_get(root, *key))
+            return node_fail(node_get(root, *key), error,
+                             "'%s' is for a runtime without a compile program", *key);
+    return require(root, KEYS("compile"), error);
+}
+
 static bool read_runtime(const struct node *root, struct runtime *runtime, GError **error)
 {
     if (node_get(root, "runtime_code"))
@@ -246,9 +275,11 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "fixed_env", "tool_env", "explain", "inert", "forms", "setup_forms",
                                 "imports", "before_forms", "dialect", "errors", "separate_setups",
-                                "warmup_batches", "warmup_calls", "users", "project", RECIPE_KEYS),
+                                "warmup_batches", "warmup_calls", "compile", "users", "project",
+                                RECIPE_KEYS),
                            error) &&
-           require(root, KEYS("title", "install", "find", "version", "files", "load"), error) &&
+           require(root, KEYS("title", "install", "find", "version"), error) &&
+           check_way_to_build(root, error) && read_compile(root, runtime->compile, error) &&
            node_get_text(root, "title", &runtime->title, error) &&
            node_get_text(root, "install", &runtime->install, error) &&
            node_get_texts(root, "find", &runtime->find, error) &&
@@ -279,6 +310,7 @@ struct runtime *runtime_read(const char *folder, GError **error)
     struct runtime *runtime = g_new0(struct runtime, 1);
     runtime->folder = g_strdup(folder);
     runtime->ask = g_ptr_array_new_with_free_func(tool_run_free);
+    runtime->compile = g_ptr_array_new_with_free_func(tool_run_free);
     runtime->forms = g_ptr_array_new_with_free_func(form_free);
     runtime->setup_forms = g_ptr_array_new_with_free_func(form_free);
     runtime->before_forms = g_ptr_array_new_with_free_func(form_free);
@@ -337,6 +369,7 @@ void runtime_free(struct runtime *runtime)
     runtime_code_clear(&runtime->code);
     g_strfreev(runtime->find);
     g_strfreev(runtime->needs);
+    g_ptr_array_unref(runtime->compile);
     g_strfreev(runtime->tool_env);
     g_strfreev(runtime->fixed_env);
     g_ptr_array_unref(runtime->ask);

@@ -52,6 +52,8 @@ struct runtime {
     GPtrArray *ask; /* struct tool_run * */
     char *version, *executable;
 
+    /* struct tool_run *: its own program for the calls; or none, where templates make the files */
+    GPtrArray *compile;
     char *explain;
     enum dialect dialect;
     GRegex *inert; /* literals, and in its group `comment` comments: no form looks into them */

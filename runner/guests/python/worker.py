@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 COMMANDS, REPLIES = 3, 4
-IS_COROUTINE, IS_GENERATOR = 0x80, 0x20 | 0x200
+IS_COROUTINE = 0x80
 MOST_TEXT = 2000
 UNAWAITED = (
     "unawaited",
@@ -231,9 +231,6 @@ class Probe:
         if path not in units:
             units[path] = load_unit(path, project)
         self.loop = units[path]["callcost_loop" + number]
-        for function in self.loop, units[path].get(f"callcost_loop{number}_call"):
-            if function and function.__code__.co_flags & IS_GENERATOR:
-                raise SyntaxError("'yield' outside a function")
         self.answering_loop = units[path]["callcost_loop" + answer]
         self.has_before = hasattr(self.loop, "call_is_in")
         self.may_meet_pending = getattr(self.loop, "call_is_in", "") == "async def"

@@ -48,6 +48,11 @@ SOUND = {
         "before": "b = a * n",
         "call": "assert len(b) == n * n == 9",
     },
+    "global": {"before": "x = 1", "call": "global x; x += 1; assert x == 2"},
+    "walrus": {"call": "y := 1"},
+    "indented": {"call": "  y = 1\n  assert y"},
+    "ending": {"call": "len('é'); # done"},
+    "named_alike": {"setup": "queue = queue.Queue()", "call": "queue.qsize()"},
     "module": {"call": "xml.dom.minidom.parseString('<a/>')"},
     "shadowed": {"setup": "code = 'a'", "call": "code.upper(); assert code == 'a'"},
     "unimported": {

@@ -193,6 +193,7 @@ def test_a_mistake_in_a_runtimes_folder_is_named_with_its_line(with_bash):
         ("runtime.yml", "runtime_code: {collector: ^gc}", "as rules in owners.yml"),
         ("runtime.yml", "warmup_ms: 20", "unknown key 'warmup_ms'"),
         ("runtime.yml", "separate_setups: yes", "must be true or false"),
+        ("runtime.yml", "compile: [x]", "'define' is for a runtime without a compile"),
         ("owners.yml", "owners:\n  gc_*: mine", "owners.yml:2: an owner is program"),
     ],
 )
@@ -201,6 +202,60 @@ def test_what_a_runtimes_folder_says_is_never_ignored(with_bash, file, text, cau
     with open(folder / file, "a") as description:
         print(text, file=description)
     assert cause in rows("file/bash", program=program, status=3)["file/bash"]["reason"]
+
+
+def give_compile_program(folder, script):
+    """The script stands in the build's folder, and each of its runs adds a line to a file."""
+    head = (folder / "runtime.yml").read_text().split("define:")[0]
+    (folder / "runtime.yml").write_text(f"{head}compile: [sh, $folder/compile.sh]")
+    (folder / "compile.sh").write_text(f'echo >>runs\ncd "${{1%/*}}"\n{script}')
+
+
+@pytest.mark.parametrize("reusable, runs", [("true", 1), ("false", 2)])
+def test_a_compile_programs_reply_starts_the_worker_and_is_cached(
+    with_bash, tmp_path, reusable, runs
+):
+    program, folder = with_bash
+    call = '{"load": ["$build/unit.sh", "loop"], "loop": "as replied"}'
+    script = f"""echo 'loop() {{ for ((i = $1; i > 0; i--)); do test -r /; done; }}' >unit.sh
+    calls=$(grep -o '"call":' "$1" | sed 's|.*|{call}|' | paste -sd,)
+    echo '{{"start": ["$executable", "$folder/worker.sh"], "reusable": {reusable},
+        "units": [{{"calls": ['"$calls"']}}]}}' >reply.json"""
+    give_compile_program(folder, script)
+    (folder / "probes.yml").write_text("file: {call: test -r /}")
+    for _ in range(2):
+        options = "--no-time", "--explain"
+        row = rows("file/bash", *options, program=program, cwd=tmp_path)["file/bash"]
+        assert (row["syscalls"]["per_call"], row["explain"]["loop"]) == (
+            1,
+            "as replied",
+        )
+    assert (tmp_path / "runs").read_text() == "\n" * runs
+
+
+@pytest.mark.parametrize(
+    "reply, reason",
+    [
+        (
+            '{"errors": [{"unit": 0, "call": 0, "text": "call", "line": 2, "column": 3,'
+            ' "message": "no"}]}',
+            "call:2:3: no",
+        ),
+        ('{"errors": [{"unit": 9, "message": "no"}]}', "the request doesn't have"),
+        ('{"units": []}', "neither errors nor the units"),
+        ('{"unist": []}', "unist"),
+        ("{", "a bad reply.json"),
+        (None, "wrote no reply.json\nprinted"),
+    ],
+)
+def test_a_compile_programs_errors_and_mistakes_are_named(
+    with_bash, tmp_path, reply, reason
+):
+    program, folder = with_bash
+    script = f"echo '{reply}' >reply.json" if reply else "echo printed"
+    give_compile_program(folder, script)
+    row = rows("file/bash", program=program, cwd=tmp_path, status=3)["file/bash"]
+    assert reason in row["reason"]
 
 
 def test_a_new_runtime_says_which_code_is_its_own(with_bash):

@@ -1,53 +1,17 @@
-"""Compiles generated units for worker.py, or prints their first syntax error."""
+"""Compiles a unit so that its texts see each other's names, as the parts of one script would."""
 
 from __future__ import annotations
 
 import ast
 import builtins
-import marshal
-import os
 import re
 import symtable
 import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
+from types import CodeType
 
 LOOP = "callcost_loop"
-BODY_INDENT = " " * 8
-
-
-def without_prompts(source: str) -> str:
-    """Takes `>>>` and `...` off the lines of an example, and not off those of a string."""
-    lines = source.split("\n")
-    while ">>>" in source:
-        try:
-            ast.parse("\n".join(lines))
-            break
-        except SyntaxError as error:
-            number = min(error.lineno or 1, len(lines)) - 1
-        if not lines[number].lstrip().startswith(">>>"):
-            break
-        while (prompt := lines[number].lstrip()[:4]).strip() in (">>>", "..."):
-            lines[number] = lines[number].replace(prompt, "", 1)
-            number += 1
-    return "\n".join(lines)
-
-
-def restore_strings(source: str) -> str:
-    """Takes the loop's indentation out of a call's strings of several lines."""
-    if not any(mark in source for mark in ('"""', "'''", "\\\n")):
-        return source
-    lines = source.split("\n")
-    inner_lines = {
-        number
-        for loop in loops_of(ast.parse(source))
-        for node in ast.walk(loop)
-        if isinstance(node, (ast.Constant, ast.JoinedStr))
-        for number in range(node.lineno, node.end_lineno or 0)
-    }
-    for number in inner_lines:
-        lines[number] = lines[number].replace(BODY_INDENT, "", 1)
-    return "\n".join(lines)
 
 
 def loops_of(tree: ast.Module) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
@@ -93,11 +57,9 @@ def import_missing(tree: ast.Module, names: symtable.SymbolTable) -> None:
         for use in uses
         if (dotted := ast.unparse(use)).partition(".")[0] in missing
     }
-    # The first statement of a unit's own comes after any from __future__.
-    start = [getattr(node, "module", "") for node in tree.body].index("itertools")
     for module, use in modules.items():
         line = ast.copy_location(ast.Import([ast.alias(module)]), use)
-        tree.body.insert(start, ast.fix_missing_locations(line))
+        tree.body.insert(0, ast.fix_missing_locations(line))
 
 
 def names_in(nodes: Iterable[ast.AST], use: type) -> set[str]:
@@ -170,33 +132,16 @@ def refuse_jumps(tree: ast.Module, name: str) -> None:
                 compile(alone, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
 
 
-def compile_unit(path: str) -> bool:
-    name = os.path.basename(path)
-    with open(path, encoding="utf-8") as file:
-        source = file.read()
-    try:
-        restored = restore_strings(without_prompts(source))
-        tree = ast.parse(restored, name)
-        # Newer Pythons refuse a setup's `await` here, and it binds no name.
-        plain = re.sub(r"\b(await|async)\b[ \t]*", "", restored)
-        names = symtable.symtable(plain, name, "exec")
-        import_missing(tree, names)
-        run_needed_main(tree)
-        share_variables(tree, names)
-        code = compile(tree, f"<{name}>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
-        refuse_jumps(tree, name)
-    except SyntaxError as error:
-        cause, _, opened_at = error.msg.split(" (detected at")[0].partition(" on line ")
-        # The line after a block's head may be a generated one.
-        lacks_block = isinstance(error, IndentationError) and opened_at.isdigit()
-        number = int(opened_at) if lacks_block else error.lineno or 1
-        line = "".join(source.split("\n")[number - 1 : number]).strip()
-        print(f"{name}:{number}: {type(error).__name__}: {cause}\n    {line}")
-        return False
-    with open(os.path.splitext(path)[0] + ".code", "wb") as output:
-        marshal.dump(code, output)
-    return True
-
-
-if __name__ == "__main__":
-    sys.exit(0 if all(map(compile_unit, sys.argv[1:])) else 1)
+def compile_unit(source: str, name: str) -> CodeType:
+    tree = ast.parse(source, name)
+    # None of these binds a name that matters, and each may be refused where the setup has it.
+    plain = re.sub(r"\b(await|async)\b[ \t]*|(?<=from __)future", "", source)
+    names = symtable.symtable(plain, name, "exec")
+    import_missing(tree, names)
+    run_needed_main(tree)
+    share_variables(tree, names)
+    tree.body.sort(key=lambda node: getattr(node, "module", "") != "__future__")
+    code = compile(tree, f"<{name}>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, True)
+    refuse_jumps(tree, name)
+    assert isinstance(code, CodeType)
+    return code
