@@ -1,4 +1,4 @@
-/* callcost's own JSON, for every view. docs/formats.md lists the keys. */
+/* callcost's own JSON, for every view. docs/report-format.md leads to the keys. */
 #include "report/json.h"
 #include "compare/compare.h"
 #include "compare/merge.h"

@@ -3,20 +3,16 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 
 import junitparser
 import pytest
 import samples
-import yaml
 from ci_jobs import BASE_WORKFLOW, run_action
 from harness import ROOT, callcost
 
 
-PAGE = (ROOT / "docs" / "formats.md").read_text()
-WORKFLOW_EXAMPLE, GITLAB_EXAMPLE = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
 RULES = """\
 probes:
   log/c:
@@ -161,17 +157,6 @@ def test_no_summary_of_a_list(tmp_path):
     assert not (tmp_path / "summary").exists()
 
 
-def test_the_gitlab_example_makes_its_artifacts(tmp_path):
-    job = yaml.safe_load(GITLAB_EXAMPLE)["callcost"]
-    (tmp_path / "callcost.yml").write_text("expect:\n  pid/c: syscalls == 0\n")
-    callcost(*shlex.split(job["script"][0])[1:], cwd=tmp_path, status=1)
-    assert "1 getpid" in (tmp_path / job["artifacts"]["paths"][0]).read_text()
-    junit = tmp_path / job["artifacts"]["reports"]["junit"]
-    assert [suite.failures for suite in junitparser.JUnitXml.fromfile(str(junit))] == [
-        1
-    ]
-
-
 @pytest.mark.slow
 def test_actionlint(tmp_path):
     """It reads the action too, through the workflows that use it."""
@@ -184,6 +169,6 @@ def test_actionlint(tmp_path):
         program = os.environ["CALLCOST_TEST_ACTIONLINT"]
         return subprocess.run([program], cwd=tmp_path, capture_output=True, text=True)
 
-    for clean in map(lint, (WORKFLOW_EXAMPLE, BASE_WORKFLOW)):
-        assert clean.returncode == 0, clean.stdout + clean.stderr
-    assert "not defined in action" in lint(WORKFLOW_EXAMPLE.replace("args", "x")).stdout
+    clean = lint(BASE_WORKFLOW)
+    assert clean.returncode == 0, clean.stdout + clean.stderr
+    assert "not defined in action" in lint(BASE_WORKFLOW.replace("args", "x")).stdout

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 import yaml
-from ci_jobs import BASE_WORKFLOW, run_action, run_gitlab
+from ci_jobs import BASE_GITLAB, BASE_WORKFLOW, run_action, run_gitlab
 from harness import BUILD
 from repositories import commit, git, repository
 from workshop import run
@@ -308,8 +308,10 @@ def test_gitlab_blames_a_merge_request_for_its_own_calls_alone(tmp_path, pipelin
     target = "" if pipeline == "detached" else target
     done = run_gitlab(job, DIFF_BASE_SHA=forge.start, TARGET_BRANCH_SHA=target)
     assert done.returncode == 1, done.stdout + done.stderr
-    findings = (job / "callcost.xml").read_text()
+    artifacts = yaml.safe_load(BASE_GITLAB)["callcost"]["artifacts"]
+    findings = (job / artifacts["reports"]["junit"]).read_text()
     assert "syscalls.getuid" in findings and "syscalls.getppid" not in findings
+    assert "getuid" in (job / artifacts["paths"][0]).read_text()
 
 
 def on_github(forge, job, event):

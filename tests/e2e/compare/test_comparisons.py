@@ -170,14 +170,3 @@ def test_the_manuals_parallel_example_runs_with_a_stand_in_for_ssh(tmp_path):
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, check=True)
     page = (tmp_path / "fleet.html").read_text()
     assert "alpha" in page and "beta" in page
-
-
-@pytest.mark.slow
-def test_the_manuals_github_matrix_passes_actionlint():
-    manual = (ROOT / "docs" / "ci.md").read_text()
-    blocks = [block.split("```")[0] for block in manual.split("```yaml\n")[1:]]
-    (workflow,) = [
-        block for block in blocks if "runs-on:" in block and "matrix:" in block
-    ]
-    actionlint = os.environ.get("CALLCOST_TEST_ACTIONLINT", "actionlint")
-    subprocess.run([actionlint, "-"], input=workflow, text=True, check=True)
