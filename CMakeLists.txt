@@ -4,6 +4,7 @@ project(callcost VERSION 0.2.0 LANGUAGES C
 
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux ON_LINUX)
 option(CALLCOST_LINUX "Build the tracer and the other code that only Linux can run" ${ON_LINUX})
+option(CALLCOST_ZYDIS "Decode instructions with Zydis, for the tracer on x86-64" ON)
 option(CALLCOST_STATIC_WORKER "Link the worker statically; it then loads no library" OFF)
 option(CALLCOST_EXTRA_WORKERS "Build the musl and 32-bit workers where the toolchains allow" ON)
 option(CALLCOST_WERROR "Make warnings errors" OFF)

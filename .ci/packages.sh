@@ -8,6 +8,7 @@ for_build=(gcc=cc libc6-dev=cc cmake=cmake ninja-build=ninja pkgconf=pkg-config 
     libglib2.0-dev=glib-2.0.pc libjansson-dev=jansson.pc libyaml-dev=yaml-0.1.pc
     libhwloc-dev=hwloc.pc libffi-dev=libffi.pc)
 [[ $OSTYPE != linux* ]] || for_build+=(libseccomp-dev=libseccomp.pc libdw-dev=libdw.pc libiberty-dev)
+[[ $OSTYPE$HOSTTYPE != linux*x86_64 ]] || for_build+=(libzydis-dev)
 
 for_runtimes=(musl-tools=musl-gcc golang-go=go python3 nodejs=node default-jdk-headless=javac
     ruby=ruby php-cli=php "g++=g++")

@@ -26,6 +26,18 @@ if(CALLCOST_LINUX)
   find_library(IBERTY iberty REQUIRED) # it demangles the names of both C++ and Rust
   target_link_libraries(runner_core PUBLIC ${IBERTY})
 endif()
+if(CALLCOST_LINUX AND CALLCOST_ZYDIS AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_library(ZYDIS Zydis) # it has no pkg-config module
+  find_path(ZYDIS_HEADERS Zydis/Disassembler.h) # which came with version 4
+  if(NOT ZYDIS OR NOT ZYDIS_HEADERS)
+    message(FATAL_ERROR "Zydis 4 is missing (libzydis-dev on Debian). "
+      "-DCALLCOST_ZYDIS=OFF builds without it, but then stacks end in musl, and work in Node's "
+      "thread pool lacks the line that asked for it.")
+  endif()
+  target_link_libraries(runner_core PUBLIC ${ZYDIS})
+  target_include_directories(runner_core SYSTEM PUBLIC ${ZYDIS_HEADERS})
+  target_compile_definitions(runner_core PUBLIC CALLCOST_ZYDIS)
+endif()
 
 # The HTML page's style and script are compiled in, as the bytes of an array's initialiser.
 file(GLOB page_files CONFIGURE_DEPENDS render/page/*.css render/page/*.js)

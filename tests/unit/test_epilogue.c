@@ -1,10 +1,10 @@
 /* The rules that are inferred from instructions, against those that the C library comes with. */
 #include "unit.h"
 
-#if defined CALLCOST_LINUX && defined __x86_64__
+#ifdef CALLCOST_ZYDIS
 
 #include "stack/native/epilogue.h"
-#include "stack/native/x86.h"
+#include "stack/native/instruction.h"
 
 #include <dlfcn.h>
 #include <gelf.h>
@@ -17,16 +17,13 @@ struct score {
 static void score_function(const struct object *object, uint64_t at, uint64_t end,
                            struct score *score)
 {
-    enum { CALL = 0xe8, SYSCALL = X86_ESCAPED + 0x05 };
-    struct x86_instruction it;
-    for (const unsigned char *bytes; at < end &&
-                                     (bytes = object_bytes(object, at, 2 * (size_t)X86_LONGEST)) &&
-                                     x86_decode(bytes, &it);) {
-        at += it.length;
-        if (it.opcode != CALL && it.opcode != SYSCALL)
+    for (struct instruction it; at < end && instruction_at(object, at, &it);) {
+        at += it.info.length;
+        bool is_call = it.info.mnemonic == ZYDIS_MNEMONIC_CALL;
+        if (!is_call && it.info.mnemonic != ZYDIS_MNEMONIC_SYSCALL)
             continue;
         struct cfi_rule given = cfi_rule_at(object->eh_frame, at - 1);
-        struct cfi_rule inferred = epilogue_rule_at(object, at, it.opcode == CALL);
+        struct cfi_rule inferred = epilogue_rule_at(object, at, is_call);
         if (given.kind != CFI_CALLED || inferred.kind == CFI_NONE ||
             given.frame_address.base != inferred.frame_address.base)
             score->unknown++;
@@ -34,7 +31,7 @@ static void score_function(const struct object *object, uint64_t at, uint64_t en
             score->right++;
         else
             score->wrong++;
-        score->returns_missed += it.opcode == CALL && !epilogue_may_return_to(object, at);
+        score->returns_missed += is_call && !epilogue_may_return_to(object, at);
         g_free(given.saved);
         g_free(inferred.saved);
     }

@@ -2,16 +2,18 @@
 
 #include "stack/native/epilogue.h"
 
-#include "stack/native/x86.h"
+#include "stack/native/instruction.h"
 
-#include <string.h>
+#ifdef CALLCOST_ZYDIS
 
 enum { WORD = 8, ALIGNMENT = 16, MOST_INSTRUCTIONS = 4000 };
-enum { RSP = 4, RBP = 5 };
+#define RSP ZYDIS_REGISTER_RSP
+#define RBP ZYDIS_REGISTER_RBP
+#define NONE ZYDIS_REGISTER_NONE
 
 /* A place on the stack, from the value that one of those two had at the start. */
 struct stack_slot {
-    int base;
+    ZydisRegister base;
     int64_t offset;
 };
 
@@ -19,19 +21,14 @@ struct stack_slot {
 struct way {
     uint64_t address;
     struct stack_slot top;
-    struct stack_slot at_call, saved_rbp; /* the base is X86_NONE until they are seen */
+    struct stack_slot at_call, saved_rbp; /* the base is NONE until they are seen */
     bool rbp_changed;
     int64_t pushed_below; /* what is popped from below this offset, the way itself has pushed */
 };
 
 enum outcome { GOES_ON, RETURNS, UNCLEAR };
 
-static bool is_between(unsigned opcode, unsigned first, unsigned last)
-{
-    return first <= opcode && opcode <= last;
-}
-
-static void pop(struct way *way, int reg)
+static void pop(struct way *way, ZydisRegister reg)
 {
     if (reg == RBP && way->top.offset >= way->pushed_below)
         way->saved_rbp = way->top;
@@ -54,100 +51,106 @@ static bool has_left_function(const struct way *way, int64_t off)
            (way->top.offset - way->at_call.offset + off) % ALIGNMENT != 0;
 }
 
-static enum outcome move_stack_pointer(struct way *way, const struct x86_instruction *it)
+static ZydisRegister register_of(const ZydisDecodedOperand *operand)
 {
-    enum { ADD = 0, SUBTRACT = 5, LEA = 0x8d, STORE = 0x89, LOAD = 0x8b };
-    bool has_number = (it->opcode == 0x81 || it->opcode == 0x83) && it->is_wide;
-    if (has_number && (it->reg == ADD || it->reg == SUBTRACT)) {
-        way->top.offset += it->reg == ADD ? it->immediate : -it->immediate;
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value : NONE;
+}
+
+/* Also a part of it, or without naming it. */
+static bool writes(const struct instruction *it, ZydisRegister reg)
+{
+    for (unsigned i = 0; i < it->info.operand_count; i++)
+        if (it->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+            ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+                                             register_of(&it->operands[i])) == reg)
+            return true;
+    return false;
+}
+
+static enum outcome move_stack_pointer(struct way *way, const struct instruction *it)
+{
+    ZydisMnemonic name = it->info.mnemonic;
+    const ZydisDecodedOperand *from = &it->operands[1];
+    if (register_of(it->operands) != RSP)
+        return UNCLEAR;
+    if (name == ZYDIS_MNEMONIC_MOV && register_of(from) == RBP)
+        return take_from_rbp(way, 0);
+    bool is_lea = name == ZYDIS_MNEMONIC_LEA && from->mem.index == NONE;
+    if (is_lea && from->mem.base == RBP)
+        return take_from_rbp(way, from->mem.disp.value);
+    if (is_lea && from->mem.base == RSP)
+        way->top.offset += from->mem.disp.value;
+    else if (name == ZYDIS_MNEMONIC_ADD && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        way->top.offset += from->imm.value.s;
+    else if (name == ZYDIS_MNEMONIC_SUB && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        way->top.offset -= from->imm.value.s;
+    else
+        return UNCLEAR;
+    return GOES_ON;
+}
+
+static enum outcome jump(struct way *way, const struct instruction *it, GArray *others)
+{
+    if (it->operands->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return UNCLEAR;
+    struct way taken = *way;
+    taken.address += it->operands->imm.value.u;
+    if (it->info.mnemonic == ZYDIS_MNEMONIC_JMP)
+        *way = taken;
+    else
+        g_array_append_val(others, taken);
+    return GOES_ON;
+}
+
+static enum outcome follow(struct way *way, const struct instruction *it, GArray *others)
+{
+    way->address += it->info.length;
+    switch (it->info.mnemonic) {
+    case ZYDIS_MNEMONIC_RET:
+        return it->info.operand_count_visible || has_left_function(way, WORD) || way->top.offset < 0
+                   ? UNCLEAR
+                   : RETURNS;
+    case ZYDIS_MNEMONIC_CALL:
+        if (has_left_function(way, 0))
+            return UNCLEAR;
+        way->at_call = way->top;
         return GOES_ON;
-    }
-    if (it->opcode == LEA && it->base == RSP) {
-        way->top.offset += it->displacement;
+    case ZYDIS_MNEMONIC_PUSH:
+        way->pushed_below = MAX(way->pushed_below, way->top.offset);
+        way->top.offset -= WORD;
         return GOES_ON;
+    case ZYDIS_MNEMONIC_POP:
+        pop(way, register_of(it->operands));
+        return register_of(it->operands) == RSP ? UNCLEAR : GOES_ON;
+    case ZYDIS_MNEMONIC_LEAVE:
+        if (take_from_rbp(way, 0) == UNCLEAR)
+            return UNCLEAR;
+        pop(way, RBP);
+        return GOES_ON;
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+        return UNCLEAR;
+    default:
+        if (it->info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+            return jump(way, it, others);
+        way->rbp_changed |= writes(it, RBP);
+        return writes(it, RSP) ? move_stack_pointer(way, it) : GOES_ON;
     }
-    bool is_from_rbp = (it->opcode == LEA && it->base == RBP) ||
-                       (it->opcode == STORE && it->reg == RBP) ||
-                       (it->opcode == LOAD && it->direct == RBP);
-    return is_from_rbp ? take_from_rbp(way, it->displacement) : UNCLEAR;
-}
-
-/* Of the instructions that compilers use on a pointer. */
-static bool writes(const struct x86_instruction *it, int reg)
-{
-    enum { COMPARE = 7, TO_REG = 2 };
-    unsigned opcode = it->opcode;
-    if ((opcode < 0x38 && opcode & 1) || opcode == 0x89 || opcode == 0x8b)
-        return (opcode & TO_REG ? it->reg : it->direct) == reg;
-    if (opcode == 0x81 || opcode == 0x83)
-        return it->direct == reg && it->reg != COMPARE;
-    return (opcode == 0x8d && it->reg == reg) ||
-           (opcode == 0x87 && (it->reg == reg || it->direct == reg));
-}
-
-/* The code may end right after the instruction. */
-static bool decode_at(const struct object *object, uint64_t address, struct x86_instruction *it)
-{
-    unsigned char padded[2 * X86_LONGEST] = {0};
-    size_t size = X86_LONGEST;
-    const void *bytes = NULL;
-    while (size > 0 && !(bytes = object_bytes(object, address, size)))
-        size--;
-    if (bytes)
-        memcpy(padded, bytes, size);
-    return x86_decode(padded, it) && it->length <= size;
-}
-
-static bool is_call(const struct x86_instruction *it)
-{
-    return it->opcode == 0xe8 || (it->opcode == 0xff && it->reg % 8 == 2);
 }
 
 bool epilogue_may_return_to(const struct object *object, uint64_t address)
 {
     enum { LONGEST_CALL = 8 };
     for (unsigned length = 2; length <= LONGEST_CALL; length++) {
-        struct x86_instruction it;
-        if (decode_at(object, address - length, &it) && it.length == length && is_call(&it))
+        struct instruction it;
+        if (instruction_at(object, address - length, &it) && it.info.length == length &&
+            it.info.meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR &&
+            it.info.mnemonic == ZYDIS_MNEMONIC_CALL)
             return true;
     }
     return false;
-}
-
-static enum outcome follow(struct way *way, const struct x86_instruction *it, GArray *others)
-{
-    enum { RETURN = 0xc3, LEAVE = 0xc9, JUMP = 0xe9, SHORT_JUMP = 0xeb, GROUP = 0xff };
-    unsigned opcode = it->opcode;
-    int in_group = opcode == GROUP ? it->reg % 8 : X86_NONE; /* 4 jumps, 6 pushes */
-    way->address += it->length;
-    if (opcode == RETURN)
-        return has_left_function(way, WORD) || way->top.offset < 0 ? UNCLEAR : RETURNS;
-    if (writes(it, RSP))
-        return move_stack_pointer(way, it);
-    way->rbp_changed |= writes(it, RBP);
-    if (opcode == JUMP || opcode == SHORT_JUMP) {
-        way->address += (uint64_t)it->immediate;
-    } else if (is_between(opcode, 0x70, 0x7f) ||
-               is_between(opcode, X86_ESCAPED + 0x80, X86_ESCAPED + 0x8f)) {
-        struct way other = *way;
-        other.address += (uint64_t)it->immediate;
-        g_array_append_val(others, other);
-    } else if (is_call(it)) {
-        if (has_left_function(way, 0))
-            return UNCLEAR;
-        way->at_call = way->top;
-    } else if (is_between(opcode, 0x50, 0x57) || opcode == 0x68 || opcode == 0x6a ||
-               in_group == 6) {
-        way->pushed_below = MAX(way->pushed_below, way->top.offset);
-        way->top.offset -= WORD;
-    } else if (is_between(opcode, 0x58, 0x5f) && it->in_opcode != RSP) {
-        pop(way, it->in_opcode);
-    } else if (opcode == LEAVE && take_from_rbp(way, 0) == GOES_ON) {
-        pop(way, RBP);
-    } else if (opcode == LEAVE || in_group > 2 || is_between(opcode, 0x58, 0x5f)) {
-        return UNCLEAR;
-    }
-    return GOES_ON;
 }
 
 static struct cfi_value value_at(int target, struct stack_slot slot)
@@ -164,20 +167,17 @@ static struct cfi_rule rule_of(const struct way *way)
     struct cfi_value frame_address = {.base = saved[0].base, .offset = way->top.offset + WORD};
     return (struct cfi_rule){.kind = CFI_CALLED,
                              .frame_address = frame_address,
-                             .count = way->saved_rbp.base == X86_NONE ? 1 : 2,
+                             .count = way->saved_rbp.base == NONE ? 1 : 2,
                              .saved = g_memdup2(saved, sizeof saved)};
 }
 
 struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, bool is_after_call)
 {
     const struct cfi_rule none = {.kind = CFI_NONE};
-#ifndef __x86_64__
-    return none;
-#endif
     struct way way = {.address = address,
                       .top = {RSP, 0},
-                      .at_call = {is_after_call ? RSP : X86_NONE, 0},
-                      .saved_rbp = {X86_NONE, 0},
+                      .at_call = {is_after_call ? RSP : NONE, 0},
+                      .saved_rbp = {NONE, 0},
                       .pushed_below = INT64_MIN};
     struct way found = {0};
     g_autoptr(GArray) ways = g_array_new(FALSE, FALSE, sizeof way);
@@ -188,8 +188,8 @@ struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, 
         enum outcome outcome = GOES_ON;
         while (outcome == GOES_ON && g_hash_table_size(seen) < MOST_INSTRUCTIONS &&
                g_hash_table_add(seen, GSIZE_TO_POINTER(way.address))) {
-            struct x86_instruction instruction;
-            outcome = decode_at(object, way.address, &instruction)
+            struct instruction instruction;
+            outcome = instruction_at(object, way.address, &instruction)
                           ? follow(&way, &instruction, ways)
                           : UNCLEAR;
         }
@@ -202,4 +202,19 @@ struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, 
     return found.address ? rule_of(&found) : none;
 }
 
+#else
+
+struct cfi_rule epilogue_rule_at(const struct object *object, uint64_t address, bool is_after_call)
+{
+    (void)object, (void)address, (void)is_after_call;
+    return (struct cfi_rule){.kind = CFI_NONE};
+}
+
+bool epilogue_may_return_to(const struct object *object, uint64_t address)
+{
+    (void)object, (void)address;
+    return false;
+}
+
+#endif
 #endif

@@ -2,7 +2,7 @@
 
 #include "stack/node/pool.h"
 
-#include "stack/native/x86.h"
+#include "stack/native/instruction.h"
 
 #include <string.h>
 
@@ -39,26 +39,28 @@ struct pool {
 static size_t find_callbacks(const struct loaded *libuv, const char *function, uint64_t *starts,
                              uint64_t *ends, size_t most)
 {
-    enum { GROUP_5 = 0xff, CALL = 2 };
-    uint64_t start = object_symbol(libuv->object, function);
     size_t count = 0;
-    struct x86_instruction next;
-    for (uint64_t at = start; start; at += next.length) {
+#ifdef CALLCOST_ZYDIS
+    uint64_t start = object_symbol(libuv->object, function);
+    struct instruction next;
+    for (uint64_t at = start; start; at += next.info.length) {
         struct frame frame = {0};
         object_name_frame(libuv->object, at, &frame);
         if (frame.function_start != start)
             break;
-        const void *bytes = object_bytes(libuv->object, at, 2 * (size_t)X86_LONGEST);
-        if (!bytes || !x86_decode(bytes, &next))
+        if (!instruction_at(libuv->object, at, &next))
             return 0;
-        if (next.opcode != GROUP_5 || next.reg != CALL ||
-            (next.base == X86_NONE && next.direct == X86_NONE))
+        if (next.info.mnemonic != ZYDIS_MNEMONIC_CALL ||
+            next.info.attributes & ZYDIS_ATTRIB_IS_RELATIVE)
             continue;
         if (count == most)
             return 0;
         starts[count] = libuv->bias + at;
-        ends[count++] = libuv->bias + at + next.length;
+        ends[count++] = libuv->bias + at + next.info.length;
     }
+#else
+    (void)libuv, (void)function, (void)starts, (void)ends, (void)most;
+#endif
     return count;
 }
 
@@ -67,9 +69,6 @@ struct pool *pool_find(const struct loaded *libuv)
     struct pool pool = {.stops.addresses = {loaded_symbol(libuv, "uv__work_submit"),
                                             loaded_symbol(libuv, "uv_queue_work")},
                         .fs_work = loaded_symbol(libuv, "uv__fs_work")};
-#ifndef __x86_64__
-    pool.fs_work = 0;
-#endif
     uint64_t call = 0;
     if (!pool.stops.addresses[SUBMIT] || !pool.stops.addresses[QUEUE_WORK] || !pool.fs_work ||
         !find_callbacks(libuv, "worker", &call, &pool.after_job, 1))
