@@ -11,11 +11,13 @@ enum { MOST_CALLS = 1 << 23, FEWEST_OCCASIONS = 32, LARGEST_GROWTH = 8 };
 #define SHORT_PAUSE_NS (50 * NS_PER_MS)
 
 /* Of a built-in probe it is known that nothing rare hides behind a frequent system call. */
-const struct watch_effort builtin_watch = {32, 1 << 15, FEWEST_OCCASIONS, 1 << 15, SHORT_PAUSE_NS};
-const struct watch_effort buffered_watch = {32, 1 << 20, FEWEST_OCCASIONS, 1 << 18, SHORT_PAUSE_NS};
-const struct watch_effort builtin_vdso_watch = {32, 32, FEWEST_OCCASIONS, 32, 0};
-const struct watch_effort users_watch = {1 << 13, 1 << 18, 512, 1 << 12, LONG_PAUSE_NS};
-const struct watch_effort users_vdso_watch = {256, 1 << 18, FEWEST_OCCASIONS, 1 << 12, 0};
+const struct watch_effort builtin_watch = {32,      1 << 15,        FEWEST_OCCASIONS,
+                                           1 << 15, SHORT_PAUSE_NS, true};
+const struct watch_effort buffered_watch = {32,      1 << 20,        FEWEST_OCCASIONS,
+                                            1 << 18, SHORT_PAUSE_NS, true};
+const struct watch_effort builtin_vdso_watch = {32, 32, FEWEST_OCCASIONS, 32, 0, false};
+const struct watch_effort users_watch = {1 << 13, 1 << 18, 512, 1 << 12, LONG_PAUSE_NS, true};
+const struct watch_effort users_vdso_watch = {256, 1 << 18, FEWEST_OCCASIONS, 1 << 12, 0, true};
 
 static double usual_calls(const struct watch_effort *effort, const GArray *rates)
 {
@@ -46,8 +48,8 @@ double effort_next_calls(const struct watch_effort *effort, const GArray *rates,
 {
     double rarest = rarest_occasions(rates);
     double wanted = rarest < effort->occasions ? MOST_CALLS : usual_calls(effort, rates);
-    bool is_lacking = rarest < FEWEST_OCCASIONS || calls < effort->busy_calls ||
-                      effort_was_cut_short(effort, rates, calls);
+    bool is_lacking = (effort->awaits_rare && rarest < FEWEST_OCCASIONS) ||
+                      calls < effort->busy_calls || effort_was_cut_short(effort, rates, calls);
     /* A fraction needs many windows to show how even it is. */
     for (int growth = isinf(rarest) ? LARGEST_GROWTH : 2; growth > 2; growth /= 2)
         if (growth * calls <= wanted && growth * spent_ns < WATCH_BUDGET_NS)

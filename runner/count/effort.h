@@ -12,6 +12,7 @@ struct watch_effort {
     double occasions;   /* to see of each rare system call */
     double least_calls; /* with fewer, the watch was cut short */
     double pause_ns;    /* the longest period of a timer that is waited for */
+    bool awaits_rare;   /* it goes on beyond its budget for more of a rare system call */
 };
 
 extern const struct watch_effort builtin_watch, buffered_watch, builtin_vdso_watch, users_watch,

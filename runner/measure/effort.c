@@ -50,6 +50,7 @@ struct effort effort_of(const struct probe *probe)
         effort.is_isolated = effort.may_hand_over = true;
         effort.watch = &isolated_watch;
     }
+    effort.replays_warm_up = probe->program && probe->program->warmup_calls > 0;
     if (topic && topic->buffered)
         effort.watch = &buffered_watch;
     if (topic && topic->is_slow)

@@ -15,6 +15,7 @@ struct effort {
     bool checks_answer;
     bool diagnoses; /* its row gets sites, and warnings of failures, sleep and page faults */
     bool warms_every_round; /* until it has settled; otherwise only the first does */
+    bool replays_warm_up;   /* the first round's, in the later ones */
 
     /* A round starts with the least batches, and doubles them until its mean is that precise or the
      * most are reached. */

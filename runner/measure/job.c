@@ -14,6 +14,7 @@ struct job *job_new(const struct probe *probe, struct result *result, char *cons
                         .effort = effort_of(probe),
                         .result = result,
                         .env = g_strv_builder_end(env),
+                        .replay = g_array_new(FALSE, FALSE, sizeof(double)),
                         .rounds = g_array_new(FALSE, FALSE, sizeof(struct round))};
     return job;
 }
@@ -34,6 +35,7 @@ void job_free(void *data)
     g_free(job->why_no_vdso_count);
     g_free(job->why_unwatched);
     g_free(job->why_timed_alone);
+    g_array_unref(job->replay);
     g_array_unref(job->rounds);
     report_free(job->aside);
     g_free(job);

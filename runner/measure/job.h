@@ -18,9 +18,11 @@ struct warming {
     double first_ns; /* of the first call, which may do much that no other does */
     double usual_ns; /* what the calls took without their rare work and the compiler's */
     double batch_calls;
-    double least_ns; /* a call's usual cost in the cheapest stretch */
+    double least_ns;  /* a call's usual cost in the cheapest stretch */
+    double recent_ns; /* and lately, which one misread stretch doesn't lower for good */
     double grown_bytes;
-    bool ran_out; /* of time, before it had settled */
+    bool is_replayed; /* it has had the calls that an earlier process needed */
+    bool ran_out;     /* of time, before it had settled */
 };
 
 /* What is known of a call's helpers: the other threads and the children that it starts or wakes. */
@@ -55,6 +57,9 @@ struct job {
 
     struct pace pace;
     struct warming warming;
+    GArray *replay; /* double: the calls of each batch that its later warm-ups begin with */
+    bool replay_touches_heap;
+    double resident_bytes; /* the most that a worker of its own had before its turns */
     struct concurrency concurrency;
     GArray *rounds;      /* struct round */
     unsigned last_round; /* that it is to have, from 0 */

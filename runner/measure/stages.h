@@ -8,6 +8,10 @@
 
 /* A call that keeps its memory is warmed, and then timed, only until it has taken this much. */
 #define MOST_GROWTH_BYTES (256.0 * (1 << 20))
+/* A slower call runs loops of its own, and is warm before its runtime's number of calls. */
+#define SLOW_CALL_NS 50e3
+/* A smaller fall in a call's cost, or a smaller part of it spent on getting warm, is no change. */
+#define SLIGHT_SHARE 0.03
 
 struct run {
     const struct plan *plan;
@@ -53,6 +57,8 @@ void spares_free(GArray *spares);
 bool settle(struct worker *worker, struct job *job, struct round *stretch);
 /* Readies a freshly loaded probe for its batches, and the first time sets its pace. */
 bool warm_up(struct worker *worker, struct job *job);
+/* The same for one whose replay, if it has any, has just been finished. */
+bool warm_up_after_replay(struct worker *worker, struct job *job);
 /* For --calls: times the one batch without a warm-up, and notes if it was still being compiled. */
 bool time_cold(struct worker *worker, struct job *job, struct batch *batch);
 /* Warms it again if it has become cold. */
@@ -93,6 +99,12 @@ void measure_allocations(struct run *run, struct job *job);
 
 /* faults.c: makes a few more calls in a worker that is done, and sets `may_fault`. */
 void glance_at_faults(struct worker *worker, struct job *job);
+/* A timed worker is warm, so its heap's first pages don't pass for the call's faults. But --calls
+ * allows it no call beyond that number. */
+static inline bool glances_in_first_round(const struct plan *plan)
+{
+    return !plan->no_time && plan->calls == 0;
+}
 /* For a job that has a detail or may fault: warns if most calls do, and adds to the detail. */
 void measure_faults(struct run *run, struct job *job);
 

@@ -202,6 +202,12 @@ static bool await_times(struct worker *worker, struct job *job, struct batch *ba
     return true;
 }
 
+void worker_finish_time(struct worker *worker, struct job *job)
+{
+    struct reply reply;
+    await_times(worker, job, &(struct batch){.has_before = job->probe->before != NULL}, &reply);
+}
+
 bool worker_time(struct worker *worker, struct job *job, double calls, struct batch *batch)
 {
     struct channel *channel = worker->channel;
@@ -282,6 +288,13 @@ bool worker_touch_heap(struct worker *worker, struct job *job)
     offer(worker, job, "touch", &worker->has_touched_heap, &reply);
     worker->has_touched_heap = true;
     return job_is_live(job);
+}
+
+void worker_finish_touch(struct worker *worker, struct job *job)
+{
+    struct reply reply;
+    await(worker, job, REPLY_OK, true, &reply);
+    worker->has_touched_heap = true;
 }
 
 bool worker_let_migrate(struct worker *worker, struct job *job)

@@ -82,5 +82,8 @@ char *worker_answer_after_fork(struct worker *worker, struct job *job, double *c
 void worker_begin(struct worker *worker, const struct job *job, const char *command,
                   const double *numbers, size_t count);
 bool worker_finish(struct worker *worker, struct job *job, double *first, double *second);
+/* Take the replies to a `time` whose times are not wanted, and to a `touch`. */
+void worker_finish_time(struct worker *worker, struct job *job);
+void worker_finish_touch(struct worker *worker, struct job *job);
 
 #endif

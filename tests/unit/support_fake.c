@@ -14,10 +14,8 @@ struct fake {
     double calls_so_far[SLOTS];
     struct schedule schedule;
     double compiled_ns, batches;
-    char reply[64];
-    char inside[64]; /* the line ahead of it */
-    char returned[64];
-    bool inside_is_due, returned_is_due;
+    GQueue replies;
+    char *taken; /* the latest of them */
     bool is_spread, had_thread, has_busy_thread;
     double helped_ns, rests_at_ns; /* the helpers' work, with what is yet to come; and its end */
     double resident_bytes;
@@ -27,7 +25,7 @@ struct fake {
 static struct fake_machine *machine;
 static const struct script *all_scripts;
 static double since_competitor_ns;
-static unsigned alive, busy_threads;
+static unsigned alive, unanswered, busy_threads;
 static bool port_is_taken;
 static GRand *chance;
 
@@ -37,6 +35,17 @@ static const struct script *script_named(const char *id)
     while (strcmp(script->id, id) != 0)
         script++;
     return script;
+}
+
+static void reply(struct fake *fake, char *line)
+{
+    if (fake->dead) {
+        g_free(line);
+        return;
+    }
+    unanswered += fake->replies.length == 0;
+    machine->most_unanswered = MAX(machine->most_unanswered, unanswered);
+    g_queue_push_tail(&fake->replies, line);
 }
 
 static bool has_before(const struct script *script)
@@ -94,8 +103,7 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     cpu_ns += calls * script->before_ns;
     asleep_ns += calls * script->before_asleep_ns;
 
-    g_snprintf(fake->returned, sizeof fake->returned, "returned\t%.0f", cpu_ns + asleep_ns);
-    fake->returned_is_due = script->event_loop_ns > 0;
+    double returned_ns = cpu_ns + asleep_ns;
     cpu_ns += calls * script->event_loop_ns;
 
     double slice_ns = machine->competitor_slice_ns;
@@ -104,8 +112,6 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     since_competitor_ns -= turns * slice_ns;
     double wall_ns = cpu_ns + asleep_ns + turns * slice_ns;
     inside_ns += slice_ns * turns_inside(turns, since_competitor_ns, call_ns, script->before_ns);
-    g_snprintf(fake->inside, sizeof fake->inside, "inside\t%.0f", inside_ns);
-    fake->inside_is_due = has_before(script);
 
     double seen_cpu_ns = cpu_ns;
     if (machine->ticking_cpu_clock)
@@ -119,8 +125,12 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
     bool spins = !script->spinning_batches || fake->batches++ < script->spinning_batches;
     if (calls > 0 && spins && fake->rests_at_ns < machine->now_ns + script->spinning_ns)
         hand_over(fake, script->spinning_ns);
-    fake->dead = script->dies_in_worker == fake->number;
-    g_snprintf(fake->reply, sizeof fake->reply, "ok\t%.0f\t%.0f", wall_ns, seen_cpu_ns);
+    fake->dead |= script->dies_in_worker == fake->number;
+    if (has_before(script))
+        reply(fake, g_strdup_printf("inside\t%.0f", inside_ns));
+    if (script->event_loop_ns > 0)
+        reply(fake, g_strdup_printf("returned\t%.0f", returned_ns));
+    reply(fake, g_strdup_printf("ok\t%.0f\t%.0f", wall_ns, seen_cpu_ns));
 }
 
 static void take_command(struct channel *channel, const struct line *line)
@@ -130,12 +140,10 @@ static void take_command(struct channel *channel, const struct line *line)
     size_t count = 0;
     char **fields = line_split(text, &count);
     size_t slot = strtoul(fields[1], NULL, 10);
-    g_strlcpy(fake->reply, "skip\tunknown command", sizeof fake->reply);
     if (strcmp(fields[0], "load") == 0) {
         fake->scripts[slot] = script_named(fields[count - 1]);
         bool wants_port = fake->scripts[slot]->takes_port;
-        g_strlcpy(fake->reply, wants_port && port_is_taken ? "error\tin use" : "ok",
-                  sizeof fake->reply);
+        reply(fake, g_strdup(wants_port && port_is_taken ? "error\tin use" : "ok"));
         fake->has_port |= wants_port && !port_is_taken;
         port_is_taken |= wants_port;
         hand_over(fake, 1e3 * fake->scripts[slot]->had_thread);
@@ -145,7 +153,9 @@ static void take_command(struct channel *channel, const struct line *line)
     } else if (strcmp(fields[0], "time") == 0) {
         run_batch(fake, slot, strtod(fields[2], NULL));
     } else if (strcmp(fields[0], "compiled") == 0) {
-        g_snprintf(fake->reply, sizeof fake->reply, "ok\t%.0f", fake->compiled_ns);
+        reply(fake, g_strdup_printf("ok\t%.0f", fake->compiled_ns));
+    } else {
+        reply(fake, g_strdup("skip\tunknown command"));
     }
     free(fields);
 }
@@ -153,15 +163,12 @@ static void take_command(struct channel *channel, const struct line *line)
 static char *give_reply(struct channel *channel, GError **error)
 {
     struct fake *fake = (struct fake *)channel;
-    char *line = fake->inside_is_due     ? fake->inside
-                 : fake->returned_is_due ? fake->returned
-                                         : fake->reply;
-    fake->returned_is_due &= fake->inside_is_due;
-    fake->inside_is_due = false;
-    if (!fake->dead)
-        return line;
-    fail(error, EXIT_FAULT, "the worker died");
-    return NULL;
+    g_free(fake->taken);
+    fake->taken = g_queue_pop_head(&fake->replies);
+    unanswered -= fake->taken && fake->replies.length == 0;
+    if (!fake->taken)
+        fail(error, EXIT_FAULT, "the worker died");
+    return fake->taken;
 }
 
 static bool look(struct channel *channel, double *now_ns, struct schedule *schedule)
@@ -208,6 +215,8 @@ static void close_fake(struct channel *channel)
     busy_threads -= ((struct fake *)channel)->has_busy_thread;
     alive--;
     port_is_taken &= !((struct fake *)channel)->has_port;
+    g_queue_clear_full(&((struct fake *)channel)->replies, g_free);
+    g_free(((struct fake *)channel)->taken);
     g_free(channel);
 }
 
@@ -238,14 +247,14 @@ static double yardstick(void)
 
 struct report *fake_measure(struct fake_machine *fake_machine, const struct script *scripts)
 {
-    const struct program program = {.is_native = true,
+    const struct program program = {.is_native = !fake_machine->is_guest,
                                     .warmup_calls = fake_machine->warmup_calls,
                                     .runtime_code.collector = true};
     g_autoptr(GRand) seeded = g_rand_new_with_seed(fake_machine->seed);
     chance = seeded;
     machine = fake_machine;
     all_scripts = scripts;
-    since_competitor_ns = 0;
+    since_competitor_ns = unanswered = 0;
     g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func(probe_free);
     for (; scripts->id; scripts++) {
         struct probe *probe = probe_new(scripts->id, "call()");
@@ -253,6 +262,7 @@ struct report *fake_measure(struct fake_machine *fake_machine, const struct scri
         probe->handle = g_strsplit(scripts->id, " ", 1);
         probe->reference = g_strdup(scripts->reference);
         probe->users = scripts->users;
+        probe->topic = scripts->topic ? topic_named(scripts->topic) : NULL;
         probe->before = has_before(scripts) ? g_strdup("prepare()") : NULL;
         g_ptr_array_add(probes, probe);
     }

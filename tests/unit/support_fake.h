@@ -28,7 +28,7 @@ struct script {
     bool has_busy_thread;    /* from its setup on */
     bool had_thread;         /* in its setup */
     double threaded_ns;      /* that it takes on top in a process that has had a thread */
-    const char *reference;
+    const char *reference, *topic;
     bool users;
 };
 
@@ -41,6 +41,7 @@ struct fake_machine {
     unsigned rounds;            /* 7 unless given */
     double calls;
     unsigned warmup_calls; /* of the runtime */
+    bool is_guest;         /* it is no native one */
     bool may_add_rounds;
     double luck;  /* each process is slower by a random share up to this */
     double drift; /* all are slower by this share for each second gone */
@@ -50,6 +51,7 @@ struct fake_machine {
     unsigned workers, most_alive;
     double now_ns;
     double calls_made;
+    unsigned most_unanswered; /* workers with requests whose replies had not been taken, at once */
     unsigned beside_busy_thread; /* batches that ran beside another worker's */
 };
 

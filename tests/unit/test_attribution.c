@@ -191,6 +191,7 @@ TEST(a_watch_goes_on_longer_for_a_rare_system_call_but_not_for_ever)
     g_array_append_vals(rates, &(struct rate){.occasions = 3}, 1);
     assert_near(effort_next_calls(&users_watch, rates, calls, WATCH_BUDGET_NS), calls, 0);
     assert_near(effort_next_calls(&users_watch, rates, calls, LONGEST_WATCH_NS), 0, 0);
+    assert_near(effort_next_calls(&builtin_vdso_watch, rates, calls, WATCH_BUDGET_NS), 0, 0);
 }
 
 int main(void)

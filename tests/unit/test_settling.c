@@ -101,6 +101,51 @@ TEST(fixed_calls_that_are_still_being_compiled_say_so)
     report_free(report);
 }
 
+TEST(built_in_calls_repeat_their_first_warm_up_side_by_side)
+{
+    struct fake_machine machine = {.warmup_calls = 20000, .is_guest = true};
+    struct report *report = fake_measure(
+        &machine, SCRIPTS({"a/c", .cpu_ns = 400, .cold_calls = 15000},
+                          {"b/c", .cpu_ns = 800, .cold_calls = 15000},
+                          {"c/c", .cpu_ns = 200, .cold_calls = 15000, .topic = "lock"}));
+    assert_near(row(report, 0)->time->max_ns, 400, 1);
+    assert_near(row(report, 1)->time->max_ns, 800, 1);
+    assert_near(row(report, 2)->time->max_ns, 200, 1);
+    assert_int_equal(machine.most_unanswered, 2);
+    report_free(report);
+}
+
+TEST(a_users_calls_are_never_made_side_by_side)
+{
+    struct fake_machine machine = {.warmup_calls = 20000, .is_guest = true};
+    report_free(fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 400, .users = true},
+                                               {"b/c", .cpu_ns = 400, .users = true})));
+    assert_int_equal(machine.most_unanswered, 1);
+}
+
+TEST(a_slow_built_in_call_is_warmed_again_only_as_long_as_that_made_it_faster)
+{
+    struct fake_machine flat = {.warmup_calls = 20000, .is_guest = true}, late = flat;
+    struct report *report = fake_measure(&flat, SCRIPTS({"a/c", .cpu_ns = 100e3}));
+    assert_near(row(report, 0)->time->max_ns, 100e3, 1);
+    assert_true(flat.now_ns < 3e9);
+    report_free(report);
+    report = fake_measure(&late,
+                          SCRIPTS({"a/c", .cpu_ns = 400, .asleep_ns = 100e3, .cold_calls = 6000}));
+    assert_near(row(report, 0)->time->max_ns, 100.4e3, 1);
+    report_free(report);
+}
+
+TEST(a_worker_that_dies_in_a_repeated_warm_up_fails_one_of_its_calls)
+{
+    struct fake_machine machine = {.warmup_calls = 20000, .is_guest = true};
+    struct report *report = fake_measure(
+        &machine, SCRIPTS({"a/c", .cpu_ns = 400}, {"b/c", .cpu_ns = 800, .dies_in_worker = 2}));
+    assert_int_equal(row(report, 0)->time->samples_ns->len, 7);
+    assert_int_equal(row(report, 1)->status, STATUS_FAILED);
+    report_free(report);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +159,10 @@ int main(void)
         cmocka_unit_test(such_a_call_is_not_made_until_memory_runs_out),
         cmocka_unit_test(a_costly_first_call_does_not_cut_the_warm_up_short),
         cmocka_unit_test(fixed_calls_that_are_still_being_compiled_say_so),
+        cmocka_unit_test(built_in_calls_repeat_their_first_warm_up_side_by_side),
+        cmocka_unit_test(a_users_calls_are_never_made_side_by_side),
+        cmocka_unit_test(a_slow_built_in_call_is_warmed_again_only_as_long_as_that_made_it_faster),
+        cmocka_unit_test(a_worker_that_dies_in_a_repeated_warm_up_fails_one_of_its_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

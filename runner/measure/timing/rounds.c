@@ -2,6 +2,7 @@
 #include "measure/stages.h"
 
 #include "measure/timing/concurrency.h"
+#include "measure/timing/replay.h"
 #include "measure/timing/turns.h"
 
 #include <math.h>
@@ -72,15 +73,55 @@ static bool has_room_for(const struct group *group, const struct job *job)
            (group->workers->len + 1 < MOST_WORKERS && group->resident_bytes < AMPLE_BYTES);
 }
 
-static bool get_ready(const struct run *run, struct worker *worker, struct job *job)
+static bool load(const struct run *run, struct worker *worker, struct job *job)
 {
     bool migrates = job->effort.is_isolated || job->concurrency.has_helpers;
-    if (!concurrency_load(worker, job, run->plan->channel->shares_process) ||
-        (migrates && !worker->migrates && !worker_let_migrate(worker, job)))
+    return concurrency_load(worker, job, run->plan->channel->shares_process) &&
+           (!migrates || worker->migrates || worker_let_migrate(worker, job));
+}
+
+/* The first round warms each job right after its setup, which shows whose any threads are. */
+static bool get_ready(const struct group *group, struct member *member)
+{
+    struct job *job = member->job;
+    if (!load(group->run, member->worker, job))
         return false;
-    if (run->plan->calls == 0)
-        return warm_up(worker, job);
-    job->pace = (struct pace){.calls = run->plan->calls, .batches = 1};
+    if (group->round > 0 && group->run->plan->calls == 0) {
+        member->phase = MEMBER_LOADED;
+        return true;
+    }
+    if (group->run->plan->calls == 0)
+        return warm_up(member->worker, job);
+    job->pace = (struct pace){.calls = group->run->plan->calls, .batches = 1};
+    return true;
+}
+
+static void start_replay(struct member *member)
+{
+    if (member->phase == MEMBER_LOADED && job_is_live(member->job)) {
+        replay_start(member->worker, member->job);
+        member->phase = MEMBER_REPLAYING;
+    }
+}
+
+/* Warms the members that are only loaded. Returns false when a shared worker was lost. */
+static bool warm_loaded(const GPtrArray *members)
+{
+    for (guint i = 0; i < members->len; i++)
+        start_replay(members->pdata[i]);
+    for (int phase = MEMBER_REPLAYING; phase < MEMBER_WARM; phase++) {
+        for (guint i = 0; i < members->len; i++) {
+            struct member *member = members->pdata[i];
+            if ((int)member->phase != phase)
+                continue;
+            bool done = phase == MEMBER_REPLAYING
+                            ? replay_finish(member->worker, member->job)
+                            : warm_up_after_replay(member->worker, member->job);
+            member->phase = done ? phase + 1 : MEMBER_WARM;
+            if (member->worker->lost && member->worker->slots > 1)
+                return false;
+        }
+    }
     return true;
 }
 
@@ -102,10 +143,13 @@ static bool enter(struct group *group, struct job *job)
     g_ptr_array_add(group->members, member);
     if (!worker)
         return true;
-    bool is_ready = get_ready(group->run, worker, job);
+    bool is_ready = get_ready(group, member);
+    if (job->effort.is_isolated) /* no later job needs its worker */
+        start_replay(member);
     if (!shared) {
         g_ptr_array_add(group->workers, worker);
-        group->resident_bytes += fmax(worker_resident_bytes(worker), 0);
+        job->resident_bytes = fmax(job->resident_bytes, worker_resident_bytes(worker));
+        group->resident_bytes += job->resident_bytes;
     }
     return is_ready || !shared || !worker->lost;
 }
@@ -145,7 +189,7 @@ static bool fill(struct group *group, GPtrArray *jobs)
         struct member *member = group->members->pdata[i];
         member->reference = member_of(group, member->job->reference);
     }
-    return true;
+    return warm_loaded(group->members);
 }
 
 static struct worker *mixed_worker(const struct group *group)
@@ -234,8 +278,7 @@ static void record(const struct group *group)
         job->is_beside_setup = false;
         if (!member->worker->lost)
             check_answer(group->run, member->worker, job);
-        /* Counting has had its glance, and --calls allows no call beyond its number. */
-        if (group->round == 0 && !job->result->syscalls && group->run->plan->calls == 0)
+        if (group->round == 0 && glances_in_first_round(group->run->plan))
             glance_at_faults(member->worker, job);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "measure/timing/concurrency.h"
+#include "measure/timing/replay.h"
 #include "measure/timing/yardstick.h"
 
 #include <math.h>
@@ -16,18 +17,20 @@ enum { LEAST_CALLS = 48 };
 #define HOPELESS_NS (BUDGET_NS / 4)
 /* On top of the budget. It is wall time, so it has room for a busy machine. */
 #define COMPILING_BUDGET_NS (30 * NS_PER_SECOND)
-/* A slower call runs loops of its own, and is warm before its runtime's number of calls. */
-#define SLOW_CALL_NS (50 * NS_PER_US)
-/* Of a stretch: a smaller fall in its cost, or a smaller part spent on the above, is no change. */
-#define SLIGHT_SHARE 0.03
 /* A heap that grows for longer holds what the call keeps, and will never stop. */
 #define MOST_GROWTH_NS NS_PER_SECOND
 
-static bool run_stretch(struct worker *worker, struct job *job, double stretch_ns,
+static GArray *batches_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct batch));
+}
+
+/* Adds to `batches`. */
+static bool run_stretch(struct worker *worker, struct job *job, double stretch_ns, GArray *batches,
                         struct round *stretch)
 {
     struct warming *so_far = &job->warming;
-    g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(struct batch));
+    guint first = batches->len;
     double batch_ns = stretch_ns / job->effort.least_batches;
     for (double end_ns = so_far->spent_ns + stretch_ns; so_far->spent_ns < end_ns;) {
         struct batch batch;
@@ -41,9 +44,15 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
         so_far->spent_ns += fmax(batch_cost_ns(&batch) * batch.calls, batch_ns / 2);
         so_far->batch_calls = batch_next_size(&batch, batch_ns);
     }
-    *stretch = round_of((struct batch *)batches->data, batches->len);
+    *stretch = round_of(&g_array_index(batches, struct batch, first), batches->len - first);
     so_far->usual_ns += fmin(stretch->loop_low_ns * stretch->calls, stretch_ns);
     return true;
+}
+
+static struct round latter_half(const GArray *batches)
+{
+    guint first = batches->len / 2;
+    return round_of(&g_array_index(batches, struct batch, first), batches->len - first);
 }
 
 static double shortest_stretch_ns(const struct job *job)
@@ -74,8 +83,8 @@ static bool has_had_enough(const struct job *job, const struct warming *so_far)
     /* Without a JIT only the caches are to be warmed, and a long `before` cools them every time. */
     double warmed_ns = job->probe->before && program->warmup_calls == 0
                            ? so_far->usual_ns
-                           : so_far->least_ns * so_far->calls;
-    return warmed_ns >= calls * SLOW_CALL_NS ||
+                           : so_far->recent_ns * so_far->calls;
+    return so_far->is_replayed || warmed_ns >= calls * SLOW_CALL_NS ||
            (so_far->calls >= calls && so_far->batches >= program->warmup_batches);
 }
 
@@ -92,10 +101,10 @@ static bool is_hopeless(const struct job *job, const struct round *stretch)
 
 /* A flat stretch may be a JIT's lower tier, so none is judged before the runtime has had its number
  * of calls. From then on, each is half as long as all before it, up to a round's budget. */
-bool settle(struct worker *worker, struct job *job, struct round *stretch)
+static bool run_until_steady(struct worker *worker, struct job *job, GArray *batches,
+                             struct round *stretch)
 {
     struct warming *so_far = &job->warming;
-    *so_far = (struct warming){.least_ns = NAN};
     double longest_ns = job->effort.batch_ns * job->effort.most_batches;
     double compiled_ns = 0;
     if (!worker_compiled_ns(worker, job, &compiled_ns))
@@ -107,7 +116,7 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
         double compiled_before_ns = compiled_ns;
         /* What the first calls take, they take once. */
         double bytes_before = so_far->batches > 0 ? worker_resident_bytes(worker) : NAN;
-        if (!run_stretch(worker, job, stretch_ns, stretch) ||
+        if (!run_stretch(worker, job, stretch_ns, batches, stretch) ||
             !worker_compiled_ns(worker, job, &compiled_ns))
             return false;
         so_far->compiling_ns += compiled_ns - compiled_before_ns;
@@ -119,6 +128,7 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
             return false;
         bool is_changing = is_compiling || is_falling || is_growing;
         so_far->least_ns = fmin(so_far->least_ns, stretch->low_ns);
+        so_far->recent_ns = fmin(latter_half(batches).low_ns, stretch->low_ns);
         if (so_far->grown_bytes >= MOST_GROWTH_BYTES) {
             so_far->ran_out = is_compiling || !had_enough;
             return true;
@@ -129,6 +139,20 @@ bool settle(struct worker *worker, struct job *job, struct round *stretch)
             return true;
         }
     }
+}
+
+bool settle(struct worker *worker, struct job *job, struct round *stretch)
+{
+    g_autoptr(GArray) batches = batches_new();
+    bool had_touched_heap = worker->has_touched_heap;
+    job->warming = (struct warming){.least_ns = NAN};
+    if (!run_until_steady(worker, job, batches, stretch))
+        return false;
+    if (job->effort.replays_warm_up && job->replay->len == 0 && !job->warming.ran_out) {
+        replay_plan(job, batches);
+        job->replay_touches_heap = worker->has_touched_heap && !had_touched_heap;
+    }
+    return true;
 }
 
 bool warm_up(struct worker *worker, struct job *job)
@@ -145,10 +169,24 @@ bool warm_up(struct worker *worker, struct job *job)
     return !is_first || pace_first_round(worker, job, &last);
 }
 
+bool warm_up_after_replay(struct worker *worker, struct job *job)
+{
+    if (job->replay->len == 0)
+        return warm_up(worker, job);
+    g_autoptr(GArray) batches = batches_new();
+    struct round last;
+    job->warming = (struct warming){.least_ns = NAN, .is_replayed = true};
+    if (!run_until_steady(worker, job, batches, &last))
+        return false;
+    concurrency_judge(worker, job);
+    return true;
+}
+
 bool stay_settled(struct worker *worker, struct job *job)
 {
+    g_autoptr(GArray) batches = batches_new();
     struct round stretch;
-    if (!run_stretch(worker, job, shortest_stretch_ns(job), &stretch))
+    if (!run_stretch(worker, job, shortest_stretch_ns(job), batches, &stretch))
         return false;
     /* Code that a JIT has thrown away runs many times slower. */
     return stretch.low_ns < 2 * job->warming.least_ns || settle(worker, job, &stretch);

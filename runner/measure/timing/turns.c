@@ -6,8 +6,10 @@
 struct member *member_new(struct job *job, struct worker *worker)
 {
     struct member *member = g_new(struct member, 1);
-    *member = (struct member){
-        .job = job, .worker = worker, .batches = g_array_new(FALSE, FALSE, sizeof(struct batch))};
+    *member = (struct member){.job = job,
+                              .worker = worker,
+                              .phase = MEMBER_WARM,
+                              .batches = g_array_new(FALSE, FALSE, sizeof(struct batch))};
     return member;
 }
 

@@ -4,12 +4,16 @@
 
 #include "measure/worker.h"
 
+/* One that has failed is left alone, like one that is warm. */
+enum member_phase { MEMBER_LOADED, MEMBER_REPLAYING, MEMBER_REPLAYED, MEMBER_WARM };
+
 /* A job in a group of those that are timed together. */
 struct member {
     struct job *job;
     bool is_threaded;         /* its worker is one for calls that have threads */
     struct worker *worker;    /* NULL if none started */
     struct member *reference; /* or NULL */
+    enum member_phase phase;
     GArray *batches;
     double first_bytes; /* that its worker had in memory */
     unsigned due;       /* batches to add in the next stage */

@@ -178,7 +178,7 @@ void count_syscalls(struct run *run, struct job *job)
             worker && (counting ? count_in(run, worker, job, tries > 0) : worker_load(worker, job));
         if (done && run->plan->no_time)
             check_answer(run, worker, job);
-        if (done)
+        if (done && !glances_in_first_round(run->plan))
             glance_at_faults(worker, job);
         worker_close(worker);
     }
