@@ -24,6 +24,7 @@ static const struct effort guest = {.checks_answer = true,
 
 static const struct effort users = {.is_isolated = true,
                                     .may_hand_over = true,
+                                    .may_keep_memory = true,
                                     .diagnoses = true,
                                     .warms_every_round = true,
                                     .batch_ns = NS_PER_MS,

@@ -12,6 +12,7 @@ struct effort {
     bool may_hand_over; /* it may sleep, or leave work to other threads, children and timers */
     bool
         is_bare_loop; /* it is known to hold its calls, and to do nothing else, from the first on */
+    bool may_keep_memory; /* so its warm-up ends before that runs out */
     bool checks_answer;
     bool diagnoses; /* its row gets sites, and warnings of failures, sleep and page faults */
     bool warms_every_round; /* until it has settled; otherwise only the first does */

@@ -77,6 +77,16 @@ TEST(such_a_call_is_not_made_until_memory_runs_out)
     assert_true(4096 * machine.calls_made < 1 << 30);
 }
 
+TEST(a_built_in_call_is_warmed_however_far_its_collector_spreads_the_heap)
+{
+    struct fake_machine machine = {.warmup_calls = 200000, .is_guest = true};
+    struct report *report =
+        fake_measure(&machine, SCRIPTS({"a/c", .cpu_ns = 400, .growing_calls = 100000}));
+    assert_near(row(report, 0)->time->max_ns, 400, 1);
+    assert_false(warned(row(report, 0)->warnings, "unsettled"));
+    report_free(report);
+}
+
 TEST(a_costly_first_call_does_not_cut_the_warm_up_short)
 {
     struct fake_machine machine = {.warmup_calls = 20000};
@@ -157,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_call_is_warmed_until_its_heap_has_stopped_growing),
         cmocka_unit_test(a_call_that_keeps_its_memory_is_timed_with_its_growth),
         cmocka_unit_test(such_a_call_is_not_made_until_memory_runs_out),
+        cmocka_unit_test(a_built_in_call_is_warmed_however_far_its_collector_spreads_the_heap),
         cmocka_unit_test(a_costly_first_call_does_not_cut_the_warm_up_short),
         cmocka_unit_test(fixed_calls_that_are_still_being_compiled_say_so),
         cmocka_unit_test(built_in_calls_repeat_their_first_warm_up_side_by_side),

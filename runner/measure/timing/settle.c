@@ -129,7 +129,7 @@ static bool run_until_steady(struct worker *worker, struct job *job, GArray *bat
         bool is_changing = is_compiling || is_falling || is_growing;
         so_far->least_ns = fmin(so_far->least_ns, stretch->low_ns);
         so_far->recent_ns = fmin(latter_half(batches).low_ns, stretch->low_ns);
-        if (so_far->grown_bytes >= MOST_GROWTH_BYTES) {
+        if (job->effort.may_keep_memory && so_far->grown_bytes >= MOST_GROWTH_BYTES) {
             so_far->ran_out = is_compiling || !had_enough;
             return true;
         }
