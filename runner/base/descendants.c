@@ -1,5 +1,7 @@
 #include "base/descendants.h"
 
+#include "base/procfs.h"
+
 #ifdef CALLCOST_LINUX
 
 #include <errno.h>
@@ -7,7 +9,6 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,32 +24,30 @@ static bool has_children(void)
     return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static long parent_of(const char *pid)
+static pid_t parent_of(pid_t pid)
 {
-    g_autofree char *path = g_build_filename("/proc", pid, "stat", NULL);
-    g_autofree char *stat = NULL;
-    const char *name_end = g_file_get_contents(path, &stat, NULL, NULL) ? strrchr(stat, ')') : NULL;
-    return name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
+    g_autofree char *stat = procfs_text(pid, "stat");
+    return (pid_t)strtol(procfs_stat_field(stat, STAT_PARENT), NULL, 10);
 }
 
 static GHashTable *list_children(void)
 {
     GHashTable *children = g_hash_table_new(NULL, NULL);
-    g_autoptr(GDir) proc = has_children() ? g_dir_open("/proc", 0, NULL) : NULL;
-    for (const char *name; proc && (name = g_dir_read_name(proc));)
-        if (g_ascii_isdigit(name[0]) && parent_of(name) == own_pid)
-            g_hash_table_add(children, GINT_TO_POINTER(strtol(name, NULL, 10)));
+    g_autoptr(GArray) all = has_children() ? procfs_processes() : NULL;
+    for (guint i = 0; all && i < all->len; i++)
+        if (parent_of(g_array_index(all, pid_t, i)) == own_pid)
+            g_hash_table_add(children, GINT_TO_POINTER(g_array_index(all, pid_t, i)));
     return children;
 }
 
 GArray *descendants_of(pid_t root, pid_t spared)
 {
     g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
-    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-    for (const char *name; proc && (name = g_dir_read_name(proc));)
-        if (g_ascii_isdigit(name[0]))
-            g_hash_table_insert(parents, GINT_TO_POINTER(strtol(name, NULL, 10)),
-                                GINT_TO_POINTER(parent_of(name)));
+    g_autoptr(GArray) all = procfs_processes();
+    for (guint i = 0; i < all->len; i++) {
+        pid_t pid = g_array_index(all, pid_t, i);
+        g_hash_table_insert(parents, GINT_TO_POINTER(pid), GINT_TO_POINTER(parent_of(pid)));
+    }
     g_hash_table_remove(parents, GINT_TO_POINTER(spared));
     GArray *found = g_array_new(FALSE, FALSE, sizeof(pid_t));
     GHashTableIter each;
@@ -105,15 +104,8 @@ void descendants_kill(void)
 
 static bool has_variable(int pid, const char *variable)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
-    g_autofree char *start = g_strconcat(variable, "=", NULL);
-    g_autofree char *text = NULL;
-    gsize length = 0;
-    bool has = false;
-    g_file_get_contents(path, &text, &length, NULL);
-    for (gsize at = 0; !has && at < length; at += strlen(text + at) + 1)
-        has = g_str_has_prefix(text + at, start);
-    return has;
+    g_auto(GStrv) environment = procfs_strings(pid, "environ");
+    return g_environ_getenv(environment, variable) != NULL;
 }
 
 void descendants_kill_with(const char *variable)

@@ -1,10 +1,9 @@
 #include "base/fence_kinds.h"
 
 #include "base/intern.h"
+#include "base/process.h"
 
-#include <errno.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 bool fence_enter(const struct fence *fence)
@@ -24,10 +23,7 @@ static bool works(enum fence_kind kind, const char *folder)
         _exit(!fence_enter(fence));
     }
     fence_free(fence);
-    int status = -1;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    return status == 0;
+    return process_wait(child) == 0;
 }
 
 enum fence_kind fence_best_kind(const char *folder)

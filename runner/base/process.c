@@ -35,6 +35,14 @@ static int reap_group(pid_t pid)
     }
 }
 
+int process_wait(pid_t pid)
+{
+    int status = -1;
+    while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
 static void end_at_exit(void *pid)
 {
     process_end(GPOINTER_TO_INT(pid));

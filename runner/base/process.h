@@ -34,6 +34,9 @@ char **process_environment(char *const *changes);
 /* Kills the child with its descendants and returns its wait status. */
 int process_end(pid_t pid);
 
+/* Waits for a child's end, through signals. Returns its wait status, or -1 if there is none. */
+int process_wait(pid_t pid);
+
 /* For a tracer, whose wait may take the status of a child that was started here. */
 void process_note_end(pid_t pid, int status);
 bool process_has_ended(pid_t pid);

@@ -40,10 +40,10 @@ static bool read_all(int fd, size_t limit, GString *bytes, GError **error)
 }
 
 /* Goes by the byte order mark or, without one, by the zero half of a first ASCII character. */
-static const char *charset_of(const GString *bytes)
+const char *textfile_charset(const char *bytes, size_t length)
 {
-    const unsigned char *start = (const unsigned char *)bytes->str;
-    if (bytes->len < 2)
+    const unsigned char *start = (const unsigned char *)bytes;
+    if (length < 2)
         return "UTF-8";
     if ((start[0] == 0xfe && start[1] == 0xff) || (start[0] == 0 && start[1] != 0))
         return "UTF-16BE";
@@ -54,7 +54,7 @@ static const char *charset_of(const GString *bytes)
 
 bool textfile_decode(GString *text, GError **error)
 {
-    const char *charset = charset_of(text);
+    const char *charset = textfile_charset(text->str, text->len);
     gsize sound = 0, length = 0;
     g_autofree char *decoded =
         g_convert(text->str, (gssize)text->len, "UTF-8", charset, &sound, &length, NULL);

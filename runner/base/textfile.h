@@ -11,6 +11,9 @@ GString *textfile_read(const char *path, size_t limit, GError **error);
 /* Does that conversion to bytes in memory. Fails on what is not text. */
 bool textfile_decode(GString *text, GError **error);
 
+/* The encoding that these bytes are taken to have, by the name that g_convert() knows. */
+const char *textfile_charset(const char *bytes, size_t length);
+
 /* What messages call the file: its path, or "standard input". */
 const char *textfile_name(const char *path);
 

@@ -1,5 +1,7 @@
 #include "base/tracee_memory.h"
 
+#include "base/procfs.h"
+
 #include <glib.h>
 
 #ifdef CALLCOST_LINUX
@@ -55,10 +57,8 @@ static size_t read_one_by_one(pid_t thread, int fd, const struct iovec *here,
 /* /proc may be that of another pid namespace, where the number means another process. */
 static int open_memory(pid_t thread)
 {
-    g_autofree char *self = g_file_read_link("/proc/self", NULL);
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", (int)thread);
-    bool is_ours = self && g_ascii_strtoll(self, NULL, 10) == getpid();
-    return is_ours ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return procfs_is_ours() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* Sandboxes refuse process_vm_readv(). Like the file, it is also refused for another user's

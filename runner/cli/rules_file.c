@@ -140,13 +140,9 @@ static bool write_alike(const char *text, GError **error)
     g_autofree char *old = NULL;
     gsize length = 0;
     g_file_get_contents(RULES_FILE, &old, &length, NULL);
-    const char *start = length >= 2 ? old : "  ";
-    bool is_little = g_str_has_prefix(start, "\xFF\xFE"),
-         is_big = g_str_has_prefix(start, "\xFE\xFF");
-    bool has_mark = is_little || is_big || g_str_has_prefix(start, "\xEF\xBB\xBF");
-    const char *encoding = is_little || !start[1] ? "UTF-16LE"
-                           : is_big || !start[0]  ? "UTF-16BE"
-                                                  : "UTF-8";
+    const char *start = old ? old : "", *encoding = textfile_charset(start, length);
+    bool has_mark = g_str_has_prefix(start, "\xFF\xFE") || g_str_has_prefix(start, "\xFE\xFF") ||
+                    g_str_has_prefix(start, "\xEF\xBB\xBF");
     g_autofree char *marked = g_strconcat(has_mark ? "\xEF\xBB\xBF" : "", text, NULL);
     g_autofree char *bytes = g_convert(marked, -1, encoding, "UTF-8", NULL, &length, NULL);
     return bytes ? outfile_write(RULES_FILE, bytes, length, error)

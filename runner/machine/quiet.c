@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/cpulist.h"
+#include "base/procfs.h"
 #include "machine/sysfile.h"
 
 #include <string.h>
@@ -40,16 +41,10 @@ static void add_demand(struct search *search, int cpu)
 
 static void look_at_thread(struct search *search, const char *process, const char *thread)
 {
-    /* The name in parentheses may hold anything, so fields count from the state that follows. */
-    enum { CPU_FIELD = 36 };
     g_autofree char *text = sysfile_text("/proc/%s/task/%s/stat", process, thread);
-    const char *name_end = text ? strrchr(text, ')') : NULL;
-    if (!name_end || !g_str_has_prefix(name_end, ") R "))
-        return;
-    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", -1);
-    guint64 cpu = 0;
-    if (g_strv_length(fields) > CPU_FIELD &&
-        g_ascii_string_to_unsigned(fields[CPU_FIELD], 10, 0, MOST_CPUS - 1, &cpu, NULL)) {
+    const char *field = procfs_stat_field(text, STAT_PROCESSOR);
+    guint64 cpu = g_ascii_strtoull(field, NULL, 10);
+    if (*procfs_stat_field(text, STAT_STATE) == 'R' && g_ascii_isdigit(*field) && cpu < MOST_CPUS) {
         add_demand(search, (int)cpu);
         search->missing--;
     }

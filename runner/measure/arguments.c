@@ -1,5 +1,6 @@
 #include "measure/arguments.h"
 
+#include "base/procfs.h"
 #include "machine/secrets.h"
 #include "trace/thread.h"
 
@@ -90,7 +91,7 @@ static void hide_secrets(struct process_secrets *known, const struct event *even
     for (void *secrets; g_hash_table_iter_next(&each, NULL, &secrets);)
         hide(words, secrets);
 
-    g_auto(GStrv) environment = thread_read_texts(event->thread, "environ");
+    g_auto(GStrv) environment = procfs_strings(event->thread, "environ");
     g_autoptr(known_secrets) variables = secrets_new(NULL);
     secrets_add_environment(variables, environment);
     secrets_merge(known->found, variables, known->given, MOST_SECRETS);
@@ -100,7 +101,7 @@ static void hide_secrets(struct process_secrets *known, const struct event *even
 
 struct arguments *arguments_read(void *data, const struct event *event)
 {
-    g_auto(GStrv) words = thread_read_texts(event->thread, "cmdline");
+    g_auto(GStrv) words = procfs_strings(event->thread, "cmdline");
     if (!*words)
         return NULL;
     struct arguments head = {.digest = digest_of(words), .all = g_strv_length(words)};

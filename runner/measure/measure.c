@@ -204,7 +204,7 @@ static void time_rounds(struct run *run, GPtrArray *by_cpu)
     run->report->yardstick_ns = stats_median((double *)yardsticks->data, yardsticks->len);
     run->speed_spread = timing_spread(yardsticks);
     for_each_job(run, by_cpu, conclude_time);
-    if (run->plan->channel->shares_machine && thread_is_traced(getpid()))
+    if (run->plan->channel->shares_machine && thread_read_status(getpid()).tracer)
         warnings_add(run->report->warnings, "traced",
                      "callcost itself is being traced, which can make system calls far slower",
                      "trust the counts, and take the times again without strace or the debugger");

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "base/procfs.h"
 #include "base/sysent.h"
 #include "base/tracee_memory.h"
 #include "count/functions.h"
@@ -364,7 +365,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
                    struct report *report, struct result *result, struct command_end *end,
                    GError **error)
 {
-    bool has_stacks = !plan->no_stacks && thread_accounts_exist();
+    bool has_stacks = !plan->no_stacks && procfs_is_ours();
     g_autoptr(GArray) runtimes = has_stacks ? runtime_codes_read(error) : NULL;
     if (has_stacks && !runtimes)
         return false;

@@ -2,6 +2,8 @@
 
 #include "trace/glance.h"
 
+#include "base/procfs.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,19 +40,14 @@ static const char *read_account(struct task *task, enum account account)
     }
 }
 
-static const char *after(const char *text, const char *label)
-{
-    const char *line = strstr(text, label);
-    return line ? line + strlen(label) : "";
-}
-
 struct glance glance_at_status(struct task *task)
 {
     const char *text = read_account(task, STATUS);
-    return (struct glance){*after(text, "\nState:\t"),
-                           g_ascii_strtod(after(text, "\nvoluntary_ctxt_switches:"), NULL),
-                           g_ascii_strtod(after(text, "\nnonvoluntary_ctxt_switches:"), NULL),
-                           g_ascii_strtoull(after(text, "\nVmLib:"), NULL, 10)};
+    return (struct glance){
+        *procfs_after(text, "\nState:\t"),
+        g_ascii_strtod(procfs_after(text, "\nvoluntary_ctxt_switches:"), NULL),
+        g_ascii_strtod(procfs_after(text, "\nnonvoluntary_ctxt_switches:"), NULL),
+        g_ascii_strtoull(procfs_after(text, "\nVmLib:"), NULL, 10)};
 }
 
 void glance_at_schedule(struct task *task, struct schedule *schedule)

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/procfs.h"
 #include "base/sysent.h"
 #include "base/tracee_memory.h"
 #include "trace/descriptor.h"
@@ -157,21 +158,16 @@ static int ready_in_epoll(const struct event *result, bool *has_hung_up)
     if (!read_whole(result, result->arguments[1], &ready, sizeof ready))
         return -1;
     *has_hung_up = ready.events & (EPOLLHUP | EPOLLRDHUP);
-    g_autofree char *path =
-        g_strdup_printf("/proc/%d/fdinfo/%d", (int)result->thread, (int)result->arguments[0]);
-    FILE *file = fopen(path, "re");
+    g_autofree char *name = g_strdup_printf("fdinfo/%d", (int)result->arguments[0]);
+    g_autofree char *text = procfs_text(result->thread, name);
     int fd = -1, found = 0;
-    char line[256]; /* "tfd:        5 events:       19 data:                5  pos:0 ..." */
-    while (file && fgets(line, sizeof line, file)) {
-        const char *data = strstr(line, "data:");
-        if (g_str_has_prefix(line, "tfd:") && data &&
-            g_ascii_strtoull(data + strlen("data:"), NULL, 16) == ready.data.u64) {
-            fd = (int)g_ascii_strtoll(line + strlen("tfd:"), NULL, 10);
+    /* "tfd:        5 events:       19 data:                5  pos:0 ..." */
+    for (const char *at = text; *(at = procfs_after(at, "\ntfd:"));) {
+        if (g_ascii_strtoull(procfs_after(at, "data:"), NULL, 16) == ready.data.u64) {
+            fd = (int)g_ascii_strtoll(at, NULL, 10);
             found++;
         }
     }
-    if (file)
-        fclose(file);
     return found == 1 ? fd : -1;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/procfs.h"
 #include "trace/front.h"
 #include "trace/refusal.h"
 #include "trace/relay.h"
@@ -49,7 +50,7 @@ char **join_read_command(pid_t pid, GError **error)
 {
     if (!refusal_check_process(pid, error))
         return NULL;
-    g_auto(GStrv) words = thread_read_texts(pid, "cmdline");
+    g_auto(GStrv) words = procfs_strings(pid, "cmdline");
     const char *program = thread_program(pid);
     return *words ? g_steal_pointer(&words)
                   : g_strdupv((char *[]){(char *)(program ? program : "?"), NULL});
@@ -57,7 +58,7 @@ char **join_read_command(pid_t pid, GError **error)
 
 char **join_read_environment(pid_t pid)
 {
-    return thread_read_texts(pid, "environ");
+    return procfs_strings(pid, "environ");
 }
 
 static void begin_preview(const struct command_launch *launch, struct observer *observer)

@@ -254,8 +254,7 @@ bool launch_can_trace(GError **error)
     if (child > 0) {
         observer_attach(observer, child, &refusal);
         kill(child, SIGKILL);
-        while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
-            continue;
+        process_wait(child);
     } else {
         fail(error, EXIT_FAULT, "can't start a process: %s", g_strerror(errno));
     }

@@ -1,5 +1,6 @@
 #include "trace/paths.h"
 
+#include "base/procfs.h"
 #include "base/sysent.h"
 #include "base/tracee_memory.h"
 #include "trace/descriptor.h"
@@ -39,7 +40,7 @@ static char *path_behind(const struct event *entry, int fd, struct sockets *sock
     char link[64];
     g_snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)entry->thread, fd);
     g_autoptr(GError) error = NULL;
-    char *path = fd >= 0 && thread_accounts_exist() ? g_file_read_link(link, &error) : NULL;
+    char *path = fd >= 0 && procfs_is_ours() ? g_file_read_link(link, &error) : NULL;
     *is_refused |= g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES);
     /* "pipe:[1234]" has another number in every run. */
     char *number = path && *path != '/' ? strstr(path, ":[") : NULL;

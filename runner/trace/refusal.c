@@ -2,6 +2,7 @@
 
 #ifdef CALLCOST_LINUX
 
+#include "base/procfs.h"
 #include "trace/thread.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ static bool fail_as_gone(pid_t pid, GError **error)
 
 bool refusal_check_process(pid_t pid, GError **error)
 {
-    if (!thread_accounts_exist())
+    if (!procfs_is_ours())
         return fail(error, EXIT_FAULT,
                     "can't join process %d without a /proc of this pid namespace: mount one",
                     (int)pid);

@@ -1,8 +1,9 @@
 #include "trace/sandbox.h"
 
+#include "base/process.h"
+
 #ifdef CALLCOST_LINUX
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,9 +20,7 @@ bool sandbox_kills_for(long number, long first_argument)
         syscall(number, first_argument, 0L, 0L, 0L, 0L);
         _exit(0);
     }
-    int status = 0;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = process_wait(child);
     return WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
 }
 

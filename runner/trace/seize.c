@@ -3,6 +3,7 @@
 #ifdef CALLCOST_LINUX
 
 #include "base/descendants.h"
+#include "base/procfs.h"
 #include "trace/front.h"
 #include "trace/refusal.h"
 #include "trace/repair.h"
@@ -74,11 +75,9 @@ static bool seize_listed(struct observer *observer, pid_t process, pid_t id, boo
 static bool seize_process(struct observer *observer, pid_t process, bool *has_changed,
                           GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", (int)process);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    for (const char *name; threads && (name = g_dir_read_name(threads));)
-        if (!seize_listed(observer, process, (pid_t)g_ascii_strtoll(name, NULL, 10), has_changed,
-                          error))
+    g_autoptr(GArray) threads = procfs_ids(process, "task");
+    for (guint i = 0; i < threads->len; i++)
+        if (!seize_listed(observer, process, g_array_index(threads, pid_t, i), has_changed, error))
             return false;
     return true;
 }

@@ -15,10 +15,6 @@ struct schedule {
     double children_faults; /* grows whenever a child of the process has ended */
 };
 
-/* Whether there is a /proc, and it knows processes by the ids that they have here. Without that,
- * all that is read from it is unknown. */
-bool thread_accounts_exist(void);
-
 enum thread_state { THREAD_UNSEEN, THREAD_ASLEEP, THREAD_AWAKE };
 /* Awake is all that will go on by itself: on a CPU, ready for one, at a disk, or at its tracer. */
 enum thread_state thread_state(pid_t pid, pid_t thread);
@@ -95,9 +91,6 @@ bool thread_read_ticks(pid_t pid, pid_t thread, double *user, double *system);
 char *thread_folder(pid_t thread);
 /* The last part of the path of the program that it runs, interned; or NULL. */
 const char *thread_program(pid_t thread);
-/* The strings of its process's "cmdline" or "environ", which the caller frees. There may be none.
- */
-char **thread_read_texts(pid_t pid, const char *name);
 
 enum signal_action { SIGNAL_UNSEEN, SIGNAL_BLOCKED, SIGNAL_HANDLED, SIGNAL_UNHANDLED };
 enum signal_action thread_signal_action(pid_t thread, int number);
@@ -106,9 +99,6 @@ int thread_descriptor_flags(pid_t thread, int fd);
 
 /* After an exec: whether the program is marked to gain privileges, and hasn't. */
 bool thread_missed_privileges(pid_t thread);
-
-/* Whether a debugger or strace holds the process. */
-bool thread_is_traced(pid_t pid);
 
 /* While on, the calling thread doesn't take the CPU from a worker at the moment it is woken, so
  * the worker goes to sleep before another one is timed. Turn it off between fork and exec. */

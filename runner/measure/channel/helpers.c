@@ -2,8 +2,8 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "machine/cpus.h"
-#include "machine/sysfile.h"
 #include "measure/channel/channel.h"
 
 #include <math.h>
@@ -57,25 +57,18 @@ static enum helpers_state state_of(pid_t process, pid_t thread)
     return state == 'R' ? HELPERS_RUNNING : state == 'D' ? HELPERS_AT_DISK : HELPERS_ASLEEP;
 }
 
-static void add_children(GArray *descendants, pid_t process, pid_t thread)
-{
-    g_autofree char *children = sysfile_text("/proc/%d/task/%d/children", process, thread);
-    for (char *at = children; at && g_ascii_isdigit(*at); at += *at == ' ')
-        g_array_append_vals(descendants, &(pid_t){(pid_t)strtol(at, &at, 10)}, 1);
-}
-
 static enum helpers_state search(struct channel *channel, pid_t process, enum helpers_state found)
 {
     struct helpers_seen *seen = &channel->seen;
-    g_auto(GStrv) names = sysfile_names("/proc/%d/task", process);
-    for (char **name = names; name && *name; name++) {
-        pid_t thread = (pid_t)strtol(*name, NULL, 10);
+    g_autoptr(GArray) threads = procfs_ids(process, "task");
+    for (guint i = 0; i < threads->len; i++) {
+        pid_t thread = g_array_index(threads, pid_t, i);
         if (found == HELPERS_ASLEEP && thread != channel->thread) {
             found = state_of(process, thread);
             seen->awake_in = process;
             seen->awake = found == HELPERS_ASLEEP ? 0 : thread;
         }
-        add_children(seen->descendants, process, thread);
+        procfs_add_children(seen->descendants, process, thread);
     }
     return found;
 }

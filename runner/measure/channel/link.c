@@ -108,9 +108,7 @@ static int end_command(struct link *link, double patience_ns)
         if (!ends_within(link, GRACE_NS))
             kill(link->pid, SIGKILL);
     }
-    int status = 0;
-    while (waitpid(link->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = process_wait(link->pid);
     link->pid = 0;
     close_fd(&link->in);
     descendants_kill();

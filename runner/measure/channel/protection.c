@@ -2,6 +2,7 @@
 
 #ifdef CALLCOST_LINUX
 
+#include "base/procfs.h"
 #include "machine/sysfile.h"
 #include "trace/thread.h"
 
@@ -85,7 +86,7 @@ static bool lacks_filter(const char *status)
 
 bool protection_is_missing(enum protection protection, pid_t pid, pid_t thread)
 {
-    if (protection == UNPROTECTED || !thread_accounts_exist())
+    if (protection == UNPROTECTED || !procfs_is_ours())
         return false;
     g_autofree char *status = sysfile_text("/proc/%d/task/%d/status", pid, thread);
     if (protection == PROTECTION_SECCOMP)

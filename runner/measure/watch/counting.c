@@ -1,6 +1,7 @@
 /* The counts: of system calls, and of the calls that the vDSO keeps out of the kernel. */
 #include "measure/stages.h"
 
+#include "base/procfs.h"
 #include "base/tracee_memory.h"
 #include "count/rates.h"
 #include "count/sites.h"
@@ -17,7 +18,7 @@ static const char *why_no_stacks(const struct run *run)
 {
     if (run->why_no_ptrace)
         return run->why_no_ptrace;
-    return thread_accounts_exist() ? NULL : why_words(WHY_NO_PROC);
+    return procfs_is_ours() ? NULL : why_words(WHY_NO_PROC);
 }
 
 static bool wants_sites(const struct run *run, const struct job *job)

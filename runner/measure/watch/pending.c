@@ -1,6 +1,7 @@
 #include "measure/watch/pending.h"
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "machine/sysfile.h"
 
 #include <math.h>
@@ -21,10 +22,11 @@ bool pending_timer_ns(struct worker *worker, struct job *job, double *ns)
 {
     *ns = 0;
     pid_t pid = worker->channel->pid;
-    g_auto(GStrv) fds = thread_accounts_exist() ? sysfile_names("/proc/%d/fdinfo", pid) : NULL;
+    g_autoptr(GArray) fds = procfs_ids(pid, "fdinfo");
     bool done = worker_timer_ns(worker, job, ns);
-    for (char **fd = fds; fd && *fd; fd++) {
-        g_autofree char *facts = sysfile_text("/proc/%d/fdinfo/%s", pid, *fd);
+    for (guint i = 0; i < fds->len; i++) {
+        g_autofree char *facts =
+            sysfile_text("/proc/%d/fdinfo/%d", pid, g_array_index(fds, int, i));
         *ns = fmax(*ns, fmax(field_ns(facts, "it_value"), field_ns(facts, "it_interval")));
     }
     return done;
@@ -32,9 +34,9 @@ bool pending_timer_ns(struct worker *worker, struct job *job, double *ns)
 
 bool pending_in_polled_ring(pid_t pid)
 {
-    g_auto(GStrv) threads = thread_accounts_exist() ? sysfile_names("/proc/%d/task", pid) : NULL;
-    for (char **thread = threads; thread && *thread; thread++) {
-        g_autofree char *name = sysfile_text("/proc/%d/task/%s/comm", pid, *thread);
+    g_autoptr(GArray) threads = procfs_ids(pid, "task");
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *name = procfs_text(g_array_index(threads, pid_t, i), "comm");
         if (name && g_str_has_prefix(name, "iou-sqp-"))
             return true;
     }

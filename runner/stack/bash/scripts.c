@@ -3,6 +3,7 @@
 #include "stack/bash/scripts.h"
 
 #include "base/intern.h"
+#include "base/procfs.h"
 #include "stack/author.h"
 #include "stack/bash/text.h"
 
@@ -81,22 +82,16 @@ static struct entry *entry_for(const struct shell *shell, const char *name, pid_
     return entry;
 }
 
-static char *read_link(const struct shell *shell, const char *name)
-{
-    g_autofree char *link = g_strdup_printf("/proc/%d/%s", (int)shell->stopped->thread, name);
-    return g_file_read_link(link, NULL);
-}
-
 static const char *open_script(const struct shell *shell)
 {
     g_autofree char *name = g_strdup_printf("fd/%d", shell_number(shell, BASH_SCRIPT_DESCRIPTOR));
-    g_autofree char *path = read_link(shell, name);
+    g_autofree char *path = procfs_link(shell->stopped->thread, name);
     return path && *path == '/' && root_has(shell->stopped->thread, path) ? intern(path) : NULL;
 }
 
 static const char *in_present_folder(const struct shell *shell, const char *name)
 {
-    g_autofree char *folder = read_link(shell, "cwd");
+    g_autofree char *folder = procfs_link(shell->stopped->thread, "cwd");
     g_autofree char *path = folder && *folder == '/' ? g_canonicalize_filename(name, folder) : NULL;
     return path && root_has(shell->stopped->thread, path) ? intern(path) : NULL;
 }
