@@ -182,12 +182,13 @@ static bool is_of_jdk(const struct object *object)
 
 enum author author_of_native(const struct frame *frame, const struct source_line *line)
 {
+    static const char *const extensions[] = {"/lib-dynload/", "/lib/ruby/", "/lib/php/",
+                                             "/lib64/php/", NULL};
     struct object *object = frame->file;
     if (object->language)
         return AUTHOR_RUNTIME;
     if (is_standard_library(object) || is_of_jdk(object) || is_standard_code(object, line) ||
-        (holds_any(object->path, (const char *[]){"/lib-dynload/", "/lib/ruby/", NULL}) &&
-         !is_managed(object->path)))
+        (holds_any(object->path, extensions) && !is_managed(object->path)))
         return AUTHOR_STANDARD;
     const char *library =
         line->file && g_str_has_suffix(line->file, ".c") ? NULL : pclntab_library(object);

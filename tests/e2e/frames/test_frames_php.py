@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import CALLCOST, FIXTURES
+from harness import CALLCOST, FIXTURES, callcost
 from tracing import own_line, traced, traced_rows, whole_stack
 
 Json = dict[str, Any]
@@ -216,6 +216,19 @@ def test_composers_folder_is_known_by_its_layout(tmp_path: Path) -> None:
             (file, author),
             ("Command line code", "user"),
         ]
+
+
+def test_work_is_charged_to_a_composer_package_by_its_name(tmp_path: Path) -> None:
+    """Debian's phar.so stands in every file_get_contents, and is no package."""
+    for name in "composer/autoload_real.php", "acme/db/Db.php":
+        (tmp_path / "vendor" / name).parent.mkdir(parents=True)
+        (tmp_path / "vendor" / name).write_text(
+            "<?php for ($i = 0; $i < 40; $i++) file_get_contents(__FILE__);"
+        )
+    code = "require 'vendor/acme/db/Db.php';"
+    done = callcost("trace", "--by", "package", "--", "php", "-r", code, cwd=tmp_path)
+    assert re.search(r" [1-9]\d\d +acme/db ", done.stdout + done.stderr)
+    assert "through phar" not in done.stdout + done.stderr
 
 
 def test_a_phar_has_its_own_files_and_its_packages(tmp_path: Path) -> None:
