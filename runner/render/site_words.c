@@ -35,7 +35,9 @@ static void append_frame(GString *out, const struct source_line *frame)
     g_autofree char *place = text_one_line(frame->file ? frame->file : frame->object);
     g_autofree char *function = text_shortened(frame->function, LONGEST_NAME);
     if (!frame->file) {
-        g_string_append_printf(out, "%s (%s)", frame->function ? function : "?", place);
+        g_string_append(out, frame->function ? function : "?");
+        if (frame->object) /* a language's built-in function has none */
+            g_string_append_printf(out, " (%s)", place);
         return;
     }
     g_string_append(out, is_users(frame) ? place : last_parts(place));

@@ -358,3 +358,10 @@ def test_explain_shows_the_users_own_lines(tmp_path):
         tuple(script_frames(s)[-3:]) for s in row["sites"] if s["syscall"] == "statx"
     }
     assert stacks == {(("ask", "lib.js", 2), ("helper", "setup", 2), (None, "call", 2))}
+
+
+@pytest.mark.slow
+def test_a_function_without_a_file_is_shown_by_its_name_alone() -> None:
+    setup = "const f = eval('(function made() { process.getuid(); })')"
+    done = callcost("eval", "node", "f()", "--setup", setup, "--no-time", "--explain")
+    assert "  made\n" in done.stdout
