@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda
 AWAITS = ast.Await, ast.AsyncFor, ast.AsyncWith
@@ -52,7 +52,7 @@ def own_nodes(tree: ast.AST) -> Iterator[ast.AST]:
         node = pending.pop()
         yield node
         body = node.body if isinstance(node, FUNCTIONS) else []
-        inner: Sequence[ast.AST] = body if isinstance(body, list) else [body]
+        inner: list[ast.AST] = [*body] if isinstance(body, list) else [body]
         pending += (child for child in ast.iter_child_nodes(node) if child not in inner)
 
 
