@@ -1,4 +1,4 @@
-// What compile.cjs puts in the place of `import` and `import.meta`.
+// What compile/syntax.cjs puts in the place of `import` and `import.meta`.
 'use strict';
 
 const { dirname } = require('path');

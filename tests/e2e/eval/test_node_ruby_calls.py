@@ -264,5 +264,19 @@ def test_calls_as_the_documentation_writes_them(tmp_path, language, variable):
     assert warned == ["constant/ruby"] * (language == "ruby")
 
 
+@pytest.mark.parametrize(
+    "language, call, absent",
+    [
+        ("node", "'await return'; 1", "async function"),
+        ("node", "const f = async () => { await (1); return 1; }", "callcost_call("),
+        ("ruby", "[1].each { next }; 'return'", "callcost_call ="),
+    ],
+)
+def test_only_a_calls_own_keywords_change_its_loop(language, call, absent):
+    found = rows("eval", language, call, *ONCE, "--explain")
+    loop = found[f"eval/{language}/1"]["explain"]["loop"]
+    assert call in loop and absent not in loop
+
+
 def test_rubys_time_needs_no_require():
     assert rows("eval", "ruby", "Time.now.utc.iso8601", *ONCE)["eval/ruby/1"]["time"]

@@ -1,16 +1,13 @@
-// Readies generated units for worker.cjs, or prints their first syntax error.
+// Asks V8 what a text is.
 //
 // The user's text runs inside functions, so what only a module may hold is put in other words, on
 // the same lines.
 'use strict';
 
-const fs = require('fs');
-const path = require('path');
 const vm = require('vm');
 
-// Ahead of each loop, as runtime.yml has it.
+// Ahead of each loop.
 const LOOPS_IMPORTS = '/* callcost_imports */';
-const IN_LOOP = 'async () => { do {\n';
 const COMMENT = /\/\/.*\n|\/\*(?:[^*]|\*(?!\/))*\*\//g;
 const IMPORT = new RegExp(
   String.raw`^import\s*(?:((?:[\p{ID_Continue}$\s,*{}]|${COMMENT.source})+?)from\s*)?` +
@@ -116,49 +113,43 @@ function asFunctionBody(typed) {
 }
 
 /**
- * @param {Error} error
- * @param {string} file
- * @param {string} typed the text that has the error, as the user wrote it
- * @param {number} firstLine its line in the file
- * @param {number} linesAhead of it, where it was compiled
+ * The text as its loop will have it, without the imports that move ahead of that.
+ * @param {string} typed
  */
-function refuse(error, file, typed, firstLine = 1, linesAhead = 0) {
-  const [place, compiled, caret] = String(error.stack).split('\n');
-  const lines = typed.trimEnd().split('\n');
-  const index = Math.min(Number(place.split(':').pop()) - linesAhead, lines.length) - 1;
-  console.log(`${path.basename(file)}:${firstLine + index}: ${error}\n${lines[index]}`);
-  if (lines[index] === compiled) console.log(caret);
-  return false;
+function asLoopBody(typed) {
+  const code = asFunctionBody(`async () => { ${LOOPS_IMPORTS} do {\n${typed}`);
+  return code.slice(code.indexOf('\n') + 1);
+}
+
+/** @param {string} code */
+function isStatements(code) {
+  return !syntaxError(`async () => { do {\n${code}\n} while (0); }`);
+}
+
+/** @param {string} code */
+function isExpression(code) {
+  return !syntaxError(`async () => (${code.replace(/;$/, '')}\n)`);
 }
 
 /**
- * In a unit, a bracket that one text leaves open shows only in the lines after it.
- * @param {string} file that lists the user's texts, as runtime.yml has it
+ * Outside an async function `await (x)` passes for a call, but `await await (x)` doesn't.
+ * @param {string} code
  */
-function checkApart(file) {
-  let line = 1;
-  return fs.readFileSync(file, 'utf8').split(/^callcost_text\n/m).every((typed) => {
-    const firstLine = line;
-    line += typed.split('\n').length;
-    const text = asFunctionBody(IN_LOOP + typed).slice(IN_LOOP.length);
-    const isSound = !syntaxError(`${IN_LOOP}${text}} while (0); }`) ||
-      !syntaxError(`async () => (${text.replace(/[;\s]+$/, '')}\n)`);
-    const needsLoop = /\b(await|break|continue)\b/.test(text);
-    const error = !isSound && syntaxError((needsLoop ? IN_LOOP : '') + text.trimEnd(), 'text');
-    return !error || refuse(error, file, typed, firstLine, Number(needsLoop));
-  });
+function awaits(code) {
+  const doubled = code.replace(/(?<![.$]|\bfor\s*)\bawait\b/g, 'await await');
+  return /\bawait\b/.test(code) && Boolean(syntaxError(`do {\n${doubled}\n} while (0);`));
 }
 
-/** @param {string} file */
-function compile(file) {
-  const typed = fs.readFileSync(file, 'utf8');
-  const source = asFunctionBody(typed);
-  const error = syntaxError(source, 'unit');
-  if (error) return refuse(error, file, typed);
-  fs.writeFileSync(file, source);
-  return true;
+/**
+ * A static block can't return. What else it refuses only costs the call a function of its own.
+ * @param {string} code
+ */
+function mayReturn(code) {
+  return /\breturn\b/.test(code) &&
+    Boolean(syntaxError(`class A { static { do {\n${code}\n} while (0); } }`));
 }
 
-const files = process.argv.slice(2).sort();
-const areSound = files.every((file) => (file.endsWith('.txt') ? checkApart(file) : compile(file)));
-process.exitCode = areSound ? 0 : 1;
+module.exports = {
+  LOOPS_IMPORTS, asFunctionBody, asLoopBody, awaits, isExpression, isStatements, mayReturn,
+  syntaxError,
+};
