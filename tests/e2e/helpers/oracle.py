@@ -124,15 +124,16 @@ def _everyones_batches(arguments, calls):
     command to the runner's next command."""
     with tempfile.TemporaryDirectory() as folder:
         timing = ["--no-count", "--rounds", 1, "--calls", calls]
-        strace = ["strace", "-f", "-s", 20, "-o", f"{folder}/trace"]
+        strace = ["strace", "-f", "-y", "-s", 20, "-o", f"{folder}/trace"]
         results = report(*arguments, *timing, prefix=strace)["results"]
         trace = pathlib.Path(folder, "trace").read_text(errors="replace")
     runner = trace.split(None, 1)[0]
     batches, loaded, current = [], {}, None
     for thread, name, rest in re.findall(r"(?m)^(\d+) +(\w+)\((.*)", trace):
-        command = re.match(r'(\d+), "([a-z]+)\\t(\d+)(?:\\t(\d+)\\n)?', rest)
+        command = re.match(r'(\d+)<[^"]*>, "([a-z]+)\\t(\d+)(?:\\t(\d+)\\n)?', rest)
         if thread != runner:
-            if current is not None:
+            # The JVM looks up its limits whenever it considers another compiler thread.
+            if current is not None and "/sys/fs/cgroup/" not in rest:
                 current[name] += 1
         elif name == "kill":
             current = None
