@@ -94,6 +94,12 @@ GPtrArray *finding_sites(const struct finding *finding)
     return found;
 }
 
+/* A line that only started a program is charged with all of that one's start-up. */
+static bool is_users_doing(const struct site_group *line)
+{
+    return site_group_is_own(line) && line->stack->frame->handover != HANDOVER_STARTED;
+}
+
 struct suspicion {
     double excess;
     GHashTable *within_budget;
@@ -106,7 +112,7 @@ static int likelihood(const struct site_group *line, const struct suspicion *sus
 {
     const struct site *site = line->first;
     return 8 * !g_hash_table_lookup(suspicion->within_budget, site->syscall) +
-           4 * (line->count >= suspicion->excess) + 2 * site_group_is_own(line) +
+           4 * (line->count >= suspicion->excess) + 2 * is_users_doing(line) +
            (line->count == suspicion->excess);
 }
 
@@ -124,7 +130,7 @@ static double nearest_own_count(const GPtrArray *lines, double excess)
     double nearest = INFINITY;
     for (guint i = 0; i < lines->len; i++) {
         const struct site_group *line = lines->pdata[i];
-        if (line->count >= excess && site_group_is_own(line))
+        if (line->count >= excess && is_users_doing(line))
             nearest = fmin(nearest, line->count);
     }
     return isinf(nearest) ? excess : nearest;

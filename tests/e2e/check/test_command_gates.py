@@ -69,6 +69,19 @@ def test_one_more_stat_for_each_item_is_caught_and_named(tmp_path, language):
     assert likeliest and all(re.match(rf"24 .* at {place}", top) for top in likeliest)
 
 
+def test_a_line_that_only_starts_a_program_is_the_less_likely_cause(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import os\nos.system(':')\nfor _ in range(3): os.getppid()\n"
+    )
+    rule = "--expect", "syscalls.getppid <= 3"
+    command = "--", "/usr/bin/python3", "-S", "job.py"
+    shown = callcost("trace", *rule, *command, cwd=tmp_path, status=1).stderr
+    places = re.findall(
+        r"(\d) getppid.* at job.py:(\d)", shown.split("comes first:")[1]
+    )
+    assert places == [("3", "3"), ("1", "2")]
+
+
 LINES = """#include <sys/stat.h>
 #include <unistd.h>
 #define TIMES(n, call) for (int i = 0; i < n; i++) call
