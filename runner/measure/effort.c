@@ -7,7 +7,10 @@
 static const struct effort native = {.is_bare_loop = true,
                                      .checks_answer = true,
                                      .batch_ns = 40 * NS_PER_US,
+                                     .helped_batch_ns = 8 * NS_PER_MS,
                                      .least_batches = 5,
+                                     .stretch_ns = 50 * NS_PER_US,
+                                     .stretch_batches = 5,
                                      .most_batches = 10,
                                      .precision = 0.1,
                                      .watch = &builtin_watch,
@@ -16,7 +19,10 @@ static const struct effort native = {.is_bare_loop = true,
 static const struct effort guest = {.checks_answer = true,
                                     .warms_every_round = true,
                                     .batch_ns = 200 * NS_PER_US,
+                                    .helped_batch_ns = 8 * NS_PER_MS,
                                     .least_batches = 8,
+                                    .stretch_ns = 400 * NS_PER_US,
+                                    .stretch_batches = 8,
                                     .most_batches = 64,
                                     .precision = 0.05,
                                     .watch = &builtin_watch,
@@ -28,7 +34,10 @@ static const struct effort users = {.is_isolated = true,
                                     .diagnoses = true,
                                     .warms_every_round = true,
                                     .batch_ns = NS_PER_MS,
+                                    .helped_batch_ns = 24 * NS_PER_MS,
                                     .least_batches = 16,
+                                    .stretch_ns = 4 * NS_PER_MS,
+                                    .stretch_batches = 16,
                                     .most_batches = 400,
                                     .precision = 0.02,
                                     .trial_calls = 2000,
@@ -59,11 +68,15 @@ struct effort effort_of(const struct probe *probe)
     return effort;
 }
 
-/* A batch begins with its helpers asleep and their CPUs idle, so it has to be longer. */
+/* A batch begins with its helpers asleep and their CPUs idle, which takes a good part of a
+ * millisecond to undo. And threads that share a lock, as Python's do, only begin to compete for it
+ * after 5 ms. So the batches are long and few. */
 void effort_allow_for_helpers(struct effort *effort)
 {
-    enum { TIMES = 4 };
+    enum { LEAST_BATCHES = 3 };
+    double budget_ns = effort->batch_ns * effort->most_batches;
     effort->may_hand_over = effort->warms_every_round = true;
-    effort->batch_ns = MAX(TIMES * effort->batch_ns, NS_PER_MS);
-    effort->most_batches = MAX(effort->most_batches / TIMES, 2 * effort->least_batches);
+    effort->batch_ns = effort->helped_batch_ns;
+    effort->least_batches = LEAST_BATCHES;
+    effort->most_batches = MAX((unsigned)(budget_ns / effort->batch_ns), 2 * LEAST_BATCHES);
 }

@@ -17,10 +17,12 @@ struct effort {
     bool diagnoses; /* its row gets sites, and warnings of failures, sleep and page faults */
     bool warms_every_round; /* until it has settled; otherwise only the first does */
     bool replays_warm_up;   /* the first round's, in the later ones */
+    double stretch_ns;      /* the shortest part of a warm-up that is judged */
+    unsigned stretch_batches;
 
     /* A round starts with the least batches, and doubles them until its mean is that precise or the
      * most are reached. */
-    double batch_ns;
+    double batch_ns, helped_batch_ns; /* the second for a call that has helpers */
     unsigned least_batches, most_batches;
     double precision;   /* the standard error, as a share of the mean */
     double trial_calls; /* in the first round at least, to meet rare work */

@@ -93,7 +93,7 @@ static void run_batch(struct fake *fake, size_t slot, double calls)
                        (script->slow_is_sleep ? slow_ns : 0);
 
     double joined_ns = calls * script->joined_ns * (fake->is_spread ? 1 : 2);
-    asleep_ns += joined_ns;
+    asleep_ns += joined_ns + (calls > 0) * script->waking_ns;
     cpu_ns += calls * script->threaded_ns * fake->had_thread;
     hand_over(fake, joined_ns + calls * script->handed_ns);
     machine->beside_busy_thread += busy_threads > fake->has_busy_thread;

@@ -21,6 +21,7 @@ struct script {
     bool takes_port;                    /* its setup fails while another process has run it */
     double before_ns, before_asleep_ns; /* with either, it has a `before` that takes so long */
     double joined_ns;        /* that it waits for a thread, and twice as long on one CPU */
+    double waking_ns;        /* that each batch takes on top, while that thread's CPU wakes up */
     double handed_ns;        /* that a thread works for it, which it doesn't wait for */
     double event_loop_ns;    /* that it leaves to the event loop */
     double spinning_ns;      /* that a thread runs on after any batch */

@@ -56,6 +56,17 @@ TEST(work_that_is_left_is_in_the_time_and_in_the_budget)
     }
 }
 
+TEST(waking_an_idle_cpu_for_each_batch_hardly_shows_in_a_hand_over)
+{
+    for (int users = 0; users <= 1; users++) {
+        struct report *report = fake_measure(
+            &(struct fake_machine){0},
+            SCRIPTS({"a/c", .cpu_ns = 5e3, .joined_ns = 15e3, .waking_ns = 400e3, .users = users}));
+        assert_near(time_of(report, 0)->median_ns, 20e3, users ? 500 : 1500);
+        report_free(report);
+    }
+}
+
 TEST(a_thread_that_keeps_up_adds_nothing)
 {
     struct report *report =
@@ -121,6 +132,7 @@ int main(void)
         cmocka_unit_test(a_call_that_waits_for_a_thread_gets_all_cpus_and_no_other_does),
         cmocka_unit_test(a_built_in_call_with_a_thread_leaves_the_others_a_process_without_one),
         cmocka_unit_test(work_that_is_left_is_in_the_time_and_in_the_budget),
+        cmocka_unit_test(waking_an_idle_cpu_for_each_batch_hardly_shows_in_a_hand_over),
         cmocka_unit_test(a_thread_that_keeps_up_adds_nothing),
         cmocka_unit_test(a_pool_that_spins_before_it_sleeps_is_not_waited_for),
         cmocka_unit_test(a_compiler_that_runs_after_the_first_calls_is_no_helper),

@@ -31,7 +31,7 @@ static bool run_stretch(struct worker *worker, struct job *job, double stretch_n
 {
     struct warming *so_far = &job->warming;
     guint first = batches->len;
-    double batch_ns = stretch_ns / job->effort.least_batches;
+    double batch_ns = stretch_ns / job->effort.stretch_batches;
     for (double end_ns = so_far->spent_ns + stretch_ns; so_far->spent_ns < end_ns;) {
         struct batch batch;
         if (!concurrency_time(worker, job, fmax(so_far->batch_calls, 1), &batch))
@@ -53,11 +53,6 @@ static struct round latter_half(const GArray *batches)
 {
     guint first = batches->len / 2;
     return round_of(&g_array_index(batches, struct batch, first), batches->len - first);
-}
-
-static double shortest_stretch_ns(const struct job *job)
-{
-    return job->effort.batch_ns * job->effort.least_batches / 4;
 }
 
 static double calling_ns(const struct warming *so_far)
@@ -112,7 +107,7 @@ static bool run_until_steady(struct worker *worker, struct job *job, GArray *bat
     for (;;) {
         bool had_enough = has_had_enough(job, so_far);
         double stretch_ns =
-            CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), shortest_stretch_ns(job), longest_ns);
+            CLAMP(so_far->usual_ns / (had_enough ? 2 : 8), job->effort.stretch_ns, longest_ns);
         double compiled_before_ns = compiled_ns;
         /* What the first calls take, they take once. */
         double bytes_before = so_far->batches > 0 ? worker_resident_bytes(worker) : NAN;
@@ -186,7 +181,7 @@ bool stay_settled(struct worker *worker, struct job *job)
 {
     g_autoptr(GArray) batches = batches_new();
     struct round stretch;
-    if (!run_stretch(worker, job, shortest_stretch_ns(job), batches, &stretch))
+    if (!run_stretch(worker, job, job->effort.stretch_ns, batches, &stretch))
         return false;
     /* Code that a JIT has thrown away runs many times slower. */
     return stretch.low_ns < 2 * job->warming.least_ns || settle(worker, job, &stretch);

@@ -3,6 +3,8 @@
 #include "measure/stages.h"
 #include "measure/timing/concurrency.h"
 
+#include <math.h>
+
 struct member *member_new(struct job *job, struct worker *worker)
 {
     struct member *member = g_new(struct member, 1);
@@ -66,22 +68,32 @@ static struct member *head_of(struct member *member)
     return member;
 }
 
+static double planned_ns(const struct pace *pace)
+{
+    return pace->batches * pace->batch_ns;
+}
+
 /* A short round misses more of the rare work than a long one, so compared probes begin alike. One
  * whose every call is longer than a batch has its own number. */
 static void plan_first_stage(GPtrArray *order)
 {
-    g_autoptr(GHashTable) most = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) longest = g_hash_table_new(NULL, NULL); /* paces, by their heads */
     for (guint i = 0; i < order->len; i++) {
         struct member *member = order->pdata[i];
-        member->due = member->job->pace.batches;
-        if (member->due > GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(member))))
-            g_hash_table_insert(most, head_of(member), GUINT_TO_POINTER(member->due));
+        struct pace *pace = &member->job->pace;
+        const struct pace *known = g_hash_table_lookup(longest, head_of(member));
+        if (!known || planned_ns(pace) > planned_ns(known))
+            g_hash_table_insert(longest, head_of(member), pace);
     }
     for (guint i = 0; i < order->len; i++) {
         struct member *member = order->pdata[i];
-        unsigned wanted = GPOINTER_TO_UINT(g_hash_table_lookup(most, head_of(member)));
-        if (member->job->pace.calls > 1)
-            member->due = MAX(member->due, MIN(wanted, member->job->effort.most_batches));
+        const struct pace *pace = &member->job->pace;
+        member->due = pace->batches;
+        if (pace->calls <= 1 || pace->batch_ns == 0)
+            continue;
+        double wanted_ns = planned_ns(g_hash_table_lookup(longest, head_of(member)));
+        unsigned wanted = (unsigned)round(wanted_ns / pace->batch_ns);
+        member->due = MAX(member->due, MIN(wanted, member->job->effort.most_batches));
     }
 }
 
