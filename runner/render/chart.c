@@ -166,20 +166,39 @@ void draw_mark(GString *out, double x, double y, enum path path)
                            y, shapes[path]);
 }
 
-void draw_legend(GString *out)
+/* A sweep's curve marks a result's own path, and its bar the path of all that it caused. */
+static bool has_mark(const struct chart *chart, enum path path)
+{
+    for (guint i = 0; i < chart->panels->len; i++) {
+        const GArray *bars = ((const struct panel *)chart->panels->pdata[i])->bars;
+        for (guint k = 0; k < bars->len; k++) {
+            const struct result *result = g_array_index(bars, struct bar, k).result;
+            if (row_is_timed(result) &&
+                (caused_path(result) == path || (!chart->is_ranking && result->path == path)))
+                return true;
+        }
+    }
+    return false;
+}
+
+void draw_legend(GString *out, const struct chart *chart)
 {
     static const struct {
         enum path path;
-        int x;
+        int width;
         const char *meaning;
-    } entries[] = {{PATH_USER, 0, "user mode"},
-                   {PATH_VDSO, 96, "vDSO"},
-                   {PATH_AMORTIZED, 164, "amortized"},
-                   {PATH_SYSCALL, 260, "syscall"},
-                   {PATH_UNKNOWN, 336, "unknown"}};
+    } entries[] = {{PATH_USER, 96, "user mode"},
+                   {PATH_VDSO, 68, "vDSO"},
+                   {PATH_AMORTIZED, 96, "amortized"},
+                   {PATH_SYSCALL, 76, "syscall"},
+                   {PATH_UNKNOWN, 84, "unknown"}};
+    int x = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
-        draw_mark(out, entries[i].x + 7, 12, entries[i].path);
-        draw_text(out, entries[i].x + 18, 16, "", entries[i].meaning, 20);
+        if (!has_mark(chart, entries[i].path))
+            continue;
+        draw_mark(out, x + 7, 12, entries[i].path);
+        draw_text(out, x + 18, 16, "", entries[i].meaning, 20);
+        x += entries[i].width;
     }
     g_string_append_c(out, '\n');
 }

@@ -49,7 +49,7 @@ unsigned panel_height(const struct chart *chart, const struct panel *panel, unsi
 /* These append elements, with their top left corner at the origin. */
 void draw_panel(GString *out, const struct chart *chart, const struct panel *panel, unsigned width);
 void draw_mark(GString *out, double x, double y, enum path path);
-void draw_legend(GString *out);
+void draw_legend(GString *out, const struct chart *chart); /* of the marks that it has */
 /* `attributes` is markup of our own, and `text` is anyone's. */
 void draw_text(GString *out, double x, double y, const char *attributes, const char *text,
                unsigned most_characters);

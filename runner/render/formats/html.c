@@ -193,7 +193,7 @@ static void append_chart(GString *out, const struct view *view)
                                "<h2>Time per call, on a logarithmic scale</h2>\n"
                                "<svg class=\"chart legend\" viewBox=\"0 0 %d %d\">",
                                PANEL_NARROW, LEGEND_HEIGHT);
-        draw_legend(out);
+        draw_legend(out, &chart);
         append_plots(g_string_append(out, "</svg>\n"),
                      view->kind == VIEW_MERGE ? NULL : view->report);
         if (chart.is_wide)

@@ -82,7 +82,7 @@ static unsigned draw_chart(GString *out, unsigned y, const struct chart *chart,
                            const struct report *report)
 {
     open_group(out, MARGIN, y + 6);
-    draw_legend(out);
+    draw_legend(out, chart);
     draw_text(out, PANEL_WIDE, 16, "class=\"faint\" text-anchor=\"end\"",
               chart->timed ? "time per call, on a logarithmic scale" : "nothing was timed", 60);
     g_string_append(out, "</g>\n");

@@ -133,6 +133,12 @@ def test_the_chart_has_a_title_an_order_short_labels_and_totals(tmp_path):
     assert " ".join(names).endswith("4 write, 1 close, 1 openat, 1 statx")
 
 
+def test_the_charts_legend_has_only_the_marks_that_are_drawn(tmp_path):
+    chart, _ = bars(tmp_path, tasks())
+    words = {text.text for text in chart.iter(f"{SVG}text")}
+    assert words & {"user mode", "vDSO", "amortized", "syscall"} == {"syscall"}
+
+
 def test_work_that_a_call_leaves_behind_is_shown(tmp_path):
     sample = tasks()
     sample["results"][25]["time"].update(returned_ns=250, cpus=2)
