@@ -21,8 +21,9 @@ struct warming {
     double least_ns;  /* a call's usual cost in the cheapest stretch */
     double recent_ns; /* and lately, which one misread stretch doesn't lower for good */
     double grown_bytes;
-    bool is_replayed; /* it has had the calls that an earlier process needed */
-    bool ran_out;     /* of time, before it had settled */
+    bool has_filled_new_pages; /* with what the calls allocate */
+    bool is_replayed;          /* it has had the calls that an earlier process needed */
+    bool ran_out;              /* of time, before it had settled */
 };
 
 /* What is known of a call's helpers: the other threads and the children that it starts or wakes. */

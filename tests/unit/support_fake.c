@@ -155,6 +155,7 @@ static void take_command(struct channel *channel, const struct line *line)
     } else if (strcmp(fields[0], "compiled") == 0) {
         reply(fake, g_strdup_printf("ok\t%.0f", fake->compiled_ns));
     } else {
+        machine->heaps_touched += strcmp(fields[0], "touch") == 0;
         reply(fake, g_strdup("skip\tunknown command"));
     }
     free(fields);

@@ -49,7 +49,7 @@ struct fake_machine {
     unsigned seed;
 
     /* Filled in. */
-    unsigned workers, most_alive;
+    unsigned workers, most_alive, heaps_touched;
     double now_ns;
     double calls_made;
     unsigned most_unanswered; /* workers with requests whose replies had not been taken, at once */

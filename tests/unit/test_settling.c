@@ -58,6 +58,17 @@ TEST(a_call_is_warmed_until_its_heap_has_stopped_growing)
     report_free(report);
 }
 
+TEST(a_heap_that_has_grown_is_touched_though_it_has_paused_since)
+{
+    for (int grows = 0; grows <= 1; grows++) {
+        struct fake_machine machine = {.warmup_calls = 200000};
+        report_free(fake_measure(
+            &machine,
+            SCRIPTS({"a/c", .cpu_ns = 400, .growing_calls = grows * 20000, .users = true})));
+        assert_int_equal(machine.heaps_touched, grows * 7);
+    }
+}
+
 TEST(a_call_that_keeps_its_memory_is_timed_with_its_growth)
 {
     struct fake_machine machine = {0};
@@ -165,6 +176,7 @@ int main(void)
             a_call_is_warmed_for_as_long_as_it_is_being_compiled_also_beside_a_competitor),
         cmocka_unit_test(a_call_that_never_settles_says_so_and_its_ratio_claims_nothing),
         cmocka_unit_test(a_call_is_warmed_until_its_heap_has_stopped_growing),
+        cmocka_unit_test(a_heap_that_has_grown_is_touched_though_it_has_paused_since),
         cmocka_unit_test(a_call_that_keeps_its_memory_is_timed_with_its_growth),
         cmocka_unit_test(such_a_call_is_not_made_until_memory_runs_out),
         cmocka_unit_test(a_built_in_call_is_warmed_however_far_its_collector_spreads_the_heap),

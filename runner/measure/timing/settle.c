@@ -19,6 +19,8 @@ enum { LEAST_CALLS = 48 };
 #define COMPILING_BUDGET_NS (30 * NS_PER_SECOND)
 /* A heap that grows for longer holds what the call keeps, and will never stop. */
 #define MOST_GROWTH_NS NS_PER_SECOND
+/* In a shorter stretch, the worker's own garbage passes for growth. */
+#define NOISY_GROWTH_NS (2 * NS_PER_MS)
 
 static GArray *batches_new(void)
 {
@@ -119,9 +121,14 @@ static bool run_until_steady(struct worker *worker, struct job *job, GArray *bat
         bool is_falling = !(stretch->low_ns >= (1 - SLIGHT_SHARE) * so_far->least_ns);
         double within_calls_ns = stretch_ns * fmin(stretch->mean_ns / stretch->loop_ns, 1);
         bool is_growing = heap_is_growing(worker, job, bytes_before, within_calls_ns);
-        if (is_growing && had_enough && !worker_touch_heap(worker, job))
+        so_far->has_filled_new_pages |= is_growing && !is_compiling && stretch_ns > NOISY_GROWTH_NS;
+        /* After a collection, a young generation reuses its pages for a while, and then grows on.
+         */
+        bool touches =
+            had_enough && !worker->has_touched_heap && (is_growing || so_far->has_filled_new_pages);
+        if (touches && !worker_touch_heap(worker, job))
             return false;
-        bool is_changing = is_compiling || is_falling || is_growing;
+        bool is_changing = is_compiling || is_falling || is_growing || touches;
         so_far->least_ns = fmin(so_far->least_ns, stretch->low_ns);
         so_far->recent_ns = fmin(latter_half(batches).low_ns, stretch->low_ns);
         if (job->effort.may_keep_memory && so_far->grown_bytes >= MOST_GROWTH_BYTES) {
