@@ -1,33 +1,64 @@
 #include "versus/pins.h"
 
+#include "base/intern.h"
 #include "base/paths.h"
+#include "base/yaml.h"
 
 #include <string.h>
 
-static const struct pin {
-    const char *language, *file;
-    bool is_obeyed; /* by each build or start; otherwise by an installer alone */
-} pins[] = {
-    {"rust", "Cargo.lock", true},
-    {"go", "go.mod", true},
-    {"go", "go.sum", true},
-    {"go", "go.work", true},
-    {"go", "go.work.sum", true},
-    {"ruby", "Gemfile.lock", true},
-    {"node", "package-lock.json", false},
-    {"node", "pnpm-lock.yaml", false},
-    {"node", "yarn.lock", false},
-    {"python", "Pipfile.lock", false},
-    {"python", "poetry.lock", false},
-    {"python", "requirements.txt", false},
-    {"python", "uv.lock", false},
+struct pin {
+    const char *language, *file; /* interned */
+    bool is_obeyed;              /* by each build or start; otherwise by an installer alone */
 };
+
+static GArray *pins; /* struct pin, by language */
+
+static bool add_pins(const char *language, const struct node *map, GError **error)
+{
+    if (!node_check_names(map, "the lock files", "file", error))
+        return false;
+    for (size_t i = 0; i < map->count; i++) {
+        const char *reader = map->items[i]->text;
+        struct pin pin = {intern(language), intern(map->keys[i]->text),
+                          g_strcmp0(reader, "runtime") == 0};
+        if (!pin.is_obeyed && g_strcmp0(reader, "installer") != 0)
+            return node_fail(map->items[i], error, "a lock file is read by runtime or installer");
+        g_array_append_val(pins, pin);
+    }
+    return true;
+}
+
+static int by_language_and_file(const void *one, const void *other)
+{
+    const struct pin *a = one, *b = other;
+    return a->language == b->language ? strcmp(a->file, b->file) : strcmp(a->language, b->language);
+}
+
+bool pins_read(GError **error)
+{
+    if (pins)
+        return true;
+    pins = g_array_new(FALSE, FALSE, sizeof(struct pin));
+    g_autofree char *guests = paths_own_file("guests");
+    g_autoptr(GDir) folders = g_dir_open(guests, 0, NULL);
+    bool is_read = true;
+    for (const char *name = NULL; is_read && folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *path = g_build_filename(guests, name, "locks.yml", NULL);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            continue;
+        struct document *document = document_read(path, error);
+        is_read = document && add_pins(name, document->root, error);
+        document_free(document);
+    }
+    g_array_sort(pins, by_language_and_file);
+    return is_read;
+}
 
 static bool is_pin(const char *name)
 {
     g_autofree char *file = g_path_get_basename(name);
-    for (size_t i = 0; i < G_N_ELEMENTS(pins); i++)
-        if (g_str_equal(file, pins[i].file))
+    for (guint i = 0; i < pins->len; i++)
+        if (g_str_equal(file, g_array_index(pins, struct pin, i).file))
             return true;
     return false;
 }
@@ -74,7 +105,8 @@ static GPtrArray *places_of(const struct copy *copy, const char *project, const 
 const char *pins_take_trees(struct copy *copy, const char *project, const char *language)
 {
     const char *taken = NULL;
-    for (const struct pin *pin = pins; pin < pins + G_N_ELEMENTS(pins); pin++) {
+    for (guint index = 0; index < pins->len; index++) {
+        const struct pin *pin = &g_array_index(pins, struct pin, index);
         g_autoptr(GPtrArray) names = places_of(copy, project, pin, language);
         for (guint i = 0; pin->is_obeyed && i < names->len; i++) {
             const char *name = names->pdata[i];
@@ -88,7 +120,8 @@ const char *pins_take_trees(struct copy *copy, const char *project, const char *
 
 char *pins_ignored(const struct copy *copy, const char *project, const char *language)
 {
-    for (const struct pin *pin = pins; pin < pins + G_N_ELEMENTS(pins); pin++) {
+    for (guint index = 0; index < pins->len; index++) {
+        const struct pin *pin = &g_array_index(pins, struct pin, index);
         g_autoptr(GPtrArray) names = places_of(copy, project, pin, language);
         for (guint i = 0; i < names->len; i++)
             if (!pin->is_obeyed && differs(copy, names->pdata[i]))

@@ -4,6 +4,9 @@
 
 #include "versus/copy.h"
 
+/* Learns their names from each language's locks.yml. It comes before the rest. */
+bool pins_read(GError **error);
+
 /* A library's lock file is often ignored, and its build would otherwise choose anew. */
 void pins_take_untracked(struct copy *copy);
 

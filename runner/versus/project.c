@@ -107,8 +107,8 @@ struct copy *project_copy(const struct project *project, const char *commit, GEr
     project->options->progress("copying the project");
     g_auto(GStrv) environment = environment_of(project, NULL);
     struct copy *copy = copy_new(project->repository, project->cache, commit != NULL, error);
-    bool is_ready =
-        copy && surroundings_prepare(copy, environment, error) && copy_fill(copy, commit, error);
+    bool is_ready = copy && pins_read(error) && surroundings_prepare(copy, environment, error) &&
+                    copy_fill(copy, commit, error);
     if (is_ready)
         pins_take_untracked(copy);
     if (is_ready && project->options->build)
