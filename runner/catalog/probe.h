@@ -20,6 +20,7 @@ struct program {
     struct runtime_code runtime_code; /* its rules belong to the runtime's description */
     /* What it takes for a JIT's last tier to take up a loop, and the code that it calls. */
     unsigned warmup_batches, warmup_calls;
+    bool has_sockets;     /* and no pipes, for its commands and replies */
     bool is_native;       /* a build of callcost-worker: it has no runtime, and knows `spin` */
     bool loads_libraries; /* the main build, which can also run in process */
 };

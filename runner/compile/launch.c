@@ -66,6 +66,7 @@ static const struct program *program_for(const struct runtime *runtime, const st
                           : NULL,
         .count_env = template_expand_list(scope, recipe->count_env),
         .runtime_code = runtime->code,
+        .has_sockets = runtime->has_sockets,
         .warmup_batches = runtime->warmup_batches,
         .warmup_calls = runtime->warmup_calls,
     };

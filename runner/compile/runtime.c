@@ -275,8 +275,8 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
                            KEYS("title", "install", "find", "ask", "version", "executable", "needs",
                                 "fixed_env", "tool_env", "explain", "inert", "forms", "setup_forms",
                                 "imports", "before_forms", "dialect", "errors", "separate_setups",
-                                "warmup_batches", "warmup_calls", "compile", "users", "project",
-                                RECIPE_KEYS),
+                                "warmup_batches", "warmup_calls", "compile", "sockets", "users",
+                                "project", RECIPE_KEYS),
                            error) &&
            require(root, KEYS("title", "install", "find", "version"), error) &&
            check_way_to_build(root, error) && read_compile(root, runtime->compile, error) &&
@@ -290,6 +290,7 @@ static bool read_runtime(const struct node *root, struct runtime *runtime, GErro
            node_get_variables(root, "tool_env", &runtime->tool_env, error) &&
            node_get_variables(root, "fixed_env", &runtime->fixed_env, error) &&
            node_get_text(root, "explain", &runtime->explain, error) &&
+           read_flag(root, "sockets", &runtime->has_sockets, error) &&
            read_flag(root, "separate_setups", &runtime->separate_setups, error) &&
            read_dialect(root, &runtime->dialect, error) &&
            read_regex(root, "inert", &runtime->inert, error) &&

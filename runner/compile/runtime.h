@@ -62,6 +62,7 @@ struct runtime {
     struct imports imports;
     struct error_patterns errors;
     struct recipe recipes[RECIPE_KINDS];
+    bool has_sockets;     /* for the worker's commands and replies */
     bool separate_setups; /* each setup of the user's needs a build of its own */
 
     struct runtime_code code;

@@ -4,7 +4,7 @@
 
 bool markers_follow(struct markers *markers, const struct event *entry)
 {
-    if (strcmp(entry->name, "write") != 0)
+    if (strcmp(entry->name, "write") != 0 && strcmp(entry->name, "sendto") != 0)
         return false;
     uint64_t fd = entry->arguments[0], length = entry->arguments[2];
     if (markers->phase == BEFORE_BEGIN && length == strlen("begin\n")) {

@@ -16,6 +16,7 @@
 #include <math.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -293,6 +294,17 @@ static void before_exec(void *data)
         observer_before_exec(child->channel.observer);
 }
 
+static bool connect_ends(const struct program *program, int ends[2], GError **error)
+{
+    if (!program->has_sockets)
+        return process_pipe(ends, error);
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return fail(error, EXIT_FAULT, "can't make a pair of sockets: %s", g_strerror(errno));
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    return true;
+}
+
 static bool start(struct child *child, GError **error)
 {
     const struct launch *launch = &child->launch;
@@ -309,7 +321,7 @@ static bool start(struct child *child, GError **error)
     int replies[2] = {-1, -1};
     int errors[2] = {-1, -1};
     int sink = open(OUTPUT_SINK, O_WRONLY | O_CLOEXEC);
-    if (process_pipe(commands, error) && process_pipe(replies, error) &&
+    if (connect_ends(program, commands, error) && connect_ends(program, replies, error) &&
         process_pipe(errors, error)) {
         g_auto(GStrv) argv = condition_command(
             launch->condition,

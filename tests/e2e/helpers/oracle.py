@@ -40,7 +40,10 @@ def _batches(trace, calls):
     trace = re.sub(r'(?m)^(read|write)\(\d+, "\\\d(\\0){7}", \d+\)', "eventfd()", trace)
     # Node's worker reads its thread's clock so, and more often after a batch that was held up.
     trace = re.sub(r'(?m)^getrusage\(.*\npread64\(\d+, "\d+ \d+.*\n', "", trace)
-    batch = rf'^read\(\d+, "time\\t(\d+)\\t{calls}\\n(.*?)^write\(\d+, "ok\\t'
+    batch = (
+        rf'^(?:read|recvfrom)\(\d+, "time\\t(\d+)\\t{calls}\\n(.*?)'
+        r'^(?:write|sendto)\(\d+, "ok\\t'
+    )
     by_slot = {}
     for slot, lines in re.findall(batch, trace, re.M | re.S):
         names = re.findall(r"^(\w+)\(", lines, re.M)
