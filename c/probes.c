@@ -7,7 +7,7 @@ extern const struct callcost_table empty_table, entry_table, pid_table, ppid_tab
     hostname_table, random_table, localtime_table, getenv_table, write_table, putc_table,
     print_table, file_table, mix_table, c32_table, readfile_table, readdir_table, thread_table,
     lock_table, handoff_table, yield_table, sleep_table, futex_table, socket_table, connect_table,
-    epoll_table, uring_table, alloc_table, pages_table, signal_table, children_table;
+    epoll_table, uring_table, alloc_table, pages_table, signal_table, children_table, lookup_table;
 
 /* clang-format off */
 const struct callcost_table *const c_probe_tables[] = {
@@ -16,7 +16,7 @@ const struct callcost_table *const c_probe_tables[] = {
     &getenv_table, &write_table, &putc_table, &print_table, &file_table, &mix_table,
     &readfile_table, &readdir_table, &thread_table, &lock_table, &handoff_table, &yield_table,
     &sleep_table, &socket_table, &connect_table, &alloc_table, &pages_table, &signal_table,
-    &children_table,
+    &children_table, &lookup_table,
 #ifdef CALLCOST_LINUX
     &entry_table, &getcpu_table, &futex_table, &epoll_table, &uring_table,
 #endif

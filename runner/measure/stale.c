@@ -4,10 +4,12 @@
 #include "base/intern.h"
 #include "base/scratch.h"
 #include "machine/cpus.h"
+#include "samples.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <utime.h>
 
 #define SYSTEM_ZONE "/etc/localtime"
@@ -50,6 +52,29 @@ static const char *narrow_affinity(struct world *world, const struct channel *ru
     if (running && !(cpus_pin(running->pid, world->cpu) && cpus_pin(running->thread, world->cpu)))
         return "the affinity mask could not be narrowed";
     return NULL;
+}
+
+static const char *append_to_sample(struct world *world, const struct channel *running)
+{
+    if (!running)
+        world->variable = g_strconcat(SAMPLES_VARIABLE "=", world->folder, NULL);
+    g_autofree char *path = g_build_filename(world->folder, "page", NULL);
+    FILE *file = fopen(path, "a");
+    bool has_byte = file && fputc('x', file) != EOF;
+    return file && fclose(file) == 0 && has_byte ? NULL : "a temporary file could not be written";
+}
+
+/* As a deployment does: the link `current` leads to a new release, and the old one stays. */
+static const char *relink_samples(struct world *world, const struct channel *running)
+{
+    g_autofree char *release = g_build_filename(world->folder, running ? "new" : "old", NULL);
+    g_autofree char *page = g_build_filename(release, "page", NULL);
+    g_autofree char *link = g_build_filename(world->folder, "current", NULL);
+    if (!running)
+        world->variable = g_strconcat(SAMPLES_VARIABLE "=", link, NULL);
+    bool is_linked = mkdir(release, 0700) == 0 && g_file_set_contents(page, "", 0, NULL) &&
+                     (!running || unlink(link) == 0) && symlink(release, link) == 0;
+    return is_linked ? NULL : "a temporary link could not be made";
 }
 
 /* A zone without transitions, some hours east of Greenwich, as RFC 8536 lays it out. */
@@ -118,6 +143,8 @@ static const struct world_change events[] = {
     {"rename", rename_directory, "its answer doesn't depend on the working directory's name"},
     {"affinity", narrow_affinity, NULL},
     {"timezone", replace_zone, "it doesn't read a time zone file that TZ names"},
+    {"append", append_to_sample, "its answer doesn't depend on the file's size"},
+    {"relink", relink_samples, "its answer doesn't depend on where a link leads"},
 };
 
 /* A worker for a stand-in of the job, since a call may depend on the surroundings it was given. */

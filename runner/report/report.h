@@ -84,7 +84,7 @@ struct vdso_use {
 
 struct cache {
     enum truth cached;
-    GPtrArray *tested; /* char *: fork, rename, affinity, timezone */
+    GPtrArray *tested; /* char *: fork, or an event of measure/stale.c */
     char *stale_after; /* one of those, or NULL */
     bool own_number;   /* a thread number of the library's own, not the kernel's */
 };

@@ -1,4 +1,4 @@
-//! The topics readfile and readdir.
+//! The topics filesize, realpath, readfile and readdir.
 
 use crate::{abi::Probe, fixture::sample};
 use std::{fs, path::PathBuf};
@@ -11,6 +11,16 @@ fn length<T>(items: Vec<T>) -> usize {
 }
 
 pub const PROBES: &[Probe] = &[
+    probe!(
+        "filesize/rust", "fs::metadata(path)?.len()",
+        using: page::lend, |path| fs::metadata(path.as_path()).unwrap().len(),
+        setup: page::setup
+    ),
+    probe!(
+        "realpath/rust", "fs::canonicalize(path)",
+        using: page::lend, |path| fs::canonicalize(path.as_path()).unwrap(),
+        setup: page::setup
+    ),
     probe!(
         "readfile/rust", "fs::read(path)",
         using: page::lend, |path| fs::read(path.as_path()).unwrap(),

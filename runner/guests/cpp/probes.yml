@@ -41,6 +41,13 @@ file:
   call: std::filesystem::status("/dev/null")
 file/open:
   call: std::ifstream("/dev/null")
+filesize:
+  setup: std::filesystem::path path = std::getenv("CALLCOST_SAMPLES") + std::string("/page");
+  call: std::filesystem::file_size(path)
+realpath:
+  setup: std::filesystem::path path = std::getenv("CALLCOST_SAMPLES") + std::string("/page");
+  call: std::filesystem::canonical(path)
+  answer: std::filesystem::canonical(path).string()
 readfile:
   setup: |
     std::string path = std::getenv("CALLCOST_SAMPLES") + std::string("/page");

@@ -54,6 +54,14 @@ file/open:
   call: f, _ := os.Open("/dev/null"); f.Close()
 # All setups run as the worker starts. So what would disturb another probe is left to
 # callcost_prepare, which runs when this one is loaded.
+filesize:
+  setup: var path = os.Getenv("CALLCOST_SAMPLES") + "/page"
+  call: os.Stat(path)
+  answer: func() int64 { info, _ := os.Stat(path); return info.Size() }()
+realpath:
+  setup: var path = os.Getenv("CALLCOST_SAMPLES") + "/page"
+  call: filepath.EvalSymlinks(path)
+  answer: func() string { real, _ := filepath.EvalSymlinks(path); return real }()
 readfile:
   setup: var path = os.Getenv("CALLCOST_SAMPLES") + "/page"
   call: os.ReadFile(path)

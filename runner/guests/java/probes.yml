@@ -50,6 +50,12 @@ file:
   call: Files.size(devNull)
 file/open:
   call: new FileInputStream("/dev/null").close()
+filesize:
+  setup: Path path = Path.of(System.getenv("CALLCOST_SAMPLES"), "page");
+  call: Files.size(path)
+realpath:
+  setup: Path path = Path.of(System.getenv("CALLCOST_SAMPLES"), "page");
+  call: path.toRealPath()
 readfile:
   setup: Path path = Path.of(System.getenv("CALLCOST_SAMPLES"), "page");
   call: Files.readAllBytes(path)

@@ -50,6 +50,12 @@ file:
   call: fs.statSync('/dev/null')
 file/open:
   call: fs.closeSync(fs.openSync('/dev/null'))
+filesize:
+  setup: const file = `${process.env.CALLCOST_SAMPLES}/page`;
+  call: fs.statSync(file).size
+realpath:
+  setup: const file = `${process.env.CALLCOST_SAMPLES}/page`;
+  call: fs.realpathSync(file)
 readfile:
   setup: const file = `${process.env.CALLCOST_SAMPLES}/page`;
   call: fs.readFileSync(file)

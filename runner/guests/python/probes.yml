@@ -60,6 +60,12 @@ file:
   call: os.stat("/dev/null")
 file/open:
   call: open("/dev/null", "rb").close()
+filesize:
+  setup: path = os.environ["CALLCOST_SAMPLES"] + "/page"
+  call: os.path.getsize(path)
+realpath:
+  setup: path = os.environ["CALLCOST_SAMPLES"] + "/page"
+  call: os.path.realpath(path)
 readfile:
   setup: path = pathlib.Path(os.environ["CALLCOST_SAMPLES"], "page")
   call: path.read_bytes()

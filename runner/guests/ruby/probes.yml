@@ -44,6 +44,12 @@ file:
   call: File.stat('/dev/null')
 file/open:
   call: File.open('/dev/null').close
+filesize:
+  setup: path = "#{ENV['CALLCOST_SAMPLES']}/page"
+  call: File.size(path)
+realpath:
+  setup: path = "#{ENV['CALLCOST_SAMPLES']}/page"
+  call: File.realpath(path)
 readfile:
   setup: path = "#{ENV['CALLCOST_SAMPLES']}/page"
   call: File.read(path)

@@ -5,7 +5,7 @@ from harness import report
 # Each of their probes has a process of its own.
 SERVICE_TOPICS = set(
     "readfile readdir thread lock handoff yield sleep socket connect uring alloc signal fork"
-    " spawn startup".split()
+    " spawn startup filesize realpath".split()
 )
 
 
