@@ -127,9 +127,9 @@ const struct command command_eval = {
     .name = "eval",
     .usage = "RUNTIME CALL... [--setup CODE]",
     .summary = "time and prove your own calls",
-    .details = "RUNTIME is c, cpp, rust, go, python, node, java or ruby. A CALL is an expression\n"
-               "or statements. Each later call is compared with the first. Put -- before a call\n"
-               "that starts with a dash.\n",
+    .details = "RUNTIME is a language, such as c, rust, python or node; a wrong name lists them\n"
+               "all. A CALL is an expression or statements. Each later call is compared with the\n"
+               "first. Put -- before a call that starts with a dash.\n",
     .examples = "  callcost eval python 'os.getcwd()' 'pathlib.Path.cwd()'\n"
                 "  callcost eval rust 'std::thread::available_parallelism()' --explain\n"
                 "  callcost eval c 'localtime(&t)' --setup 'time_t t;' --env TZ=UTC\n"

@@ -32,6 +32,10 @@ char *runtime_title(const char *runtime)
     if (strcspn(runtime, "@") == strlen("cpp") && g_str_has_prefix(runtime, "cpp"))
         return g_strconcat("C++", runtime + strlen("cpp"), NULL);
     char *title = g_strdup(runtime);
+    size_t length = strcspn(runtime, "@");
+    /* A name without a vowel is an abbreviation. */
+    for (size_t i = 0; strcspn(runtime, "aeiouy") >= length && i < length; i++)
+        title[i] = g_ascii_toupper(title[i]);
     if (!g_str_has_prefix(runtime, "musl") && !g_str_equal(runtime, "ffi") &&
         !g_str_has_prefix(runtime, "ffi@"))
         title[0] = g_ascii_toupper(title[0]);
