@@ -98,6 +98,16 @@ lint_ruby() {
     format rubocop "--cache false" "--cache false --autocorrect" "$@"
 }
 
+# Neither Debian nor conda-forge has a type checker for PHP.
+lint_php() {
+    local file
+    if $fix; then phpcbf -q "$@" >/dev/null || true; fi # it fails whenever it has changed a file
+    check phpcs -q --report=emacs "$@"
+    for file; do
+        check php -n -d error_reporting=-1 -l "$file"
+    done
+}
+
 gofmt_check() {
     ! gofmt -d "$@" 2>&1 | grep ''
 }
@@ -126,7 +136,7 @@ lint_cmake() {
 declare -A language_files=(
     [c]='\.(c|h|cc|cpp)$' [rust]='\.rs$' [shell]='\.(sh|bash)$|^dev$|^\.ci/run$' [python]='\.py$'
     [javascript]='\.[cm]?js$' [java]='\.java$' [ruby]='\.rb$' [go]='\.go$' [yaml]='\.ya?ml$'
-    [cmake]='CMakeLists\.txt$|\.cmake$'
+    [php]='\.php$' [cmake]='CMakeLists\.txt$|\.cmake$'
 )
 
 # Prints the files at or below these paths, but for what is built, and for inputs that are

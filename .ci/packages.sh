@@ -24,7 +24,7 @@ for_tests=("${for_runtimes[@]}" libcmocka-dev=cmocka.pc python3-pytest strace=st
 for_packages=(file=file dpkg-dev=dpkg-shlibdeps)
 
 # Debian's own Rust, even beside another: it is the oldest that callcost supports.
-for_slow_tests=("${for_packages[@]}" python3-django rustc cargo clang=clang
+for_slow_tests=("${for_packages[@]}" python3-django composer=composer rustc cargo clang=clang
     chromium=chromium chromium-driver=chromedriver python3-selenium fonts-dejavu-core
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user=qemu-aarch64 qemu-system-arm=qemu-system-aarch64
     qemu-system-x86=qemu-system-x86_64 busybox-static cpio=cpio runsc=runsc)
@@ -52,6 +52,7 @@ declare -A for_lint=(
     [javascript]="nodejs=node eslint=eslint node-js-yaml node-typescript=tsc"
     [java]="default-jdk-headless=javac checkstyle=checkstyle"
     [ruby]="rubocop=rubocop"
+    [php]="php-cli=php php-codesniffer=phpcs"
     [go]="golang-go=go"
     [yaml]="yamllint=yamllint"
     [cmake]="cmake-format=cmake-lint"

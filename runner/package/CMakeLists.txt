@@ -40,7 +40,7 @@ string(TOLOWER callcost-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_P
 set(CPACK_PACKAGE_CONTACT "The callcost project")
 set(CPACK_PACKAGE_VENDOR "The callcost project")
 set(CPACK_PACKAGE_DESCRIPTION
-  "callcost times small calls in C, C++, Rust, Go, Python, Node, Java and Ruby, and
+  "callcost times small calls in C, C++, Rust, Go, Python, Node, Java, Ruby and PHP, and
 shows beside each time the system calls that the call was seen to make.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
@@ -49,5 +49,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "gcc, g++, libc6-dev, cargo, golang-go, python3, nodejs, default-jdk-headless, ruby")
+  "gcc, g++, libc6-dev, cargo, golang-go, python3, nodejs, default-jdk-headless, ruby, php-cli")
 include(CPack)

@@ -29,6 +29,12 @@ DEEP = {
         "-e",
         "def f(n) = n > 0 ? f(n - 1) : 10000.times { File.stat('/') }; f(50)",
     ),
+    "PHP": (
+        "php",
+        "-r",
+        "function f($n) { if ($n) return f($n - 1);"
+        " for ($i = 0; $i < 10000; $i++) file_exists('/'); } f(50);",
+    ),
     "Node": (
         "node",
         "-e",

@@ -149,6 +149,12 @@ static const struct {
     {"ruby", IN_CALL, OWNER_PROGRAM, "futex: pthread_cond_wait@libc.so.6 < native_sleep@ruby"},
     {"ruby", IN_COMMAND, OWNER_PROGRAM, "brk: " LIBC "malloc@libc.so.6 < main"},
 
+    {"php", IN_CALL, OWNER_COLLECTOR, "mprotect: " LIBC "zend_jit_protect@opcache.so"},
+    {"php", IN_CALL, OWNER_COLLECTOR, "fcntl: " LIBC "fcntl@libc.so.6 < ?@opcache.so"},
+    {"php", IN_CALL, OWNER_COLLECTOR, "fcntl: fcntl@libc.so.6 < zend_shared_alloc_lock@php"},
+    {"php", IN_CALL, OWNER_PROGRAM, "fcntl: fcntl@libc.so.6 < ?@php8.2 < ?@opcache.so"},
+    {"php", IN_CALL, OWNER_PROGRAM, "mmap: mmap@libc.so.6 < zend_mm_mmap@php"},
+
     {"c", IN_CALL, OWNER_PROGRAM, "brk: " LIBC "malloc@libc.so.6 < main"},
 };
 

@@ -70,6 +70,12 @@ RUNTIMES = {
         "keep[n % 20_000] = ['x' * 500, Object.new];",
         "plant.call(NUMBER, PLACE) if (n += 1) % PERIOD == 0",
     ),
+    "php": (
+        "$library = FFI::cdef('void plant(int, int);', 'LIBRARY'); $n = 0;"
+        "$keep = array_map(fn () => str_repeat('x', 2000), range(0, 999));",
+        "$keep[$n % 1000] = str_repeat('x', 2000);",
+        "if (++$n % PERIOD == 0) $library->plant(NUMBER, PLACE);",
+    ),
 }
 
 

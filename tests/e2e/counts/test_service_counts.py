@@ -8,8 +8,12 @@ from oracle import HEAP, strace_per_call, strace_totals
 from topics import SERVICE_TOPICS, service_probes, topic_of
 
 NATIVE = "c", "rust", "musl"
-GUESTS = "cpp", "go", "python", "node", "java", "ruby"
-NOT_OFFERED = {"rust": {"signal"}, "cpp": {"socket", "connect"}}
+GUESTS = "cpp", "go", "python", "node", "java", "ruby", "php"
+NOT_OFFERED = {
+    "rust": {"signal"},
+    "cpp": {"socket", "connect"},
+    "php": {"thread", "lock", "handoff", "yield"},
+}
 ONLY_IN_C = {"uring", "fork"}
 TOO_NEW = {"thread/java/virtual", "handoff/java/virtual", "lock/node"}
 
@@ -37,6 +41,9 @@ RACES_OF_PROBE = {
     "spawn/node": {"read", "write", "rt_sigreturn", "epoll_ctl"},
     "spawn/node/async": {"read", "write", "rt_sigreturn"},
     "spawn/ruby": {"read", "write", "wait4", "timer_settime"} | INTERRUPTING,
+    # Newer releases read /proc/self/maps as they start, whose length depends on its addresses.
+    "startup/php": {"read"},
+    "startup/php/no-ini": {"read"},
     # The runtime's own thread starts the one for the handler, so this is background.
     "signal/java": {"clone3", "rt_sigprocmask"},
 }

@@ -50,6 +50,12 @@ MADE_UP = {
         "Process.uid if (i += 1) % 100 == 0",
         "Process.gid if (n += 1) == 1",
     ],
+    "php": [
+        "$i = $n = 0",
+        "posix_getuid(); posix_getppid(); getcwd()",
+        "if (++$i % 100 == 0) posix_getuid();",
+        "$n++ || posix_getgid()",
+    ],
 }
 
 
@@ -125,6 +131,11 @@ EARLY_ENDS = {
     ],
     "ruby": [f"{word} if Process.ppid; Process.uid" for word in ("break", "next")]
     + ["return Process.ppid"],
+    "php": [
+        *(f"if (getmypid()) {w}; getcwd()" for w in ("return", "break", "continue")),
+        "try { return getmypid(); } finally { $x = 1; } getcwd()",
+        "$f = function () { return 1; }; if ($f()) return getmypid(); else getcwd();",
+    ],
 }
 EARLY_SETUPS = {"go": "var lock sync.Mutex", "python": "async def sleep(): pass"}
 
@@ -195,6 +206,14 @@ FAULTS = {
         ["puts 1", "SecureRandom.uuid # comment"],
         {"1\n1 1": "call:2: syntax error", "raise IOError, 'on 7'": "IOError: on 7"},
     ),
+    "php": (
+        ["echo 1", "getmypid() // comment", "<?php print 1 ?>"],
+        {
+            "1;\n1 1": "call:2: syntax error",
+            "1;\nthrow new LogicException('on 7')": "call:2: LogicException: on 7",
+            "exit(4)": "`exit` or `die`",
+        },
+    ),
 }
 
 
@@ -222,6 +241,7 @@ def test_a_faulty_call_costs_only_its_own_row(language):
         ("node", "require('nosuch')", "Cannot find module 'nosuch'"),
         ("java", 'int a = Integer.parseInt("x");', "NumberFormatException"),
         ("ruby", "require 'nosuch'", "LoadError"),
+        ("php", "\nrequire 'nosuch.php'", "setup:2: Error: Failed opening required"),
     ],
 )
 def test_a_faulty_setup_fails_its_calls(language, setup, reason):

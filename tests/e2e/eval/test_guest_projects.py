@@ -25,6 +25,11 @@ PROJECTS = {
         "require_relative 'mine'",
         "raise unless DEP == 1",
     ),
+    "php": (
+        {"src/dep.php": "<?php const DEP = VALUE;", "mine.php": "<?php $v = DEP;"},
+        "require __DIR__ . '/src/dep.php'; require 'mine.php'",
+        "$v === 1 or throw new Error()",
+    ),
     "c": (
         {"mine.h": "enum { value = VALUE };"},
         '#include "mine.h"',

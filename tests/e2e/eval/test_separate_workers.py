@@ -26,6 +26,7 @@ SPOILING = {
         "b = true; if (a) throw new Error()",
     ),
     "ruby": ("a = b = nil", "a = 1; raise if b", "b = 1; raise if a"),
+    "php": ("$a = $b = 0", "$a = 1; if ($b) exit", "$b = 1; if ($a) exit"),
 }
 
 

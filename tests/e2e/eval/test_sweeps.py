@@ -188,6 +188,7 @@ SETS_N = {
     "go": "n := 2\nk := time.Duration(k)\nfunc f() int { k := 9; return k }\nf()",
     "java": "n = 2;\nint f() { int k = 9; return k; }\nf();",
     "node": "n = 2; k = BigInt(k)\nfunction f() { const k = 9; return k }\nf()",
+    "php": "$n = 2; $k = (float) $k;\nfunction f() { $k = 9; }\nf()",
     "python": "n = 2; k = float(k)\ndef f(): k = 9\nf()",
     "ruby": "n = 2; k = k.to_f\ndef f = (k = 9)\nf",
     "rust": "let n = 2; let k = k as f64;\nfn f() { let k = 9; }\nf();",
@@ -203,7 +204,8 @@ SETS_N = {
 )
 def test_a_setup_may_not_change_the_value_of_a_parameter(runtime):
     options = ["--param", "k=3", "--param", "n=1,2", "--setup", SETS_N[runtime]]
-    found = rows("eval", runtime, "n", *options, *ONCE, status=3)
+    call = "$n" if runtime == "php" else "n"
+    found = rows("eval", runtime, call, *options, *ONCE, status=3)
     reason = found[f"eval/{runtime}/1/k=3/n=1"]["reason"]
     assert "the setup sets n, which is a parameter" in reason
     assert "callcost_" not in reason

@@ -12,7 +12,7 @@ from workshop import DEBIAN_ONLY, run
 
 pytestmark = pytest.mark.slow
 
-RUNTIMES = "c rust musl c32 cpp go python node java ruby".split()
+RUNTIMES = "c rust musl c32 cpp go python node java ruby php".split()
 
 
 def clone_with_changes(folder):

@@ -1,4 +1,4 @@
-"""The built-in probes of C++, Go, Python, Node, Java and Ruby, and the choice of toolchain."""
+"""The built-in probes of the languages in runner/guests, and the choice of toolchain."""
 
 import functools
 import os
@@ -16,7 +16,7 @@ from oracle import (
 )
 from topics import plain_probes
 
-GUESTS = ["cpp", "go", "python", "node", "java", "ruby"]
+GUESTS = ["cpp", "go", "python", "node", "java", "ruby", "php"]
 TOPICS = set(
     "empty pid ppid tid uid clock walltime cputime cwd cpus hostname random localtime"
     " getenv write putc print file".split()
@@ -25,12 +25,15 @@ NOT_OFFERED = {
     "cpp": {"pid", "ppid", "uid", "hostname"},
     "java": {"uid", "hostname"},
     "node": {"putc"},
+    "php": {"tid", "putc", "cpus"},
 }
+TOO_NEW = {"cpus/php"}
 
 
 @functools.lru_cache(maxsize=None)
 def counted(runtime):
-    return rows(*plain_probes(runtime), "--no-time", *PYTHON)
+    probes = (id for id in plain_probes(runtime) if id not in TOO_NEW)
+    return rows(*probes, "--no-time", *PYTHON)
 
 
 @pytest.mark.parametrize("runtime", GUESTS)
@@ -73,6 +76,8 @@ def test_moving_rates_name_only_calls_that_strace_sees():
         ("pid/java", True, None),
         ("pid/python", False, None),
         ("pid/go", False, None),
+        ("pid/php", False, None),
+        ("cwd/php", False, None),
         ("cwd/node", True, "rename"),
         ("cwd/java", True, "rename"),
         ("cwd/python", False, None),
@@ -116,7 +121,7 @@ def test_a_missing_toolchain_says_what_to_install(tmp_path):
     bare = {"PATH": str(tmp_path), "JAVA_HOME": "", "VIRTUAL_ENV": ""}
     results = rows("cwd", *ONCE, env={**bare, "CXX": ""})
     assert results["cwd/c"]["status"] == "ok"
-    for runtime in ("cpp", "python", "node", "java", "ruby"):
+    for runtime in ("cpp", "python", "node", "java", "ruby", "php"):
         assert results[f"cwd/{runtime}"]["status"] == "skipped"
         assert "apt install" in results[f"cwd/{runtime}"]["reason"]
     callcost("pid/ruby", env=bare, status=3)

@@ -22,6 +22,11 @@ ASKING = {
         'const fs = require("fs");\nfor (let i = 0; i < 99; i++)\n {}',
     ),
     "ruby": ('File.writable_real?("gone")', "app.rb", "\n99.times do\n {}\nend"),
+    "php": (
+        'is_writable("gone");',
+        "app.php",
+        "<?php\nfor ($i = 0; $i < 99; $i++)\n {}",
+    ),
     "java": (
         'new java.io.File("gone").canWrite()',
         "App.java",

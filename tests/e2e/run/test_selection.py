@@ -52,13 +52,13 @@ def test_every_topic_starts_with_its_c_probe(everything):
     firsts = {}
     for id in everything:
         firsts.setdefault(id.split("/")[0], id)
-    assert len(firsts) == 40
+    assert len(firsts) == 42
     assert all(id == f"{topic}/c" for topic, id in firsts.items())
 
 
 def test_runtimes_come_in_a_fixed_order():
     runtimes = [id.split("/")[1] for id in listed("cwd") if id.count("/") == 1]
-    assert runtimes == "c rust musl cpp go python node java ruby".split()
+    assert runtimes == "c rust musl cpp go python node java ruby php".split()
 
 
 @pytest.mark.parametrize("word", ["pid", "rust", "raw", "c"])

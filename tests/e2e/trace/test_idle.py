@@ -20,11 +20,13 @@ PROGRAMS = {
     "java": ("Waits.java", "javac Waits.java", "java Waits"),
     "python": ("waits.py", "true", f"{PYTHON} waits.py"),
     "ruby": ("waits.rb", "true", "ruby waits.rb"),
+    "php": ("waits.php", "true", "php waits.php"),
     "node": ("waits.js", "true", "node waits.js"),
 }
 NEWEST = {
     "NEWEST_PYTHON": "python",
     "NEWEST_RUBY": "ruby",
+    "NEWEST_PHP": "php",
     "NEWEST_NODE": "node",
     "NEWEST_JAVA": "java",
 }

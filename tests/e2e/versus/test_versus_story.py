@@ -57,6 +57,12 @@ STORIES = {
         "def load_config\n  HERE\n  Process.ppid\nend\n",
         "File.exist?('conf/app.yml')",
     ),
+    "php": Story(
+        {"setup": "require 'src/config.php'", "call": "load()"},
+        "src/config.php",
+        "<?php\nfunction load() {\n    HERE\n    return posix_getppid();\n}\n",
+        "file_exists('conf/app.yml');",
+    ),
     "c": Story(
         {
             "setup": "int load(void);",
