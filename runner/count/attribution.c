@@ -83,10 +83,32 @@ struct share {
     double events, expected, most;
 };
 
-static struct share share_of(const struct window *window, const struct tick *tick, double idle_ns)
+/* How often nothing but time woke the thread. */
+static double timer_wakeups(const struct window *window, pid_t thread)
 {
-    double booked_ns = window->duration_ns - window->unbooked_ns;
-    struct share share = {.expected = tick->events * booked_ns / idle_ns};
+    double wakeups = 0;
+    for (guint i = 0; i < window->sites->len; i++) {
+        const struct raw_site *site = window->sites->pdata[i];
+        if (site->thread == thread && site->origin != IN_CALLS && !site->is_runtimes)
+            wakeups += sysent_of(site->name)->kind == SYSCALL_SLEEPS ? site->count : site->timeouts;
+    }
+    return wakeups;
+}
+
+/* The window's length, in controls. A busy machine may have kept the tick's thread from running
+ * during the control, so the thread's own wake-ups are a clock too. */
+static double length_of(const struct window *window, const struct window *idle, pid_t thread)
+{
+    double by_time = (window->duration_ns - window->unbooked_ns) / idle->duration_ns;
+    double wakeups = timer_wakeups(idle, thread);
+    return wakeups >= TICKS_TO_KNOW_THREAD ? fmax(by_time, timer_wakeups(window, thread) / wakeups)
+                                           : by_time;
+}
+
+static struct share share_of(const struct window *window, const struct tick *tick,
+                             const struct window *idle)
+{
+    struct share share = {.expected = tick->events * length_of(window, idle, tick->thread)};
     share.most = 2 * (share.expected + tick->longest_burst);
     for (guint i = 0; i < window->sites->len; i++) {
         const struct raw_site *site = window->sites->pdata[i];
@@ -120,13 +142,13 @@ static void keep_only(struct window *window, const struct tick *tick, double cau
 }
 
 /* The call may share a site with a tick. It does if there are more events than ticks explain. */
-static void take_off(const struct tick *tick, double idle_ns, struct window *const *windows,
-                     size_t count)
+static void take_off(const struct tick *tick, const struct window *idle,
+                     struct window *const *windows, size_t count)
 {
     g_autofree struct share *shares = g_new(struct share, count);
     double calls = 0, events = 0, expected = 0;
     for (size_t i = 0; i < count; i++) {
-        shares[i] = share_of(windows[i], tick, idle_ns);
+        shares[i] = share_of(windows[i], tick, idle);
         calls += windows[i]->calls;
         events += windows[i]->calls ? shares[i].events : 0;
         expected += windows[i]->calls ? shares[i].expected : 0;
@@ -157,7 +179,7 @@ static void take_off_lock_waits(struct window *window, const struct window *idle
     GHashTableIter each;
     g_hash_table_iter_init(&each, ticks);
     for (gpointer tick; waits > 0 && g_hash_table_iter_next(&each, &tick, NULL);)
-        steps += share_of(window, tick, idle->duration_ns).most;
+        steps += share_of(window, tick, idle).most;
     for (guint i = 0; waits <= steps && i < window->sites->len; i++) {
         struct raw_site *site = window->sites->pdata[i];
         if (site->origin != IN_CALLS)
@@ -242,7 +264,7 @@ void attribute(struct window *const *windows, size_t count, const struct control
     GHashTableIter each;
     g_hash_table_iter_init(&each, ticks);
     for (gpointer tick; g_hash_table_iter_next(&each, &tick, NULL);)
-        take_off(tick, controls->idle->duration_ns, windows, count);
+        take_off(tick, controls->idle, windows, count);
     for (size_t i = 0; i < count; i++)
         take_off_lock_waits(windows[i], controls->idle, ticks);
 }

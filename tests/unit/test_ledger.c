@@ -217,6 +217,24 @@ TEST(what_ticks_without_the_call_is_not_the_calls)
     assert_near(counts->total.per_call, 0.01, 1e-12);
 }
 
+TEST(a_tick_that_was_starved_during_the_control_is_not_the_calls)
+{
+    start(true);
+    record_control(TICKER, 10);
+    make(TICKER, "nanosleep", &in_task, 10);
+    EACH_WINDOW () {
+        make(TICKER, "stat", &in_task, 50);
+        make(TICKER, "nanosleep", &in_task, 50);
+    }
+    assert_near(concluded()->syscalls->total.per_call, 0, 0);
+    g_ptr_array_set_size(recording.watch.windows, 0);
+    EACH_WINDOW () {
+        make(TICKER, "stat", &in_task, 50 + calls);
+        make(TICKER, "nanosleep", &in_task, 50);
+    }
+    assert_near(concluded()->syscalls->total.per_call, 1, 0);
+}
+
 TEST(a_site_that_a_tick_shares_keeps_the_calls_whole_count)
 {
     start(true);
@@ -377,6 +395,7 @@ int main(void)
         RECORDED(a_handler_belongs_to_whoever_sent_its_signal),
         RECORDED(a_timers_handler_that_never_returns_takes_nothing_from_the_call),
         RECORDED(what_ticks_without_the_call_is_not_the_calls),
+        RECORDED(a_tick_that_was_starved_during_the_control_is_not_the_calls),
         RECORDED(a_site_that_a_tick_shares_keeps_the_calls_whole_count),
         RECORDED(a_tick_of_the_setups_explains_only_its_own_name),
         RECORDED(a_tick_can_break_in_only_on_calls_that_await),
