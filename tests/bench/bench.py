@@ -118,23 +118,30 @@ def repeat(_):
     show("pid/c's time varies over 20 runs by, %", variation(times))
 
 
+def beside_perf(*arguments):
+    """A run's wall time over perf's, how many probes it measured, and both in words."""
+    perf_seconds, _ = perf()
+    run = callcost(*arguments)
+    probes = sum(row["status"] == "ok" for row in run.rows.values())
+    note = f"{probes} probes in {run.seconds:.2f} s, against {perf_seconds:.2f} s"
+    return run.seconds / perf_seconds, probes, note
+
+
 def runtimes(_):
     jobs = {
         "pid clock": (4, "pid", "clock"),
-        "--all": (20, "--all"),
         "eval python": (0.5, "eval", "python", "os.getcwd()"),
         "eval c": (0.5, "eval", "c", "getppid()"),
-        "eval java": (5, "eval", "java", "Instant.now().toString()"),
+        "eval java": (3, "eval", "java", "Instant.now().toString()"),
     }
     callcost("--all", "--no-count", "--rounds", 1, "--calls", 1)  # fills the cache
     for name, (most, *arguments) in jobs.items():
-        perf_seconds, _ = perf()
-        run = callcost(*arguments)
-        measured = sum(row["status"] == "ok" for row in run.rows.values())
-        note = f"{measured} probes in {run.seconds:.2f} s"
-        show(
-            f"`{name}` wall time / perf's", run.seconds / perf_seconds, most, note=note
-        )
+        callcost(*arguments)  # likewise
+        ratio, _, note = beside_perf(*arguments)
+        show(f"`{name}` wall time / perf's", ratio, most, note=note)
+    ratio, probes, note = beside_perf("--all")
+    show("probes of `--all`", probes, least=320)
+    show("a probe of `--all`: wall time / perf's", ratio / probes, 1 / 15, note=note)
     show("`scale` wall time, s", callcost("scale").seconds, 3)
 
 

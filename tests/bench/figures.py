@@ -8,7 +8,7 @@ missed = []
 def show(measure, value, most=None, least=None, note=""):
     limits = (("≥", least), ("≤", most))
     target = ", ".join(
-        f"{sign} {limit:g}" for sign, limit in limits if limit is not None
+        f"{sign} {limit:.3g}" for sign, limit in limits if limit is not None
     )
     met = (least is None or value >= least) and (most is None or value <= most)
     if not met:
