@@ -365,6 +365,7 @@ static void serve(struct observer *observer)
         return;
     }
     unsigned unscanned = 0;
+    bool is_quiet = false;
     double until_ns = clock_now_ns() + TURN_NS;
     for (int stops = 0; stops < STOPS_IN_A_ROW && (stops == 0 || observer->keeps_serving);
          stops++) {
@@ -373,11 +374,14 @@ static void serve(struct observer *observer)
                          : observer->of_command ? COMMAND_WAIT_MS
                                                 : WORKER_WAIT_MS;
         bool is_served = stops > 0 && observer->of_command && serve_awake(observer, &unscanned);
-        if ((!is_served && !serve_signalled(observer, wait_ms, &unscanned)) ||
-            (observer->of_command && observer->has_root_status) || clock_now_ns() > until_ns)
+        is_quiet = !is_served && !serve_signalled(observer, wait_ms, &unscanned);
+        if (is_quiet || (observer->of_command && observer->has_root_status) ||
+            clock_now_ns() > until_ns)
             break;
     }
-    if (unscanned && serve_all(observer) > 0)
+    /* Since Linux 6.13, the signal of an alarm that has been set anew is dropped when it is taken,
+     * and with it that of a stop which came while it was pending. */
+    if ((unscanned || is_quiet) && serve_all(observer) > 0)
         observer->walks_owed = WALKS_AFTER_LOSS;
 }
 

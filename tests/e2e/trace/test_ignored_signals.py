@@ -157,3 +157,22 @@ def test_a_survivor_is_told_truly_what_it_has_written(tmp_path):
     with open(reader, "rb") as pipe:
         arrived = len(pipe.read())
     assert int(reply.communicate(timeout=60)[0]) == arrived > 0
+
+
+TWO_TIMEOUTS = """pthread_t waiters[2];
+int wait_for(int fd, int ms) { return epoll_wait(fd, &(struct epoll_event){0}, 1, ms); }
+void *wait_long(void *unused) { wait_for(epoll_create(1), 600000); }
+void *disturb(void *unused) { for (int i = 0;; i = !i) pthread_kill(waiters[i], SIGURG); }
+int main() {
+    pthread_t other;
+    waiters[0] = pthread_self();
+    pthread_create(&waiters[1], NULL, wait_long, NULL);
+    pthread_create(&other, NULL, disturb, NULL);
+    for (int i = 0, fd = epoll_create(1); i < 300; i++) wait_for(fd, 2);
+    puts("ended");
+}"""
+
+
+def test_no_stop_is_lost_when_the_alarm_moves_to_a_later_timeout(tmp_path):
+    _, done = traced_rows(tmp_path, program(tmp_path, TWO_TIMEOUTS))
+    assert done.stdout == "ended\n"
