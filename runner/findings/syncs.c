@@ -63,8 +63,8 @@ static char *describe(const struct evidence *evidence)
 static const char *remedy(const struct evidence *evidence)
 {
     (void)evidence;
-    return "where writes need not be safe one by one, sync once for many; in a database, put them "
-           "in one transaction";
+    return "where writes need not be safe one by one, sync once for many; in a database, commit "
+           "less often";
 }
 
 const struct kind syncs_kind = {.code = "sync",

@@ -98,7 +98,7 @@ def test_the_faults_of_a_program_with_libraries(tmp_path):
     advised = {w["code"]: w for w in row["waste"] if w["remedy"]}
     assert set(advised) == {"sync", "reread", "nagle"}
     assert advised["sync"]["message"].startswith("app.py:5, through libsqlite3")
-    assert "transaction" in advised["sync"]["remedy"]
+    assert "commit less often" in advised["sync"]["remedy"]
     assert 100 < advised["sync"]["avoidable"] <= 4 * 30
     assert "app.py:11, through libcrypto" in advised["reread"]["message"]
     assert "reads all of ca.pem 15 times" in advised["reread"]["message"]
