@@ -1,5 +1,7 @@
 #include "report/nearest.h"
 
+#include "report/package.h"
+
 #include <string.h>
 
 static bool is_in_project(const char *file)
@@ -76,7 +78,8 @@ static char *place_text(const struct source_line *frame)
         return g_strdup_printf("%s (%s)", frame->function, frame->object);
     if (!frame->file)
         return g_strdup(frame->function ? frame->function : frame->object ? frame->object : "?");
-    GString *out = g_string_new(frame_short_file(frame));
+    g_autofree char *file = package_short_file(frame);
+    GString *out = g_string_new(file);
     if (frame->line)
         g_string_append_printf(out, ":%u", frame->line);
     if (frame->function)

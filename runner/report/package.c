@@ -3,8 +3,11 @@
 #include "base/intern.h"
 #include "report/nearest.h"
 
-/* Where each package manager puts the name. The last match counts, since packages nest. */
-static char *name_in_layout(const char *file)
+#include <string.h>
+
+/* Where each package manager puts the name. The last match counts, since packages nest.
+ * `after` is set to what follows the name in `file`. */
+static char *name_in_layout(const char *file, const char **after)
 {
     static const char *const layouts[] = {
         "(?:site|dist)-packages/([^/.]+)",
@@ -25,13 +28,30 @@ static char *name_in_layout(const char *file)
         any_layout = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     }
     g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(any_layout, file, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    int end = 0;
+    if (!g_regex_match(any_layout, file, 0, &match))
+        return NULL;
+    g_match_info_fetch_pos(match, 1, NULL, &end);
+    *after = file + end;
+    return g_match_info_fetch(match, 1);
+}
+
+char *package_short_file(const struct source_line *frame)
+{
+    const char *tail = frame_short_file(frame), *after = NULL;
+    g_autofree char *name = tail == frame->file ? NULL : name_in_layout(frame->file, &after);
+    const char *within = name ? strchr(after, '/') : NULL;
+    if (!within || (g_str_has_prefix(tail, name) && tail[strlen(name)] == '/'))
+        return g_strdup(tail);
+    return tail > within + 1 ? g_strconcat(name, "/…/", tail, NULL)
+                             : g_strconcat(name, within, NULL);
 }
 
 /* Without a layout it is the library or program, or else the folder, which is Java's package. */
 static char *name_of(const struct source_line *frame)
 {
-    char *name = frame->file ? name_in_layout(frame->file) : NULL;
+    const char *after = NULL;
+    char *name = frame->file ? name_in_layout(frame->file, &after) : NULL;
     if (name || frame->object || !frame->file)
         return name ? name : g_strdup(frame->object ? frame->object : frame->function);
     return g_path_get_dirname(frame->file);

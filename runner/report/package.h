@@ -10,4 +10,8 @@
  * library or an importer do; or USERS_PACKAGE. Interned, and NULL for an empty stack. */
 const char *stack_package(const struct stack_node *stack);
 
+/* frame_short_file(), after its package's name where it lacks that: "django/…/base/base.py". The
+ * caller frees it. */
+char *package_short_file(const struct source_line *frame);
+
 #endif
