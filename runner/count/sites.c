@@ -124,6 +124,18 @@ static int most_used_first(const void *a, const void *b)
                                 : strcmp(x->file->path, y->file->path);
 }
 
+/* A path that has most of the site's time in waits is listed, however rare. */
+static void list_slow_path(const struct site *site, GPtrArray *uses)
+{
+    for (guint i = MOST_PATHS; i < uses->len; i++) {
+        const struct file_use *use = uses->pdata[i];
+        if (use->blocked_ns > (site->kernel_ns + site->blocked_ns) / 2) {
+            g_ptr_array_insert(uses, MOST_PATHS - 1, g_ptr_array_steal_index(uses, i));
+            return;
+        }
+    }
+}
+
 static void add_paths(struct site *site, const GPtrArray *resolved, const struct resolver *resolver)
 {
     g_autoptr(GHashTable) sums = sites_uses(resolved);
@@ -137,6 +149,7 @@ static void add_paths(struct site *site, const GPtrArray *resolved, const struct
         g_hash_table_add(folders, (char *)(folder ? folder->path : ""));
     }
     g_ptr_array_sort(uses, most_used_first);
+    list_slow_path(site, uses);
     if (uses->len > MOST_PATHS) {
         site->path_count = uses->len;
         site->folder_count = g_hash_table_size(folders);

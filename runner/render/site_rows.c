@@ -92,13 +92,28 @@ static char *short_path(const char *path)
     return g_strconcat(end == visible ? "" : "…", cut, NULL);
 }
 
+/* The path whose waits take most of the row's time, however rare it is: "" if those are calls
+ * without one, and NULL if there is none such. */
+static const char *path_waited_for(const GPtrArray *sites)
+{
+    g_autoptr(GPtrArray) parts = sites_split_by_path(sites);
+    g_autoptr(GPtrArray) groups = sites_grouped(parts, BY_PATH);
+    double whole_ns = cost_in(cost_of_sites(sites), UNIT_TIME);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct site_group *group = groups->pdata[i];
+        if (group->blocked_ns > whole_ns / 2 && group->first->path_count == 0)
+            return group->name ? group->name : "";
+    }
+    return NULL;
+}
+
 /* A site lists only its commonest paths, so those of several together may be a lower bound. */
-static char *paths_words(const GPtrArray *sites)
+static char *paths_words(const GPtrArray *sites, enum unit unit)
 {
     g_autoptr(GHashTable) paths = uses_new();
     g_autoptr(GHashTable) folders = uses_new();
     double most_paths = 0, most_folders = 0;
-    const char *first = NULL;
+    const char *slow = unit == UNIT_TIME ? path_waited_for(sites) : NULL, *first = slow;
     for (guint i = 0; i < sites->len; i++) {
         const struct site *site = SITE(sites, i);
         most_paths = fmax(most_paths, site->path_count);
@@ -113,9 +128,9 @@ static char *paths_words(const GPtrArray *sites)
     const char *more = most_paths > 0 && sites->len > 1 ? "+" : "";
     most_paths = fmax(most_paths, g_hash_table_size(paths));
     most_folders = fmax(most_folders, g_hash_table_size(folders));
-    if (!first || most_paths == 1)
+    if (!first || !*first || most_paths == 1)
         return short_path(first ? first : "");
-    bool by_folder = most_paths > 3 && !g_str_has_prefix(first, "socket ");
+    bool by_folder = !slow && most_paths > 3 && !g_str_has_prefix(first, "socket ");
     if (most_folders > 1 && by_folder)
         return g_strdup_printf("%s%s in %s%s folders", figure_whole(most_paths).text, more,
                                figure_whole(most_folders).text, more);
@@ -217,7 +232,7 @@ static struct site_row *row_of(const struct ranked *ranked, enum list_by by, enu
     row->cost = ranked->cost;
     row->syscall = by == LIST_LINES || by == LIST_SYSCALLS ? syscall_words(sites, row->cost.count)
                                                            : syscall_names_words(sites, unit);
-    row->paths = by == LIST_LINES ? paths_words(sites) : g_strdup("");
+    row->paths = by == LIST_LINES ? paths_words(sites, unit) : g_strdup("");
     row->callee = by == LIST_LINES ? shared_callee_words(sites) : g_strdup("");
     if (by == LIST_LINES) {
         row->where = where_words(sites, names_program);

@@ -8,6 +8,9 @@
 # The main thread, once it has returned and waits for the others.
 "Threads::destroy_vm* | jni_DestroyJavaVM*": idle
 
+# A connection from a pool, whatever that is built on.
+"futex in ... < *.getConnection | *.borrowObject": busy
+
 # Condition variables, which also serve for joining a thread or a child.
 "java.lang.Object.wait* | JVM_WaitForReferencePendingList": idle
 

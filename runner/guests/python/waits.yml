@@ -4,6 +4,9 @@
 "pthread_cond_* < *@python | *@python[0-9]* | *@libpython[0-9]*": busy
 "wait@*/threading.py < acquire@*/threading.py": busy
 
+# A connection from a pool, whatever that is built on.
+"futex in ... < _checkout@*.py | getconn@*.py | _get_conn@*.py | get_connection@*.py": busy
+
 # Queues, events and futures are made of one too.
 "wait@*/threading.py": idle
 "join@*/threading.py | _wait_for_tstate_lock@*/threading.py | _shutdown@*/threading.py": idle

@@ -1,4 +1,7 @@
 # Whether a wait is for work, by its stack. The first rule that matches decides (docs/porting.md).
+# A connection from a pool, whatever that is built on.
+"futex | ppoll in ... < checkout@*.rb | *#checkout@*.rb | acquire@*.rb | *#acquire@*.rb": busy
+
 # A queue, a condition variable, a thread or a child.
 "queue_sleep | rb_condvar_wait | rb_mutex_sleep | thread_join_sleep | waitpid_sleep": idle
 # Without symbols, these are the waits that have something to undo after an exception.

@@ -4,6 +4,8 @@
 #include "render/text.h"
 #include "render/words.h"
 #include "report/figure.h"
+#include "report/grouping.h"
+#include "report/nearest.h"
 
 #include <math.h>
 #include <string.h>
@@ -98,25 +100,45 @@ static void add_rest(struct table *table, struct figures figures, struct cost co
                  figure_whole(rows).text, what, plural(rows));
 }
 
-static void add_idle(struct article *article, const struct result *result)
+static void append_longest(GString *out, const char *opening, const struct tally *waits,
+                           bool with_times)
 {
     enum { WAITS_NAMED = 2 };
-    struct tally waits = {0};
-    for (guint i = 0; i < result->sites->len; i++) {
-        const struct site *site = result->sites->pdata[i];
-        if (cost_of_site(site).idle_ns > 0)
-            tally_add(&waits, site->syscall, site->blocked_ns);
+    g_autoptr(GArray) sorted = tally_sorted(waits);
+    for (guint i = 0; i < MIN(sorted->len, WAITS_NAMED); i++) {
+        const struct tally_entry *wait = &g_array_index(sorted, struct tally_entry, i);
+        g_autofree char *name = text_shortened(wait->name, 80);
+        g_string_append_printf(out, "%s%s", i ? ", " : opening, name);
+        if (with_times)
+            g_string_append_printf(out, " (%s)", figure_duration(wait->amount).text);
     }
-    g_autoptr(GArray) sorted = tally_sorted(&waits);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < MIN(sorted->len, WAITS_NAMED); i++)
-        append_item(names, ", ", "%.80s", g_array_index(sorted, struct tally_entry, i).name);
     if (sorted->len > WAITS_NAMED)
-        g_string_append_printf(names, " and %u more", sorted->len - WAITS_NAMED);
-    if (sorted->len > 0)
-        add_paragraph(article, TONE_FAINT, "Not in these times: %s of idle waits, in %s",
-                      figure_duration(tally_total(&waits)).text, names->str);
-    tally_clear(&waits);
+        g_string_append_printf(out, " and %u more", sorted->len - WAITS_NAMED);
+}
+
+/* Only the user knows whether a line of theirs waits for work or in the middle of a request. */
+static void add_idle(struct article *article, const struct result *result)
+{
+    struct tally calls = {0}, lines = {0};
+    g_autoptr(GPtrArray) groups = sites_grouped(result->sites, BY_SYSCALL | BY_LINE);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct site_group *group = groups->pdata[i];
+        if (!(group->idle_ns > 0))
+            continue;
+        tally_add(&calls, group->first->syscall, group->idle_ns);
+        if (site_group_is_own(group) && group->stack->frame->handover == HANDOVER_NONE) {
+            g_autofree char *line = frame_text(group->stack->frame);
+            tally_add(&lines, line, group->idle_ns);
+        }
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    append_longest(names, "in ", &calls, false);
+    append_longest(names, "; yours are at ", &lines, true);
+    if (calls.count > 0)
+        add_paragraph(article, TONE_FAINT, "Not in these times: %s of idle waits, %s",
+                      figure_duration(tally_total(&calls)).text, names->str);
+    tally_clear(&calls);
+    tally_clear(&lines);
 }
 
 static enum tone tone_of(const struct site_row *row)

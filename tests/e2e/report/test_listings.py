@@ -80,8 +80,52 @@ def test_a_profile_leads_with_the_longest_wait_and_idle_is_one_line(tmp_path):
         "8.00 s 100% clock_nanosleep app.py:14 in index",
         "400 ms 75% fsync app.py:12 in index audit.log and 1 more",
         "200 ms newfstatat app.py:9 in check",
-        "Not in these times: 20.0 s of idle waits, in accept4",
+        "Not in these times: 20.0 s of idle waits, in accept4; "
+        "yours are at app.py:30 in serve (20.0 s)",
     ]
+
+
+def test_the_idle_line_names_only_waits_that_the_users_own_lines_make(tmp_path):
+    pool = frame("work", "/v/site-packages/pool/run.py", author="package")
+    starter = {**frame("main", line=2), "asked": True, "started": True}
+    sites = [
+        site("futex", 9, 0, 9000, pool, starter, idle=True),
+        site("futex", 1, 0, 1000, frame("a", line=3), idle=True),
+        site("poll", 2, 0, 2000, frame("a", line=3), idle=True),
+        site("futex", 2, 0, 2000, frame("b", line=4), idle=True),
+        site("futex", 1, 0, 500, frame("c", line=5), idle=True),
+    ]
+    assert " ".join(lines(tmp_path, profile(sites))).endswith(
+        "14.5 s of idle waits, in futex, poll; "
+        "yours are at app.py:3 in a (3.00 s), app.py:4 in b (2.00 s) and 1 more"
+    )
+
+
+def test_a_lock_is_not_named_for_the_waits_of_another_that_has_no_name(tmp_path):
+    here = frame("index")
+    named = {"paths": ["_PyRuntime"], "path_costs": [[90, 0, 10 * MS]]}
+    sites = [site("futex", 90, 0, 10, here, **named), site("futex", 9, 0, 990, here)]
+    assert table(tmp_path, profile(sites)) == ["1.00 s 100% futex app.py:1 in index"]
+
+
+@pytest.mark.parametrize(
+    "file, short",
+    [
+        ("/v/site-packages/django/db/backends/base/base.py", "django/…/base/base.py"),
+        ("/v/site-packages/flask/app.py", "flask/app.py"),
+        ("/v/site-packages/six.py", "site-packages/six.py"),
+        ("node_modules/express/lib/view.js", "express/lib/view.js"),
+        ("node_modules/@pkg/core/index.js", "@pkg/core/index.js"),
+        ("/g/gems/puma-5.6.5/lib/puma/server.rb", "puma/server.rb"),
+        ("~/.cargo/registry/src/x/mio-0.8.1/src/poll.rs", "mio/src/poll.rs"),
+        ("~/go/pkg/mod/a.org/b/chi/v5@v5.0.1/mux.go", "chi/v5/mux.go"),
+        ("vendor/acme/log/src/Handler/File.php", "acme/log/…/Handler/File.php"),
+        ("/opt/other/lib/tool.py", "lib/tool.py"),
+    ],
+)
+def test_a_packages_file_is_shown_with_the_packages_name(tmp_path, file, short):
+    sites = [site("fsync", 1, 5, 0, frame("f", file, author="package"))]
+    assert table(tmp_path, profile(sites)) == [f"5.00 ms fsync {short}:1 in f"]
 
 
 def test_a_trace_is_sorted_by_time_or_count_and_cut_to_the_top(tmp_path):

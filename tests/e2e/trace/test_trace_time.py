@@ -1,7 +1,9 @@
 """The time that `callcost trace` gives each site. A sleep can only be too long, so these hold lower
 bounds and order; `./dev bench time` has the figures."""
 
-from tracing import own_line, program, traced
+import re
+
+from tracing import own_line, program, traced, traced_rows
 
 MS = 1e6
 
@@ -67,3 +69,19 @@ def test_a_handlers_sleep_is_not_that_of_the_call_it_interrupts(tmp_path):
     assert waiting["per_call"] == 1 and waiting["blocked_ns"] > 450 * MS
     assert naps > 150 * MS
     assert waiting["blocked_ns"] + naps < row["command"]["wall_ns"]
+
+
+ONE_SLOW_FILE = """int main() {
+    char names[21][9] = {"slow"};
+    mkfifo("slow", 0600);
+    for (int i = 1; i < 21; i++) sprintf(names[i], "f%d", i), close(creat(names[i], 0600));
+    if (!fork()) return sleep(1), open("slow", O_WRONLY) < 0;
+    for (int i = 0; i <= 100; i++) close(open(names[i ? i % 20 + 1 : 0], O_RDONLY));
+    wait(NULL);
+}"""
+
+
+def test_a_row_names_the_path_that_it_waits_for_however_rare(tmp_path):
+    app = program(tmp_path, ONE_SLOW_FILE)
+    _, done = traced_rows(tmp_path, app)
+    assert re.search(r"openat +app.c:6 in main.* slow and 20 more", done.stderr)
