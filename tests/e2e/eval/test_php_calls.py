@@ -44,6 +44,7 @@ NATURAL = [
     "check((new A)->f() === 3 && E::One->name === 'One' && C && !g())",
     '$s = "{$total}){"; check($s === "2){"); # no return; break;',
     '$s = <<<TEXT\n  a\n   b\n  TEXT; check($s === "a\\n b")',
+    "$s = <<<TEXT\na\nTEXT",
     "foreach ([1, 2] as $x): if ($x == 1) continue; endforeach; check($x === 2)",
     "(new \\DateTimeImmutable)->setDate(2000, 1, 1)",
     "@file_get_contents('gone')",

@@ -39,7 +39,8 @@ final class Text
             ['$1', '$1echo '],
             $typed,
         );
-        $tokens = array_slice(@PhpToken::tokenize("<?php $source"), 1);
+        // PHP sees the end of a heredoc only if something follows it.
+        $tokens = array_slice(@PhpToken::tokenize('<?php ' . rtrim($source) . "\n"), 1);
         $words = array_filter($tokens, fn ($token) => !$token->isIgnorable());
         $last = end($words);
         if ($last && $last->is(T_INLINE_HTML)) {
@@ -50,7 +51,7 @@ final class Text
         } elseif ($last && !$last->is([ord(';'), T_ENCAPSED_AND_WHITESPACE])) {
             $last->text .= ';';
         }
-        return implode($tokens);
+        return rtrim(implode($tokens));
     }
 
     private static function isExpression(string $source): bool
