@@ -123,7 +123,9 @@ static bool watch_steady_state(struct watcher *watcher, const struct watch_effor
         return done;
     watch->changed = true;
     g_ptr_array_set_size(watch->windows, 0);
-    done = watch_windows(watcher, effort, 1, watch, NULL);
+    /* What the calls so far left to other threads must not be booked to the next ones. */
+    done = (!watcher->has_late_work || await_late_work(watcher, watch)) &&
+           watch_windows(watcher, effort, 1, watch, NULL);
     /* A burst that didn't come again must not read as none. The rest of its window is incomplete.
      */
     overflow->calls = 0;

@@ -86,6 +86,19 @@ def test_work_that_is_handed_over_is_followed_to_its_end(language, call, setup, 
     assert total(row)[name] == row["syscalls"]["background"][name] == 1
 
 
+@pytest.mark.slow
+def test_work_left_by_calls_that_were_set_aside_is_not_booked_to_later_ones():
+    """A burst makes the counting start anew, while the pool still has seconds of work."""
+    setup = """pool, numbers = concurrent.futures.ThreadPoolExecutor(1), itertools.count()
+def submit():
+    if next(numbers) == 2000:
+        for _ in range(50000): os.getuid()
+        pool.submit(lambda: [time.sleep(0.005) for _ in range(500)])
+    pool.submit(os.getppid)"""
+    row, _ = evaluate("python", "submit()", setup)
+    assert total(row)["getppid"] == 1
+
+
 def test_a_streams_writes_are_in_the_total(tmp_path):
     setup = "const out = fs.createWriteStream('log')"
     rule = "--expect", "total == 0"
