@@ -9,16 +9,14 @@ use std::{
 
 /// A unikernel starts no program.
 fn tried(program: PathBuf) -> io::Result<PathBuf> {
-    match Command::new(&program).status() {
-        Ok(_) => Ok(program),
-        Err(cause) => {
-            let name = program.file_name().unwrap_or_default().to_string_lossy();
-            Err(io::Error::new(
-                cause.kind(),
-                format!("running `{name}`: {cause}"),
-            ))
-        }
-    }
+    let (kind, cause) = match Command::new(&program).status() {
+        Ok(status) if status.success() => return Ok(program),
+        // Under qemu-user, only the child's status tells of a failed exec.
+        Ok(status) => (io::ErrorKind::Other, status.to_string()),
+        Err(cause) => (cause.kind(), cause.to_string()),
+    };
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    Err(io::Error::new(kind, format!("running `{name}`: {cause}")))
 }
 
 fn code(status: ExitStatus) -> u32 {
