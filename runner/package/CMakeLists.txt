@@ -29,7 +29,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/ca
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/callcost)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/results
   DESTINATION share/doc/callcost
-  REGEX "/results/(make|quotes\\.py|__pycache__)$" EXCLUDE)
+  REGEX "/results/(make[^/]*|quotes\\.py|__pycache__)$" EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)
 if(EXISTS /etc/debian_version)

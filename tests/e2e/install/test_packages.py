@@ -133,7 +133,8 @@ def test_what_is_installed(prefix):
         ".html",
         ".svg",
         ".md",
-        ".txt",
+        ".gz",
+        ".yml",
         ".py",
     }
     for path in prefix.rglob("*"):
