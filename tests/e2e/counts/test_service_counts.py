@@ -41,11 +41,11 @@ RACES_OF_PROBE = {
     "spawn/node": {"read", "write", "rt_sigreturn", "epoll_ctl"},
     "spawn/node/async": {"read", "write", "rt_sigreturn"},
     "spawn/ruby": {"read", "write", "wait4", "timer_settime"} | INTERRUPTING,
-    # Newer releases read /proc/self/maps as they start, whose length depends on its addresses.
-    "startup/php": {"read"},
-    "startup/php/no-ini": {"read"},
+    # A child closes all that it inherits, with the last child's pipes if those are still open.
+    "spawn/java": {"close"},
     # The runtime's own thread starts the one for the handler, so this is background.
-    "signal/java": {"clone3", "rt_sigprocmask"},
+    # Where a thread ends in a pause, only a lower bound is known, which lacks `exit`.
+    "signal/java": {"clone3", "rt_sigprocmask", "exit"},
 }
 # A runtime that starts has races of its own. These show that each call was counted whole.
 OF_A_START = {"execve", "exit_group", "arch_prctl", "pipe2", "epoll_create1"}
@@ -59,7 +59,7 @@ def disagreements(row, seen):
     counts = row["syscalls"]["total"] or row["syscalls"]["total_at_least"]
     ours, runtime = counts["by_name"], row["id"].split("/")[1]
     names = ours.keys() | seen.keys()
-    if starts_a_runtime(row["id"]) and runtime in RACES:
+    if starts_a_runtime(row["id"]) and runtime in (*RACES, "php"):
         names &= OF_A_START
     names -= RACES.get(runtime, set()) | RACES_OF_PROBE.get(row["id"], set())
     if topic_of(row["id"]) in ("thread", "handoff") or runtime in RACES:

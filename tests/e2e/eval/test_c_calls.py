@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 from harness import FIXTURES, ONCE, rows
-from oracle import assert_agrees, strace_rates
+from oracle import assert_agrees, strace_per_call
 
 Rows = dict[str, Any]
 COUNT = ("--no-time",)
@@ -62,8 +62,7 @@ def test_statements_before_and_a_parameter_are_counted_as_by_strace(
     assert "copy = dup(fd)" in row["explain"]["loop"]
 
     # strace sees `before` too, with which the row must add up to its counts.
-    rates, _ = strace_rates([*arguments, *before], 100)
-    seen = rates[row["id"]]
+    seen = strace_per_call(*arguments, *before, calls=100)
     assert (seen.pop("dup"), seen.pop("close")) == (1, 1)
     assert_agrees(row, seen, 100)
 

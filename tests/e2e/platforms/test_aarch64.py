@@ -64,8 +64,9 @@ class TestWithoutItsKernel:
         assert "ppid/c/int80" not in found
         assert {"clock/c/counter", "tid/c/asm", "pid/rust"} <= set(found)
         others = {id: row for id, row in found.items() if row["status"] != "ok"}
-        # qemu-user has no io_uring, and the host's kernel starts no aarch64 program.
-        excused = {"uring/c", "uring/c/32", "startup/c", "startup/rust", "thread/rust"}
+        # qemu-user has no io_uring or vDSO, and the host's kernel starts no aarch64 program.
+        excused = {"uring/c", "uring/c/32", "clock/c/vdso"}
+        excused |= {"startup/c", "startup/rust", "thread/rust"}
         assert {id: row["status"] for id, row in others.items()}.items() <= {
             (id, "skipped") for id in excused
         }

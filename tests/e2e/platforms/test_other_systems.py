@@ -104,7 +104,8 @@ def test_the_portable_build_compiles_with_the_headers_of_macos(tmp_path):
             if header.name.startswith(("jansson", "yaml", "hwloc", "ffi")):
                 (folders[-1] / header.name).symlink_to(header)
     sources, options = sources_and_options()
-    options += ["-UCALLCOST_LINUX", "-nostdinc", *(f"-isystem{f}" for f in folders)]
+    options += ["-UCALLCOST_LINUX", "-UCALLCOST_ZYDIS"]
+    options += ["-nostdinc", *(f"-isystem{f}" for f in folders)]
     cmake = (ROOT / "CMakeLists.txt").read_text()
     (definitions,) = re.findall(r"if\(APPLE\).*\n.*APPEND DEFINITIONS (.*)\)", cmake)
     options += [f"-D{definition}" for definition in definitions.split()]

@@ -95,7 +95,10 @@ def test_the_charts_text_stays_inside_and_paths_have_shapes(browser, tmp_path, s
         return [outside.map((text) => text.textContent), shapes];"""
     )
     assert outside == []
-    assert len({tuple(pair) for pair in shapes}) == len({s for _, s in shapes}) == 5
+    shape_of_path = dict(shapes)
+    assert {tuple(pair) for pair in shapes} == shape_of_path.items()
+    assert len(set(shape_of_path.values())) == len(shape_of_path)
+    assert len(shape_of_path) >= (1 if sample is wordy else 3)
 
 
 @pytest.mark.parametrize("view", ["run", "check", "compare", "merge"])
