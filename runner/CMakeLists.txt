@@ -16,7 +16,7 @@ pkg_check_modules(RUNNER_LIBS REQUIRED IMPORTED_TARGET GLOBAL ${modules})
 pkg_check_modules(FFI REQUIRED IMPORTED_TARGET GLOBAL libffi)
 
 set(parts base catalog cli compare compile count findings gate machine measure render report
-  stack trace versus)
+  stack trace versus guests)
 list(TRANSFORM parts APPEND "/*.c")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${parts})
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
@@ -60,6 +60,7 @@ include(worker/workers.cmake)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/guests ${OWN_FILES}/guests SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/c/include ${OWN_FILES}/include SYMBOLIC)
 install(DIRECTORY guests ${PROJECT_SOURCE_DIR}/c/include DESTINATION ${OWN_FOLDER}
-  PATTERN __pycache__ EXCLUDE PATTERN ".*" EXCLUDE)
+  PATTERN __pycache__ EXCLUDE PATTERN ".*" EXCLUDE
+  REGEX "/guests/(c|cpp|rust)/compile$" EXCLUDE)
 
 add_subdirectory(package)

@@ -14,7 +14,7 @@ struct builder {
 
 /* Each probe ends with a program, a handle and a loop; or failed, and then costs no other its row.
  * The probes are all built-in or all the user's, and have the same `env`. */
-void build_probes(const struct builder *builder, const struct toolchain *toolchain,
+void build_probes(const struct builder *builder, struct toolchain *toolchain,
                   const GPtrArray *probes);
 
 #endif

@@ -61,14 +61,14 @@ static char *finish(GChecksum *digest, const struct toolchain *toolchain, const 
 }
 
 char *build_key(const struct toolchain *toolchain, const struct catalog_options *options,
-                const GPtrArray *probes, bool is_last)
+                const GPtrArray *probes, bool has_project)
 {
     GChecksum *digest = begin(toolchain);
     add_folder(digest, toolchain->runtime->folder);
     const struct probe *first = probes->pdata[0];
     add_texts(digest, first->users ? options->env : NULL);
     add_texts(digest, first->env);
-    add_text(digest, is_last ? "last" : "");
+    add_text(digest, has_project ? "project" : "");
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = probes->pdata[i];
         add_text(digest, probe->setup);
@@ -91,4 +91,11 @@ char *store_key(const struct toolchain *toolchain, const char *project)
     GChecksum *digest = begin(toolchain);
     add_text(digest, project);
     return finish(digest, toolchain, "store");
+}
+
+char *prepared_key(const struct toolchain *toolchain)
+{
+    GChecksum *digest = begin(toolchain);
+    add_folder(digest, toolchain->runtime->folder);
+    return finish(digest, toolchain, "prepared");
 }

@@ -45,7 +45,7 @@ static const struct span *span_at(const struct source *source, unsigned line)
 
 static const struct source *source_named(const GPtrArray *sources, const char *file)
 {
-    for (guint i = 0; i < sources->len; i++) {
+    for (guint i = 0; sources && i < sources->len; i++) {
         const struct source *source = sources->pdata[i];
         const char *slash = strrchr(source->name, '/');
         if (g_str_equal(slash ? slash + 1 : source->name, file))
@@ -112,6 +112,16 @@ static char *without_folder(const char *output, const char *folder)
     return g_utf8_make_valid(text->str, -1);
 }
 
+bool text_matches(const char *text, const char *pattern)
+{
+    return pattern && g_regex_match_simple(pattern, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static GRegex *line_regex(const char *pattern)
+{
+    return g_regex_new(pattern ? pattern : "(*FAIL)", G_REGEX_RAW, 0, NULL);
+}
+
 GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArray *sources,
                             const char *folder, const char *output)
 {
@@ -119,17 +129,18 @@ GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArr
     g_autofree char *text = without_folder(output, folder);
     g_autoptr(GRegex) place = g_regex_new(
         "(?<![^\\s\"'(])(?:[^\\s\"'(]*/)?([\\w.]+):(\\d+)((?::\\d+)?)", G_REGEX_RAW, 0, NULL);
-    const GRegex *start = patterns->start;
-    if (start && !g_regex_match(start, text, 0, NULL))
-        start = NULL;
+    g_autoptr(GRegex) start =
+        text_matches(text, patterns->start) ? line_regex(patterns->start) : NULL;
+    g_autoptr(GRegex) noise = line_regex(patterns->noise);
+    g_autoptr(GRegex) leads_on = line_regex(patterns->context);
     struct reader reader = {.sources = sources};
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     const char *context = NULL;
     for (char **line = lines; *line; line++) {
-        if (start && patterns->context && g_regex_match(patterns->context, *line, 0, NULL)) {
+        if (start && g_regex_match(leads_on, *line, 0, NULL)) {
             context = *line;
             reader.current = NULL;
-        } else if (start && patterns->noise && g_regex_match(patterns->noise, *line, 0, NULL)) {
+        } else if (start && g_regex_match(noise, *line, 0, NULL)) {
             context = NULL;
             reader.current = NULL;
         } else if (start ? g_regex_match(start, *line, 0, NULL) : line == lines) {

@@ -2,7 +2,13 @@
 #ifndef CALLCOST_COMPILE_DIAGNOSTICS_H
 #define CALLCOST_COMPILE_DIAGNOSTICS_H
 
-#include "compile/generator.h"
+#include "compile/sources.h"
+
+/* For the lines of a tool's output: one that starts an error, one that ends it, and one that
+ * belongs to the next. Each may be NULL. */
+struct error_patterns {
+    const char *start, *noise, *context;
+};
 
 struct diagnostic {
     GString *text;       /* places read call:LINE, before:LINE or setup:LINE */
@@ -15,8 +21,11 @@ struct diagnostic {
 GPtrArray *diagnostics_new(void);
 struct diagnostic *diagnostic_add(GPtrArray *diagnostics);
 
+/* Whether a pattern, which may be NULL, matches. Its ^ and $ are for lines. */
+bool text_matches(const char *text, const char *pattern);
+
 /* An array of struct diagnostic *: the errors in the output of a build made in `folder`. Output in
- * which no error is recognised makes one as a whole. */
+ * which no error is recognised makes one as a whole. `sources` may be NULL. */
 GPtrArray *diagnostics_read(const struct error_patterns *patterns, const GPtrArray *sources,
                             const char *folder, const char *output);
 

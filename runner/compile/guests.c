@@ -3,7 +3,8 @@
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "compile/build.h"
-#include "compile/generator.h"
+#include "compile/stored_probes.h"
+#include "compile/units.h"
 
 #include <string.h>
 
@@ -174,7 +175,6 @@ static struct guests *guests_open(const struct catalog_options *options, GError 
     g_autofree char *include = paths_own_file("include");
     scope_set(guests->scope, "project", project);
     scope_set(guests->scope, "include", include);
-    scope_append(guests->scope, "collected", NULL);
     scope_set_variables(guests->scope, options->env);
 
     bool opened = find_languages(guests, error);

@@ -3,14 +3,11 @@
 #define CALLCOST_COMPILE_LAUNCH_H
 
 #include "compile/reply.h"
+#include "compile/runtime.h"
 
-/* Sets the program, handle and loop of each probe that `scope` describes. Equal programs are one,
- * kept in `programs`, so that their probes share a worker. */
-void launch_assign(const struct runtime *runtime, const struct recipe *recipe,
+/* Sets the program, handle and loop of each of the units' probes. Equal programs are one, kept in
+ * `programs`, so that their probes share a worker. */
+void launch_assign(const struct runtime *runtime, const struct reply *reply, const GPtrArray *units,
                    const struct scope *scope, GPtrArray *programs);
-
-/* The same by the reply of a compile program. */
-void launch_assign_reply(const struct runtime *runtime, const struct reply *reply,
-                         const GPtrArray *units, const struct scope *scope, GPtrArray *programs);
 
 #endif

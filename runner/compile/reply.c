@@ -3,8 +3,6 @@
 #include "base/intern.h"
 #include "compile/diagnostics.h"
 
-#define REPLY_FILE "reply.json"
-
 static bool refuse(GError **error, const char *cause)
 {
     return fail(error, EXIT_FAULT, "the runtime's compile program wrote a bad " REPLY_FILE ": %s",
@@ -44,9 +42,9 @@ static bool read_places(json_t *list, GArray *places, GError **error)
         return refuse(error, "places is a list");
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *file = NULL, *text = NULL;
-        int first = 0, last = 0;
-        if (!unpack(json_array_get(list, i), error, "{ss ss si si}", "file", &file, "text", &text,
-                    "first", &first, "last", &last) ||
+        int first = 0, last = 0, end = 0;
+        if (!unpack(json_array_get(list, i), error, "{ss ss si si s?i}", "file", &file, "text",
+                    &text, "first", &first, "last", &last, "end", &end) ||
             !check_text_name(text, error))
             return false;
         if (first < 1 || last < first)
@@ -54,7 +52,7 @@ static bool read_places(json_t *list, GArray *places, GError **error)
                           "a place's lines count from 1, and its last is not before its first");
         g_autofree char *name = g_path_get_basename(file);
         struct text_place place = {intern(name), intern(text), (unsigned)first, (unsigned)last,
-                                   (unsigned)last};
+                                   (unsigned)MAX(last, end)};
         g_array_append_val(places, place);
     }
     return true;
@@ -115,11 +113,13 @@ static bool read_error(json_t *json, const GPtrArray *units, GPtrArray *errors, 
 static bool read_reply(json_t *json, const GPtrArray *units, struct reply *reply, GError **error)
 {
     json_t *errors = NULL, *start = NULL, *built = NULL;
+    const char *root = NULL;
     int reusable = true;
-    if (!unpack(json, error, "{s?o s?o s?o s?b}", "errors", &errors, "start", &start, "units",
-                &built, "reusable", &reusable))
+    if (!unpack(json, error, "{s?o s?o s?o s?b s?s}", "errors", &errors, "start", &start, "units",
+                &built, "reusable", &reusable, "root", &root))
         return false;
     reply->reusable = reusable;
+    reply->root = g_strdup(root);
     for (size_t i = 0; i < json_array_size(errors); i++)
         if (!read_error(json_array_get(errors, i), units, reply->errors, error))
             return false;
@@ -167,6 +167,7 @@ void reply_free(struct reply *reply)
         return;
     g_ptr_array_unref(reply->errors);
     g_strfreev(reply->start);
+    g_free(reply->root);
     g_array_unref(reply->calls);
     g_free(reply);
 }

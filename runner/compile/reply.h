@@ -1,8 +1,11 @@
-/* What a guest's `compile` program gives back. docs/porting.md has the format. */
+/* What a build leaves in its folder. docs/porting.md has the format. */
 #ifndef CALLCOST_COMPILE_REPLY_H
 #define CALLCOST_COMPILE_REPLY_H
 
-#include "compile/generator.h"
+#include "base/error.h"
+#include "compile/units.h"
+
+#define REPLY_FILE "reply.json"
 
 /* How the worker loads one call. */
 struct reply_call {
@@ -15,6 +18,7 @@ struct reply {
     GPtrArray *errors; /* struct diagnostic *; where there are any, nothing was built */
     char **start;
     GArray *calls; /* struct reply_call, for the loops of all units in order */
+    char *root;    /* the folder that the project's files are named from, or NULL */
     bool reusable;
 };
 

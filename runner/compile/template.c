@@ -25,6 +25,7 @@ struct scope *scope_new(const struct scope *outer)
     scope->outer = outer;
     scope->fence = outer ? outer->fence : NULL;
     scope->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    scope->templates = g_hash_table_new(g_str_hash, g_str_equal);
     scope->lists =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     scope->inner = g_ptr_array_new_with_free_func((GDestroyNotify)scope_free);
@@ -45,6 +46,7 @@ void scope_free(struct scope *scope)
     if (!scope)
         return;
     g_hash_table_unref(scope->values);
+    g_hash_table_unref(scope->templates);
     g_hash_table_unref(scope->lists);
     g_ptr_array_unref(scope->inner);
     g_strfreev(scope->environment);
@@ -59,6 +61,17 @@ void scope_set(struct scope *scope, const char *name, const char *value)
 void scope_set_number(struct scope *scope, const char *name, unsigned number)
 {
     g_hash_table_insert(scope->values, g_strdup(name), g_strdup_printf("%u", number));
+}
+
+void scope_define(struct scope *scope, const char *name, const char *template)
+{
+    g_hash_table_insert(scope->templates, (char *)name, (char *)template);
+}
+
+void scope_define_all(struct scope *scope, const struct definition *all)
+{
+    for (; all && all->name; all++)
+        scope_define(scope, all->name, all->text);
 }
 
 void scope_append(struct scope *scope, const char *list, const char *item)
@@ -103,11 +116,8 @@ const char *scope_value(const struct scope *scope, const char *name)
 static const char *template_named(const struct scope *scope, const char *name)
 {
     const char *template = NULL;
-    for (; scope && !template; scope = scope->outer) {
-        template = scope->overrides ? g_hash_table_lookup(scope->overrides, name) : NULL;
-        if (!template && scope->templates)
-            template = g_hash_table_lookup(scope->templates, name);
-    }
+    for (; scope && !template; scope = scope->outer)
+        template = g_hash_table_lookup(scope->templates, name);
     return template;
 }
 
@@ -142,18 +152,6 @@ static bool parse_placeholder(const char *text, struct placeholder *found)
     return text[end] == '}';
 }
 
-/* Indents every further line as deep as the first one stands. */
-static void append_indented(GString *out, const char *value)
-{
-    const char *newline = strrchr(out->str, '\n');
-    int depth = (int)strspn(newline ? newline + 1 : out->str, " ");
-    for (; *value; value++)
-        if (*value == '\n')
-            g_string_append_printf(out, "\n%*s", depth, "");
-        else
-            g_string_append_c(out, *value);
-}
-
 static void append_as_json(GString *out, const char *value)
 {
     for (; *value; value++)
@@ -161,34 +159,6 @@ static void append_as_json(GString *out, const char *value)
             g_string_append_printf(out, "\\u%04x", (unsigned)*value);
         else
             g_string_append_c(out, *value);
-}
-
-/* Workers also start in other folders, where a relative search path would lead nowhere. */
-static void append_absolute_paths(GString *out, const char *value, const char *base)
-{
-    g_auto(GStrv) paths = g_strsplit(*value ? value : ".", ":", -1);
-    for (char **path = paths; *path; path++) {
-        g_autofree char *absolute = g_canonicalize_filename(*path, base);
-        g_string_append_printf(out, "%s%s", path == paths ? "" : ":", absolute);
-    }
-}
-
-static void append_filtered(GString *out, const struct scope *scope, const char *value,
-                            const char *filter)
-{
-    if (g_str_equal(filter, "indent")) {
-        append_indented(out, value);
-    } else if (g_str_equal(filter, "json")) {
-        append_as_json(out, value);
-    } else if (g_str_equal(filter, "paths")) {
-        append_absolute_paths(out, value, scope_value(scope, "project"));
-    } else if (g_str_equal(filter, "regex")) {
-        g_autofree char *escaped = g_regex_escape_string(value, -1);
-        g_string_append(out, escaped);
-    } else {
-        bool drops_semicolon = g_str_equal(filter, "bare") && g_str_has_suffix(value, ";");
-        g_string_append_len(out, value, (gssize)strlen(value) - drops_semicolon);
-    }
 }
 
 static bool append_file(GString *out, const struct scope *scope, const char *name)
@@ -217,7 +187,10 @@ static bool fill(struct output *out, const struct scope *scope, struct placehold
     size_t start = out->text->len;
     const char *value = scope_value(scope, placeholder.name);
     if (value || g_ascii_isupper(*placeholder.name)) {
-        append_filtered(out->text, scope, value ? value : "", placeholder.filter);
+        if (value && g_str_equal(placeholder.filter, "json"))
+            append_as_json(out->text, value);
+        else if (value)
+            g_string_append(out->text, value);
         add_mark(out, scope, placeholder.name, start);
         return true;
     }

@@ -10,12 +10,16 @@ struct scope {
     const struct scope *outer;
     GHashTable *values;    /* text that is inserted as it is, so a user's text stays untouched */
     GHashTable *lists;     /* GPtrArray of text: spliced into argument lists */
-    GHashTable *templates; /* text that is expanded in turn; borrowed, and may be NULL */
-    GHashTable *overrides; /* the same, and looked at first */
+    GHashTable *templates; /* text that is expanded in turn */
     char **environment;    /* or NULL for the outer one's */
     const struct fence *fence; /* around the tools that run in it; an inner scope inherits it */
     GPtrArray *inner;          /* the scopes that ${name|each} goes through */
     void *subject;             /* for the owner's use */
+};
+
+/* A named template. An array of them ends with a NULL name. */
+struct definition {
+    const char *name, *text;
 };
 
 /* Where a value landed in the output; or, without a name, one turn of ${name|each}. */
@@ -32,6 +36,9 @@ void scope_free(struct scope *scope);
 
 void scope_set(struct scope *scope, const char *name, const char *value);
 void scope_set_number(struct scope *scope, const char *name, unsigned number);
+/* These keep the pointers to the name and the text. `all` may be NULL. */
+void scope_define(struct scope *scope, const char *name, const char *template);
+void scope_define_all(struct scope *scope, const struct definition *all);
 /* A NULL item only makes sure that the list exists. */
 void scope_append(struct scope *scope, const char *list, const char *item);
 /* Adds NAME=VALUE assignments, which may be NULL, to the environment that the scope sees. */

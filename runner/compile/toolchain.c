@@ -60,24 +60,14 @@ static void take_named_groups(const GRegex *regex, const GMatchInfo *match, stru
 static bool learn(const struct tool_run *tool, const char *output, struct scope *scope)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    if (!tool->collect) {
-        bool matches = g_regex_match(tool->match, output, 0, &match);
-        if (matches)
-            take_named_groups(tool->match, match, scope);
-        return matches;
-    }
-    for (g_regex_match(tool->match, output, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
+    bool matches = g_regex_match(tool->match, output, 0, &match);
+    if (matches)
         take_named_groups(tool->match, match, scope);
-        g_auto(GStrv) items = template_expand_list(scope, tool->collect);
-        for (char **item = items; *item; item++)
-            scope_append(scope, "collected", *item);
-    }
-    return true;
+    return matches;
 }
 
-static bool run_tool(const struct runtime *runtime, const struct tool_run *tool,
-                     struct scope *scope, double timeout, GString *output, GError **error)
+bool tool_run(const struct runtime *runtime, const struct tool_run *tool, struct scope *scope,
+              double timeout, GString *output, GError **error)
 {
     g_auto(GStrv) argv = template_expand_list(scope, tool->run);
     g_auto(GStrv) tool_env = template_expand_list(scope, runtime->tool_env);
@@ -103,11 +93,11 @@ static bool run_tool(const struct runtime *runtime, const struct tool_run *tool,
             fail(error, EXIT_FAULT, "%s doesn't answer as %s does", argv[0], runtime->title));
 }
 
-bool tools_run(const struct runtime *runtime, const GPtrArray *tools, struct scope *scope,
-               double timeout, GString *output, GError **error)
+static bool tools_run(const struct runtime *runtime, const GPtrArray *tools, struct scope *scope,
+                      double timeout, GString *output, GError **error)
 {
     for (guint i = 0; i < tools->len; i++)
-        if (!run_tool(runtime, tools->pdata[i], scope, timeout, output, error))
+        if (!tool_run(runtime, tools->pdata[i], scope, timeout, output, error))
             return false;
     return true;
 }
@@ -143,7 +133,7 @@ static struct toolchain *try_program(const struct runtime *runtime, const struct
                                      const char *program, double timeout, GError **error)
 {
     struct toolchain *toolchain = g_new0(struct toolchain, 1);
-    *toolchain = (struct toolchain){runtime, scope_new(outer)};
+    *toolchain = (struct toolchain){.runtime = runtime, .scope = scope_new(outer)};
     scope_set(toolchain->scope, "found", program);
     scope_set(toolchain->scope, "folder", runtime->folder);
     if (!identify(runtime, toolchain->scope, timeout, error))

@@ -10,6 +10,7 @@ struct toolchain {
     /* $executable, $version, $folder and what `ask` found out. The executable is the real one
      * behind a version manager's shim. */
     struct scope *scope;
+    const char *prepared; /* the folder that `prepare` has filled, or NULL; interned */
 };
 
 /* The absolute path of the program that `path` means: a file, a name in PATH, or a folder that the
@@ -29,9 +30,9 @@ bool toolchain_drops_wrapper(const struct toolchain *toolchain);
 /* Whether its $release is `least` ("3.1") or later. */
 bool toolchain_is_at_least(const struct toolchain *toolchain, const char *least);
 
-/* Runs tools one after the other, each for `timeout` seconds at most, and puts what they find out
- * into the scope. `output` is left with what the last one printed. */
-bool tools_run(const struct runtime *runtime, const GPtrArray *tools, struct scope *scope,
-               double timeout, GString *output, GError **error);
+/* Runs a tool for `timeout` seconds at most, and puts what it finds out into the scope. `output` is
+ * left with what it printed. */
+bool tool_run(const struct runtime *runtime, const struct tool_run *tool, struct scope *scope,
+              double timeout, GString *output, GError **error);
 
 #endif

@@ -1,8 +1,8 @@
 /* The input is a setup, which is read as C and as C++, with a parameter n. */
 #include "base/intern.h"
 #include "catalog/probe.h"
-#include "compile/c_setup.h"
 #include "fuzz.h"
+#include "guests/c/compile/c_setup.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,6 @@
 /* Templates, and a compiler's errors read back through the generator's files. */
 #include "compile/diagnostics.h"
+#include "compile/runtime.h"
 #include "unit.h"
 
 static void assert_expands(const struct scope *scope, const char *template, const char *expected)
@@ -13,12 +14,10 @@ TEST(values_stay_text_and_unknown_names_stay)
     struct scope *scope = scope_new(NULL);
     scope_set(scope, "a", "$b \"x\";");
     scope_set(scope, "b", "1\n2");
-    scope_set(scope, "project", "/p");
     scope_set_variables(scope, (char *[]){"SEARCH=lib:/abs", NULL});
-    assert_expands(scope, "$a ${a|bare} $nosuch ${a $", "$b \"x\"; $b \"x\" $nosuch ${a $");
-    assert_expands(scope, "x\n  ${b|indent}", "x\n  1\n  2");
+    assert_expands(scope, "$a $nosuch ${a $", "$b \"x\"; $nosuch ${a $");
     assert_expands(scope, "${b|json}", "1\\u000a2");
-    assert_expands(scope, "${SEARCH|paths} ${NOT_SET_HERE|paths}$NOT_SET_HERE", "/p/lib:/abs /p");
+    assert_expands(scope, "$SEARCH,$NOT_SET_HERE", "lib:/abs,");
     scope_free(scope);
 }
 
@@ -37,10 +36,8 @@ TEST(lists_and_words_become_arguments)
 
 TEST(a_template_that_names_itself_ends)
 {
-    g_autoptr(GHashTable) templates = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(templates, "again", "$again");
     struct scope *scope = scope_new(NULL);
-    scope->templates = templates;
+    scope_define(scope, "again", "$again");
     assert_expands(scope, "$again", "$again");
     scope_free(scope);
 }
@@ -53,14 +50,14 @@ TEST(errors_are_placed_in_the_users_text)
     struct probe *probe = probe_new("eval/bash/1", "first\nsecond\n");
     probe->setup = g_strdup("one\ntwo");
     g_ptr_array_add(probes, probe);
-    g_autoptr(GPtrArray) units = units_new(runtime, probes);
+    g_autoptr(GPtrArray) units = units_new(probes);
     struct scope *scope = scope_new(NULL);
-    scope->templates = runtime->recipes[FOR_USERS].define;
+    scope_define_all(scope, runtime->define);
     units_describe(units, scope);
-    g_autoptr(GPtrArray) sources = sources_generate(&runtime->recipes[FOR_USERS], scope);
+    g_autoptr(GPtrArray) sources = sources_generate(runtime->files, scope);
 
     g_autoptr(GPtrArray) diagnostics = diagnostics_read(
-        &runtime->errors, sources, "/a b",
+        &(struct error_patterns){0}, sources, "/a b",
         "/a b/callcost_unit0.sh:6:3: bad\n 6 | second\n"
         "callcost_unit0.sh:2: worse\ncallcost_unit0.sh:7: end\nother.sh:2: theirs\n");
     g_autofree char *summary = diagnostics_summary(diagnostics);

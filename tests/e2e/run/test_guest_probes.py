@@ -199,6 +199,10 @@ def test_a_mistake_in_a_runtimes_folder_is_named_with_its_line(with_bash):
         ("runtime.yml", "warmup_ms: 20", "unknown key 'warmup_ms'"),
         ("runtime.yml", "separate_setups: yes", "must be true or false"),
         ("runtime.yml", "compile: [x]", "'define' is for a runtime without a compile"),
+        ("runtime.yml", "forms: [{}]", ":24: 'forms' is no longer read; a compile"),
+        ("runtime.yml", 'env: {A: "${B|paths}"}', ":24: the filters bare, indent"),
+        ("runtime.yml", "prepare: [{run: x}]", "other tools go in 'build'"),
+        ("runtime.yml", "dialect: c", "'define' is for a runtime without a dialect"),
         ("owners.yml", "owners:\n  gc_*: mine", "owners.yml:2: an owner is program"),
     ],
 )
@@ -207,6 +211,15 @@ def test_what_a_runtimes_folder_says_is_never_ignored(with_bash, file, text, cau
     with open(folder / file, "a") as description:
         print(text, file=description)
     assert cause in rows("file/bash", program=program, status=3)["file/bash"]["reason"]
+
+
+def test_a_templates_build_may_be_named_within_a_word(with_bash):
+    program, folder = with_bash
+    description = folder / "runtime.yml"
+    description.write_text(description.read_text().replace("[$build/", "[/.$build/"))
+    for _ in range(2):
+        row = rows("file/bash", "--no-time", program=program)["file/bash"]
+        assert row["syscalls"]["per_call"] == 1
 
 
 def give_compile_program(folder, script):

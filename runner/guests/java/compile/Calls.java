@@ -19,33 +19,23 @@ import java.util.TreeMap;
 /** Finishes the methods that make one call each. */
 final class Calls extends TreeScanner<Void, Void> {
     private static final String HEAD = "callcost_call() throws Throwable {";
-    private static final String RESUME = "callcost.Worker.resume();";
 
     private final Map<Integer, String> insertions = new TreeMap<>();
     private final Trees trees;
     private final CompilationUnitTree tree;
     private boolean isInCall;
-    private boolean isInBefore;
-    private int returnInBefore = -1;
 
     private Calls(JavacTask task) throws IOException {
         tree = task.parse().iterator().next();
         trees = Trees.instance(task);
     }
 
-    static String finish(String unit) throws IOException, Refusal {
+    static String finish(Javac javac, String unit) throws IOException {
         if (!unit.contains(HEAD)) {
             return unit;
         }
-        // javac would blame the call for a bracket that `before` leaves open.
-        for (int end = unit.indexOf(RESUME); end >= 0; end = unit.indexOf(RESUME, end + 1)) {
-            Outline.of(unit, unit.lastIndexOf(HEAD, end) + HEAD.length(), end);
-        }
-        Calls calls = new Calls(Javac.taskFor(unit));
+        Calls calls = new Calls(javac.taskFor(unit));
         calls.scan(calls.tree, null);
-        if (calls.returnInBefore >= 0) {
-            throw new Refusal(unit, calls.returnInBefore, "`before` can't return");
-        }
         StringBuilder finished = new StringBuilder(unit);
         calls.insertions.forEach(
             (at, text) -> finished.insert(at + finished.length() - unit.length(), text));
@@ -70,7 +60,7 @@ final class Calls extends TreeScanner<Void, Void> {
         boolean hasBefore = all.size() > 1 && all.get(all.size() - 1) instanceof TryTree;
         isInCall = true;
         for (int i = 0; i < all.size(); i++) {
-            isInBefore = hasBefore && i < all.size() - 1;
+            boolean isInBefore = hasBefore && i < all.size() - 1;
             scan(all.get(i), null);
             if (isInBefore && all.get(i) instanceof ThrowTree) {
                 insert(startOf(all.get(i)), "if (true) ");
@@ -88,9 +78,7 @@ final class Calls extends TreeScanner<Void, Void> {
     @Override
     public Void visitReturn(ReturnTree node, Void unused) {
         Tree value = node.getExpression();
-        if (isInCall && isInBefore) {
-            returnInBefore = startOf(node);
-        } else if (isInCall && value != null && value.getKind() != Tree.Kind.ERRONEOUS) {
+        if (isInCall && value != null && value.getKind() != Tree.Kind.ERRONEOUS) {
             insert(startOf(value), " callcost.Worker.result(");
             insert(trees.getSourcePositions().getEndPosition(tree, value), ")");
         }

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,41 +18,52 @@ import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.ToolProvider;
 
-/**
- * Runs javac on the user's units, once their text is legal Java. Every line stays where it was.
- * Its arguments are javac's options, "--", and the generated files.
- */
-public final class Javac {
-    private static final String IMPORTS = "//callcost:imports";
-    // An exception has the line where its statement starts, so this moves to the call's first.
-    private static final String VALUE = "var callcost_value = (";
+/** Runs javac on the units, until its errors tell nothing more about how to write them. */
+final class Javac {
     private static final String VALUE_IN_EXCERPT =
-        "(?m)^" + Pattern.quote(VALUE) + "(.*\n) {0," + VALUE.length() + "}";
+        "(?m)^" + Pattern.quote(Loop.VALUE) + "(.*\n) {0," + Loop.VALUE.length() + "}";
     private static final Pattern UNKNOWN_NAME = Pattern.compile(
         "(?m)^  symbol: +(?:class|variable) ([A-Z]\\w*)$|: package ([A-Z]\\w*) does not exist$");
     private static final String NEEDS_STATIC_CLASS =
         "non-static variable this cannot be referenced";
-    private static List<String> options;
-    private static boolean classesAreStatic;
+    private static final Pattern START = Pattern.compile("(^|: )error: ");
+    private static final Pattern NOISE = Pattern.compile(
+        "^\\d+ (errors?|warnings?)$|: warning: |^Note: |^  location: class callcost_unit\\d+$");
+    private static final Pattern PLACE = Pattern.compile("callcost_unit(\\d+)\\.java:(\\d+): ");
 
-    private Javac() {}
+    private final List<Unit> units;
+    private final Path build;
+    private final List<String> options;
+    // Classes are imported only once they are missed, so none takes the name of another.
+    private final Set<String> imports = new TreeSet<>(List.of(""));
+    private boolean classesAreStatic;
+
+    Javac(List<Unit> units, Path build, String classPath) {
+        this.units = units;
+        this.build = build;
+        options = List.of("-encoding", "UTF-8", "-proc:none", "-nowarn", "-cp", classPath, "-d",
+            build.toString());
+    }
+
+    static JavaFileObject fileOf(String text) {
+        return new SimpleJavaFileObject(
+            URI.create("text:/Draft.java"), JavaFileObject.Kind.SOURCE) {
+            @Override
+            public CharSequence getCharContent(boolean ignoreErrors) {
+                return text;
+            }
+
+            @Override
+            public boolean isNameCompatible(String name, Kind kind) {
+                return !name.endsWith("-info");
+            }
+        };
+    }
 
     /** For a look at a text; its errors are left for the real compilation to find. */
-    static JavacTask taskFor(String text) {
-        JavaFileObject file =
-            new SimpleJavaFileObject(URI.create("text:/Draft.java"), JavaFileObject.Kind.SOURCE) {
-                @Override
-                public CharSequence getCharContent(boolean ignoreErrors) {
-                    return text;
-                }
-
-                @Override
-                public boolean isNameCompatible(String name, Kind kind) {
-                    return !name.endsWith("-info");
-                }
-            };
+    JavacTask taskFor(String text) {
         return (JavacTask) ToolProvider.getSystemJavaCompiler().getTask(
-            null, null, new DiagnosticCollector<>(), options, null, List.of(file));
+            null, null, new DiagnosticCollector<>(), options, null, List.of(fileOf(text)));
     }
 
     /** The import of the one public class of that name in a package java.*, or else "". */
@@ -72,51 +82,75 @@ public final class Javac {
         return found.size() == 1 ? found.iterator().next() : "";
     }
 
-    private static boolean compile(Map<Path, String> units, Set<String> imports, List<String> files,
-        PrintWriter out) throws IOException {
-        for (Map.Entry<Path, String> unit : units.entrySet()) {
-            String text = unit.getValue().replaceFirst(IMPORTS, String.join("", imports));
-            text = text.replace(VALUE + "\n", "\n" + VALUE);
-            try {
-                String arranged = new Setup(text).arrange(classesAreStatic);
-                Files.writeString(unit.getKey(), Calls.finish(arranged));
-            } catch (Refusal refusal) {
-                out.printf("%s:%s%n", unit.getKey(), refusal.getMessage());
-                return false;
-            }
-        }
+    /** Returns what javac says, or null when it succeeds. */
+    private String run() throws IOException, Refusal {
         List<String> arguments = new ArrayList<>(options);
-        arguments.addAll(files);
-        return java.util.spi.ToolProvider.findFirst("javac").orElseThrow().run(
-                   out, out, arguments.toArray(new String[0]))
-            == 0;
+        for (Unit unit : units) {
+            String arranged = new Setup(unit.generate(imports)).arrange(this, classesAreStatic);
+            Path file = build.resolve(unit.file());
+            arguments.add(Files.writeString(file, Calls.finish(this, arranged)).toString());
+        }
+        StringWriter output = new StringWriter();
+        PrintWriter out = new PrintWriter(output);
+        int status = java.util.spi.ToolProvider.findFirst("javac").orElseThrow().run(
+            out, out, arguments.toArray(new String[0]));
+        return status == 0 ? null : output.toString().replace(build + "/", "");
     }
 
-    public static void main(String[] arguments) throws IOException {
-        List<String> all = List.of(arguments);
-        options = all.subList(0, all.indexOf("--"));
-        List<String> files = all.subList(options.size() + 1, all.size());
-        Map<Path, String> units = new TreeMap<>();
-        for (String file : files) {
-            if (Path.of(file).getFileName().toString().startsWith("callcost_unit")) {
-                units.put(Path.of(file), Files.readString(Path.of(file)));
+    private static List<String> errorsIn(String output) {
+        List<String> errors = new ArrayList<>();
+        boolean isInError = false;
+        for (String line : output.replaceAll(VALUE_IN_EXCERPT, "$1").split("\n+")) {
+            if (NOISE.matcher(line).find()) {
+                isInError = false;
+            } else if (START.matcher(line).find()) {
+                isInError = errors.add(line);
+            } else if (isInError) {
+                errors.add(errors.remove(errors.size() - 1) + "\n" + line);
             }
         }
-        // Classes are imported only once they are missed, so none takes the name of another.
-        Set<String> imports = new TreeSet<>(List.of(""));
-        for (;;) {
-            StringWriter output = new StringWriter();
-            if (compile(units, imports, files, new PrintWriter(output))) {
-                return;
+        return errors.isEmpty() ? List.of(output) : errors;
+    }
+
+    private Unit.Span spanOf(String error) {
+        Matcher place = PLACE.matcher(error);
+        return place.lookingAt()
+            ? units.get(Integer.parseInt(place.group(1))).spanAt(Integer.parseInt(place.group(2)))
+            : null;
+    }
+
+    private boolean learn(String error) {
+        boolean isNew = !classesAreStatic && error.contains(NEEDS_STATIC_CLASS);
+        classesAreStatic |= isNew;
+        for (Matcher name = UNKNOWN_NAME.matcher(error); name.find();) {
+            isNew |= imports.add(importOf(name.group(name.group(1) == null ? 2 : 1)));
+        }
+        Unit.Span span = spanOf(error);
+        if (span != null && span.text().name().equals("call")) {
+            isNew |= units.get(span.text().unit()).loops().get(span.text().call()).learn(error);
+        }
+        return isNew;
+    }
+
+    private Map<String, Object> inUsersTerms(String error) {
+        Unit.Span span = spanOf(error);
+        Matcher place = PLACE.matcher(error);
+        if (!place.lookingAt() || span == null) {
+            return Map.of("message", place.replaceAll("generated code: "));
+        }
+        int line = span.isTyped() ? Integer.parseInt(place.group(2)) - span.first() + 1 : 0;
+        return span.text().error(line, error.substring(place.end()));
+    }
+
+    void compile() throws IOException, Refusal {
+        for (String output = run(); output != null; output = run()) {
+            List<String> errors = errorsIn(output);
+            boolean hasLearned = false;
+            for (String error : errors) {
+                hasLearned |= learn(error);
             }
-            boolean hasMore = !classesAreStatic && output.toString().contains(NEEDS_STATIC_CLASS);
-            classesAreStatic |= hasMore;
-            for (Matcher name = UNKNOWN_NAME.matcher(output.toString()); name.find();) {
-                hasMore |= imports.add(importOf(name.group(name.group(1) == null ? 2 : 1)));
-            }
-            if (!hasMore) {
-                System.out.print(output.toString().replaceAll(VALUE_IN_EXCERPT, "$1"));
-                System.exit(1);
+            if (!hasLearned) {
+                throw new Refusal(errors.stream().map(this::inUsersTerms).toList());
             }
         }
     }

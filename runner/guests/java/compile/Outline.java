@@ -4,7 +4,7 @@ import java.util.Deque;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A part of a unit without its comments, and without what its literals and brackets hold. */
+/** A text without its comments, and without what its literals and brackets hold. */
 final class Outline {
     private static final Pattern INERT = Pattern.compile("""
         (?xs) (?<comment> //[^\\n]*+ | /\\*.*?\\*/ ) | "{3} (?: [^"\\\\] | \\\\. | "(?!"") )*+ "{3}
@@ -12,10 +12,9 @@ final class Outline {
 
     private Outline() {}
 
-    static String of(String unit, int start, int end) throws Refusal {
-        String text = unit.substring(start, end);
-        char[] outline = text.toCharArray();
-        for (Matcher inert = INERT.matcher(text); inert.find();) {
+    static String of(Text text) throws Refusal {
+        char[] outline = text.source().toCharArray();
+        for (Matcher inert = INERT.matcher(text.source()); inert.find();) {
             Arrays.fill(outline, inert.start(), inert.end(),
                 inert.group("comment") == null ? '"' : ' ');
         }
@@ -23,7 +22,7 @@ final class Outline {
         for (int at = 0; at < outline.length; at++) {
             int closes = ")]}".indexOf(outline[at]);
             if (closes >= 0 && open.isEmpty()) {
-                throw new Refusal(unit, start + at, "'" + outline[at] + "' closes nothing");
+                throw text.refusal(at, "'" + outline[at] + "' closes nothing");
             } else if (closes >= 0 && outline[open.peek()] != "([{".charAt(closes)) {
                 break;
             } else if (closes >= 0) {
@@ -34,7 +33,7 @@ final class Outline {
         }
         if (!open.isEmpty()) {
             int at = open.peek();
-            throw new Refusal(unit, start + at, "'" + outline[at] + "' is never closed");
+            throw text.refusal(at, "'" + outline[at] + "' is never closed");
         }
         return new String(outline);
     }

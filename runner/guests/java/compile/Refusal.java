@@ -1,8 +1,17 @@
-/** An error that javac would not see, or not at its line. */
+import java.util.List;
+import java.util.Map;
+
+/** Ends the program with errors for the reply. */
 final class Refusal extends Exception {
     private static final long serialVersionUID = 1;
 
-    Refusal(String text, int at, String cause) {
-        super(String.format("%d: error: %s", text.substring(0, at + 1).lines().count(), cause));
+    private final transient List<Map<String, Object>> errors;
+
+    Refusal(List<Map<String, Object>> errors) {
+        this.errors = errors;
+    }
+
+    List<Map<String, Object>> errors() {
+        return errors;
     }
 }

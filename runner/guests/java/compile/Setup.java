@@ -28,9 +28,9 @@ import javax.lang.model.type.WildcardType;
  * they stay in the method.
  */
 final class Setup {
-    private static final String MEMBERS = "//callcost:members\n";
-    private static final String LOCALS = "//callcost:locals\n";
-    private static final String END = "\n//callcost:end";
+    static final String MEMBERS = "//callcost:members\n";
+    static final String LOCALS = "//callcost:locals\n";
+    static final String END = "\n//callcost:end";
 
     // These are for the outline.
     private static final Pattern ITEM =
@@ -65,7 +65,7 @@ final class Setup {
         this.unit = unit;
         start = unit.indexOf(MEMBERS) + MEMBERS.length();
         text = unit.substring(start, unit.indexOf(END, start));
-        String outline = Outline.of(unit, start, start + text.length());
+        String outline = Outline.of(new Text("setup", text, 0, -1));
         for (Matcher item = ITEM.matcher(outline); item.find();) {
             Matcher head = DECLARATION.matcher(outline).region(item.start(), item.end());
             boolean declares = head.lookingAt()
@@ -84,8 +84,8 @@ final class Setup {
         }
     }
 
-    private static String blank(String text) {
-        return text.replaceAll("[^\n]", " ");
+    static String blank(String text) {
+        return text.replaceAll("[\\x{10000}-\\x{10ffff}]", "  ").replaceAll("[^\n]", " ");
     }
 
     private String textOf(Item item) {
@@ -114,7 +114,7 @@ final class Setup {
     }
 
     /** A field can't be `var`, so javac is asked what each would be in a method. */
-    private Map<String, String> typesOfVars() throws IOException {
+    private Map<String, String> typesOfVars(Javac javac) throws IOException {
         StringBuilder draft = new StringBuilder(unit.substring(0, start));
         StringBuilder vars = new StringBuilder();
         for (Item item : items) {
@@ -125,7 +125,7 @@ final class Setup {
         if (vars.isEmpty()) {
             return types;
         }
-        JavacTask task = Javac.taskFor(draft.append("{").append(vars).append("}}").toString());
+        JavacTask task = javac.taskFor(draft.append("{").append(vars).append("}}").toString());
         CompilationUnitTree tree = task.parse().iterator().next();
         task.analyze();
         Trees trees = Trees.instance(task);
@@ -144,8 +144,8 @@ final class Setup {
     }
 
     /** A class of the setup can use its variables, or else be made by a static method. */
-    String arrange(boolean classesAreStatic) throws IOException {
-        Map<String, String> types = typesOfVars();
+    String arrange(Javac javac, boolean classesAreStatic) throws IOException {
+        Map<String, String> types = typesOfVars(javac);
         StringBuilder members = new StringBuilder();
         StringBuilder locals = new StringBuilder();
         boolean areLocal = false;

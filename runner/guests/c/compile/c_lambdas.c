@@ -1,4 +1,4 @@
-#include "compile/c_lambdas.h"
+#include "guests/c/compile/c_lambdas.h"
 
 const struct token *lambda_end(const struct token *at)
 {

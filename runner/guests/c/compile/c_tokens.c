@@ -1,4 +1,4 @@
-#include "compile/c_tokens.h"
+#include "guests/c/compile/c_tokens.h"
 
 #include "base/intern.h"
 

@@ -1,7 +1,7 @@
-#include "compile/c_setup.h"
+#include "guests/c/compile/c_setup.h"
 
 #include "catalog/probe.h"
-#include "compile/c_lambdas.h"
+#include "guests/c/compile/c_lambdas.h"
 
 /* Beyond it, padding would grow with the square of a line's length. */
 enum { MOST_KEPT_COLUMN = 1000 };

@@ -1,5 +1,3 @@
-//go:build ignore
-
 package main
 
 import (
@@ -12,8 +10,8 @@ import (
 	"regexp"
 )
 
-// A unit holds the user's setup twice: at package level, and in a function. Each declaration and
-// statement is left in the copy where it belongs, and blanked in the other.
+// A unit holds the user's setup three times: among the imports, at package level, and in a function.
+// Each declaration and statement is left in the copy where it belongs, and blanked in the others.
 var copyOfSetup = regexp.MustCompile(`(?ms)^//callcost_setup\n(.*?)^//callcost_end$`)
 
 // Makes a file of a part.
@@ -42,7 +40,8 @@ func (p *part) begins(tokens ...token.Token) bool {
 func (p *part) isStatement() bool {
 	isMethod := p.begins(token.FUNC, token.LPAREN, token.IDENT, token.LPAREN)
 	return !(isMethod || p.begins(token.FUNC, token.IDENT) || p.begins(token.VAR) ||
-		p.begins(token.CONST) || p.begins(token.TYPE) || p.begins(token.PACKAGE))
+		p.begins(token.CONST) || p.begins(token.TYPE) || p.begins(token.PACKAGE) ||
+		p.begins(token.IMPORT))
 }
 
 func (p *part) isPlainFunction() bool {
@@ -52,9 +51,9 @@ func (p *part) isPlainFunction() bool {
 
 // A lexeme is a token, with the places of the brackets that are open before it.
 type lexeme struct {
-	kind   token.Token
-	offset int
-	open   []int
+	kind        token.Token
+	offset, end int
+	open        []int
 }
 
 func (l lexeme) closes() bool {
@@ -67,8 +66,14 @@ func scan(text []byte, visit func(lexeme)) {
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	tokens.Init(file, text, nil, 0)
 	for l := (lexeme{}); l.kind != token.EOF; {
-		place, kind, _ := tokens.Scan()
+		place, kind, literal := tokens.Scan()
 		l.kind, l.offset = kind, file.Offset(place)
+		l.end = l.offset + len(literal)
+		if literal == "" {
+			l.end += len(kind.String())
+		} else if literal[0] == '`' { // without its carriage returns
+			l.end = l.offset + 2 + bytes.IndexByte(text[l.offset+1:], '`')
+		}
 		visit(l)
 		if kind == token.LPAREN || kind == token.LBRACK || kind == token.LBRACE {
 			l.open = append(l.open, l.offset)
@@ -231,10 +236,11 @@ func asClosure(p *part, setup []byte, offset int) edit {
 
 func arrangeSetup(source []byte) []byte {
 	copies := copyOfSetup.FindAllSubmatchIndex(source, -1)
-	if len(copies) != 2 {
+	if len(copies) != 3 {
 		return source
 	}
-	outer, inner := source[copies[0][2]:copies[0][3]], source[copies[1][2]:copies[1][3]]
+	copyAt := func(i int) []byte { return source[copies[i][2]:copies[i][3]] }
+	imports, outer, inner := copyAt(0), copyAt(1), copyAt(2)
 	parts := split(outer)
 	for _, p := range parts {
 		p.findNames(outer)
@@ -243,9 +249,12 @@ func arrangeSetup(source []byte) []byte {
 	var edits []edit
 	for _, p := range parts {
 		if p.isLocal && p.function != nil {
-			edits = append(edits, asClosure(p, inner, copies[1][2]))
+			edits = append(edits, asClosure(p, inner, copies[2][2]))
 		}
-		if p.isLocal || p.begins(token.PACKAGE) {
+		if !p.begins(token.IMPORT) {
+			blank(imports[p.start:p.end])
+		}
+		if p.isLocal || p.begins(token.PACKAGE) || p.begins(token.IMPORT) {
 			blank(outer[p.start:p.end])
 		}
 		if !p.isLocal {

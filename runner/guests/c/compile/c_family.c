@@ -1,7 +1,7 @@
-#include "compile/c_family.h"
+#include "guests/c/compile/c_family.h"
 
-#include "compile/c_lambdas.h"
-#include "compile/c_setup.h"
+#include "guests/c/compile/c_lambdas.h"
+#include "guests/c/compile/c_setup.h"
 
 #include <string.h>
 
@@ -132,7 +132,7 @@ static void append_misread(GString *out, const struct items *setup)
     }
 }
 
-void c_family_describe(const struct unit *unit, struct scope *scope)
+void c_family_describe(const struct unit *unit, bool is_cpp, struct scope *scope)
 {
     g_autoptr(GHashTable) params = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) kept = g_string_new("");
@@ -144,7 +144,7 @@ void c_family_describe(const struct unit *unit, struct scope *scope)
         c_setup_claim_name(claims, name);
     }
     scope_set(scope, "claim_params", claims->str);
-    struct items *setup = items_read(unit->setup.text, unit->dialect == DIALECT_CPP, params);
+    struct items *setup = items_read(unit->setup.text, is_cpp, params);
     keep_variables(kept, setup, true);
     scope_set(scope, "keep_setup", kept->str);
     g_autofree char *refusal = refusal_of(setup);
@@ -157,4 +157,33 @@ void c_family_describe(const struct unit *unit, struct scope *scope)
     for (guint i = 0; i < unit->loops->len; i++)
         describe_loop(unit->loops->pdata[i], setup, scope->inner->pdata[i]);
     items_free(setup);
+}
+
+static void drop_last_comments(char *text)
+{
+    g_autoptr(GArray) tokens = text ? tokens_read(text) : NULL;
+    const struct token *last =
+        tokens ? &g_array_index(tokens, struct token, tokens->len - 3) : NULL;
+    if (last && last->kind)
+        text[last->start + last->length - text] = '\0';
+}
+
+void c_family_trim_calls(struct unit *unit)
+{
+    for (guint i = 0; i < unit->loops->len; i++) {
+        struct loop *loop = unit->loops->pdata[i];
+        drop_last_comments(loop->call.text);
+        drop_last_comments(loop->before.text);
+    }
+}
+
+bool c_family_add_library(const struct forms *forms, struct unit *unit)
+{
+    static const char line[] = "\n#include \"callcost_library.h\"";
+    if (strstr(unit->imports->str, line))
+        return false;
+    g_string_append(unit->imports, line);
+    /* The same lack may have made a form look wrong. */
+    forms_begin_calls(forms, unit);
+    return true;
 }

@@ -1,10 +1,10 @@
 /* Arranges a C or C++ setup, which is written like the inside of a function, for file scope, where
  * every loop and every thread can use it. The macros that it writes are in guests/c and guests/cpp.
  */
-#ifndef CALLCOST_COMPILE_C_SETUP_H
-#define CALLCOST_COMPILE_C_SETUP_H
+#ifndef CALLCOST_GUESTS_C_COMPILE_C_SETUP_H
+#define CALLCOST_GUESTS_C_COMPILE_C_SETUP_H
 
-#include "compile/c_items.h"
+#include "guests/c/compile/c_items.h"
 
 /* `params` has struct param, or is NULL. #line keeps each token at its own line and column. */
 char *c_setup_arrange(const struct items *setup, const GArray *params);

@@ -1,6 +1,6 @@
 /* C or C++ text as tokens, before any preprocessing. */
-#ifndef CALLCOST_COMPILE_C_TOKENS_H
-#define CALLCOST_COMPILE_C_TOKENS_H
+#ifndef CALLCOST_GUESTS_C_COMPILE_C_TOKENS_H
+#define CALLCOST_GUESTS_C_COMPILE_C_TOKENS_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,5 +1,3 @@
-//go:build ignore
-
 package main
 
 import (
@@ -109,10 +107,14 @@ func choosePackage(sources string, candidates, members []string) (best string) {
 	return best
 }
 
+var packages map[string][]string // the standard ones, once they are needed
+
 // Imports the standard packages that the code names.
 func addImports(file *ast.File, goRoot string) []edit {
 	sources := filepath.Join(goRoot, "src")
-	packages := standardPackages(sources)
+	if packages == nil {
+		packages = standardPackages(sources)
+	}
 	var found []string
 	for name, members := range freeSelectors(file) {
 		if chosen := choosePackage(sources, packages[name], members); chosen != "" {
@@ -121,4 +123,34 @@ func addImports(file *ast.File, goRoot string) []edit {
 	}
 	sort.Strings(found)
 	return []edit{insertion(file.Name.End(), strings.Join(found, ""))}
+}
+
+// The path has its quotes; the name is "" for the package's usual one.
+type imported struct{ path, name string }
+
+// Go refuses an import that is repeated or not used, unless its name is `_`.
+func silenceImports(file *ast.File, unused map[imported]bool) (edits []edit) {
+	specs := make([]imported, len(file.Imports))
+	names := map[string]int{}
+	firstAt := map[imported]int{}
+	for i, spec := range file.Imports {
+		specs[i].path = strings.ReplaceAll(spec.Path.Value, "`", `"`)
+		if spec.Name != nil && spec.Name.Name != nameOf(strings.Trim(specs[i].path, `"`)) {
+			specs[i].name = spec.Name.Name
+		}
+		if _, isKnown := firstAt[specs[i]]; !isKnown {
+			firstAt[specs[i]] = i
+			names[specs[i].path]++
+		}
+	}
+	for i, spec := range file.Imports {
+		isSilent := firstAt[specs[i]] != i || unused[specs[i]]
+		for other := range unused { // the compiler may give a package's own name
+			isSilent = isSilent || other.path == specs[i].path && names[other.path] == 1
+		}
+		if isSilent && specs[i].path != `"C"` {
+			edits = append(edits, edit{int(spec.Pos()) - 1, int(spec.Path.Pos()) - 1, " _ "})
+		}
+	}
+	return edits
 }

@@ -1,8 +1,8 @@
 /* A lambda captures only local variables, and a setup's are not local. */
-#ifndef CALLCOST_COMPILE_C_LAMBDAS_H
-#define CALLCOST_COMPILE_C_LAMBDAS_H
+#ifndef CALLCOST_GUESTS_C_COMPILE_C_LAMBDAS_H
+#define CALLCOST_GUESTS_C_COMPILE_C_LAMBDAS_H
 
-#include "compile/c_items.h"
+#include "guests/c/compile/c_items.h"
 
 /* The token after a lambda that starts here; else NULL. */
 const struct token *lambda_end(const struct token *at);

@@ -1,7 +1,3 @@
-//go:build ignore
-
-// Arrange makes valid Go of a generated unit, in place. All of the user's text keeps its lines and
-// columns, and what doesn't parse is left for the compiler to explain.
 package main
 
 import (
@@ -10,15 +6,8 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"os"
-	"regexp"
 	"sort"
 )
-
-const unitFunction = "Callcost_unit"
-
-var textOfBefore = regexp.MustCompile(
-	`(?s)callcost_worker\.GuardBefore\([^\n]*(.*?)callcost_worker\.Start`)
 
 func blank(text []byte) {
 	for i := range text {
@@ -137,42 +126,15 @@ func guardInit(file *ast.File) (edits []edit) {
 	return edits
 }
 
-// The compiler would blame the generated lines below a loose end, or the call.
-func checkEnds(name string, source []byte) error {
-	file := token.NewFileSet().AddFile(name, -1, len(source))
-	file.SetLinesForContent(source)
-	for _, piece := range []*regexp.Regexp{copyOfSetup, textOfBefore} {
-		for _, match := range piece.FindAllSubmatchIndex(source, -1) {
-			if problem, offset := looseEnd(source[match[2]:match[3]]); problem != "" {
-				return fmt.Errorf("%v: %s", file.Position(file.Pos(match[2]+offset)), problem)
-			}
-		}
-	}
-	return nil
-}
-
-func arrange(source []byte, goRoot string) []byte {
+// Makes valid Go of a generated unit. All of the user's text keeps its lines and columns, and what
+// doesn't parse is left for the compiler to explain.
+func arrange(source []byte, unused map[imported]bool, goRoot string) []byte {
 	source = arrangeSetup(source)
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, 0)
 	if err != nil || file.Scope.Lookup(unitFunction) == nil {
 		return source
 	}
-	unit := file.Scope.Lookup(unitFunction).Decl.(ast.Node)
-	edits := append(addImports(file, goRoot), guardInit(file)...)
-	return apply(source, append(edits, keepUnread(unit)...))
-}
-
-func main() {
-	goRoot, name := os.Args[1], os.Args[2]
-	source, err := os.ReadFile(name)
-	if err == nil {
-		err = checkEnds(name, source)
-	}
-	if err == nil {
-		err = os.WriteFile(name, arrange(source, goRoot), 0o600)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	edits := append(addImports(file, goRoot), silenceImports(file, unused)...)
+	edits = append(edits, guardInit(file)...)
+	return apply(source, append(edits, keepUnread(file.Scope.Lookup(unitFunction).Decl.(ast.Node))...))
 }

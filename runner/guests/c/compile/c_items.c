@@ -1,4 +1,4 @@
-#include "compile/c_items.h"
+#include "guests/c/compile/c_items.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Tells the declarations of a C or C++ text from its statements, by their shape alone. It judges
  * nothing: what is wrong is left for the compiler to say. */
-#ifndef CALLCOST_COMPILE_C_ITEMS_H
-#define CALLCOST_COMPILE_C_ITEMS_H
+#ifndef CALLCOST_GUESTS_C_COMPILE_C_ITEMS_H
+#define CALLCOST_GUESTS_C_COMPILE_C_ITEMS_H
 
-#include "compile/c_tokens.h"
+#include "guests/c/compile/c_tokens.h"
 
 enum item_kind {
     ITEM_STATEMENT,  /* or a part of one, such as an `else` */
