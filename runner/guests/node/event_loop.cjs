@@ -3,6 +3,8 @@
 
 const LONGEST_WORK_NS = 2e9;
 const LONGEST_SETUP_MS = 500;
+// To look for work is to list every pending timer, so calls that pile them up would never end.
+const MOST_PILED_UP = 100e3;
 // An empty queue of ticks takes less.
 const LEAST_TICKS_NS = 50e3;
 
@@ -64,6 +66,7 @@ function underWay() {
  */
 async function timeLeftWork(before, cpuClock) {
   let leftWork = scheduled() > before.scheduled;
+  if (leftWork && before.scheduled > MOST_PILED_UP) return NaN;
   const cpuStart = cpuClock();
   const started = hrtime.bigint();
   const spentNs = () => Number(hrtime.bigint() - started);

@@ -24,7 +24,8 @@ const UNAWAITED = [
 ];
 const LEFT_WORK = [
   'left-work',
-  'what the calls left in the event loop was still running seconds later, and is not in the time',
+  'what the calls left in the event loop piled up or was still running seconds later, and is ' +
+    'not in the time',
   'have the call await that work, or have the setup start it',
 ];
 const BEFORE_PENDING = [
@@ -275,7 +276,7 @@ function watchingForWork(probe, inner) {
 const actions = {
   async time(probe, calls) {
     watchWith(probe.hasBefore ? stopwatch : unwatched);
-    const before = workInHand();
+    const before = probe.warnings.has(LEFT_WORK) ? null : workInHand();
     // Reading this clock is slow, so what one reading costs is taken off.
     cpuClock();
     const cpuBefore = cpuClock();
@@ -288,7 +289,7 @@ const actions = {
     const cpu = Math.max(cpuEnd - cpuStart - (cpuStart - cpuBefore), 0);
     expectCalls(probe, calls);
     lookAt(probe, result[0]);
-    let left = probe.warnings.has(LEFT_WORK) ? NaN : await timeLeftWork(before, cpuClock);
+    let left = before ? await timeLeftWork(before, cpuClock) : NaN;
     if (Number.isNaN(left)) {
       note(probe, LEFT_WORK);
       left = 0;
