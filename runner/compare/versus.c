@@ -164,6 +164,7 @@ char *contrast_blind_spot(const struct contrast *contrast)
 {
     const struct warning *gap = warnings_find(contrast->row->warnings, VERSUS_UNUSED_COPY);
     gap = gap ? gap : warnings_find(contrast->row->warnings, VERSUS_MISSED_FILE);
+    gap = gap ? gap : warnings_find(contrast->row->warnings, VERSUS_SAME_DEPENDENCIES);
     if (gap)
         return g_strdup_printf("%s: %s; %s", contrast->row->id, gap->message, gap->remedy);
     if (contrast->plain->command || !contrast_is_of_copies(contrast))

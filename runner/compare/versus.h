@@ -11,6 +11,8 @@
 #define VERSUS_UNUSED_COPY "unused-revision"
 /* Likewise: a command in a copy lacked a file, and so may have left out what changed. */
 #define VERSUS_MISSED_FILE "missing-ignored-file"
+/* Likewise: the revision pins other dependencies than it ran with. */
+#define VERSUS_SAME_DEPENDENCIES "same-dependencies"
 
 /* A row under a condition, with its plain row. The change is from a revision to the working tree,
  * and otherwise from the plain row to the condition. */
@@ -35,7 +37,7 @@ bool contrast_has_equal_counts(const struct contrast *contrast);
 bool contrast_is_of_copies(const struct contrast *contrast);
 
 /* What the comparison misses: a call's count that is higher in the working tree than in its copy,
- * or all of a command that used nothing of the revision; or NULL. The caller frees it. */
+ * or what one of the warnings above tells; or NULL. The caller frees it. */
 char *contrast_blind_spot(const struct contrast *contrast);
 
 /* struct change *: those of counts and verdicts, each said once and by its most exact name. */

@@ -101,24 +101,10 @@ static void append_level(GString *out, char *const *lines, const char *level)
     annotate(out, level, "and more", rest, NULL, 0);
 }
 
-/* A gate that passes may not have seen what the change was about. */
-static void annotate_shared_dependencies(GString *out, const struct report *report)
-{
-    for (guint i = 0; i < report->results->len; i++) {
-        const struct result *result = report->results->pdata[i];
-        const struct warning *warning = warnings_find(result->warnings, "same-dependencies");
-        g_autofree char *words = warning ? warning_words(warning) : NULL;
-        if (words)
-            annotate(out, "warning", result->id, words, NULL, 0);
-    }
-}
-
 static void annotate_view(GString *out, const struct view *view, char *(*locate)(const char *file))
 {
     if (view->check)
         annotate_findings(out, view->check, locate);
-    if (view->kind == VIEW_CHECK)
-        annotate_shared_dependencies(out, view->report);
     for (guint i = 0; view->kind == VIEW_RUN && i < view->report->results->len; i++) {
         const struct result *result = view->report->results->pdata[i];
         if (result->status == STATUS_FAILED)

@@ -126,6 +126,11 @@ static void judge_time(const struct gate *gate, double max_slowdown)
         return;
     }
     bool fails = time->low > 1 + max_slowdown / 100 && ratio_shows_difference(time);
+    char *blind_spot = fails ? NULL : contrast_blind_spot(contrast);
+    if (blind_spot) {
+        add(gate, OUTCOME_UNKNOWN, rule, NULL, blind_spot);
+        return;
+    }
     add(gate, fails ? OUTCOME_FAILED : OUTCOME_PASSED, rule,
         g_strdup(figure_change(time->median).text),
         g_strdup_printf("%s .. %s", figure_change(time->low).text, figure_change(time->high).text))

@@ -83,10 +83,11 @@ static bool build(const struct project *project, struct copy *copy, char **envir
     g_autoptr(GError) problem = NULL;
     options->progress("building a copy");
     copy_renew_times(copy);
-    copy->is_built = process_capture(&spec, BUILD_SECONDS, output, output, &problem);
+    bool is_built = process_capture(&spec, BUILD_SECONDS, output, output, &problem);
+    copy->has_reinstalled = copy_installed_changed(copy);
     const char *end = g_strchomp(output->str + output->len - MIN(output->len, QUOTED_BYTES));
-    return copy->is_built || fail(error, EXIT_FAULT, "--build failed: %s%s%s", problem->message,
-                                  *end ? "\n" : "", end);
+    return is_built || fail(error, EXIT_FAULT, "--build failed: %s%s%s", problem->message,
+                            *end ? "\n" : "", end);
 }
 
 /* An editable install writes modules that git ignores among the tracked ones, as with the package's

@@ -5,6 +5,7 @@
 #include "compare/versus.h"
 #include "machine/privacy.h"
 #include "render/text.h"
+#include "versus/namesake.h"
 #include "versus/pins.h"
 #include "versus/surroundings.h"
 
@@ -107,13 +108,14 @@ static void warn_of_dependencies(struct result *row, const struct twin *twin)
         twin->taken_pins
             ? g_strdup(twin->taken_pins)
             : pins_ignored(twin->copy, probe->project, probe->run ? NULL : probe->parts.language);
-    if (!pin)
+    if (!pin || (twin->copy->has_reinstalled && !twin->taken_pins))
         return;
     g_autofree char *message = g_strdup_printf(
-        "the revision has another %s, but ran with the working tree's dependencies%s", pin,
-        twin->copy->is_built ? ", unless --build installed others" : "");
-    warnings_add(row->warnings, "same-dependencies", message,
-                 "to compare those too, get the revision's with --build");
+        "the revision has another %s, but ran with the working tree's dependencies", pin);
+    warnings_add(row->warnings, VERSUS_SAME_DEPENDENCIES, message,
+                 twin->taken_pins ? "download the revision's, so that it builds with them"
+                                  : "have --build install the revision's into the project's "
+                                    "virtual environment, node_modules or vendor");
 }
 
 static void warn_of_ignored_files(struct result *row, const struct twin *twin)
@@ -143,6 +145,15 @@ static void warn_of_missed_file(struct result *row, const char *name)
                  "make it with --build, or have that copy it from $CALLCOST_TREE");
 }
 
+static void warn_of_installed(struct result *row, const char *name)
+{
+    g_autofree char *message = g_strdup_printf(
+        "it ran an installed copy of the project's %s, and not the revision's", name);
+    warnings_add(row->warnings, VERSUS_UNUSED_COPY, message,
+                 "install the project from this folder, as `pip install -e .` does, or name it by "
+                 "a path within the project");
+}
+
 void rows_review(struct result *row, const struct twin *twin)
 {
     const struct probe *probe = twin->probe;
@@ -166,7 +177,10 @@ void rows_review(struct result *row, const struct twin *twin)
         return;
     warn_of_dependencies(row, twin);
     warn_of_ignored_files(row, twin);
-    if (probe->run && row->sites && !usage.of_copy)
+    g_autofree char *installed = installed_namesake(row, twin);
+    if (installed)
+        warn_of_installed(row, installed);
+    else if (probe->run && row->sites && !usage.of_copy)
         warnings_add(row->warnings, VERSUS_UNUSED_COPY,
                      "it used no file of the revision, so both rows ran the same program",
                      "name the program by a path within the project, and make it with --build");

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import pathlib
+import shutil
 
 import pytest
 import yaml
@@ -207,15 +208,54 @@ def test_an_install_that_misses_an_edit_hides_no_rise(tmp_path: pathlib.Path) ->
     assert "sitecustomize" not in json.dumps(findings)
 
 
-def test_a_pass_with_the_trees_dependencies_is_annotated(
+def test_an_upgrade_passes_only_where_the_build_installs_the_old_dependencies(
     tmp_path: pathlib.Path,
 ) -> None:
-    repository(tmp_path, {"app.sh": "", "requirements.txt": "dependency==1"})
-    write(tmp_path, {"requirements.txt": "dependency==2"})
-    rules = probes(app_command={"run": ["sh", "app.sh"]})
-    env = {"GITHUB_ACTIONS": "true"}
-    done = callcost("check", "-", *MAIN, input=rules, cwd=tmp_path, env=env)
-    assert "::warning title=callcost%3A app/command@main::" in done.stdout + done.stderr
+    files = {"app.sh": ". vendor/lib.sh", ".gitignore": "vendor\n"}
+    repository(tmp_path, {**files, "requirements.txt": "# 1"})
+    write(tmp_path, {"requirements.txt": "# 2", "vendor/lib.sh": "# 2"})
+
+    def findings(*options: object, status: int) -> list[dict]:
+        rules = probes(app_command={"run": ["sh", "app.sh"]})
+        words = "check", "-", *MAIN, *options
+        done = report(*words, input=rules, cwd=tmp_path, status=status)
+        return done["check"]["findings"]
+
+    only_time = "--no-count", "--rounds", 6, "--max-slowdown", 1000
+    for options in [], ["--build", "touch vendor/.cache"], only_time:
+        (finding,) = findings(*options, status=3)
+        assert "another requirements.txt" in finding["detail"]
+    findings("--build", "cp requirements.txt vendor/lib.sh", status=0)
+    write(tmp_path, {"requirements.txt": "test -e a || true"})
+    findings("--build", "cp requirements.txt vendor/lib.sh", status=1)
+
+
+def test_an_installed_copy_of_the_project_is_not_compared_with_itself(
+    tmp_path: pathlib.Path,
+) -> None:
+    files = {"src/app/__init__.py": NOISY, "data": "", ".gitignore": "build\n"}
+    top = repository(tmp_path / "project", files)
+    site = tmp_path / "lib/site-packages"
+    write(site, {"app/__init__.py": NOISY, "other/__init__.py": NOISY})
+    for folder in top / "build", tmp_path / "bin":
+        folder.mkdir()
+        shutil.copy("/bin/cat", folder / "show")
+    rules = probes(
+        app_python={"setup": "import app", "call": "app.f()"},
+        other_python={"setup": "import other", "call": "other.f()"},
+        show_command={"run": ["show", "data"]},
+        cat_command={"run": ["cat", "data"]},
+    )
+    env = {"PYTHONPATH": str(site), "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    done = report("check", "-", *MAIN, input=rules, cwd=top, env=env, status=3)
+    assert {id: outcome for id, (outcome, _) in outcomes(done).items()} == {
+        "app/python": "unknown",
+        "other/python": "passed",
+        "show/command": "unknown",
+        "cat/command": "passed",
+    }
+    details = " ".join(each["detail"] or "" for each in done["check"]["findings"])
+    assert "project's src/app/__init__.py" in details and "build/show" in details
 
 
 def test_a_condition_that_gates_nothing_is_refused() -> None:
