@@ -203,9 +203,10 @@ const struct command command_check = {
                "and shows each rule with the observed value. A rule is FIELD OP VALUE; the\n"
                "fields are syscalls (on the calling thread), total (on any), repeatable and\n"
                "steady (of a command), first_call, each also with .NAME; path, cached, stale,\n"
-               "ratio, instructions and ns. What can't be told never passes. --init writes rules\n"
-               "from what it counts, a command's from five runs, or adds those that callcost.yml\n"
-               "lacks; with -f it prints them.\n"
+               "ratio, ns, instructions, faults, switches, allocations and allocated_bytes.\n"
+               "repeatable_steady is what is both. What can't be told never passes.\n"
+               "--init writes rules from what it counts, a command's from five runs, or adds\n"
+               "those that callcost.yml lacks; with -f it prints them.\n"
                "With --versus git:REV, a count that rose against that revision fails too.\n",
     .examples = "  callcost check --init pid/rust clock/rust\n"
                 "  callcost check --init -- node app.js\n"

@@ -47,8 +47,8 @@ const struct command command_compare = {
     .summary = "what changed between two saved reports",
     .details = "Shows what differs in the machines, then in the calls, then in the times. It\n"
                "fails when a count rose, a path got worse, an answer went stale or a probe is no\n"
-               "longer measured. Times fail it only with --max-slowdown. Where a report has\n"
-               "lost the counts of the other, the status is 3. - is standard input.\n",
+               "longer measured. Times fail it only with --max-slowdown. Where a report\n"
+               "lacks what would be judged, the status is 3. - is standard input.\n",
     .examples = "  callcost compare before.json after.json\n"
                 "  callcost --format json | callcost compare baseline.json -\n"
                 "  callcost compare before.json after.json --max-slowdown 20\n",

@@ -2,6 +2,7 @@
 
 #include "base/sysent.h"
 #include "base/tables.h"
+#include "compare/turns.h"
 #include "report/steady.h"
 
 #include <math.h>
@@ -11,7 +12,8 @@ enum { BEFORE, AFTER, SIDES };
 
 struct sides {
     const struct runs *runs[SIDES];
-    bool in_turns; /* so that whatever else the machine did met both alike */
+    bool in_turns;  /* so that whatever else the machine did met both alike */
+    bool ran_alone; /* both did */
     unsigned runs_for_steady;
     bool gave_up_threads; /* more is steady in a command that runs alone, and that is no rise */
 };
@@ -26,13 +28,16 @@ struct part {
 /* How a count is known to behave. */
 enum behaviour {
     AS_SEEN,
+    NEARLY_AS_SEEN,  /* it may move as far as chance would move it */
     ROUGHLY_AS_SEEN, /* the next run may well have some times as many */
     UNSEEN,
 };
 
 static struct count count_within(struct range range, enum behaviour behaviour)
 {
-    double most = behaviour == AS_SEEN           ? range_reach(range)
+    double reach = range_reach(range);
+    double most = behaviour == AS_SEEN           ? reach
+                  : behaviour == NEARLY_AS_SEEN  ? reach + CHANCE_DEVIATIONS * sqrt(fmax(reach, 1))
                   : behaviour == ROUGHLY_AS_SEEN ? CHANCE_DEVIATIONS * fmax(range.most, 1)
                                                  : INFINITY;
     return (struct count){range.least, 1, most > range.least ? BY_RACE : EVEN, most};
@@ -71,13 +76,20 @@ static bool is_all_steady(const struct part *part)
     return true;
 }
 
-/* Any edit may move where the heap has to grow. One run shows nothing of what varies, but a
- * function of the user's that sleeps or starts threads far more often was changed to do so. */
-static enum behaviour behaviour_of(const struct sides *sides, const char *name, bool is_function)
+/* Any edit may move where the heap has to grow, but not how often the user's code itself maps
+ * memory. One run shows nothing of what varies, but a function of the user's that sleeps or starts
+ * threads far more often was changed to do so. It takes less where a sleep can't be a wait for
+ * another thread, which a busy machine draws out. */
+static enum behaviour behaviour_of(const struct sides *sides, const struct run_line *line,
+                                   bool is_function)
 {
-    enum syscall_kind kind = sysent_of(name)->kind;
+    enum syscall_kind kind = sysent_of(line->syscall)->kind;
+    bool is_direct = is_function && g_strcmp0(line->callee, line->syscall) == 0;
     if (sides->in_turns)
-        return kind == SYSCALL_MEMORY ? ROUGHLY_AS_SEEN : AS_SEEN;
+        return kind == SYSCALL_MEMORY && !is_direct ? NEARLY_AS_SEEN : AS_SEEN;
+    if (is_function && sides->ran_alone &&
+        (kind == SYSCALL_SLEEPS || (kind == SYSCALL_MEMORY && is_direct)))
+        return NEARLY_AS_SEEN;
     return is_function && (kind == SYSCALL_SLEEPS || kind == SYSCALL_STARTS) ? ROUGHLY_AS_SEEN
                                                                              : UNSEEN;
 }
@@ -88,7 +100,7 @@ static struct movement move_all(const struct sides *sides, const struct part *pa
     const double *before = part->counts[BEFORE].all, *after = part->counts[AFTER].all;
     if (!is_function && is_all_steady(part))
         return move(sides, before, after, AS_SEEN, true);
-    return move(sides, before, after, behaviour_of(sides, part->line->syscall, is_function), false);
+    return move(sides, before, after, behaviour_of(sides, part->line, is_function), false);
 }
 
 static bool is_even(const struct movement *moved)
@@ -287,6 +299,7 @@ GArray *movements_between(const struct result *before, const struct result *afte
 {
     struct sides sides = {{before->command->runs, after->command->runs},
                           ran_in_turns(before, after),
+                          before->command->threads == 1 && after->command->threads == 1,
                           MAX(runs_for_steady(before), runs_for_steady(after)),
                           after->command->threads == 1 && before->command->threads != 1};
     if (sides.in_turns)
@@ -295,6 +308,10 @@ GArray *movements_between(const struct result *before, const struct result *afte
     struct runs *earlier = runs_new(), *later = runs_new();
     runs_add(earlier, before, evidence);
     runs_add(later, after, evidence);
+    if (evidence & HAS_STACKS) {
+        turns_discount(earlier, before, after);
+        turns_discount(later, after, before);
+    }
     sides.runs[BEFORE] = earlier;
     sides.runs[AFTER] = later;
     GArray *movements = movements_of(&sides);

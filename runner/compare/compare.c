@@ -256,7 +256,10 @@ enum exit_status comparison_status(const struct comparison *comparison)
 {
     if (comparison->failures > 0)
         return EXIT_GATE;
-    return comparison->untold > 0 ? EXIT_FAULT : EXIT_DONE;
+    bool lacks_times = !isnan(comparison->max_slowdown) &&
+                       comparison->times->len + comparison->throughputs->len == 0;
+    return comparison->untold > 0 || comparison->probes == 0 || lacks_times ? EXIT_FAULT
+                                                                            : EXIT_DONE;
 }
 
 void comparison_free(struct comparison *comparison)

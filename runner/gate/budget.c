@@ -66,13 +66,13 @@ static void add_name(GPtrArray *rules, const struct result *result, const char *
 
 /* These have a rule to themselves, or sleeps could take the room of the waits that race.
  * They get room too, since a loop that polls has more of them on a slower machine. */
-static void add_timeouts(GPtrArray *rules, const struct runs *runs)
+static void add_timeouts(GPtrArray *rules, const struct result *result)
 {
-    g_autoptr(GPtrArray) lines = runs_timeouts(runs);
+    g_autoptr(GPtrArray) lines = runs_timeouts(result->command->runs);
     double budget = 0;
     for (guint i = 0; lines && i < lines->len; i++) {
         double most = 2 * ((const struct timeouts *)lines->pdata[i])->seen.most;
-        budget += timeouts_repeatable((struct range){most, most});
+        budget += timeouts_repeatable(result, (struct range){most, most});
     }
     if (lines)
         g_ptr_array_add(rules, g_strdup_printf("repeatable." TIMEOUTS
@@ -98,7 +98,7 @@ GPtrArray *budget_rules(const struct result *result)
     }
     if (!(steady_evidence(result) & HAS_STACKS))
         return rules;
-    add_timeouts(rules, runs);
+    add_timeouts(rules, result);
     g_ptr_array_add(rules, g_strdup("repeatable." OTHER_NAMES
                                     " == 0  # any system call that has no rule here"));
     return rules;

@@ -44,7 +44,7 @@ static GPtrArray *sites_with_timeouts(const struct result *result)
     g_autoptr(GHashTable) lines = run_lines_new();
     for (guint i = 0; all && i < all->len; i++) {
         struct timeouts *each = all->pdata[i];
-        if (timeouts_repeatable(each->seen) > 0)
+        if (timeouts_repeatable(result, each->seen) > 0)
             g_hash_table_add(lines, &each->line);
     }
     GPtrArray *found = g_ptr_array_new();

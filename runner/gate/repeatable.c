@@ -20,12 +20,12 @@ bool rule_is_about_timeouts(const struct rule *rule)
     return rule->metric == &metrics[METRIC_REPEATABLE] && g_strcmp0(rule->name, TIMEOUTS) == 0;
 }
 
-static double sum_of_timeouts(const struct runs *runs)
+static double sum_of_timeouts(const struct result *result)
 {
-    g_autoptr(GPtrArray) lines = runs_timeouts(runs);
+    g_autoptr(GPtrArray) lines = runs_timeouts(result->command->runs);
     double sum = lines ? 0 : NAN;
     for (guint i = 0; lines && i < lines->len; i++)
-        sum += timeouts_repeatable(((const struct timeouts *)lines->pdata[i])->seen);
+        sum += timeouts_repeatable(result, ((const struct timeouts *)lines->pdata[i])->seen);
     return sum;
 }
 
@@ -52,7 +52,7 @@ struct tally repeatable_under(const struct rule *rule, const struct result *resu
 {
     struct tally under = {0};
     if (rule_is_about_timeouts(rule))
-        tally_append(&under, TIMEOUTS, sum_of_timeouts(result->command->runs));
+        tally_append(&under, TIMEOUTS, sum_of_timeouts(result));
     const struct tally *all = metric_read(rule->metric, result).by_name;
     for (size_t i = 0; i < all->count; i++)
         if (counts_name(rule, all->entries[i].name, named))

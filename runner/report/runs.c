@@ -129,9 +129,10 @@ double line_repeatable(const struct run_line *line, struct range unsteady)
     return sure_part(unsteady, name_follows_machine(line->syscall));
 }
 
-double timeouts_repeatable(struct range seen)
+/* Under another load a thread may come too late for the one that waits, if there is one. */
+double timeouts_repeatable(const struct result *result, struct range seen)
 {
-    return sure_part(seen, true);
+    return sure_part(seen, result->command->threads != 1);
 }
 
 GPtrArray *runs_timeouts(const struct runs *runs)

@@ -74,8 +74,8 @@ struct timeouts {
 
 /* struct timeouts *, of the lines that have any; or NULL where the report doesn't tell. */
 GPtrArray *runs_timeouts(const struct runs *runs);
-/* How many of them a run is sure to have. */
-double timeouts_repeatable(struct range seen);
+/* How many of them a run of the row is sure to have. */
+double timeouts_repeatable(const struct result *result, struct range seen);
 
 /* A new reference. */
 json_t *runs_json(const struct runs *runs);

@@ -227,6 +227,9 @@ static void add_outcome(struct article *article, const struct comparison *compar
             article, TONE_BAD,
             "The gate can't tell: a report lacks what it would judge for %u of %u probe%s.",
             comparison->untold, comparison->probes, plural(comparison->probes));
+    else if (comparison_status(comparison) != EXIT_DONE)
+        add_paragraph(article, TONE_BAD, "The gate can't tell: it has no %s to judge.",
+                      comparison->probes ? "time" : "probe");
     else
         add_paragraph(article, TONE_GOOD, "The gate passed; %u probe%s compared.",
                       comparison->probes, plural(comparison->probes));
@@ -237,10 +240,10 @@ static void add_outcome(struct article *article, const struct comparison *compar
 void build_comparison(struct article *article, const struct view *view)
 {
     const struct comparison *comparison = view->comparison;
-    article->title =
-        g_strdup_printf("callcost compare: %s", comparison->failures ? "the gate failed"
-                                                : comparison->untold ? "the gate can't tell"
-                                                                     : "the gate passed");
+    article->title = g_strdup_printf(
+        "callcost compare: %s", comparison->failures                         ? "the gate failed"
+                                : comparison_status(comparison) != EXIT_DONE ? "the gate can't tell"
+                                                                             : "the gate passed");
     add_paragraph(article, TONE_STRONG, "%s → %s", comparison->before_label,
                   comparison->after_label);
     add_shifts(article, view);

@@ -13,6 +13,7 @@ PROGRAM = """#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ int main(void) {{
     pthread_create(&thread, NULL, idle, NULL), pthread_join(thread, NULL);
     {};
 }}"""
-LINE = "app.c:17 in main"
+LINE = "app.c:18 in main"
 STATS = 'TIMES(100, stat("app.c", &about))'
 BUILD = "cc -g -pthread app.c -o app"
 
@@ -98,6 +99,88 @@ def test_saved_runs_are_gated_on_far_more_sleeps_and_starts(tmp_path, call):
     )
 
 
+ALONE = """import mmap, threading, time
+for _ in range({}):
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    "call, gate",
+    [
+        ("time.sleep(1e-6)", "compare"),
+        ("mmap.mmap(-1, 4096).close()", "--versus"),
+    ],
+)
+def test_four_times_the_sleeps_or_mappings_fail(tmp_path, call, gate):
+    command = ["/usr/bin/python3", "-S", "app.py"]
+    for times in 100, 400:
+        (tmp_path / "app.py").write_text(ALONE.format(times, call))
+        callcost("trace", "-o", f"{times}.json", "--", *command, cwd=tmp_path)
+        if times == 100:
+            commit(tmp_path)
+    rules = json.dumps({"probes": {"app/command": {"run": command}}})
+    words = {
+        "compare": ["compare", "100.json", "400.json"],
+        "--versus": ["check", "-", "--versus", "git:HEAD"],
+    }[gate]
+    assert "app.py:3" in callcost(*words, input=rules, cwd=tmp_path, status=1).stdout
+
+
+def test_one_more_mapping_by_the_code_itself_fails_against_a_revision(tmp_path):
+    maps = "TIMES({}, mmap(0, 1, PROT_READ, MAP_PRIVATE, fd, 0))"
+    build(tmp_path, maps.format(100))
+    commit(tmp_path)
+    build(tmp_path, maps.format(101))
+    rules = "probes: {app/command: {run: [./app]}}"
+    versus = "check", "-", "--versus", "git:HEAD", "--build", BUILD
+    assert LINE in callcost(*versus, input=rules, cwd=tmp_path, status=1).stdout
+
+
+def test_one_timeout_is_a_sleep_where_no_thread_could_end_it(tmp_path):
+    wait = "threading.Event().wait(0.001)"
+    (tmp_path / "app.py").write_text(ALONE.format(0, wait))
+    callcost("check", "--init", "--", "/usr/bin/python3", "-S", "app.py", cwd=tmp_path)
+    callcost("check", cwd=tmp_path)
+    (tmp_path / "app.py").write_text(ALONE.format(1, wait))
+    shown = callcost("check", cwd=tmp_path, status=1).stdout
+    assert "repeatable.timeouts" in shown and "app.py:3" in shown
+
+
+SERVER = """import os, select
+def serve(turns, requests, handle):
+    quiet, _ = os.pipe()
+    for _ in range(turns):
+        os.getppid()
+        select.select([quiet], [], [], 0.002)
+        handle()
+    for _ in range(requests):
+        os.getpgrp()
+"""
+
+
+def test_a_packages_heartbeat_is_no_rise(tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/server.py").write_text(SERVER)
+    (tmp_path / "app.py").write_text(
+        "import os, server, sys\n"
+        "turns, requests, works = map(int, sys.argv[1:])\n"
+        "server.serve(turns, requests, lambda: works and os.getuid())\n"
+    )
+
+    def risen(before, after):
+        for name, numbers in ("old.json", before), ("new.json", after):
+            command = "/usr/bin/python3", "-BS", "app.py", *numbers
+            env = {"PYTHONPATH": "site-packages"}
+            callcost("trace", "-o", name, "--", *command, cwd=tmp_path, env=env)
+        done = report("compare", "old.json", "new.json", cwd=tmp_path, status=None)
+        failed = [change["field"] for change in done["changes"] if change["fails"]]
+        return {field.split(".")[1] for field in failed if "." in field}
+
+    assert risen([2, 9, 0], [7, 9, 0]) == set()
+    assert risen([2, 9, 1], [7, 10, 1]) == {"getpgrp", "getuid"}
+
+
 WAITS = """#include <linux/futex.h>
 #include <poll.h>
 #include <sys/syscall.h>
@@ -129,7 +212,7 @@ def test_sleeps_do_not_fit_into_the_room_of_other_waits(tmp_path, sleep):
     callcost("check", "--init", "--", "./app", cwd=tmp_path)
     assert alarms("-o", "same.json", status=0) == []
     build_with(sleep)
-    broken = [("repeatable.timeouts <= 0", 45)]
+    broken = [("repeatable.timeouts <= 0", 50)]
     assert alarms("-o", "more.json", status=1) == broken
     assert alarms("--from", "more.json", status=1) == broken
     shown = callcost("check", "--from", "more.json", cwd=tmp_path, status=1).stdout

@@ -90,6 +90,27 @@ def test_live_runs_differ_in_no_count_until_the_vdso_is_hidden(tmp_path):
     assert "counts-not-compared" in warning_codes(uncounted)
 
 
+def test_a_gate_with_nothing_to_judge_does_not_pass(tmp_path):
+    runs = {"timed": "--no-count", "counted": "--no-time"}
+    for name, option in runs.items():
+        callcost("pid/c", option, "-o", f"{name}.json", cwd=tmp_path)
+    save(tmp_path / "empty.json", {**load(), "results": []})
+    refusing = "strace", "-f", "-o", "/dev/null", "-e", "inject=seccomp:error=EPERM"
+    callcost("pid/c", "-o", "refused.json", prefix=refusing, cwd=tmp_path)
+    for name, options, status in [
+        ("timed", [], 0),
+        ("refused", [], 3),
+        ("refused", ["--max-slowdown", 10], 0),
+        ("timed", ["--max-slowdown", 10], 0),
+        ("counted", [], 0),
+        ("counted", ["--max-slowdown", 10], 3),
+        ("empty", [], 3),
+    ]:
+        both = [f"{name}.json"] * 2
+        text = callcost("compare", *both, *options, cwd=tmp_path, status=status).stdout
+        assert ("The gate can't tell" in text) == (status == 3)
+
+
 def test_counts_that_one_report_lacks_are_not_called_unchanged():
     new = load()
     row(new, "pid/c").update(syscalls=None, vdso=None, path="unknown")
