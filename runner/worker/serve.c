@@ -5,12 +5,12 @@
 #include "worker/clock.h"
 #include "worker/library.h"
 #include "worker/own_samples.h"
+#include "worker/signal_timers.h"
 #include "worker/spin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -139,14 +139,8 @@ static void serve_spin(const struct request *request)
 
 static void serve_timers(const struct request *request)
 {
-    struct itimerval timer = {{0, 0}, {0, 0}};
-#ifdef CALLCOST_LINUX
-    getitimer(ITIMER_REAL, &timer);
-#endif
-    struct timeval longer =
-        timer.it_interval.tv_sec > timer.it_value.tv_sec ? timer.it_interval : timer.it_value;
     line_add(request->reply, "ok");
-    line_add_number(request->reply, 1000 * (1000000ULL * longer.tv_sec + longer.tv_usec));
+    line_add_number(request->reply, longest_signal_timer_ns());
 }
 
 static void serve_list(const char *path, struct line *reply)

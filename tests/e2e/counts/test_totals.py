@@ -281,6 +281,12 @@ LONG_TIMERS = {
     "alarm": slow("python", "1", "signal.setitimer(signal.ITIMER_REAL, 50, 50)"),
     "c": ("c", "dirty = 1", c_thread("poll(0, 0, 50000)")),
     "alarm in c": slow("c", "1", "void callcost_setup(void) { alarm(50); }"),
+    "posix": slow(
+        "c",
+        "1",
+        "timer_t t; struct itimerspec every = {{50}, {50}};"
+        "timer_create(CLOCK_MONOTONIC, NULL, &t); timer_settime(t, 0, &every, NULL);",
+    ),
     "epoll": (
         "c",
         "dirty = 1",
