@@ -99,6 +99,22 @@ def test_a_panic_names_its_line(go):
     assert returned["reason"] == "before:3: `before` returned without the call: EOF"
 
 
+@pytest.mark.parametrize(
+    "preamble", ["// #include <unistd.h>", "/*\n#include <unistd.h>\n*/"]
+)
+def test_the_comment_above_an_import_of_c_is_its_code(preamble):
+    (row,) = evaluate(preamble + '\nimport "C"', "C.getppid()", "--no-time")
+    assert row["syscalls"]["by_name"] == {"getppid": 1}
+
+
+def test_a_broken_token_is_blamed_on_its_own_call_alone():
+    calls = '1\n"abc', "1 /* abc", "os.Getpid()"
+    string, comment, sound = evaluate("unread := 1", *calls, *ONCE, status=3)
+    assert string["reason"] == "call:2:1: string literal not terminated"
+    assert comment["reason"] == "call:1:3: comment not terminated"
+    assert sound["status"] == "ok"
+
+
 FAULTS = {
     "before:2:6: undefined: nosuch": ("", "y := 1\nz := nosuch"),
     "before:2:10: unmatched {": ("", "y := 1\nif y > 0 {"),

@@ -47,7 +47,9 @@ func newLoop(number int, call string, before *string, answer int) *loop {
 func withoutEnding(text string) string {
 	end := 0
 	scan([]byte(text), func(l lexeme) {
-		if l.kind != token.SEMICOLON && l.kind != token.EOF {
+		if l.problem != "" { // as a comment that is never closed
+			end = len(text)
+		} else if l.kind != token.SEMICOLON && l.kind != token.EOF && l.end > end {
 			end = l.end
 		}
 	})

@@ -54,6 +54,8 @@ type lexeme struct {
 	kind        token.Token
 	offset, end int
 	open        []int
+	problem     string // what is wrong with it or with a comment before it, or ""
+	problemAt   int
 }
 
 func (l lexeme) closes() bool {
@@ -64,8 +66,11 @@ func (l lexeme) closes() bool {
 func scan(text []byte, visit func(lexeme)) {
 	var tokens scanner.Scanner
 	file := token.NewFileSet().AddFile("", -1, len(text))
-	tokens.Init(file, text, nil, 0)
-	for l := (lexeme{}); l.kind != token.EOF; {
+	var l lexeme
+	complain := func(at token.Position, problem string) { l.problem, l.problemAt = problem, at.Offset }
+	tokens.Init(file, text, complain, 0)
+	for l.kind != token.EOF {
+		l.problem = ""
 		place, kind, literal := tokens.Scan()
 		l.kind, l.offset = kind, file.Offset(place)
 		l.end = l.offset + len(literal)
@@ -83,12 +88,14 @@ func scan(text []byte, visit func(lexeme)) {
 	}
 }
 
-// A bracket without a partner or an unfinished end, and its place; or "".
+// A broken token, a bracket without a partner or an unfinished end, and its place; or "".
 func looseEnd(text []byte) (problem string, offset int) {
 	last := lexeme{kind: token.SEMICOLON}
 	scan(text, func(l lexeme) {
 		switch {
 		case problem != "":
+		case l.problem != "":
+			problem, offset = l.problem, l.problemAt
 		case l.closes() && len(l.open) == 0:
 			problem, offset = "unmatched "+l.kind.String(), l.offset
 		case l.kind == token.EOF && len(l.open) > 0:

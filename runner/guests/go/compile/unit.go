@@ -60,7 +60,8 @@ func (u *unit) add(l *loop, template string) string {
 }
 
 func (u *unit) generate(root string) string {
-	const setup = "//callcost_setup\nSETUP\n//callcost_end"
+	// Without the empty line, cgo would read the mark as a part of the C code above `import "C"`.
+	const setup = "//callcost_setup\n\nSETUP\n//callcost_end"
 	params, checks := "", ""
 	for _, p := range u.params {
 		params += fmt.Sprintf("var %s int = %d\n", p.Name, p.Value)
