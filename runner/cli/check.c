@@ -120,7 +120,9 @@ static bool has_work(const struct options *options, const struct config *config,
         return fail(error, EXIT_USAGE,
                     "%s: there are no rules under `expect`, so nothing to check%s",
                     textfile_name(config->path),
-                    compares && !gates ? "; to gate a condition's time, add --max-slowdown" : "");
+                    !compares ? "; write some with --init, or compare with --versus git:REV"
+                    : !gates  ? "; to gate a condition's time, add --max-slowdown"
+                              : "");
     return compares || isnan(options->max_slowdown) ||
            fail(
                error, EXIT_USAGE,
@@ -198,16 +200,18 @@ static enum exit_status check(const struct options *options, GError **error)
 const struct command command_check = {
     .name = "check",
     .usage = "[FILE] [--from REPORT] | --init [PATTERN... | -- COMMAND]",
-    .summary = "hold calls and commands to the rules of callcost.yml",
-    .details = "Measures what the rules of FILE (callcost.yml) need, which runs the code in it,\n"
-               "and shows each rule with the observed value. A rule is FIELD OP VALUE; the\n"
-               "fields are syscalls (on the calling thread), total (on any), repeatable and\n"
-               "steady (of a command), first_call, each also with .NAME; path, cached, stale,\n"
-               "ratio, ns, instructions, faults, switches, allocations and allocated_bytes.\n"
-               "repeatable_steady is what is both. What can't be told never passes.\n"
-               "--init writes rules from what it counts, a command's from five runs, or adds\n"
-               "those that callcost.yml lacks; with -f it prints them.\n"
-               "With --versus git:REV, a count that rose against that revision fails too.\n",
+    .summary = "check calls and commands against rules or a git revision",
+    .details = "Checks the rules of FILE (default callcost.yml), and shows each with the value\n"
+               "that was observed. This runs the code in the file. A rule whose value is unknown\n"
+               "never passes. With --versus git:REV, it also fails if a count is higher than at\n"
+               "that revision, and the file needs no rules.\n"
+               "--init writes rules from what it counts, over five runs for a command. It adds\n"
+               "those that callcost.yml lacks, or with -f prints them.\n"
+               "A rule is FIELD OP VALUE. The counts are syscalls (on the calling thread), total\n"
+               "(on all threads), first_call, and for a command steady, repeatable and\n"
+               "repeatable_steady. Add .NAME to count one system call, as in total.openat. The\n"
+               "other fields are path, cached, stale, ratio, ns, instructions, faults, switches,\n"
+               "allocations and allocated_bytes.\n",
     .examples = "  callcost check --init pid/rust clock/rust\n"
                 "  callcost check --init -- node app.js\n"
                 "  callcost check --versus git:main --max-slowdown 10\n"

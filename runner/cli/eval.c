@@ -126,7 +126,7 @@ static enum exit_status eval(const struct options *options, GError **error)
 const struct command command_eval = {
     .name = "eval",
     .usage = "RUNTIME CALL... [--setup CODE]",
-    .summary = "time and prove your own calls",
+    .summary = "time your own calls and count their system calls",
     .details = "RUNTIME is a language, such as c, rust, python or node; a wrong name lists them\n"
                "all. A CALL is an expression or statements. Each later call is compared with the\n"
                "first. Put -- before a call that starts with a dash.\n",

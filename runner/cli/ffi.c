@@ -36,7 +36,7 @@ static enum exit_status ffi(const struct options *options, GError **error)
 const struct command command_ffi = {
     .name = "ffi",
     .usage = "LIBRARY 'DECLARATION' [ARG...]",
-    .summary = "time and prove any exported function, without a compiler",
+    .summary = "measure a function of a shared library, without a compiler",
     .details = "DECLARATION is C, with integers, float, double, pointers and void. An ARG is a\n"
                "number, a string, NULL, or buf:SIZE for that many zeroed bytes; str:TEXT is\n"
                "always a string. Each call crosses libffi, whose price the empty call shows.\n",

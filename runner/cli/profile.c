@@ -14,7 +14,7 @@ const struct command command_profile = {
                "shows how long each line was in the kernel and how long it waited. It counts\n"
                "nothing, and slows the program far less than trace. With -p it watches until\n"
                "Ctrl-C, the process's end or --seconds, and leaves the process running.\n"
-               "For a build or a script, it shows the starts and the time of each program.\n",
+               "For a build or a script, it shows each program's time and how often it ran.\n",
     .examples = "  callcost profile -- python3 app.py\n"
                 "  callcost profile -p 4242 --seconds 10\n"
                 "  callcost profile -o build.html -o build.perfetto -- make -j8\n"

@@ -119,8 +119,7 @@ static inline bool asks_for_parent(const struct seen *seen)
     return g_str_equal(seen->result->name, "getppid");
 }
 
-#define PARENT_REMEDY                                                                              \
-    "to learn of the parent's end, have the kernel tell, with PR_SET_PDEATHSIG or a pidfd"
+#define PARENT_REMEDY "to learn when the parent exits, use PR_SET_PDEATHSIG or a pidfd"
 
 /* Nothing but the call itself, as a part of something larger. */
 static inline struct saving cost_alone(const struct seen *seen)

@@ -125,9 +125,8 @@ static char *describe(const struct evidence *evidence)
 
 static const char *remedy(const struct evidence *evidence)
 {
-    return evidence->maker == MADE_BY_USER
-               ? "have its holders do outside the lock whatever doesn't need it"
-               : NULL;
+    return evidence->maker == MADE_BY_USER ? "move the work that doesn't need the lock outside it"
+                                           : NULL;
 }
 
 const struct kind lock_kind = {.code = "lock",

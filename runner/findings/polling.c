@@ -51,9 +51,9 @@ static const char *remedy(const struct evidence *evidence)
 {
     if (evidence->maker != MADE_BY_USER)
         return NULL;
-    return evidence->path ? "to wait for a change, have the kernel tell of it: by inotify, or by a "
-                            "pipe from whoever makes it"
-                          : PARENT_REMEDY;
+    return evidence->path
+               ? "wait for the change with inotify, or on a pipe from the process that makes it"
+               : PARENT_REMEDY;
 }
 
 const struct kind polling_kind = {.code = "polling",

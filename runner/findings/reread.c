@@ -97,10 +97,9 @@ static char *describe(const struct evidence *evidence)
 
 static const char *remedy(const struct evidence *evidence)
 {
-    return evidence->maker == MADE_BY_OTHERS
-               ? NULL
-               : "read it once, and keep what is made of it; if it may change, read it again when "
-                 "it has";
+    return evidence->maker == MADE_BY_OTHERS ? NULL
+                                             : "read it once and cache the result; if the file may "
+                                               "change, read it again only after a change";
 }
 
 const struct kind reread_kind = {.code = "reread",

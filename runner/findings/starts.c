@@ -1,5 +1,5 @@
-/* One program is started again and again: with the same words, or for so little work that starting
- * it is most of the time. */
+/* One program is started again and again: with the same arguments, or for so little work that
+ * starting it is most of the time. */
 #include "findings/starts.h"
 
 #include "base/clock.h"
@@ -127,16 +127,16 @@ void start_costs_into_clues(const struct start_costs *costs, const struct seen *
     }
 }
 
-/* The amount is the starts with the words of an earlier one. Each stack may have other words. */
+/* The amount is the starts with the arguments of an earlier one. Each stack may have others. */
 static char *describe(const struct evidence *evidence)
 {
     double times = evidence->all.times, repeats = evidence->all.amount;
-    g_autofree char *some =
-        g_strdup_printf(", %s of them with words that it had before", figure_whole(repeats).text);
+    g_autofree char *some = g_strdup_printf(", %s of them with the arguments of an earlier start",
+                                            figure_whole(repeats).text);
     return g_strdup_printf("starts %s %s times%s, for %s of CPU time each",
                            evidence->path ? evidence->path : "one program",
                            figure_whole(times).text,
-                           repeats == times - 1 ? " with the same words"
+                           repeats == times - 1 ? " with the same arguments"
                            : repeats > 0        ? some
                                                 : "",
                            figure_duration(evidence->all.other_ns / (times - 1)).text);
@@ -145,10 +145,10 @@ static char *describe(const struct evidence *evidence)
 static const char *remedy(const struct evidence *evidence)
 {
     return evidence->all.amount > evidence->all.times / 2
-               ? "where it only computes, from input that stays the same, keep its output; or do "
-                 "its job in the process that starts it"
-               : "where the jobs may share a process, give many to one start, or do them in the "
-                 "process that starts it";
+               ? "if it has no side effects and its input doesn't change, cache its output; or do "
+                 "the work without starting a program"
+               : "if the jobs may share a process, pass many of them to one run; or do the work "
+                 "without starting a program";
 }
 
 const struct kind starts_kind = {

@@ -34,7 +34,7 @@ void side_effects_look(const struct event *event, GPtrArray *warnings)
              "trace the program itself, without the debugger or strace");
     else if (event->kind == EVENT_ENTRY && strcmp(event->name, "io_uring_enter") == 0)
         warn(warnings, "io-uring", event,
-             "uses io_uring, whose operations are no system calls, and are not counted",
+             "uses io_uring, whose operations are not system calls, and are not counted",
              "to see its files, turn that off if it can be; in Node, with --env UV_USE_IO_URING=0");
 }
 

@@ -179,14 +179,14 @@ static void warn_of_gaps(const struct ledger *ledger, GPtrArray *warnings)
             g_strdup_printf("frames are missing for %s %s%s: %s", figure_whole(reason->amount).text,
                             unit_of(ledger), reason->amount == 1 ? "" : "s", reason->name);
         warnings_add(warnings, "partial-stacks", message,
-                     "the counts are whole, and the frames that are shown are right");
+                     "the counts are complete, and the frames that are shown are right");
     }
     tally_clear(&reasons);
     if (lost_paths)
         warnings_add(warnings, "many-paths",
                      "different paths filled their memory, so later ones are missing from sites "
                      "and findings",
-                     "the counts are whole; trace a smaller job to see all of its paths");
+                     "the counts are complete; trace a smaller job to see all of its paths");
 }
 
 /* What was found in the other system calls still stands, but finding nothing says nothing. */
@@ -347,8 +347,11 @@ static void warn_of_scope(const struct tracing *tracing, struct command_end *end
 {
     const struct window *window = tracing->ledger.window;
     g_autofree char *refusal = g_steal_pointer(&end->refusal);
-    g_autofree char *few = g_strdup_printf(
-        "its threads were sampled only %.0f times, so the times are rough", end->looks);
+    g_autofree char *few =
+        end->looks == 0
+            ? g_strdup("the run ended before the first sample")
+            : g_strdup_printf("its threads were sampled only %.0f time%s, so the times are rough",
+                              end->looks, end->looks == 1 ? "" : "s");
     if (refusal)
         warnings_add(tracing->warnings, "not-joined", "a descendant of the process is left out",
                      refusal);

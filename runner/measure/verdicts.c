@@ -58,8 +58,8 @@ void verdict_on_failures(struct result *result)
         "every system call of every call failed (%s), so the time is that of an error path",
         failures);
     warnings_add(result->warnings, "all-failed", message,
-                 "unless that is meant, have each call undo what it does, or have --before give it "
-                 "what it needs");
+                 "if you didn't intend that, have each call undo what it does, or prepare its "
+                 "input with --before");
 }
 
 void verdict_unsettled(struct result *result)

@@ -32,7 +32,7 @@ const BEFORE_PENDING = [
   'before-pending',
   "`before` leaves work in the event loop, which passes for the call's if it runs while the call " +
     'awaits',
-  'unless that is meant, have `before` await that work',
+  "if you didn't intend that, have `before` await that work",
 ];
 
 // Bound now, since a setup may replace them.

@@ -161,7 +161,7 @@ static bool await_timers(struct watcher *watcher, struct watch *watch)
         watch->unfinished = "a timer of more than a second is pending, and may do work for the "
                             "calls; have the setup stop it, or make it shorter";
     if (watcher->timers && pending_in_polled_ring(watcher->caller.process))
-        watch->unfinished = "the kernel polls an io_uring, whose operations are no system calls";
+        watch->unfinished = "the kernel polls an io_uring, whose operations are not system calls";
     return true;
 }
 

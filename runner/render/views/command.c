@@ -48,8 +48,8 @@ static void add_summary(struct article *article, const struct result *result)
     add_paragraph(article, has_times ? TONE_PLAIN : TONE_STRONG, "%s", out->str);
     if (facts->slowdown >= BENDING_SLOWDOWN && facts->threads > 1)
         add_paragraph(article, TONE_FAINT,
-                      "Its waits for other threads and processes grew with that. callcost profile "
-                      "shows them as they are alone.");
+                      "Tracing also lengthens waits for other threads and processes; callcost "
+                      "profile hardly does.");
     g_autofree char *names = largest_words(&result->syscalls->by_name, NAMES_SHOWN);
     g_autofree char *programs = largest_words(&facts->programs, NAMES_SHOWN);
     if (*names && !result_why_unknown(result, "stacks"))

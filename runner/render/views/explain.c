@@ -149,7 +149,7 @@ static void add_explanation(struct article *article, const struct result *result
         add_sites_of(article, result, WHOSE_ELSEWHERE,
                      "Those that it causes in other threads, children and the event loop");
         add_sites_of(article, result, WHOSE_RUNTIME,
-                     "The runtime's and timers', which no rule reads");
+                     "Those of the runtime and of timers, which rules ignore");
     }
     if (!result->sites || !explain->later_call || explain->later_call->len > 0)
         add_steps(article, "A later call", explain->later_call);

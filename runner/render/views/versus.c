@@ -231,5 +231,5 @@ void add_versus(struct article *article, const struct report *report)
     for (guint i = 0; i < contrasts->len; i++)
         are_few |= has_few_rounds(contrasts->pdata[i]);
     if (are_few)
-        add_paragraph(article, TONE_PLAIN, "Times are compared only from 6 rounds on.");
+        add_paragraph(article, TONE_PLAIN, "Comparing times takes at least 6 rounds.");
 }

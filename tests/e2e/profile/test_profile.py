@@ -89,7 +89,8 @@ def test_a_profile_has_lines_and_no_counts(tmp_path):
 
 
 def test_too_few_samples_are_said_to_be_so():
-    assert "sampled only" in callcost("profile", "--", "true").stderr
+    said = " ".join(callcost("profile", "--", "true").stderr.split())
+    assert re.search(r"sampled only [1-9]|ended before the first sample", said)
 
 
 def test_sampling_changes_no_result(tmp_path):

@@ -24,7 +24,7 @@ HABITS = {
     "memory": (60, "memory", "59 times that was handed back before"),
     "lock": (6, "lock", "for the lock accounts_lock"),
     "polling": (40, "polling", "polls ready 40 times, with sleeps"),
-    "starts": (12, "starts", "starts false 12 times with the same words"),
+    "starts": (12, "starts", "starts false 12 times with the same arguments"),
 }
 
 
@@ -181,7 +181,7 @@ def test_node_has_whole_counts_and_no_advice_to_buffer_what_it_syncs(tmp_path):
 def test_a_makefile_that_starts_uname_for_each_use(tmp_path):
     (tmp_path / "Makefile").write_text("V = $(shell uname)\nall:\n\t@: " + "$(V) " * 20)
     (waste,) = named(traced(tmp_path, "make"), "starts")
-    assert "starts uname 20 times with the same words" in waste["message"]
+    assert "starts uname 20 times with the same arguments" in waste["message"]
 
 
 @pytest.mark.slow

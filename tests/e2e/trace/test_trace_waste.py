@@ -183,7 +183,10 @@ def test_other_words_from_one_line_are_not_called_the_same(tmp_path):
         run("b"); } }"""
     wastes = traced(tmp_path, program(tmp_path, source))["waste"]
     (waste,) = [w for w in wastes if w["code"] == "starts"]
-    assert "true 20 times, 18 of them with words that it had before" in waste["message"]
+    assert (
+        "true 20 times, 18 of them with the arguments of an earlier start"
+        in waste["message"]
+    )
 
 
 def test_a_folder_that_is_filled_is_not_said_to_be_unwritten(project):

@@ -262,6 +262,8 @@ def test_a_condition_that_gates_nothing_is_refused() -> None:
     rules = probes(f_c={"call": "getppid()"})
     done = callcost("check", "-", "--versus", "seccomp", input=rules, status=2)
     assert "nothing to check" in done.stderr and "--max-slowdown" in done.stderr
+    done = callcost("check", "-", input=rules, status=2)
+    assert "--init" in done.stderr and "--versus git:REV" in done.stderr
     assert "git:main" in callcost("pid/c", "--versus", "main", status=2).stderr
 
 
