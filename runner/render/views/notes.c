@@ -15,13 +15,14 @@ struct remark {
     GPtrArray *probes; /* char * */
     GPtrArray *parts;  /* char *: what isn't known, or a background's system calls */
     const struct result *latest;
-    guint kind; /* the place of the first remark with this label and remedy */
+    guint family; /* the place of the first remark with this label */
+    guint kind;   /* likewise, with this label and remedy */
 };
 
 struct remarks {
     const struct report *report;
     GPtrArray *list;
-    GHashTable *by_text, *by_kind;
+    GHashTable *by_text, *by_kind, *by_label;
 };
 
 static void remark_free(void *data)
@@ -36,7 +37,8 @@ static struct remarks remarks_new(const struct report *report)
 {
     return (struct remarks){report, g_ptr_array_new_with_free_func(remark_free),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                            g_hash_table_new(g_str_hash, g_str_equal)};
 }
 
 static void remarks_clear(struct remarks *remarks)
@@ -44,6 +46,7 @@ static void remarks_clear(struct remarks *remarks)
     g_ptr_array_unref(remarks->list);
     g_hash_table_unref(remarks->by_text);
     g_hash_table_unref(remarks->by_kind);
+    g_hash_table_unref(remarks->by_label);
 }
 
 static struct remark *gather(struct remarks *remarks, const struct result *result,
@@ -54,6 +57,7 @@ static struct remark *gather(struct remarks *remarks, const struct result *resul
     struct remark *remark = g_hash_table_lookup(remarks->by_text, key);
     if (!remark) {
         const struct remark *kin = g_hash_table_lookup(remarks->by_kind, kind);
+        const struct remark *namesake = g_hash_table_lookup(remarks->by_label, label);
         remark = g_new(struct remark, 1);
         *remark = (struct remark){label,
                                   text ? text : "",
@@ -61,10 +65,12 @@ static struct remark *gather(struct remarks *remarks, const struct result *resul
                                   g_ptr_array_new_with_free_func(g_free),
                                   g_ptr_array_new(),
                                   NULL,
+                                  namesake ? namesake->family : remarks->list->len,
                                   kin ? kin->kind : remarks->list->len};
         g_ptr_array_add(remarks->list, remark);
         g_hash_table_insert(remarks->by_text, g_steal_pointer(&key), remark);
         g_hash_table_insert(remarks->by_kind, g_steal_pointer(&kind), remark);
+        g_hash_table_insert(remarks->by_label, (char *)label, remark);
     }
     if (remark->latest != result)
         g_ptr_array_add(remark->probes, row_name(result->id, row_cpu(remarks->report, result)));
@@ -207,9 +213,11 @@ void add_warnings(struct article *article, const GPtrArray *warnings)
 
 static int by_kind(const void *a, const void *b)
 {
-    guint x = (*(struct remark *const *)a)->kind;
-    guint y = (*(struct remark *const *)b)->kind;
-    return (x > y) - (x < y);
+    const struct remark *x = *(struct remark *const *)a;
+    const struct remark *y = *(struct remark *const *)b;
+    if (x->family != y->family)
+        return x->family < y->family ? -1 : 1;
+    return (x->kind > y->kind) - (x->kind < y->kind);
 }
 
 /* The first message speaks for the others of its kind, which differ in their figures and names. */

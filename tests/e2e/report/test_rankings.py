@@ -70,6 +70,16 @@ def test_the_full_table_says_each_kind_of_warning_once_too(tmp_path):
     assert len(lines_of(text, "^warning ")) == 4
 
 
+def test_warnings_with_one_code_stand_together(tmp_path):
+    said = ("spread", "more rounds"), ("uneven", "more calls"), ("spread", "less load")
+    results = [
+        row(f"a/{runtime}", "f()", 5, warnings=[warning(code, "odd", remedy)])
+        for runtime, (code, remedy) in zip(RUNTIMES, said)
+    ]
+    text = show(tmp_path, made_up(results), "--matrix")
+    assert re.findall(r"warning \((\w+)\)", text) == ["spread", "spread", "uneven"]
+
+
 def test_a_short_watch_casts_doubt_only_on_a_count_of_none(tmp_path):
     few = [warning("few-calls", "only 9 calls")]
     results = [row("a/c", "f()", 5, warnings=few)]
