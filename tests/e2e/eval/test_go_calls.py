@@ -107,6 +107,18 @@ def test_the_comment_above_an_import_of_c_is_its_code(preamble):
     assert row["syscalls"]["by_name"] == {"getppid": 1}
 
 
+def test_an_error_in_the_c_code_shows_its_line():
+    setup = '// static int f(void) {\n// return nosuch; }\nimport "C"'
+    (row,) = evaluate(setup, "C.f()", *ONCE, status=3)
+    assert row["reason"].startswith("setup:2:9: error:")
+    assert "    2 | // return nosuch; }" in row["reason"]
+
+
+def test_a_constant_that_is_too_large_is_said_to_overflow():
+    (row,) = evaluate("", "math.MaxUint64", *ONCE, status=3)
+    assert re.match(r"call:1:1: .*overflows", row["reason"])
+
+
 def test_a_broken_token_is_blamed_on_its_own_call_alone():
     calls = '1\n"abc', "1 /* abc", "os.Getpid()"
     string, comment, sound = evaluate("unread := 1", *calls, *ONCE, status=3)

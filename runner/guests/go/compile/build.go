@@ -15,6 +15,7 @@ var (
 	errorStart  = regexp.MustCompile(`^\S.*:\d+(:\d+)?: |^go: `)
 	noise       = regexp.MustCompile(`^# |too many errors|^$`)
 	placeInUnit = regexp.MustCompile(`(?:[^\s"'(]*/)?callcost_unit(\d+)\.go:(\d+)(?::(\d+))?`)
+	excerptLine = regexp.MustCompile(`(?m)^ *\d+ \|`) // of the C compiler, for cgo
 )
 
 type build struct {
@@ -102,12 +103,19 @@ func (b *build) locate(message string) (u *unit, line, column int) {
 	return b.units[index], line, column
 }
 
+func renumberExcerpt(message string, s *span) string {
+	return excerptLine.ReplaceAllStringFunc(message, func(margin string) string {
+		line, _ := strconv.Atoi(strings.Trim(margin, " |"))
+		return fmt.Sprintf("%*d |", len(margin)-len(" |"), line-s.first+1)
+	})
+}
+
 func (b *build) inUsersTerms(message string) object {
 	problem := object{}
 	if at := placeInUnit.FindStringIndex(message); at != nil && at[0] == 0 {
 		if u, line, column := b.locate(message); u != nil && u.spanAt(line) != nil {
 			problem = u.errorAt(u.spanAt(line), line, column)
-			message = strings.TrimPrefix(message[at[1]:], ": ")
+			message = renumberExcerpt(strings.TrimPrefix(message[at[1]:], ": "), u.spanAt(line))
 		}
 	}
 	problem["message"] = placeInUnit.ReplaceAllStringFunc(message, func(place string) string {

@@ -23,7 +23,7 @@ const (
 const functionHead = "func() (callcost_result interface{}) {"
 
 var wrongResults = regexp.MustCompile(
-	`used as value|assignment mismatch|cannot initialize|use of untyped nil|overflows`)
+	`used as value|assignment mismatch|cannot initialize|use of untyped nil`)
 
 type loop struct {
 	number, answer int
