@@ -14,6 +14,6 @@ bool pair_is_comparable(const struct row_pair *pair);
 
 /* Of a comparable pair: what the gate would have judged if the later result still had it, or both
  * had whole counts, as a key of `unknown`; or NULL. */
-const char *pair_lost_part(const struct row_pair *pair, bool gates_time);
+const char *pair_lost_part(const struct row_pair *pair, const struct comparison *comparison);
 
 #endif

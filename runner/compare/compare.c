@@ -213,7 +213,7 @@ static void compare_rows(struct comparison *comparison)
         if (!pair_is_comparable(pair))
             continue;
         g_array_append_vals(measured, pair, 1);
-        comparison->untold += pair_lost_part(pair, !isnan(comparison->max_slowdown)) != NULL;
+        comparison->untold += pair_lost_part(pair, comparison) != NULL;
         compare_times(comparison, pair);
         compare_profiles(comparison, pair);
         compare_throughputs(comparison, pair);

@@ -116,7 +116,7 @@ static void add_probes(const struct listing *listing, const struct comparison *c
                        : NULL,
         };
         const char *lost = pair->before && pair->after && pair_is_comparable(pair)
-                               ? pair_lost_part(pair, !isnan(comparison->max_slowdown))
+                               ? pair_lost_part(pair, comparison)
                                : NULL;
         changed->is_untold = lost != NULL;
         if (lost && !changed->gap)
