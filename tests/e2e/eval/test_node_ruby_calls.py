@@ -130,6 +130,7 @@ FAULTS = {
         ("before", "1;\nif (1) {", "before:2: SyntaxError: Unexpected end of input"),
         ("setup", "1;\nconst a = [1,", "setup:2: SyntaxError: Unexpected end of input"),
         ("call", "1;\nnosuch", "call:2: ReferenceError"),
+        ("call", "nosuch()", "call:1: ReferenceError"),
         ("before", "1;\nnull.x", "before:2: TypeError"),
         ("before", "1;\nawait events.once(null, 'x')", "before:2: TypeError"),
         ("setup", "1;\nnull.x", "setup:2: TypeError"),

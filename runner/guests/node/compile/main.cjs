@@ -91,7 +91,8 @@ function loopFor(number, call, before) {
   const head = `${outerKind} callcost_loop${number}(callcost_calls) {`;
   if (syntax.isExpression(call.code)) {
     const bare = { ...call, typed: call.typed.replace(/;$/, '') };
-    const keeping = ['    callcost_value = (', bare, '    );'];
+    // Without the comma, V8 would put an error at the start of the call on the line before.
+    const keeping = ['    callcost_value = (0,', bare, '    );'];
     return { kind, parts: loopAround(head, before, [], keeping) };
   }
   const parts = loopAround(head, before, [], ['    do {', call, '    } while (false);']);
