@@ -90,7 +90,7 @@ static enum exit_status dispatch(char **words, GError **error)
     const struct command *command = named ? named : &command_run;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; commands[i]; i++)
-        if (!(commands[i]->groups & TAKES_WATCH)) /* which is a pattern too */
+        if (!may_be_meant || !(commands[i]->groups & TAKES_WATCH))
             g_ptr_array_add(names, (char *)commands[i]->name);
     g_ptr_array_add(names, NULL);
     struct options options;

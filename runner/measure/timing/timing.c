@@ -1,6 +1,7 @@
 #include "measure/timing/timing.h"
 
 #include "measure/timing/inside.h"
+#include "report/figure.h"
 #include "report/stats.h"
 
 #include <math.h>
@@ -206,8 +207,8 @@ static void warn_of_rare_work(struct result *result, double mean_ns)
 {
     g_autofree char *message =
         g_strdup_printf("a few calls cost far more than the rest, too rarely to average out; the "
-                        "mean is about %.*f ns",
-                        mean_ns < 100, mean_ns);
+                        "mean is about %s",
+                        figure_duration(mean_ns).text);
     warnings_add(result->warnings, "uneven", message,
                  "use --calls N with N large enough to hold many of the slow calls");
 }

@@ -54,7 +54,7 @@ void add_wastes(struct article *article, const struct result *result)
     if (matter == 0 && !isnan(least_ns))
         g_string_printf(rest, "No finding would save %d%% of the time.", PERCENT_THAT_MATTERS);
     if (shown < wastes->len)
-        append_item(rest, " ", "-o %s has %u smaller finding%s.",
+        append_item(rest, " ", "Add -o %s to see %u smaller finding%s.",
                     result->command ? "trace.html" : "call.html", wastes->len - shown,
                     plural(wastes->len - shown));
     for (guint i = 0; i < shown; i++)
