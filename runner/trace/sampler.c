@@ -6,6 +6,7 @@
 #include "base/sysent.h"
 #include "trace/alarm.h"
 #include "trace/glance.h"
+#include "trace/known_calls.h"
 #include "trace/pace.h"
 #include "trace/remainder.h"
 #include "trace/repair.h"
@@ -13,6 +14,7 @@
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,22 +24,13 @@ enum { MOST_DOZING_LOOKS = 32 };
 enum { TAKEN_BACK_IN = 8 };    /* samples */
 enum { MOST_WITH_FILES = 32 }; /* threads whose files in /proc stay open */
 
-/* Where a thread was last met in a system call. */
-struct call_site {
-    pid_t thread;
-    uint32_t arch;
-    int number;
-    uint64_t instruction_pointer, stack_pointer;
-};
-enum { CALL_SITES = 1021 };
-
 struct sampler {
     struct alarm alarm;
     struct pace pace;
     GQueue awake; /* the tasks that are looked at */
     unsigned awaited;
     double left_ns; /* of the ended threads' ran_ns */
-    struct call_site call_sites[CALL_SITES];
+    struct known_calls known_calls;
 };
 
 /* A tracer that waits for its tracee's CPU looks only where that gives it up, and so not at random.
@@ -157,28 +150,15 @@ static void charge(struct task *task, double from_ns)
         sampler->pace.spent_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - from_ns;
 }
 
-static struct call_site *call_site_of(const struct task *task, const struct tracee_state *state)
-{
-    uint64_t hash = state->instruction_pointer + state->stack_pointer + (uint64_t)task->id;
-    return &task->observer->sampler->call_sites[hash % CALL_SITES];
-}
-
-static bool is_at(const struct call_site *site, const struct task *task,
-                  const struct tracee_state *state)
-{
-    return site->thread == task->id && site->instruction_pointer == state->instruction_pointer &&
-           site->stack_pointer == state->stack_pointer;
-}
-
 /* Samples a sleeping thread without a stop, which on a busy machine would make its sleep longer.
  * Returns false if it needs one. A path in its memory could be overwritten while it is read. */
 static bool doze(struct task *task, struct tracee_state *state)
 {
     struct sampling *sampling = &task->sampling;
-    const struct call_site *site = call_site_of(task, state);
-    if (!is_at(site, task, state))
+    struct known_calls *known = &task->observer->sampler->known_calls;
+    if (!known_calls_fill_arch(known, task->id, state))
         return false;
-    state->entry.arch = site->arch;
+    known_calls_add(known, task->id, state);
     struct event sample = event_of_entry(&state->entry);
     if (g_str_equal(sample.name, "restart_syscall") ||
         strpbrk(sysent_of(sample.name)->arguments, "pn"))
@@ -312,12 +292,13 @@ static double running_weight_ns(const struct sampling *sampling, bool was_queued
     return sampling->was_preempted ? fmax(sampling->ran_ns, 0) : 0;
 }
 
-/* A sleep that was interrupted goes on under another name. */
+/* A sleep that was interrupted goes on under another name, but with the same registers. */
 static struct event call_at(struct sampling *sampling, const struct tracee_state *state)
 {
     struct event call = event_of_entry(&state->entry);
     if (!g_str_equal(call.name, "restart_syscall") ||
-        state->stack_pointer != sampling->stack_pointer)
+        state->stack_pointer != sampling->stack_pointer ||
+        memcmp(call.arguments, sampling->call.arguments, sizeof call.arguments) != 0)
         sampling->call = call;
     sampling->stack_pointer = state->stack_pointer;
     return sampling->call;
@@ -327,17 +308,15 @@ static struct event call_at(struct sampling *sampling, const struct tracee_state
  * taken on arrival in user code. That sample is the call's. */
 static bool read_call(const struct task *task, struct tracee_state *state)
 {
-    bool is_in_kernel = tracee_read_return(task->id, state);
-    if (!is_in_kernel && !tracee_read_arrival(task->id, state))
+    struct known_calls *known = &task->observer->sampler->known_calls;
+    if (tracee_read_return(task->id, state)) {
+        known_calls_add(known, task->id, state);
+        return true;
+    }
+    if (!tracee_read_arrival(task->id, state))
         return false;
-    struct call_site *site = call_site_of(task, state);
-    if (is_in_kernel)
-        *site = (struct call_site){task->id, state->entry.arch, state->entry.number,
-                                   state->instruction_pointer, state->stack_pointer};
-    else
-        state->result = 0; /* it is over, and no sleep goes on */
-    state->entry.number = site->number;
-    return is_at(site, task, state);
+    state->result = 0; /* it is over, and no sleep goes on */
+    return known_calls_fill_number(known, task->id, state);
 }
 
 /* Takes in the time up to the stop that a look has asked for. Where the thread was in a call, it
