@@ -148,14 +148,19 @@ static enum awaited awaited_at(const struct stack *stack)
     return NOT_KNOWN;
 }
 
-void timers_forget_runtimes(struct timers *timers)
+bool timers_forget_runtimes(struct timers *timers)
 {
+    bool forgot = false;
     GHashTableIter each;
     g_hash_table_iter_init(&each, timers->sites);
     for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
         struct wait_site *site = value;
-        site->outlasted_pause &= awaited_at(site->stack) != ALL_TIMERS;
+        if (site->outlasted_pause && awaited_at(site->stack) == ALL_TIMERS) {
+            site->outlasted_pause = false;
+            forgot = true;
+        }
     }
+    return forgot;
 }
 
 static bool is_timer(const struct timers *timers, const struct wait_site *site)

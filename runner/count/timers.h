@@ -17,8 +17,8 @@ void timers_follow(struct timers *timers, const struct event *event);
 /* At the end of a whole pause, which began then. */
 void timers_end_pause(struct timers *timers, double began_ns, double pause_ns);
 /* Once the worker has stopped the runtime's own timers: a wait that serves both those and the
- * user's has to outlast another pause. */
-void timers_forget_runtimes(struct timers *timers);
+ * user's has to outlast another pause. Returns whether there is such a wait. */
+bool timers_forget_runtimes(struct timers *timers);
 
 /* Neither counts the runtime's own timers, nor a pool that waits for work. */
 bool timers_are_running(const struct timers *timers);

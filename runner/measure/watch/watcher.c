@@ -197,7 +197,9 @@ bool watcher_ask_for_timers(struct watcher *watcher, double *ns)
     g_ptr_array_add(watcher->pauses, window);
     open_window(watcher, window);
     bool done = pending_timer_ns(watcher->worker, watcher->job, ns);
-    timers_forget_runtimes(watcher->timers);
+    /* Only another pause tells: for a moment, no thread may be waiting for the timers that are
+     * left. */
+    watcher->has_late_work |= timers_forget_runtimes(watcher->timers);
     watcher->has_late_work |= close_window(watcher, window);
     return done;
 }
