@@ -35,6 +35,8 @@ RACES_OF_PROBE = {
     "thread/ruby": {"read", "write"},
     # Its allocator keeps a block only after it has mapped and unmapped some dozens.
     "readdir/musl": HEAP,
+    # The signal may break in on the sleep of the runtime's monitor.
+    "signal/go": {"restart_syscall"},
     # A read comes before or after its byte.
     "socket/go/goroutine": {"read"},
     # SIGCHLD comes before or after the child's pipes end, and on any thread.

@@ -222,6 +222,8 @@ class TestGvisor:
         state = tmp_path_factory.mktemp("runsc")
         rootless = [] if os.geteuid() == 0 else ["--rootless"]
         return [
+            # runsc makes itself the owner of its standard input, which may be /dev/null.
+            *("sh", "-c", ': | "$@"', "sh"),
             "runsc",
             *rootless,
             f"--root={state}",
