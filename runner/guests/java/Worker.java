@@ -84,6 +84,7 @@ public final class Worker {
     private final Map<String, Probe> probes = new HashMap<>();
     private ThreadMXBean threads;
     private CompilationMXBean compiler;
+    private GarbageCollectorMXBean[] collectors;
     private long compiledMs; // within the timed loops, and so not for the worker's own code
     volatile byte[] filler;
 
@@ -181,6 +182,9 @@ public final class Worker {
         if (threads == null) {
             threads = ManagementFactory.getThreadMXBean();
             compiler = ManagementFactory.getCompilationMXBean();
+            // Later, the classes that this loads would undo the call's compiled code.
+            collectors = ManagementFactory.getGarbageCollectorMXBeans()
+                .toArray(new GarbageCollectorMXBean[0]);
         }
         useBracket(Bracket.CLOCK);
         compiledMs -= compilerMs();
@@ -238,9 +242,9 @@ public final class Worker {
         }
     }
 
-    private static long collections() {
+    private long collections() {
         long count = 0;
-        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+        for (GarbageCollectorMXBean collector : collectors) {
             count += collector.getCollectionCount();
         }
         return count;
