@@ -335,7 +335,12 @@ static void prepare_runtime(struct guests *guests, GPtrArray *probes, bool build
         return;
     g_autofree char *version =
         g_utf8_make_valid(scope_value(choice->toolchain->scope, "version"), -1);
-    json_object_set_new(runtimes, choice->name, json_pack("{ss}", "version", version));
+    /* Most of Rust's built-in probes were compiled with callcost, perhaps by another release. */
+    const char *linked =
+        json_string_value(json_object_get(json_object_get(runtimes, choice->name), "version"));
+    bool are_two = linked && !first->users && !g_str_equal(linked, version);
+    g_autofree char *all = are_two ? g_strconcat(linked, " and ", version, NULL) : NULL;
+    json_object_set_new(runtimes, choice->name, json_pack("{ss}", "version", all ? all : version));
     bool separate = choice->language->runtime->separate_setups;
     while (probes->len > 0) {
         g_autoptr(GPtrArray) group =

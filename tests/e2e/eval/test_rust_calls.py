@@ -1,7 +1,7 @@
 """Rust's setups, `before`, parameters, errors and allocations."""
 
 import pytest
-from harness import FIXTURES, ONCE, rows
+from harness import FIXTURES, ONCE, report, rows
 from oracle import assert_agrees, strace_rates
 
 OLDEST = "/usr/bin/rustc"
@@ -135,3 +135,13 @@ def test_snippets_in_the_manner_of_the_documentation_run(tmp_path):
     options = ["--no-count", "--rounds", 1, "--calls", 10]
     found = rows("run", *arguments, *options, cwd=tmp_path)
     assert [row["status"] for row in found.values()] == ["ok"] * 21
+
+
+@pytest.mark.slow
+def test_a_report_names_each_compiler_of_the_built_in_probes():
+    def versions(*probes):
+        saved = report(*probes, *ONCE, env={"PATH": "/usr/bin:/bin"})
+        return set(saved["runtimes"]["rust"]["version"].split(" and "))
+
+    both = versions("pid/rust", "thread/rust")
+    assert both == versions("pid/rust") | versions("thread/rust")
