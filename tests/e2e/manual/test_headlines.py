@@ -29,25 +29,30 @@ def expected_phrases():
     ((share, _, note),) = rows("default report's wall time")
     yield f"takes {note.split(' against ')[0]}: {float(share):.0%} of perf's time"
 
+    ((*_, note),) = rows("a probe of `--all`")
+    probes, seconds = re.match(r"(\d+) probes in ([\d.]+)", note).groups()
+    yield f"takes {float(seconds) / 60:.0f} minutes for {probes} probes"
+
     moved = max(abs(ratio - 1) for ratio in values(r"\S+/\S+ beside a busy process"))
     yield f"times stay within {math.ceil(100 * moved)}%"
 
-    runs = rows(r"(?!language)\w", section(PAGE, "Resolution"))
-    total, apart, found = (sum(int(row[i]) for row in runs) for i in range(3))
-    yield f"In {total} runs of `eval`"
-    yield f"equal calls were told apart in {apart or 'none'}"
-    yield f"10% more work (5% in C and Python) was found in {found}"
+    cells = str(rows(r"[A-Z]", section(PAGE, "Against each language's harness")))
+    errors = [abs(float(ratio) - 1) for ratio in re.findall(NUMBER, cells)]
+    yield f"Of {len(errors)} calls"
+    yield f"{sum(error <= 0.15 for error in errors)} are within 15%"
+    yield f"is {max(errors):.0%} off"
 
-    ratios = values(r"[^|]*with frames and times / strace -f -c")
-    yield f"takes {min(ratios):.1f} to {max(ratios):.1f} times as long"
-    yield f"takes up to {values('the slowest of those five')[0]} times as long"
+    requests = max(values(r"[^|]*a request under profile"))
+    (start,) = values("Python's imports: profile")
+    yield f"at most {requests - 1:.0%} slower, and Python's start-up {start - 1:.0%}"
+
+    programs = rows(r"(?!program)\w", section(PAGE, "Whole programs"))
+    quiet, busy = ([float(row[i]) for row in programs] for i in range(2))
+    yield f"takes {min(quiet)} to {max(quiet)} times as long"
+    yield f"takes up to {max(busy)} times as long"
 
     assert values("false alarms in 100 comparisons") == [0]
     yield "In 100 comparisons of unchanged runs"
-
-    assert values("an allocating call in Java, Node and Ruby") == [10]
-    yield "in all 10 runs in Java, Node and Ruby"
-    yield f"In Go it did in {values('the same in Go')[0]:.0f},"
 
 
 def test_every_headline_figure_follows_from_the_benchmarks_page():
