@@ -125,11 +125,14 @@ def test_a_joined_process_has_no_known_start(tmp_path, watcher):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["bash", "-c", "echo; read; /bin/true; :"], **pipes) as shell:
         shell.stdout.readline()
+        status = Path(f"/proc/{shell.pid}/status")
+        wait_until(lambda: "State:\tS" in status.read_text())
+        switches = re.search(r"\nvoluntary_ctxt.*\n", status.read_text())[0]
         command = [CALLCOST, watcher, "-p", str(shell.pid), "--format", "json"]
         with subprocess.Popen(command, cwd=tmp_path, **pipes) as watching:
-            status = Path(f"/proc/{shell.pid}/status")
             try:
-                wait_until(lambda: "TracerPid:\t0" not in status.read_text())
+                # It is seized a while before the watch begins, which first stops it.
+                wait_until(lambda: switches not in status.read_text())
             finally:
                 shell.stdin.close()
             row = json.load(watching.stdout)["results"][0]
