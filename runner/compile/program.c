@@ -1,4 +1,4 @@
-/* Asks a guest's own `compile` program. docs/porting.md has the request's format. */
+/* Asks a guest's own `compile` program. compiler.h has the request's format. */
 #include "base/intern.h"
 #include "compile/build_key.h"
 #include "compile/compiler.h"

@@ -1,4 +1,4 @@
-/* What a build leaves in its folder. docs/porting.md has the format. */
+/* What a build leaves in its folder. compiler.h has the format. */
 #ifndef CALLCOST_COMPILE_REPLY_H
 #define CALLCOST_COMPILE_REPLY_H
 

@@ -1,5 +1,22 @@
-/* The templates of a runtime.yml: text with $name or ${name|filter} in it. docs/porting.md lists
- * the names and filters. A name in capitals is an environment variable; an unknown one stays. */
+/* The templates of a runtime.yml: text with $name or ${name|filter} in it. A name in capitals is
+ * an environment variable; an unknown one stays. tests/fixtures/guests/bash/ is an example.
+ *
+ * The keys:
+ *   files          the files to write. One with $unit in its name is written for each unit
+ *   define         named templates. Calls can have parameters if `param` declares one from $name
+ *                  and $value. `check_param` should fail with $cause unless it still has that value
+ *   build          tools to run on the files, whose paths are $sources. With any, the user's calls
+ *                  are built anew in each run
+ *   load, explain  as `load` and `loop` in a reply (compiler.h)
+ *
+ * A unit has the names $unit, $setup, $params and $check_params. A call has $call, $number and
+ * $answer.
+ *
+ * The filters:
+ *   ${name|each}   a defined template once for each unit, or within a unit once for each call
+ *   ${name|file}   the text of that file in the runtime's folder
+ *   ${name|words}  any number of arguments, split at spaces outside quotes
+ *   ${name|json}   the text, escaped for a JSON string */
 #ifndef CALLCOST_COMPILE_TEMPLATE_H
 #define CALLCOST_COMPILE_TEMPLATE_H
 

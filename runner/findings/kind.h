@@ -1,5 +1,7 @@
 /* A kind of finding. It sees each system call as that returns, and leaves clues. After the run, the
- * clues of each line are summed, and the kind puts into words those that are enough. */
+ * clues of each line are summed, and the kind puts into words those that are enough.
+ *
+ * A new one also needs a row in kinds.c, and a job in tests/fixtures/habits.c. */
 #ifndef CALLCOST_FINDINGS_KIND_H
 #define CALLCOST_FINDINGS_KIND_H
 

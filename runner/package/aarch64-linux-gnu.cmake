@@ -1,5 +1,12 @@
 # A toolchain file for Debian's gcc-aarch64-linux-gnu. The environment's ARM64_ROOT names a folder
 # into which arm64 libraries were unpacked; without it, those that apt installed are used.
+#
+# Install gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user. Unpack the arm64 packages that
+# tests/e2e/helpers/aarch64.py lists into a folder. Then, with Debian's rustc:
+#
+#   export ARM64_ROOT=/path/to/folder RUSTFLAGS=--sysroot=/path/to/folder/usr
+#   cmake -S . -B build-arm64 --toolchain runner/package/aarch64-linux-gnu.cmake
+#   cmake --build build-arm64 --parallel
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

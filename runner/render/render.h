@@ -1,4 +1,8 @@
-/* Output formats: pure functions from what is to be shown to text. */
+/* Output formats: pure functions from what is to be shown to text.
+ *
+ * To add one, write a renderer in formats/NAME.c, declare it below, and give it a row in render.c.
+ * markdown.c is a short example. Pass users' text through text.h. Then add the format to FORMATS in
+ * tests/e2e/helpers/samples.py, and run the tests once with CALLCOST_UPDATE_GOLDEN=1. */
 #ifndef CALLCOST_RENDER_RENDER_H
 #define CALLCOST_RENDER_RENDER_H
 

@@ -7,7 +7,17 @@
  *
  * On x86 the tracer need not stop at system calls. Without that, a timeout is counted from the
  * first cut, a cut sleep keeps the time left that it wrote, and a cut goes unseen if another thread
- * takes the signal. On aarch64 only a call whose entry was seen can be repaired. */
+ * takes the signal. On aarch64 only a call whose entry was seen can be repaired.
+ *
+ * These calls can still return early:
+ * - a transfer that is being finished when tracing ends;
+ * - without pidfd_getfd, a call on a socket with a timeout, or a read that waits for SO_RCVLOWAT or
+ *   VMIN bytes;
+ * - a partly done call with MSG_PEEK, MSG_OOB, MSG_ZEROCOPY or Unix control data, and likewise
+ *   recvmmsg with a timeout, sendmmsg on a stream, and io_uring_enter;
+ * - a call on a device other than a terminal, /dev/zero or /dev/urandom;
+ * - any call of a 32-bit Arm program, or of a process whose memory can't be read;
+ * - on aarch64, a probe's call while it is not being counted. */
 #ifndef CALLCOST_TRACE_REPAIR_H
 #define CALLCOST_TRACE_REPAIR_H
 

@@ -2,7 +2,8 @@
  *
  * A thread that is running is interrupted, and the repair hides that. One that sleeps where it has
  * been stopped before is read as it is. Any other sleeper is stopped once, as is one that sleeps
- * long, and is then left alone until the end of its call stops it, so idle threads cost nothing. */
+ * long, and is then left alone until the end of its call stops it, so idle threads cost nothing.
+ * A sleep that an earlier tracer interrupted is shown as restart_syscall. */
 #ifndef CALLCOST_TRACE_SAMPLER_H
 #define CALLCOST_TRACE_SAMPLER_H
 

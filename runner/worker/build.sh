@@ -2,6 +2,9 @@
 # Builds callcost-worker alone, for callcost --remote: sh runner/worker/build.sh [OUTPUT]
 #
 # CC, CFLAGS and LDFLAGS are honoured. libffi is used where the compiler finds it, unless FFI=no.
+#
+# For a unikernel's loader, the worker is position-independent, has under 512 bytes of thread-local
+# data, and needs neither fork nor /proc.
 # shellcheck disable=SC2086 # Each of those variables is a list of words.
 set -eu
 

@@ -1,6 +1,8 @@
 <?php
 
-/* Turns callcost's request into a script for each call, or into the first syntax error. */
+/* Turns callcost's request into a script for each call, or into the first syntax error.
+ * A text's opening tag and last semicolon are optional. A call's `use`, functions and classes are
+ * declared once, ahead of its loop. */
 
 declare(strict_types=1);
 

@@ -1,4 +1,5 @@
-/* RFC 4180, with text that no spreadsheet takes for a formula. An unknown value is left empty. */
+/* RFC 4180, with text that no spreadsheet takes for a formula: a field that starts with =, +, - or
+ * @ gets a ' in front. An unknown value is left empty. */
 #include "compare/compare.h"
 #include "compare/merge.h"
 #include "compare/shifts.h"

@@ -1,4 +1,6 @@
-/* An object's debug information, in its own file or in another below the process's root. */
+/* An object's debug information, in its own file or in another below the process's root: a .dwo
+ * file, one under /usr/lib/debug, or one that a debug link or dwz names. A warning tells of .dwo
+ * files that are only inside a container. */
 #ifndef CALLCOST_STACK_NATIVE_DEBUG_INFO_H
 #define CALLCOST_STACK_NATIVE_DEBUG_INFO_H
 

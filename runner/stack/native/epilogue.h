@@ -1,5 +1,6 @@
 /* An unwinding rule for code that comes without any, as musl does: what the instructions from here
- * to the function's return take off the stack. Only for x86-64. */
+ * to the function's return take off the stack. Only for x86-64, and not for a function that never
+ * returns. */
 #ifndef CALLCOST_STACK_NATIVE_EPILOGUE_H
 #define CALLCOST_STACK_NATIVE_EPILOGUE_H
 

@@ -1,4 +1,6 @@
-/* The files that a process has mapped as code, and the way to them through its own root. */
+/* The files that a process has mapped as code, and the way to them through its own root. That
+ * is the very file, also after it was renamed or deleted; but only root can read a library that was
+ * deleted before it was first seen. */
 #ifndef CALLCOST_STACK_NATIVE_MAPPINGS_H
 #define CALLCOST_STACK_NATIVE_MAPPINGS_H
 

@@ -1,4 +1,5 @@
-/* CRuby's frames, which each fiber has in an array of its own. */
+/* CRuby's frames, which each fiber has in an array of its own. Some are lost while Ruby compacts
+ * its heap. */
 #ifndef CALLCOST_STACK_RUBY_READER_H
 #define CALLCOST_STACK_RUBY_READER_H
 

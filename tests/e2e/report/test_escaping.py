@@ -29,7 +29,7 @@ thead tbody tr th td span code wbr small svg g text path script"""
 
 
 def visible(text):
-    """What docs/formats.md promises."""
+    """What runner/render/text.h promises."""
     text = text.replace("\r\n", "\n").replace("\t", "    ")
     return re.sub(
         ACTING,

@@ -113,7 +113,8 @@ static bool build_builtins(struct job *job, struct scope *scope)
 
 static bool build_users(struct job *job, struct scope *scope)
 {
-    /* addr2line, which finds the line of an exception, can't read clang's DWARF 5. */
+    /* addr2line, which finds the line of an exception, can't read clang's DWARF 5. Link-time
+     * optimization is off, since the setup has to run after the library has loaded. */
     static char *object[] = {COMPILER,    "-gdwarf-4",      "-c",
                              C_FOR_LOOPS, "-Wno-narrowing", "-I",
                              "$include",  USERS_FLAGS,      "-fno-lto",
