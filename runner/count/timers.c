@@ -8,13 +8,13 @@
 struct wait_site {
     struct event entry;
     const struct stack *stack; /* or NULL */
-    bool is_pools;             /* a thread was woken from here, and then did some work */
+    bool is_first_threads;
     bool outlasted_pause;
 };
 
 struct thread {
-    bool is_ignored;
-    struct wait_site *waiting_at, *woken_from;
+    bool is_first;
+    struct wait_site *waiting_at;
     double since_ns;
     double timeout_ns; /* or 0 where it stands in the thread's memory */
 };
@@ -25,13 +25,6 @@ struct timers {
     GHashTable *threads;
     GHashTable *sites; /* by stack, or without one by thread */
 };
-
-struct timers *timers_new(const struct runtime_code *code, const struct lookups *lookups)
-{
-    struct timers timers = {code, lookups, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                            g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    return g_memdup2(&timers, sizeof timers);
-}
 
 void timers_free(struct timers *timers)
 {
@@ -55,9 +48,14 @@ static struct thread *thread_of(struct timers *timers, pid_t id)
     return entry_for(timers->threads, GINT_TO_POINTER(id), sizeof(struct thread));
 }
 
-void timers_ignore(struct timers *timers, pid_t thread)
+struct timers *timers_new(const struct runtime_code *code, const struct lookups *lookups,
+                          const GArray *first_threads)
 {
-    thread_of(timers, thread)->is_ignored = true;
+    struct timers timers = {code, lookups, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    for (guint i = 0; i < first_threads->len; i++)
+        thread_of(&timers, g_array_index(first_threads, pid_t, i))->is_first = true;
+    return g_memdup2(&timers, sizeof timers);
 }
 
 /* A thread that slept when tracing began goes on with restart_syscall, and with the arguments of a
@@ -81,38 +79,28 @@ static void follow_entry(struct timers *timers, struct thread *thread, const str
 {
     const struct sysent *row = sysent_of(entry->name);
     thread->waiting_at = NULL;
-    if (thread->woken_from && !(row->traits & SYSCALL_PACED) && row->kind != SYSCALL_MEMORY)
-        thread->woken_from->is_pools = true;
-    if (thread->is_ignored || !has_timeout(entry, row))
+    if ((thread->is_first && timers->code->first_threads) || !has_timeout(entry, row))
         return;
     const struct stack *stack = look_up_stack(timers->lookups, entry);
     const void *key = stack ? (const void *)stack : GINT_TO_POINTER(entry->thread);
     thread->waiting_at = entry_for(timers->sites, key, sizeof(struct wait_site));
     thread->waiting_at->entry = *entry;
     thread->waiting_at->stack = stack;
+    thread->waiting_at->is_first_threads = thread->is_first;
     thread->since_ns = entry->at_ns;
     int ms = sysent_argument(row, 'm');
     thread->timeout_ns = ms >= 0 ? (int32_t)entry->arguments[ms] * NS_PER_MS : 0;
 }
 
-static bool was_woken(const struct event *result)
-{
-    enum syscall_kind kind = sysent_of(result->name)->kind;
-    return (kind == SYSCALL_FUTEX && result->result == 0) ||
-           (kind == SYSCALL_POLLS && result->result > 0);
-}
-
 void timers_follow(struct timers *timers, const struct event *event)
 {
     struct thread *thread = thread_of(timers, event->thread);
-    if (event->kind == EVENT_ENTRY) {
+    if (event->kind == EVENT_ENTRY)
         follow_entry(timers, thread, event);
-    } else if (event->kind == EVENT_RESULT && thread->waiting_at) {
-        thread->woken_from = was_woken(event) ? thread->waiting_at : NULL;
+    else if (event->kind == EVENT_RESULT)
         thread->waiting_at = NULL;
-    } else if (event->kind == EVENT_END) {
+    else if (event->kind == EVENT_END)
         g_hash_table_remove(timers->threads, GINT_TO_POINTER(event->thread));
-    }
 }
 
 void timers_end_pause(struct timers *timers, double began_ns, double pause_ns)
@@ -126,53 +114,27 @@ void timers_end_pause(struct timers *timers, double began_ns, double pause_ns)
     }
 }
 
-enum awaited { NOT_KNOWN, USERS_TIMERS, ALL_TIMERS, WORK };
-
-static const struct {
-    const char *function;
-    enum awaited awaited;
-} known_waits[] = {
-    {"runtime.netpoll", ALL_TIMERS},
-    {"java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.take", USERS_TIMERS},
-    {"java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.poll", USERS_TIMERS},
-    {"java.util.concurrent.ThreadPoolExecutor.getTask", WORK},
-    {"java.util.concurrent.ForkJoinPool.awaitWork", WORK},
+/* Waits whose timeout is no sign of work to come. */
+static const char *const without_work[] = {
+    /* Go's worker tells the timers, among which the runtime has its own. */
+    "runtime.netpoll",
+    /* A pool's thread that has been idle for long merely ends. Java's worker tells the tasks that
+     * its pools have scheduled. */
+    "java.util.concurrent.ThreadPoolExecutor.getTask",
+    "java.util.concurrent.ForkJoinPool.awaitWork",
+    "tokio::runtime::blocking::pool::Inner::run",
+    NULL,
 };
-
-static enum awaited awaited_at(const struct stack *stack)
-{
-    for (size_t i = 0; stack && i < stack->whole_depth; i++)
-        for (size_t k = 0; k < G_N_ELEMENTS(known_waits); k++)
-            if (g_strcmp0(stack->whole[i]->function, known_waits[k].function) == 0)
-                return known_waits[k].awaited;
-    return NOT_KNOWN;
-}
-
-bool timers_forget_runtimes(struct timers *timers)
-{
-    bool forgot = false;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, timers->sites);
-    for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
-        struct wait_site *site = value;
-        if (site->outlasted_pause && awaited_at(site->stack) == ALL_TIMERS) {
-            site->outlasted_pause = false;
-            forgot = true;
-        }
-    }
-    return forgot;
-}
 
 static bool is_timer(const struct timers *timers, const struct wait_site *site)
 {
     const struct stack *stack = site->stack;
     if (!stack || stack->depth <= stack->is_cut) /* a collector has timers of its own */
-        return !site->is_pools && !timers->code->collector;
-    enum awaited awaited = awaited_at(stack);
-    if (awaited != NOT_KNOWN)
-        return awaited != WORK;
-    return !site->is_pools &&
-           !owner_is_runtime(owner_in_call(timers->code, &site->entry, stack, false));
+        return !(site->is_first_threads && timers->code->collector);
+    for (size_t i = 0; i < stack->whole_depth; i++)
+        if (stack->whole[i]->function && g_strv_contains(without_work, stack->whole[i]->function))
+            return false;
+    return !owner_is_runtime(owner_in_call(timers->code, &site->entry, stack, false));
 }
 
 static gboolean waits_for_timer(void *id, void *thread, void *timers)

@@ -273,13 +273,18 @@ bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns)
     return job_is_live(job);
 }
 
-bool worker_timer_ns(struct worker *worker, struct job *job, double *ns)
+bool worker_timers(struct worker *worker, struct job *job, struct told_timers *timers)
 {
     struct reply reply;
     bool skipped = false;
-    if (offer(worker, job, "timers", &skipped, &reply) && !reply_number(&reply, 0, ns))
-        return garbled(worker, job);
-    return job_is_live(job);
+    *timers = (struct told_timers){0};
+    if (!offer(worker, job, "timers", &skipped, &reply))
+        return job_is_live(job);
+    timers->include_alarm = g_str_equal(reply.fields[1], "alarm");
+    /* It is "-", or too great a number, as for a timer that is set never to fire. */
+    if (!reply_number(&reply, 0, &timers->longest_ns))
+        timers->longest_ns = INFINITY;
+    return true;
 }
 
 bool worker_touch_heap(struct worker *worker, struct job *job)

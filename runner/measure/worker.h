@@ -63,8 +63,12 @@ bool worker_count(struct worker *worker, struct job *job, double calls, double f
                   struct counted *counted);
 /* Lets time pass without a call, in which an event loop runs. */
 bool worker_idle(struct worker *worker, struct job *job, double ns);
-/* How long the last timer of its event loop takes; left alone where it doesn't say. */
-bool worker_timer_ns(struct worker *worker, struct job *job, double *ns);
+/* What a worker knows of its timers. */
+struct told_timers {
+    double longest_ns; /* 0 without any, and infinite if it can't read them */
+    bool include_alarm;
+};
+bool worker_timers(struct worker *worker, struct job *job, struct told_timers *timers);
 /* Has the worker set its collector and its scheduler to work between its markers, if it knows how.
  */
 bool worker_rehearse(struct worker *worker, struct job *job);

@@ -141,6 +141,7 @@ static void serve_timers(const struct request *request)
 {
     line_add(request->reply, "ok");
     line_add_number(request->reply, longest_signal_timer_ns());
+    line_add(request->reply, "alarm");
 }
 
 static void serve_list(const char *path, struct line *reply)

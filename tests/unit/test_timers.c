@@ -22,9 +22,15 @@ static void come_back(const char *name, int64_t result)
                   &(struct event){EVENT_RESULT, THREAD, .name = intern(name), .result = result});
 }
 
+static void start_in(const struct runtime_code *code, pid_t first_thread)
+{
+    g_autoptr(GArray) first = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    timers = timers_new(code, &no_stacks, g_array_append_val(first, first_thread));
+}
+
 static void start(void)
 {
-    timers = timers_new(&no_runtime, &no_stacks);
+    start_in(&no_runtime, THREAD);
 }
 
 static bool outlasts_pause(void)
@@ -84,30 +90,28 @@ TEST(a_wait_that_begins_in_the_pause_is_told_by_its_timeout)
     assert_false(is_long_if_begun_in_pause(1000));
 }
 
-static bool is_timer_after(int64_t result, const char *next)
+TEST(a_thread_that_is_woken_to_work_may_do_more_at_its_timeout)
 {
     start();
     ENTER("futex", ADDRESS, WAIT_BITSET, 0, ADDRESS);
-    come_back("futex", result);
-    ENTER(next, 0);
+    come_back("futex", 0);
+    ENTER("write", 0);
     ENTER("futex", ADDRESS, WAIT_BITSET, 0, ADDRESS);
+    assert_true(outlasts_pause());
+}
+
+static bool is_timer_beside_collector(pid_t first_thread)
+{
+    static const struct runtime_code with_collector = {.collector = true};
+    start_in(&with_collector, first_thread);
+    ENTER("nanosleep", ADDRESS);
     return outlasts_pause();
 }
 
-TEST(a_pool_is_woken_and_then_works)
+TEST(without_stacks_only_the_first_threads_are_the_runtimes)
 {
-    enum { TIMED_OUT = -110 };
-    assert_false(is_timer_after(0, "statx"));
-    assert_true(is_timer_after(TIMED_OUT, "statx"));
-    assert_true(is_timer_after(0, "futex")); /* it only put its deadline off */
-}
-
-TEST(a_thread_of_the_runtimes_has_no_timer)
-{
-    start();
-    timers_ignore(timers, THREAD);
-    ENTER("nanosleep", ADDRESS);
-    assert_false(outlasts_pause());
+    assert_false(is_timer_beside_collector(THREAD));
+    assert_true(is_timer_beside_collector(THREAD - 1));
 }
 
 int main(void)
@@ -117,8 +121,8 @@ int main(void)
         cmocka_unit_test(a_wait_from_before_the_tracing_is_told_by_its_arguments),
         cmocka_unit_test(a_timer_that_ends_within_the_pause_is_running_but_short),
         cmocka_unit_test(a_wait_that_begins_in_the_pause_is_told_by_its_timeout),
-        cmocka_unit_test(a_pool_is_woken_and_then_works),
-        cmocka_unit_test(a_thread_of_the_runtimes_has_no_timer),
+        cmocka_unit_test(a_thread_that_is_woken_to_work_may_do_more_at_its_timeout),
+        cmocka_unit_test(without_stacks_only_the_first_threads_are_the_runtimes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

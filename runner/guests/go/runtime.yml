@@ -26,8 +26,8 @@ prepare:
   - run:
       [$executable, build, -mod=mod, -modfile=, -ldflags=-s -w, -o, $prepared/compile,
        $folder/compile/arrange.go, $folder/compile/build.go, $folder/compile/imports.go,
-       $folder/compile/loop.go, $folder/compile/main.go, $folder/compile/setup.go,
-       $folder/compile/unit.go]
+       $folder/compile/layout.go, $folder/compile/loop.go, $folder/compile/main.go,
+       $folder/compile/setup.go, $folder/compile/unit.go]
     in: /
 compile: [$prepared/compile, $home, $language]
 

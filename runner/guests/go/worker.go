@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ const (
 	commands        = 3
 	replies         = 4
 	mostText        = 2000
+	monotonicClock  = 1 // CLOCK_MONOTONIC
 	processCPUClock = 2 // CLOCK_PROCESS_CPUTIME_ID
 	threadCPUClock  = 3 // CLOCK_THREAD_CPUTIME_ID
 )
@@ -76,7 +76,7 @@ func send(fields ...string) {
 	write([]byte(strings.Join(fields, "\t") + "\n"))
 }
 
-func cpuTime(clock uintptr) int64 {
+func readClock(clock uintptr) int64 {
 	var now syscall.Timespec
 	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0)
 	return now.Nano()
@@ -97,15 +97,15 @@ func (l Loop) time(calls uint64) {
 		Start = func() { inside -= time.Since(origin) }
 		Stop = func() { inside += time.Since(origin) }
 	}
-	firstThread, processCPU := syscall.Gettid(), cpuTime(processCPUClock)
-	cpu := cpuTime(threadCPUClock)
+	firstThread, processCPU := syscall.Gettid(), readClock(processCPUClock)
+	cpu := readClock(threadCPUClock)
 	start := time.Now()
 	l.Run(calls)
 	wall := int64(time.Since(start))
-	cpu = cpuTime(threadCPUClock) - cpu
+	cpu = readClock(threadCPUClock) - cpu
 	thread := syscall.Gettid()
 	if thread != firstThread {
-		cpu = cpuTime(processCPUClock) - processCPU
+		cpu = readClock(processCPUClock) - processCPU
 	}
 	if l.HasBefore {
 		send("inside", strconv.FormatInt(int64(inside), 10))
@@ -130,26 +130,6 @@ func migrate() {
 	locked.Wait()
 	runtime.UnlockOSThread()
 	send("ok")
-}
-
-// The scavenger lets a tenth of the heap be free. With this, that is more than the runtime's own
-// buffers and caches leave free.
-var ballast []byte
-
-// The poller waits for the nearest timer, whoever set it, and the scavenger sleeps for seconds while
-// it has memory to hand back. After this, any timer that the poller waits for is the user's.
-func stopScavenger() {
-	var stats debug.GCStats
-	if debug.ReadGCStats(&stats); stats.NumGC == 0 {
-		return
-	}
-	// A stopped timer stays queued until its own processor looks, so let there be only one.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	ballast = make([]byte, 64<<20)
-	runtime.GC() // so that the heap no longer seems to shrink
-	debug.FreeOSMemory()
-	runtime.GC()                 // wakes the scavenger, which finds nothing to do
-	time.Sleep(time.Millisecond) // has the poller wait anew
 }
 
 func (l Loop) count(calls uint64) {
@@ -200,8 +180,7 @@ func obey(fields []string, units [][]Loop, slots map[string]Loop) {
 	case "allocations":
 		slots[fields[1]].allocations(number(fields[2]))
 	case "timers":
-		stopScavenger()
-		send("ok", "0")
+		tellTimers()
 	case "migrate":
 		migrate()
 	case "answer":

@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 
@@ -264,6 +265,10 @@ public final class Worker {
                 break;
             case "allocations":
                 allocations(probes.get(fields[1]), Long.parseLong(fields[2]));
+                break;
+            case "timers":
+                OptionalLong longest = Timers.longestNs();
+                send("ok", longest.isPresent() ? longest.getAsLong() : "-");
                 break;
             case "compiled":
                 send("ok", compiledMs * NANOSECONDS_PER_MS);

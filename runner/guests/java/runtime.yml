@@ -19,7 +19,7 @@ prepare:
   - run:
       [$home/bin/javac, -J-XX:-UsePerfData, -J-XX:TieredStopAtLevel=1, -J-XX:+UseSerialGC,
        -encoding, UTF-8, -proc:none, -nowarn, -XDstringConcat=inline, -cp, $folder/compile,
-       -d, $prepared, $folder/compile/Main.java, $folder/Worker.java]
+       -d, $prepared, $folder/compile/Main.java, $folder/Timers.java, $folder/Worker.java]
 compile:
   [$executable, -XX:-UsePerfData, -XX:TieredStopAtLevel=1, -XX:+UseSerialGC, -Duser.language=en,
    -cp, $prepared, Main, $prepared]
@@ -46,8 +46,12 @@ start:
   - -XX:MaxNewSize=96m
   - -XX:GCTimeRatio=1
   - $count_options
-# It starts its own threads at once, so that any later one is the program's.
 count_options:
+  # For Timers.java.
+  - --add-opens=java.base/java.lang=ALL-UNNAMED
+  - --add-opens=java.base/java.util=ALL-UNNAMED
+  - --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
+  # It starts its own threads at once, so that any later one is the program's.
   - -XX:+BackgroundCompilation
   - -XX:-UseDynamicNumberOfCompilerThreads
   - -XX:-UseDynamicNumberOfGCThreads

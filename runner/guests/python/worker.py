@@ -191,6 +191,13 @@ def load_account() -> Any:
     return names["Account"](__file__)
 
 
+def instances(module: str, name: str) -> list[Any]:
+    import gc
+
+    kind = getattr(sys.modules.get(module), name, None)
+    return [x for x in gc.get_objects() if issubclass(type(x), kind)] if kind else []
+
+
 def read_code(path: str) -> Any:
     with open(path, "rb") as file:
         return marshal.loads(file.read())
@@ -352,10 +359,12 @@ class Probe:
         import signal
 
         seconds = list(signal.getitimer(signal.ITIMER_REAL))
-        for timer in getattr(event_loops[0], "_scheduled", ()) if event_loops else ():
-            if not timer.cancelled():
-                seconds.append(timer.when() - event_loops[0].time())
-        send("ok", int(max(seconds) * 1e9))
+        for loop in instances("asyncio", "BaseEventLoop"):
+            now = loop.time()
+            seconds += [t.when() - now for t in loop._scheduled[:] if not t.cancelled()]
+        for scheduler in instances("sched", "scheduler"):
+            seconds += [event.time - scheduler.timefunc() for event in scheduler.queue]
+        send("ok", f"{max(seconds) * 1e9:.0f}", "alarm")
 
     def allocations(self, calls: str) -> None:
         if self.call_cpu_ns > MOST_ACCOUNTED_CPU_NS:

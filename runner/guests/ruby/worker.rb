@@ -198,6 +198,7 @@ module CallcostWorker
     [COMMANDS, REPLIES].each { |io| io.close_on_exec = true }
     # The collector would time itself with a system call, which is no part of any call.
     GC.measure_total_time = false if GC.respond_to?(:measure_total_time=)
+    trap('ALRM', 'SYSTEM_DEFAULT') # so that a handler is the sign of a user's timer
     reply('hello', 1, 0)
     while (line = COMMANDS.gets("\n", chomp: true))
       fields = line.split("\t", -1).map { |field| field.gsub(/\\./, ESCAPES.invert) }

@@ -5,6 +5,7 @@
 #include "machine/sysfile.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 /* As in "it_value: (4, 999000000)". */
@@ -18,12 +19,36 @@ static double field_ns(const char *facts, const char *name)
     return seconds * NS_PER_SECOND + (*rest ? strtod(rest + 1, NULL) : 0);
 }
 
+/* Only a process itself can read its alarm, but one that isn't ready for it would die of it. */
+static bool expects_alarm(pid_t pid)
+{
+    g_autofree char *status = procfs_text(pid, "status");
+    uint64_t signals = strtoull(procfs_after(status, "\nSigCgt:"), NULL, 16) |
+                       strtoull(procfs_after(status, "\nSigBlk:"), NULL, 16);
+    return signals >> (SIGALRM - 1) & 1;
+}
+
+/* Schedulers and profilers interrupt a program with the signals that are meant for CPU time. */
+static bool has_posix_timer(pid_t pid)
+{
+    g_autofree char *timers = procfs_text(pid, "timers");
+    for (const char *rest = timers; *(rest = procfs_after(rest, "\nsignal:"));) {
+        long signal = strtol(rest, NULL, 10);
+        if (signal != SIGVTALRM && signal != SIGPROF)
+            return true;
+    }
+    return false;
+}
+
 bool pending_timer_ns(struct worker *worker, struct job *job, double *ns)
 {
-    *ns = 0;
     pid_t pid = worker->channel->pid;
     g_autoptr(GArray) fds = procfs_ids(pid, "fdinfo");
-    bool done = worker_timer_ns(worker, job, ns);
+    struct told_timers told;
+    bool done = worker_timers(worker, job, &told);
+    bool has_unread = (!told.include_alarm && expects_alarm(pid)) ||
+                      (!job->probe->program->is_native && has_posix_timer(pid));
+    *ns = has_unread ? INFINITY : told.longest_ns;
     for (guint i = 0; i < fds->len; i++) {
         g_autofree char *facts =
             sysfile_text("/proc/%d/fdinfo/%d", pid, g_array_index(fds, int, i));

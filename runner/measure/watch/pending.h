@@ -4,8 +4,8 @@
 
 #include "measure/worker.h"
 
-/* How long the last of the timers in the worker's event loop or descriptors takes; 0 without any.
- */
+/* How long the last of the timers takes for which no thread of its own waits: those of an event
+ * loop, a descriptor or a signal. 0 without any, and infinite if one can't be read. */
 bool pending_timer_ns(struct worker *worker, struct job *job, double *ns);
 
 /* Whether a thread of the kernel's takes work from an io_uring, without any system call. */

@@ -157,7 +157,10 @@ static bool await_timers(struct watcher *watcher, struct watch *watch)
     watch->may_hold_slow_ticks = watcher->job->effort.diagnoses &&
                                  (timer_ns > watcher->pause_ns ||
                                   (watcher->timers && timers_outlasted_pause(watcher->timers)));
-    if (watch->may_hold_slow_ticks)
+    if (watch->may_hold_slow_ticks && isinf(timer_ns))
+        watch->unfinished = "a timer whose length can't be read, such as one for a handler of "
+                            "SIGALRM, may do work for the calls; have the setup remove it";
+    else if (watch->may_hold_slow_ticks)
         watch->unfinished = "a timer of more than a second is pending, and may do work for the "
                             "calls; have the setup stop it, or make it shorter";
     if (watcher->timers && pending_in_polled_ring(watcher->caller.process))

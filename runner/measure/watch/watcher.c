@@ -1,5 +1,6 @@
 #include "measure/watch/watcher.h"
 
+#include "base/procfs.h"
 #include "count/recognition.h"
 #include "findings/finder.h"
 #include "measure/askers.h"
@@ -95,16 +96,16 @@ struct watcher *watcher_new(struct worker *worker, struct job *job, unsigned fla
     ledger_init(&watcher->ledger, lookups, &watcher->caller);
     watcher->caller.only_calls = flags & WATCH_ONLY_CALLS;
     watcher->caller.has_before = job->probe->before != NULL;
-    if (flags & WATCH_TIMERS)
-        watcher->timers = timers_new(code, &watcher->ledger.lookups);
+    if (flags & WATCH_TIMERS) {
+        g_autoptr(GArray) first_threads = procfs_ids(worker->channel->pid, "task");
+        watcher->timers = timers_new(code, &watcher->ledger.lookups, first_threads);
+    }
     if (flags & WATCH_SETUP)
         observer_listen(observer_of(watcher), on_event, watcher);
     if (code->first_threads) {
         g_autoptr(GArray) threads = observer_set_threads_aside(observer_of(watcher));
         for (guint i = 0; i < threads->len; i++)
             caller_give_to_runtime(&watcher->caller, g_array_index(threads, pid_t, i));
-        for (guint i = 0; watcher->timers && i < threads->len; i++)
-            timers_ignore(watcher->timers, g_array_index(threads, pid_t, i));
     }
     return watcher;
 }
@@ -197,9 +198,6 @@ bool watcher_ask_for_timers(struct watcher *watcher, double *ns)
     g_ptr_array_add(watcher->pauses, window);
     open_window(watcher, window);
     bool done = pending_timer_ns(watcher->worker, watcher->job, ns);
-    /* Only another pause tells: for a moment, no thread may be waiting for the timers that are
-     * left. */
-    watcher->has_late_work |= timers_forget_runtimes(watcher->timers);
     watcher->has_late_work |= close_window(watcher, window);
     return done;
 }

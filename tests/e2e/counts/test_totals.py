@@ -269,6 +269,20 @@ void callcost_setup(void) {{ pthread_create(&t, 0, flush, 0); usleep(10000); }}"
 
 
 TIMERFD = "int fd = timerfd_create(1, 0); timerfd_settime(fd, 0, &every, 0); read(fd, &expired, 8)"
+GO_TICKERS = """go func() {
+    short, long := time.Tick(1e8), time.Tick(5e10)
+    for { select { case <-short: case <-long: os.Getppid() } }
+}()"""
+GO_ALARM = """every := [2]syscall.Timeval{{Sec: 50}, {Sec: 50}}
+syscall.Syscall(syscall.SYS_SETITIMER, 0, uintptr(unsafe.Pointer(&every)), 0)"""
+LOOP_IN_THREAD = """loop = asyncio.new_event_loop()
+def tick(): loop.call_later(0.1, tick)
+tick(); loop.call_later(50, os.getppid)
+threading.Thread(target=loop.run_forever, daemon=True).start()"""
+SCHEDULER = """plan = sched.scheduler()
+def tick(): plan.enter(0.1, 0, tick)
+tick(); plan.enter(50, 0, os.getppid)
+threading.Thread(target=plan.run, daemon=True).start()"""
 # Their periods are long, so that none ends during the watch on a busy machine.
 LONG_TIMERS = {
     "sleep": ("python", "q.append(1)", python_thread("time.sleep(50)")),
@@ -317,6 +331,22 @@ LONG_TIMERS = {
         "b = make([]byte, 1<<16)",
         "var b []byte; func init() { time.AfterFunc(5e10, func() { os.Getppid() }) }",
     ),
+    "go, behind a short one": slow("go", "1", GO_TICKERS),
+    "alarm in go": slow("go", "1", GO_ALARM),
+    "java, behind a short one": slow(
+        "java",
+        "1",
+        "var pool = Executors.newScheduledThreadPool(1); for (int ms : new int[] {100, 50000})"
+        " pool.scheduleAtFixedRate(() -> {}, ms, ms, TimeUnit.MILLISECONDS);",
+    ),
+    "java's Timer, behind a short one": slow(
+        "java",
+        "1",
+        "var timer = new java.util.Timer(); for (int ms : new int[] {100, 50000})"
+        " timer.schedule(new TimerTask() { public void run() {} }, ms, ms);",
+    ),
+    "asyncio in a thread, behind a short one": slow("python", "1", LOOP_IN_THREAD),
+    "sched, behind a short one": slow("python", "1", SCHEDULER),
     "java": slow(
         "java",
         "n[0]++;",
@@ -424,13 +454,51 @@ def test_the_start_and_the_end_of_a_java_thread_are_in_the_total(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_pool_that_the_calls_wake_waits_for_work_whatever_its_timeout():
+def test_a_thread_that_the_calls_wake_may_do_more_at_its_timeout():
     setup = """jobs = queue.SimpleQueue()
 def work():
-    while True: jobs.get(timeout=50)()
+    while True:
+        try: jobs.get(timeout=50); os.getuid()
+        except queue.Empty: os.getppid()
 threading.Thread(target=work, daemon=True).start()"""
-    row, _ = evaluate("python", "jobs.put(os.getppid)", setup)
-    assert total(row)["getppid"] == 1
+    rule = "--expect", "total.getppid == 0"
+    row, _ = evaluate("python", "jobs.put(1)", setup, *rule, status=3)
+    assert row["syscalls"]["total_at_least"]["by_name"]["getuid"] == 1
+
+
+POSIX_TIMER = """libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+libc.timer_create(1, None, ctypes.byref(timer))
+libc.timer_settime(timer, 0, (ctypes.c_long * 4)(50, 0, 50, 0), None)"""
+UNREADABLE = {
+    "php": "pcntl_signal(SIGALRM, fn() => posix_getppid()); pcntl_alarm(50);",
+    "ruby": "trap('ALRM') { Process.ppid }",
+    "node": "process.on('SIGALRM', () => process.ppid)",
+    "python": POSIX_TIMER,
+    "java": "Executors.newScheduledThreadPool(1, task -> new Thread(() -> task.run()))"
+    ".schedule(() -> {}, 50, TimeUnit.SECONDS);",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language, setup", UNREADABLE.items(), ids=UNREADABLE)
+def test_a_timer_that_cannot_be_read_may_be_long(language, setup):
+    _, (finding,) = evaluate(language, "1", setup, *NONE_AT_ALL, status=3)
+    assert "a timer whose length can't be read" in finding["detail"]
+
+
+STOPPED_TIMERS = {
+    "go": "for i := 0; i < 9; i++ { time.AfterFunc(5e10, func() {}).Stop() }\n"
+    "time.AfterFunc(5e10, func() {}).Reset(1e8); go func() { for range time.Tick(1e8) {} }()",
+    "java": "var pool = Executors.newScheduledThreadPool(1);"
+    "pool.schedule(() -> {}, 50, TimeUnit.SECONDS).cancel(false);"
+    "pool.scheduleAtFixedRate(() -> {}, 100, 100, TimeUnit.MILLISECONDS);",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language, setup", STOPPED_TIMERS.items(), ids=STOPPED_TIMERS)
+def test_a_long_timer_that_was_stopped_leaves_the_total_known(language, setup):
+    evaluate(language, "1", setup, *NONE_AT_ALL)
 
 
 @pytest.mark.slow
@@ -441,13 +509,16 @@ def test_gos_timer_for_handing_memory_back_is_not_the_users():
     assert total(row) == {}
 
 
+SLEEPERS = {"c": c_thread("sleep(50)"), "ruby": "Thread.new { sleep 50 }"}
+
+
 @pytest.mark.slow
-def test_a_long_timer_is_seen_without_ptrace_too():
+@pytest.mark.parametrize("language", SLEEPERS)
+def test_a_long_timer_is_seen_without_ptrace_too(language):
     traced = "strace", "-f", "-o", "/dev/null"
-    setup = c_thread("sleep(50)")
-    _, (finding,) = evaluate(
-        "c", "dirty = 1", setup, *NONE_AT_ALL, status=3, prefix=traced
-    )
+    rule = "--expect", "total.getppid == 0"
+    setup = SLEEPERS[language]
+    _, (finding,) = evaluate(language, "1", setup, *rule, status=3, prefix=traced)
     assert "a timer of more than a second" in finding["detail"]
 
 

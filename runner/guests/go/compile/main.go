@@ -85,6 +85,7 @@ func (b *build) reply() object {
 	if errors != nil {
 		return object{"errors": errors}
 	}
+	b.writeLayout()
 	var units []object
 	for _, u := range b.units {
 		units = append(units, u.reply())
