@@ -14,13 +14,15 @@ struct tick {
     const void *place;
     pid_t thread; /* 0 for any */
     double events, longest_burst;
-    GHashTable *paths;
+    GHashTable *paths, *routes;
+    double seen; /* the events from which those are known */
 };
 
 static void tick_free(void *data)
 {
     struct tick *tick = data;
     g_hash_table_unref(tick->paths);
+    g_hash_table_unref(tick->routes);
     g_free(tick);
 }
 
@@ -31,6 +33,16 @@ static const void *place_of(const struct raw_site *site)
     const struct stack *stack = site->stack;
     const struct frame *caller = stack && !stack->on_goroutine ? caller_of_library(stack) : NULL;
     return caller ? (const void *)caller : stack;
+}
+
+/* Which lines led there: a number for the frames of the program's language, if it has any. */
+static void *route_of(const struct stack *stack)
+{
+    uintptr_t route = 0;
+    for (size_t i = 0; stack && i < stack->whole_depth; i++)
+        if (stack->whole[i]->source)
+            route = 31 * route + (uintptr_t)stack->whole[i];
+    return route ? GSIZE_TO_POINTER(route) : (void *)stack;
 }
 
 static guint hash_tick(const void *key)
@@ -45,6 +57,19 @@ static gboolean same_tick(const void *a, const void *b)
     return x->name == y->name && x->place == y->place;
 }
 
+static struct tick *tick_at(GHashTable *ticks, const struct raw_site *site)
+{
+    return g_hash_table_lookup(ticks, &(struct tick){.name = site->name, .place = place_of(site)});
+}
+
+static void learn_ways(struct tick *tick, const struct raw_site *site)
+{
+    for (const struct file_use *use = site->uses; use; use = use->next)
+        g_hash_table_add(tick->paths, (char *)use->file->path);
+    g_hash_table_add(tick->routes, route_of(site->stack));
+    tick->seen += site->count;
+}
+
 static GHashTable *ticks_of(const struct window *idle)
 {
     GHashTable *ticks = g_hash_table_new_full(hash_tick, same_tick, tick_free, NULL);
@@ -52,14 +77,14 @@ static GHashTable *ticks_of(const struct window *idle)
         const struct raw_site *site = idle->sites->pdata[i];
         if (site->is_runtimes)
             continue;
-        struct tick like = {site->name, place_of(site), site->thread, 0, 0, NULL};
-        struct tick *tick = g_hash_table_lookup(ticks, &like);
+        struct tick *tick = tick_at(ticks, site);
         if (!tick) {
-            like.paths = g_hash_table_new(g_str_hash, g_str_equal);
-            g_hash_table_add(ticks, tick = g_memdup2(&like, sizeof like));
+            struct tick first = {site->name, place_of(site), site->thread,
+                                 .paths = g_hash_table_new(g_str_hash, g_str_equal),
+                                 .routes = g_hash_table_new(NULL, NULL)};
+            g_hash_table_add(ticks, tick = g_memdup2(&first, sizeof first));
         }
-        for (const struct file_use *use = site->uses; use; use = use->next)
-            g_hash_table_add(tick->paths, (char *)use->file->path);
+        learn_ways(tick, site);
         if (tick->thread != site->thread || (site->stack && site->stack->on_goroutine))
             tick->thread = 0;
         tick->events += site->count;
@@ -122,7 +147,7 @@ static struct share share_of(const struct window *window, const struct tick *tic
 static double on_other_files(const struct raw_site *site, const struct tick *tick)
 {
     guint known = g_hash_table_size(tick->paths);
-    if (known == 0 || known >= MOST_PATHS || tick->events < 2 * known)
+    if (known == 0 || known >= MOST_PATHS || tick->seen < 2 * known)
         return 0;
     double events = 0;
     for (const struct file_use *use = site->uses; use; use = use->next)
@@ -130,12 +155,22 @@ static double on_other_files(const struct raw_site *site, const struct tick *tic
     return events;
 }
 
+/* Nor does one that keeps to its lines explain other lines. Any of them may meet a held lock. */
+static double unlike_tick(const struct raw_site *site, const struct tick *tick)
+{
+    bool is_other_line = site->stack && !site->stack->is_cut &&
+                         tick->seen >= 2 * g_hash_table_size(tick->routes) &&
+                         !g_hash_table_contains(tick->routes, route_of(site->stack)) &&
+                         sysent_of(site->name)->kind != SYSCALL_FUTEX;
+    return is_other_line ? site->count : on_other_files(site, tick);
+}
+
 static void keep_only(struct window *window, const struct tick *tick, double caused)
 {
     for (guint i = 0; i < window->sites->len; i++) {
         struct raw_site *site = window->sites->pdata[i];
         if (may_be_tick(site, window, tick)) {
-            site->caused = fmin(site->caused, fmax(caused, on_other_files(site, tick)));
+            site->caused = fmin(site->caused, fmax(caused, unlike_tick(site, tick)));
             caused -= site->caused;
         }
     }
@@ -261,6 +296,11 @@ void attribute(struct window *const *windows, size_t count, const struct control
     if (!controls->idle)
         return;
     g_autoptr(GHashTable) ticks = ticks_of(controls->idle);
+    for (guint i = 0; controls->before_calls && i < controls->before_calls->sites->len; i++) {
+        const struct raw_site *site = controls->before_calls->sites->pdata[i];
+        if (tick_at(ticks, site))
+            learn_ways(tick_at(ticks, site), site);
+    }
     GHashTableIter each;
     g_hash_table_iter_init(&each, ticks);
     for (gpointer tick; g_hash_table_iter_next(&each, &tick, NULL);)
@@ -272,8 +312,7 @@ void attribute(struct window *const *windows, size_t count, const struct control
 /* A tick that meets a contended lock now and then has futex sites that one pause lacks. */
 static bool is_new_tick(const struct raw_site *site, GHashTable *known_ticks)
 {
-    struct tick like = {.name = site->name, .place = place_of(site)};
-    const struct tick *known = g_hash_table_lookup(known_ticks, &like);
+    const struct tick *known = tick_at(known_ticks, site);
     return known ? on_other_files(site, known) > 0 : sysent_of(site->name)->kind != SYSCALL_FUTEX;
 }
 

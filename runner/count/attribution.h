@@ -5,10 +5,11 @@
 
 #include "count/ledger.h"
 
-/* Either may be NULL. */
+/* Each may be NULL. */
 struct controls {
-    struct window *no_calls; /* the worker's markers with nothing between them */
-    struct window *idle;     /* time passing, long after the last call */
+    struct window *no_calls;     /* the worker's markers with nothing between them */
+    struct window *idle;         /* time passing, long after the last call */
+    struct window *before_calls; /* likewise, before the first */
 };
 
 /* Sets `caused` in every site of these windows, which are of one watch. */

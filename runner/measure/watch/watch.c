@@ -170,7 +170,7 @@ static bool await_timers(struct watcher *watcher, struct watch *watch)
 
 static bool must_restart(const struct watcher *watcher)
 {
-    return !watcher->before_calls && watcher_doubts_ticks(watcher);
+    return !watcher->controls.before_calls && watcher_doubts_ticks(watcher);
 }
 
 bool watch_call(struct watcher *watcher, const struct watch_plan *plan, struct watch *watch)

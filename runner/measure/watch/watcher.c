@@ -122,7 +122,7 @@ void watcher_free(struct watcher *watcher)
     unwinder_free(watcher->unwinder);
     window_free(watcher->controls.no_calls);
     window_free(watcher->controls.idle);
-    window_free(watcher->before_calls);
+    window_free(watcher->controls.before_calls);
     g_ptr_array_unref(watcher->pauses);
     g_free(watcher);
 }
@@ -188,8 +188,8 @@ bool watcher_pause(struct watcher *watcher, double ns, bool *saw_work)
 bool watcher_pause_before_calls(struct watcher *watcher)
 {
     bool saw_work = false;
-    watcher->before_calls = window_new(0);
-    return idle(watcher, watcher->before_calls, watcher->pause_ns, &saw_work);
+    watcher->controls.before_calls = window_new(0);
+    return idle(watcher, watcher->controls.before_calls, watcher->pause_ns, &saw_work);
 }
 
 bool watcher_ask_for_timers(struct watcher *watcher, double *ns)
@@ -204,7 +204,8 @@ bool watcher_ask_for_timers(struct watcher *watcher, double *ns)
 
 bool watcher_doubts_ticks(const struct watcher *watcher)
 {
-    return watcher->controls.idle && !ticked_before(watcher->controls.idle, watcher->before_calls);
+    return watcher->controls.idle &&
+           !ticked_before(watcher->controls.idle, watcher->controls.before_calls);
 }
 
 /* Gives other threads and children their turn, until they all sleep. */

@@ -49,8 +49,7 @@ struct watcher {
     struct timers *timers;     /* or NULL */
     struct finder *finder;     /* or NULL */
     struct controls controls;
-    struct window *before_calls; /* a pause before any call, or NULL */
-    double pause_ns;             /* the longest period of a timer that is waited for */
+    double pause_ns; /* the longest period of a timer that is waited for */
 
     GPtrArray *pauses;   /* struct window *: those that came of the latest request */
     bool has_event_loop; /* on the calling thread */

@@ -158,6 +158,7 @@ def test_a_saved_report_is_judged_without_running_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_expect_leaves_added_rows_alone():
     data = report("pid/rust", "--expect", "ratio > 0", "--expect", "ns < 0", status=1)
     assert ids(data) == ["pid/c", "pid/rust"]
@@ -203,6 +204,7 @@ def test_init_writes_a_file_that_passes_and_can_fail(tmp_path):
     assert (tmp_path / "callcost.yml").read_text() == written
 
 
+@pytest.mark.slow
 def test_a_sync_in_a_pool_breaks_a_total_although_its_futex_races():
     setup = (
         "import os, concurrent.futures as c; pool = c.ThreadPoolExecutor(1); n = 0;"

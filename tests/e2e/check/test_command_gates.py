@@ -374,6 +374,7 @@ def test_init_still_takes_patterns_after_two_dashes(tmp_path):
     assert list(rules_in((tmp_path / "callcost.yml").read_text())) == ["pid/c"]
 
 
+@pytest.mark.slow
 def test_so_it_does_where_a_pattern_is_also_a_programs_name(tmp_path):
     callcost("check", "--init", "--", "ruby", cwd=tmp_path)
     assert "pid/ruby" in rules_in((tmp_path / "callcost.yml").read_text())

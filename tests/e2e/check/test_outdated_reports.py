@@ -99,6 +99,7 @@ def test_another_setup_or_before_is_unknown(tmp_path):
     assert "another `before`" in check("--from", saved, status=3, before="m = 2")
 
 
+@pytest.mark.slow
 def test_init_prints_rules_for_a_files_own_probes(tmp_path):
     text = "probes:\n  mine/c: {call: getppid() + n, param: {n: [1, 2]}}\n"
     (tmp_path / "mine.yml").write_text(text)

@@ -126,6 +126,7 @@ def test_the_target_stands_for_the_parent_that_was_merged(forge, base):
     assert git(job, "rev-list", "--count", merged_with) == "1"
 
 
+@pytest.mark.slow
 def test_a_change_cannot_bring_back_what_main_has_saved(tmp_path):
     forge = Forge(tmp_path, {**PROJECT, **GETPPID})
     merged_with = forge.commit("main", PROJECT)
@@ -277,6 +278,7 @@ def test_a_whole_clone_needs_no_server(forge, ref):
     assert held_against(job, event) == {HEAD: forge.start, MERGE: newest}[ref]
 
 
+@pytest.mark.slow
 def test_without_a_server_a_base_that_the_job_fetched_is_used_with_a_warning(forge):
     forge.commit("change", GETPPID)
     forge.commit("main", {"NEWS": "more"})
@@ -289,6 +291,7 @@ def test_without_a_server_a_base_that_the_job_fetched_is_used_with_a_warning(for
     assert "::error file=src/log.h,line=3," in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "pipeline",
     ["detached", "merged result", pytest.param("train", marks=pytest.mark.slow)],
@@ -330,6 +333,7 @@ def assert_getppid_rose(done, counts="0 → 1"):
     assert f"syscalls.getppid: {counts}" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "run_job, options, sparse",
     [
@@ -386,6 +390,7 @@ def submodule_bump(tmp_path):
     return forge, job, event
 
 
+@pytest.mark.slow
 @ON_BOTH
 def test_a_bump_of_nested_submodules(submodule_bump, run_job):
     _, job, _ = submodule_bump

@@ -105,6 +105,7 @@ def test_what_a_setup_leaves_to_the_collector_does_not_hide_the_calls():
     assert own(row)["close"] == 1
 
 
+@pytest.mark.slow
 def test_a_tick_cannot_hide_a_system_call_of_calls_that_never_let_it_run():
     call = 'await 0; if (++n % 4096 == 0) fs.statSync("/etc")'
     row, _ = evaluate("node", call, 'let n = 0; setInterval(() => fs.statSync("/"), 2)')
@@ -121,6 +122,7 @@ def test_a_call_that_time_drives_is_found_and_called_that(period):
     assert f"time drives its {name}" in row["warnings"][0]["message"]
 
 
+@pytest.mark.slow
 def test_so_is_one_that_a_timer_thread_tells_when():
     setup = """volatile boolean due; File root = new File("/");
         { new Timer().schedule(new TimerTask() { public void run() { due = true; } }, 0, 900); }"""
@@ -139,6 +141,7 @@ def test_none_is_said_only_when_the_thread_made_none():
     assert {site["whose"] for site in row["sites"]} == {"runtime"}
 
 
+@pytest.mark.slow
 def test_a_wait_that_go_code_asks_for_is_its_own():
     row, _ = evaluate("go", "time.Sleep(time.Microsecond)", "", *ZERO, status=1)
     assert "futex" in own(row)
@@ -208,12 +211,14 @@ class TestWithoutPtrace:
     def refusing(self, sandbox):
         return [sandbox, "errno", "ptrace", "--"]
 
+    @pytest.mark.slow
     def test_what_may_be_a_collectors_is_unknown(self, refusing):
         call = "b = make([]byte, 1<<16)"
         row, _ = evaluate("go", call, "var b []byte", *ZERO, prefix=refusing, status=3)
         assert row["syscalls"] is None and row["path"] == "unknown"
         assert "ptrace was refused" in row["unknown"]["syscalls"]
 
+    @pytest.mark.slow
     def test_a_rule_is_unknown_only_where_the_unattributed_could_turn_it(
         self, refusing
     ):
@@ -241,6 +246,7 @@ class TestWithoutPtrace:
         assert [site["stack"] for site in row["sites"]] == [[], []]
         assert "ptrace was refused" in row["unknown"]["stacks"]
 
+    @pytest.mark.slow
     def test_a_thread_is_followed_there_too(self, refusing):
         setup = "void *work(void *unused) { getppid(); return unused; } pthread_t t;"
         call = "pthread_create(&t, 0, work, 0); pthread_detach(t);"

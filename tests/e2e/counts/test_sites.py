@@ -130,6 +130,7 @@ def test_sites_add_up_to_the_counts_however_many_there_are():
     ]
 
 
+@pytest.mark.slow
 def test_the_sites_of_all_three_owners_add_up():
     call = "go f.Write(make([]byte, 1<<14)); os.Getppid()"
     setup = 'var f, _ = os.Create("/dev/null")'

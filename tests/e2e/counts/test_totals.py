@@ -22,6 +22,7 @@ def task():
     assert "keeps making system calls" in finding["detail"]
 
 
+@pytest.mark.slow
 def test_a_rule_about_the_calling_thread_names_what_others_do():
     rules = "--expect", "syscalls.statx == 0", "--expect", "total.statx == 0"
     row, (here, anywhere) = evaluate(
@@ -99,6 +100,7 @@ def submit():
     assert total(row)["getppid"] == 1
 
 
+@pytest.mark.slow
 def test_a_streams_writes_are_in_the_total(tmp_path):
     setup = "const out = fs.createWriteStream('log')"
     rule = "--expect", "total == 0"
@@ -115,6 +117,7 @@ def test_a_childs_system_calls_are_in_the_total():
     assert (row["syscalls"]["per_call"], total(row)["close"]) == (2, 1000)
 
 
+@pytest.mark.slow
 def test_work_that_outlasts_the_bound_makes_the_total_unknown():
     rule = "--expect", "total == 0"
     row, (finding,) = evaluate("node", "setTimeout(() => {}, 1e6)", "", *rule, status=3)
@@ -157,6 +160,7 @@ threading.Thread(target=flush, daemon=True).start()"""
     assert own(row) == {} and list(total(row)) == ["getppid"]
 
 
+@pytest.mark.slow
 def test_compare_gates_on_what_other_threads_do(tmp_path):
     setup = "void *work(void *twice) { getppid(); if (twice) getuid(); return 0; } pthread_t t;"
     for name, twice in ("old", 0), ("new", 1):
@@ -176,22 +180,35 @@ def test_idle_threads_change_nothing():
     assert among_many["syscalls"] == alone["syscalls"]
 
 
-def test_a_heartbeat_does_not_hide_a_flush_from_the_same_site(tmp_path):
-    setup = f"""
-dirty = False
-beats, log = (os.open(path, os.O_WRONLY | os.O_CREAT) for path in (os.devnull, "{tmp_path}/log"))
+HEARTBEAT = """dirty = False
+beats, log = (os.open(path, os.O_WRONLY | os.O_CREAT) for path in ("beats", "log"))
 def flush():
     global dirty
     while True:
-        time.sleep(0.1)
-        os.write(beats, b".")
-        if dirty:
-            dirty = False
-            os.write(log, b"x")
+        time.sleep(%s)
+        due, dirty = dirty, False
+        %s
 threading.Thread(target=flush, daemon=True).start()"""
-    row, _ = evaluate(
-        "python", "dirty = True", setup, "--expect", "total == 0", status=1
-    )
+OTHER_FILE = "for file in (beats, log)[: 1 + due]: os.write(file, b'.')"
+OTHER_LINE = "os.write(log, b'.')\n        if due: os.write(log, b'x')"
+THROUGH_HELPER = """volatile int dirty;
+__attribute__((noinline)) void say(const char *text) { if (write(2, text, 0) < 0) abort(); }
+void *flush(void *unused) {
+    for (;;) { usleep(100000); say("alive"); if (dirty) { dirty = 0; say("data"); } }
+}
+pthread_t thread; pthread_create(&thread, NULL, flush, NULL);"""
+FLUSHES = {
+    "to another file": ("python", "dirty = True", HEARTBEAT % (0.1, OTHER_FILE)),
+    "once a second": ("python", "dirty = True", HEARTBEAT % (1, OTHER_FILE)),
+    "from another line": ("python", "dirty = True", HEARTBEAT % (0.1, OTHER_LINE)),
+    "through one function": ("c", "dirty = 1", THROUGH_HELPER),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language, call, setup", FLUSHES.values(), ids=FLUSHES)
+def test_a_heartbeat_does_not_hide_a_flush(tmp_path, language, call, setup):
+    row, _ = evaluate(language, call, setup, *NONE_AT_ALL, cwd=tmp_path, status=1)
     assert list(total(row)) == ["write"]
 
 
@@ -382,6 +399,7 @@ def test_a_timer_of_a_few_seconds_lets_no_total_pass(call, setup):
     assert callcost("eval", *arguments, status=None).returncode in (1, 3)
 
 
+@pytest.mark.slow
 def test_what_was_seen_breaks_a_rule_though_a_long_timer_is_pending():
     setup = (
         python_thread("time.sleep(50)")

@@ -68,6 +68,7 @@ def test_a_calls_own_clock_is_still_seen():
     assert (row["path"], row["vdso"]["by_name"]) == ("vdso", {"clock_gettime": 1})
 
 
+@pytest.mark.slow
 def test_seccomp_leaves_before_out_too(sandbox):
     prefix = [sandbox, "errno", "ptrace"]
     setup = "pool = concurrent.futures.ThreadPoolExecutor(1)"

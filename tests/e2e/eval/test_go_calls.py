@@ -44,6 +44,7 @@ path, unused := "a variable, not the package", rand.Intn(3)
 w := tabwriter.NewWriter(io.Discard, 0, 0, 1, ' ', 0)"""
 
 
+@pytest.mark.slow
 def test_a_setup_mixes_statements_and_declarations(go):
     call = """fill(len(buffer))
     if isLate() && strings.HasPrefix(path, `a`) { w.Flush(); os.Getuid() }

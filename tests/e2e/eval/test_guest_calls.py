@@ -154,6 +154,7 @@ def test_a_return_that_a_macro_hides_is_refused():
     assert "a macro returned from the measuring loop" in row["reason"]
 
 
+@pytest.mark.slow
 def test_a_rare_sleep_is_charged_though_the_runtime_has_futex_calls_of_its_own():
     call = "if (++n % 100 == 0) Thread.sleep(1);"
     (row,) = evaluate("java", "int n;", call, options=["--no-time"])
@@ -320,6 +321,7 @@ def test_freeing_a_python_calls_value_is_part_of_the_call():
     assert row["syscalls"]["first_call"]["close"] == 1
 
 
+@pytest.mark.slow
 def test_a_guest_that_hangs_costs_only_its_own_row():
     options = [*ONCE, "--timeout", 2]
     endless, sound = evaluate("ruby", "", "loop {}", "1", options=options, status=3)

@@ -250,6 +250,7 @@ def test_a_worker_that_cannot_count_allocations_says_so(probe):
     assert "glibc as a shared library" in found["results"][0]["unknown"]["allocations"]
 
 
+@pytest.mark.slow
 def test_check_takes_what_its_rules_need_and_no_more(tmp_path):
     probes = {
         "clean/c": {"call": "getppid()"},
@@ -278,6 +279,7 @@ def test_check_takes_what_its_rules_need_and_no_more(tmp_path):
     assert "--detail" in lacking["check"]["findings"][0]["detail"]
 
 
+@pytest.mark.slow
 def test_init_with_detail_has_rules_for_the_whole_figures(tmp_path):
     probes = {
         "heap/c": {"call": "void *volatile p = malloc(24); free(p);"},
@@ -321,6 +323,7 @@ def test_detail_has_all_four_and_shows_them():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "how", [pytest.param(["--no-time"], marks=SLOW), ["--no-count", "--rounds", 1]]
 )

@@ -106,6 +106,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 def test_a_fault_in_the_setup_or_before_names_its_line():
     for reason, (setup, before) in FAULTS.items():
         options = ["--before", before] if before else []

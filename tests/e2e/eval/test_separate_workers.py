@@ -102,6 +102,7 @@ def test_more_calls_than_workers_all_have_their_ratio():
     assert {len(row["time"]["samples_ns"]) for row in [first, *others]} == {2}
 
 
+@pytest.mark.slow
 def test_a_time_of_nothing_but_failures_says_so(tmp_path):
     calls = 'unlink("f")', "close(-1)", "getppid()", "close(-1); getppid();"
     found = rows("eval", "c", *calls, "--rounds", 1, cwd=tmp_path)
@@ -128,11 +129,13 @@ def test_to_hand_over_to_a_goroutine_takes_no_system_call(call):
     assert counted_in_go(call, ECHO % "")["total"]["per_call"] == 0
 
 
+@pytest.mark.slow
 def test_a_rare_wait_for_a_timers_channel_is_the_calls():
     call = "if n++; n%100 == 0 { <-time.After(time.Millisecond) }"
     assert counted_in_go(call, "var n int")["per_call"] > 0
 
 
+@pytest.mark.slow
 def test_a_goroutine_keeps_its_system_calls_on_any_thread():
     counts = counted_in_go("os.Getppid(); ping <- 1; <-pong", ECHO % "os.Getuid()")
     assert counts["by_name"] == {"getppid": 1}

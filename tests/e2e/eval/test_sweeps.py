@@ -123,6 +123,7 @@ def test_a_row_for_each_combination_held_against_the_same_values():
     assert found["eval/python/2/n=3/k=5"]["ratio"]["to"] == row["id"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("param", ["{n: [1, 3]}", "n=1,3", "['n=1,3']", "{n: '1,3'}"])
 def test_in_a_file_a_rule_selects_every_value_or_one(tmp_path, param):
     (tmp_path / "callcost.yml").write_text(
@@ -139,6 +140,7 @@ def test_in_a_file_a_rule_selects_every_value_or_one(tmp_path, param):
     ]
 
 
+@pytest.mark.slow
 def test_starter_rules_for_a_sweep_hold(tmp_path):
     probes = "probes:\n  ask/c:\n    param: n=1,2\n    call: n + getppid()\n"
     file = tmp_path / "callcost.yml"

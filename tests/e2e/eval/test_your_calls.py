@@ -56,6 +56,7 @@ def manual(tmp_path_factory):
     return folder, printed
 
 
+@pytest.mark.slow
 def test_the_manuals_commands_work(manual):
     _, printed = manual
     assert len(printed) == 11
@@ -115,6 +116,7 @@ def test_eval_needs_its_runtime():
     assert measured["eval/ruby/1"]["status"] == "skipped"
 
 
+@pytest.mark.slow
 def test_a_files_probes_group_and_select_like_the_built_ins(manual):
     file = manual[0] / "callcost.yml"
     assert list(references(rows("run", "-f", file, *QUICK)).items()) == [
@@ -179,6 +181,7 @@ def test_a_files_code_runs_only_when_named_and_selected(tmp_path):
     assert mark.exists()
 
 
+@pytest.mark.slow
 def test_the_manuals_libraries_agree_with_strace(manual):
     libraries = ["--library", "libmine_rust.so", "--library", "libmine.so"]
     measured = rows(*libraries, "--rounds", 1, cwd=manual[0])
@@ -241,6 +244,7 @@ def test_a_file_that_is_no_probe_library_is_refused(tmp_path):
     assert "No such file" in callcost("--library", "absent.so", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_time_zone_is_changed_in_the_environment_that_the_call_has(tmp_path):
     file = tmp_path / "callcost.yml"
     file.write_text(

@@ -257,6 +257,7 @@ def test_names_and_sources_of_every_kind(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_functions_that_take_the_addresses_of_collected_ones_keep_their_own_names(
     tmp_path,
 ):

@@ -61,6 +61,7 @@ def test_counts_equal_straces(library, counted, topic, calls):
     )
 
 
+@pytest.mark.slow
 def test_failures_are_counted_with_their_errno_and_explained(counted):
     row = counted["missing"]
     assert row["syscalls"]["errors"] == {"openat": {"ENOENT": 2}}
@@ -73,16 +74,19 @@ def test_failures_are_counted_with_their_errno_and_explained(counted):
     assert steps[0]["result"] == "ENOENT" and int(steps[2]["result"]) > 0
 
 
+@pytest.mark.slow
 def test_a_rare_system_call_is_the_one_that_is_explained(counted):
     steps = counted["hidden"]["explain"]["later_call"]
     assert [step["name"] for step in steps] == ["getppid", "getpgrp"]
 
 
+@pytest.mark.slow
 def test_one_in_8192_is_found_exactly(counted):
     assert counted["rare"]["syscalls"]["by_name"] == {"getppid": 1 / 8192}
     assert counted["rare"]["path"] == "amortized"
 
 
+@pytest.mark.slow
 def test_the_count_is_of_the_steady_state(counted):
     assert counted["filling"]["syscalls"]["by_name"] == {}
     assert counted["filling"]["syscalls"]["first_call"] == {"getppid": 1}
@@ -90,20 +94,24 @@ def test_the_count_is_of_the_steady_state(counted):
     assert "unsteady" in warning_codes(counted["late"])
 
 
+@pytest.mark.slow
 def test_a_rare_vdso_call_is_found(counted):
     assert counted["glance"]["path"] == "vdso"
 
 
+@pytest.mark.slow
 def test_a_call_too_slow_to_watch_for_long_says_so(counted):
     assert "few-calls" in warning_codes(counted["nap"])
     assert "few-calls" not in warning_codes(counted["rare"])
 
 
+@pytest.mark.slow
 def test_a_count_that_keeps_growing_is_unsteady(counted):
     assert "unsteady" in warning_codes(counted["growing"])
     assert "unsteady" not in warning_codes(counted["hidden"])
 
 
+@pytest.mark.slow
 def test_a_count_that_follows_the_clock_or_chance_says_so(counted):
     assert warning_codes(counted["ticking"]) == ["unsteady"]
     assert warning_codes(counted["sampled"]) == ["irregular"]
@@ -111,6 +119,7 @@ def test_a_count_that_follows_the_clock_or_chance_says_so(counted):
     assert warning_codes(counted["rare"]) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("topic, theirs", [("child", "getuid"), ("thread", "getppid")])
 def test_children_and_threads_are_shown_apart(counted, topic, theirs):
     counts = counted[topic]["syscalls"]
@@ -118,6 +127,7 @@ def test_children_and_threads_are_shown_apart(counted, topic, theirs):
     assert counts["by_name"].get("clone", 0) + counts["by_name"].get("clone3", 0) == 1
 
 
+@pytest.mark.slow
 def test_a_timers_handler_is_not_charged(counted):
     counts = counted["timer"]["syscalls"]
     assert counts["by_name"] == {"getppid": 1}

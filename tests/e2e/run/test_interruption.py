@@ -103,6 +103,7 @@ def test_ctrl_c_ends_a_hanging_call_with_its_daemon(tmp_path, hanging):
     assert (tmp_path / "out.json").read_text() == EARLIER
 
 
+@pytest.mark.slow
 def test_a_stop_longer_than_the_timeout_is_no_timeout(tmp_path):
     # Long batches, so that a worker lives long enough to be seen.
     rounds = "--no-count", "--calls", "200000", "--rounds", "30"

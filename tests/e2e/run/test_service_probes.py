@@ -202,6 +202,7 @@ expect:
 """
 
 
+@pytest.mark.slow
 def test_the_users_names_mean_what_they_meant(tmp_path):
     file = tmp_path / "callcost.yml"
     file.write_text(OWN_PROBES)

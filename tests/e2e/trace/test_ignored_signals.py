@@ -119,6 +119,7 @@ def test_a_child_ends_during_a_write_and_timed_waits(tmp_path):
         assert row["syscalls"]["errors"][name] == {"EAGAIN": 1}
 
 
+@pytest.mark.slow
 def test_a_call_is_repaired_too(tmp_path):
     source = "void whole(void) { if (write_beside_a_child() != sizeof data) abort(); }"
     library = program(tmp_path, CHILDREN + source, name="calls.so")

@@ -62,6 +62,7 @@ def test_a_variable_of_make_that_runs_a_program_at_each_use(tmp_path, watcher):
     assert table_rows(done.stderr)[0] == ["60", "uname", "make", "uname"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "watcher", [pytest.param("trace", marks=pytest.mark.slow), "profile"]
 )

@@ -183,6 +183,7 @@ def test_python_keeps_its_environment_and_imports_the_revision(
     assert {"same-dependencies", "same-ignored-files"} <= set(warning_codes(row))
 
 
+@pytest.mark.slow
 def test_an_install_that_misses_an_edit_hides_no_rise(tmp_path: pathlib.Path) -> None:
     rules = probes(
         f_python={"setup": "import app", "call": "app.f()"},
@@ -230,6 +231,7 @@ def test_an_upgrade_passes_only_where_the_build_installs_the_old_dependencies(
     findings("--build", "cp requirements.txt vendor/lib.sh", status=1)
 
 
+@pytest.mark.slow
 def test_an_installed_copy_of_the_project_is_not_compared_with_itself(
     tmp_path: pathlib.Path,
 ) -> None:
