@@ -114,16 +114,19 @@ void timers_end_pause(struct timers *timers, double began_ns, double pause_ns)
     }
 }
 
-/* Waits whose timeout is no sign of work to come. */
-static const char *const without_work[] = {
+/* Whether a timeout is a sign of work to come, by the innermost function that starts like this. */
+static const struct {
+    const char *function;
+    bool is_timer;
+} known_waits[] = {
     /* Go's worker tells the timers, among which the runtime has its own. */
-    "runtime.netpoll",
+    {"runtime.netpoll", false},
     /* A pool's thread that has been idle for long merely ends. Java's worker tells the tasks that
      * its pools have scheduled. */
-    "java.util.concurrent.ThreadPoolExecutor.getTask",
-    "java.util.concurrent.ForkJoinPool.awaitWork",
-    "tokio::runtime::blocking::pool::Inner::run",
-    NULL,
+    {"java.util.concurrent.ThreadPoolExecutor.getTask", false},
+    {"java.util.concurrent.ForkJoinPool.awaitWork", false},
+    {"tokio::runtime::blocking::pool::Inner::run", false},
+    {"tokio::runtime::task::", true}, /* a job of that pool */
 };
 
 static bool is_timer(const struct timers *timers, const struct wait_site *site)
@@ -132,8 +135,9 @@ static bool is_timer(const struct timers *timers, const struct wait_site *site)
     if (!stack || stack->depth <= stack->is_cut) /* a collector has timers of its own */
         return !(site->is_first_threads && timers->code->collector);
     for (size_t i = 0; i < stack->whole_depth; i++)
-        if (stack->whole[i]->function && g_strv_contains(without_work, stack->whole[i]->function))
-            return false;
+        for (size_t k = 0; stack->whole[i]->function && k < G_N_ELEMENTS(known_waits); k++)
+            if (g_str_has_prefix(stack->whole[i]->function, known_waits[k].function))
+                return known_waits[k].is_timer;
     return !owner_is_runtime(owner_in_call(timers->code, &site->entry, stack, false));
 }
 
