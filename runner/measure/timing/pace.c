@@ -9,7 +9,7 @@ enum { MOST_CALLS = 1 << 22 }; /* a loop that a JIT removed never gets long */
 
 /* Slow calls get fewer than the least batches, to keep within this. */
 #define LONGEST_START_NS (100 * NS_PER_MS)
-/* The trial goes beyond a round's budget only for the rare work that it meets, and up to this. */
+/* The trial goes beyond a round's budget only for rare work that is known, and up to this. */
 #define LONGEST_TRIAL_NS (2.5 * NS_PER_SECOND)
 
 double batch_cost_ns(const struct batch *batch)
@@ -55,12 +55,32 @@ static bool allow_for_clock(struct worker *worker, struct job *job)
     return true;
 }
 
+/* How many calls lie between two of the rarest system calls that counting saw; 0 without any. */
+static double longest_period(const struct tally *per_call)
+{
+    double period = 0;
+    for (size_t i = 0; i < per_call->count; i++) {
+        double rare = fmod(per_call->entries[i].amount, 1);
+        period = rare > 0 ? fmax(period, 1 / rare) : period;
+    }
+    return period;
+}
+
+static double trial_calls(const struct job *job, const struct round *last)
+{
+    const struct syscalls *counted = job->result->syscalls;
+    double calls = fmin(job->effort.trial_calls, budget_ns(job) / last->loop_low_ns);
+    if (calls > 0 && counted) /* such a system call may be a flush that takes long */
+        calls = fmax(calls, 2 * fmax(longest_period(&counted->by_name),
+                                     longest_period(&counted->total.by_name)));
+    return fmin(calls, LONGEST_TRIAL_NS / last->loop_ns);
+}
+
 bool pace_first_round(struct worker *worker, struct job *job, const struct round *last)
 {
     if (!allow_for_clock(worker, job))
         return false;
-    double affordable = fmin(budget_ns(job) / last->loop_low_ns, LONGEST_TRIAL_NS / last->loop_ns);
-    set_pace(job, last->loop_ns, fmin(job->effort.trial_calls, affordable));
+    set_pace(job, last->loop_ns, trial_calls(job, last));
     return true;
 }
 

@@ -258,3 +258,14 @@ def test_the_time_zone_is_changed_in_the_environment_that_the_call_has(tmp_path)
     # Some system call in every call is no sign that it looks at the zone.
     file.write_text(file.read_text().replace("tzset()", "getppid()"))
     assert "not cached, stale after timezone" in callcost(*arguments, status=1).stdout
+
+
+@pytest.mark.slow
+def test_rare_work_that_was_counted_is_in_the_time():
+    """A round that was long enough for the usual call alone would never meet the sleep."""
+    call = (
+        "if (++n % 6000 == 0) usleep(60000); for (volatile int i = 0; i < 30000; i++);"
+    )
+    row = rows("eval", "c", call, "--setup", "long n;", "--rounds", 3)["eval/c/1"]
+    assert list(row["syscalls"]["by_name"]) == ["clock_nanosleep"]
+    assert row["time"]["calls"] >= 6000 and row["time"]["blocked_ns"] > 0
