@@ -1,6 +1,63 @@
 """Speed and accuracy, as ratios within one run. Nothing else should run meanwhile.
 
 Usage: ./dev bench [PART...]. Exits with 1 when a target is missed.
+
+The parts, which together take over two hours:
+  peers           wall time, agreement with the peers, and the peak memory of the
+                  largest process
+  handoff         `handoff/c/pipe` against `perf bench sched pipe -T`, on all CPUs and
+                  on one
+  busy            20 runs beside a process that spins on the same CPU, each against a
+                  quiet one; a sleep's blocked time there
+  repeat          100 default runs: how much the ratios vary, and whether their
+                  intervals hold the median of all
+  runtimes        wall time with the other runtimes, with a warm build cache
+  steady          five or six library calls in each language, and threads, hand-overs,
+                  sockets and asynchronous loggers, each between two runs of its
+                  harness, 3 to 12 times: Google Benchmark, `go test -bench`, `timeit`
+                  with the collector on, benchmark-ips, and plain loops (the second half
+                  of 3 s for Java and Node)
+  resolution      20 runs of `eval` in each language, with two equal calls and one with
+                  10% more library calls (5% in C and Python)
+  versus          what 30,000 files of dependencies add to a later run; 100 runs of
+                  `eval` in C and in Python, each against a revision like the tree and
+                  one with 5% less work
+  comparisons     `compare` on 100 pairs of unchanged default runs
+  gates           the verdict and path of eight gated calls in 100 runs each, three at a
+                  time and half of them beside three busy processes; `compare` on 10
+                  pairs of `--all --no-time`, quiet against busy
+  trace           `trace --no-stacks` beside `strace -f -c`, and `trace` beside `-k`;
+                  its memory and growth; 200 traced runs of a threaded, allocating
+                  program in each runtime
+  time            the six parts that follow
+  trace_times, profile_times
+                  each site's time against a program that times itself, in each language
+  trace_speed     `trace` beside `strace -f -c`, the median of 5 runs: a loop, Python's
+                  imports, and 10,000 system calls below 50 frames of Python, Ruby and
+                  Node; Node's asynchronous work at 19 lines
+  slowdowns       how much `profile` slows a loop, Python's imports and each server,
+                  under one client that never pauses
+  profile_memory  its peak memory in 60 s of a program that hardly repeats a stack or a
+                  path
+  servers         five servers that are joined 50 times under load, each with a slow
+                  cause beside a frequent cheap one
+  findings        for each kind of finding, the time that it promises beside what its
+                  remedy saves without tracing
+  commands        `check`, `check --versus` and `compare` on 100 runs of unchanged
+                  commands, half of them busy: a job in each language, a threaded server
+                  and a build; then ten planted changes in each language
+  threads         what tracing a system call takes beside 1, 200 and 2,000 idle threads
+  growth          5 and 50 probes, 7 and 70 rounds, 100 and 1,000 reports
+
+Variables:
+  CALLCOST_BENCH_RUNS
+                  the number of runs, where a part repeats something long
+  CALLCOST_BENCH_RUNTIMES=go,ruby
+                  narrows `steady`, `resolution`, `commands` and the programs of `time`
+  CALLCOST_BENCH_LOADS=quiet or busy
+                  narrows the first three parts of `time`
+  CALLCOST_BENCH_CALLS=parsing,thread
+                  narrows `steady` to those kinds of call
 """
 
 import pathlib
@@ -309,7 +366,7 @@ def main(wanted):
     )
     names = [part.__name__ for part in parts]
     if not set(wanted) <= {*names, "time"}:
-        sys.exit(f"the parts are: {' '.join(names)} time")
+        sys.exit(__doc__)
     if "time" in wanted:
         wanted = [*wanted, *(part.__name__ for part in TIME)]
     print("| measure | value | target | note |\n|---|--:|---|---|")
