@@ -1,7 +1,7 @@
 """Each site's time by `trace` and `profile`, beside that of a program that times itself.
 
-A program is the child of a shell, and works in a thread of its own. It makes each kind of call in
-stretches, and prints for each its name, the time and its thread's schedstat.
+A program is the child of a shell, and works in a thread of its own, if it can have one. It makes
+each kind of call in stretches, and prints for each its name, the time and its thread's schedstat.
 """
 
 import json
@@ -156,6 +156,18 @@ else {{
   }}
 }}
 """
+PHP = f"""<?php
+function mark($name) {{ echo $name, " ", hrtime(true), " ", file_get_contents({SCHEDULE}); }}
+$file = fopen("/dev/urandom", "r"); stream_set_read_buffer($file, 0); mark("start");
+for ($r = (int) $argv[1]; $r > 0; $r--) {{
+    for ($i = 0; $i < 60; $i++) fread($file, 1 << 18);
+    mark("reads");
+    for ($i = 0; $i < 25; $i++) usleep(2000);
+    mark("naps");
+    for ($i = 0; $i < 2000; $i++) getmypid();
+    mark("cheap");
+}}
+"""
 # A file, its text, and how it is built and run.
 PROGRAMS = {
     "c": ("app.c", C, "cc -O2 -g -pthread app.c -o app", "./app"),
@@ -166,6 +178,7 @@ PROGRAMS = {
     "python": ("app.py", PYTHON, "true", "/usr/bin/python3 app.py"),
     "ruby": ("app.rb", RUBY, "true", "ruby app.rb"),
     "node": ("app.js", NODE, "true", "node app.js"),
+    "php": ("app.php", PHP, "true", "php app.php"),
 }
 TRACED_ROUNDS, PROFILED_ROUNDS = 2, 30
 
