@@ -72,6 +72,14 @@ end
 threads = (0...4).map { |t| Thread.new { (t...24).step(4).sum { |item| visit(item) } } }
 p threads.sum(&:value), `cat items/0 items/1 items/2`.size
 """,
+    "job.php": """<?php
+function visit($item) {
+    $path = "items/$item";
+    PLANTED
+    return count(array_map("strval", range(1, 20000))) + strlen(file_get_contents($path));
+}
+echo array_sum(array_map("visit", range(0, 23))), strlen(shell_exec("cat items/0 items/1"));
+""",
     "job.js": """const fs = require("fs"), { execFile } = require("child_process");
 async function visit(item) {
   const path = `items/${item}`;
@@ -143,6 +151,7 @@ JOBS = {
     "c": ("job.c", "cc -g -O1 -pthread job.c -o job-c", "./job-c"),
     "python": ("job.py", "", "/usr/bin/python3 job.py"),
     "ruby": ("job.rb", "", "/usr/bin/ruby job.rb"),
+    "php": ("job.php", "", "php job.php"),
     "node": ("job.js", "", "node job.js"),
     "go": ("job.go", "go build -o job-go job.go", "./job-go"),
     "java": ("Job.java", "javac -g Job.java", "java Job"),
@@ -152,14 +161,16 @@ JOBS = {
 
 
 def prepare(folder, language, planted="", moved=0):
-    """Builds the job, with `moved` empty lines at its top, and returns its command."""
+    """Builds the job, with `moved` empty lines near its top, and returns its command."""
     (folder / "items").mkdir(exist_ok=True)
     for item in range(ITEMS):
         (folder / "items" / str(item)).write_text(f"item {item}\n")
     name, build, command = JOBS[language]
     if not (folder / "link").is_symlink():
         (folder / "link").symlink_to("items")
-    (folder / name).write_text("\n" * moved + SOURCES[name].replace(MARK, planted))
+    source = SOURCES[name].replace(MARK, planted)
+    # Not at the very top, since PHP would print them.
+    (folder / name).write_text(source.replace("\n", "\n" * (1 + moved), 1))
     if build:
         subprocess.run(build.split(), cwd=folder, check=True)
     return command.split()

@@ -48,6 +48,19 @@ LINES = {
         'Dir.mkdir("items") rescue nil',
         'File.readlink("link")',
     ],
+    # PHP has no threads.
+    "php": [
+        "usleep(100);",
+        "posix_getuid();",
+        'exec("/bin/true");',
+        '$file = fopen($path, "r+"); fsync($file); fclose($file);',
+        'fclose(stream_socket_client("unix://" . getenv("PEER")));',
+        "stat($path);",
+        'fclose(fopen($path, "r"));',
+        'scandir("items");',
+        '@mkdir("items");',
+        'readlink("link");',
+    ],
     "node": [
         "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);",
         'if (item < 2) new (require("worker_threads").Worker)("", { eval: true });',
