@@ -149,7 +149,7 @@ static void conclude_time(struct run *run, struct job *job)
         verdict_unsettled(job->result);
     if (job->why_timed_alone)
         verdict_timed_alone(job->result, job->why_timed_alone);
-    if (!job->effort.is_bare_loop)
+    if (!job->effort.is_bare_loop && !job->probe->is_floor)
         verdict_on_folding(job->result, run->report->yardstick_ns);
 }
 
