@@ -310,22 +310,23 @@ bool worker_let_migrate(struct worker *worker, struct job *job)
     return job_is_live(job);
 }
 
-bool worker_allocations(struct worker *worker, struct job *job, double calls, double sums[2],
-                        char **why_unknown)
+bool worker_allocations(struct worker *worker, struct job *job, double calls,
+                        struct allocated *told)
 {
     struct reply reply = {REPLY_GARBLED, {NULL}};
     worker_begin(worker, job, "allocations", &calls, 1);
     bool is_told = await(worker, job, REPLY_OK, true, &reply);
     if (!is_told && reply.kind != REPLY_SKIP)
         return false;
-    for (size_t i = 0; i < 2; i++) {
-        sums[i] = NAN;
-        if (is_told && !g_str_equal(reply.fields[i], "-") && !reply_number(&reply, i, &sums[i]))
+    *told = (struct allocated){{NAN, NAN}, {NAN, NAN}, NAN, NULL};
+    for (size_t i = 0; is_told && i < 2; i++) {
+        if (!g_str_equal(reply.fields[i], "-") && !reply_number(&reply, i, &told->sums[i]))
             return garbled(worker, job);
+        reply_number(&reply, 3 + i, &told->malloced[i]);
     }
+    reply_number(&reply, 5, &told->others_bytes);
     const char *why = reply.fields[is_told ? 2 : 0];
-    if (!*why_unknown && isnan(sums[0] + sums[1]))
-        *why_unknown = g_utf8_make_valid(why, (gssize)strnlen(why, LONGEST_REASON));
+    told->why_unknown = g_utf8_make_valid(why, (gssize)strnlen(why, LONGEST_REASON));
     return true;
 }
 

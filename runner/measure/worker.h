@@ -44,10 +44,14 @@ bool worker_compiled_ns(struct worker *worker, struct job *job, double *ns);
 bool worker_touch_heap(struct worker *worker, struct job *job);
 /* Lets the calls move between threads, in a runtime that does so. */
 bool worker_let_migrate(struct worker *worker, struct job *job);
-/* The calls' allocations and their bytes. Either is NAN where the runtime can't tell, and then sets
- * `why_unknown`, unless that is set already. The caller frees it. */
-bool worker_allocations(struct worker *worker, struct job *job, double calls, double sums[2],
-                        char **why_unknown);
+
+/* The reply to `allocations`, with NAN for what it doesn't tell. Pairs are of blocks and bytes. */
+struct allocated {
+    double sums[2], malloced[2], others_bytes;
+    char *why_unknown; /* the caller frees it */
+};
+bool worker_allocations(struct worker *worker, struct job *job, double calls,
+                        struct allocated *told);
 /* NAN where it is unknown. */
 double worker_resident_bytes(const struct worker *worker);
 

@@ -1,6 +1,5 @@
 #include "worker/serve.h"
 
-#include "worker/allocations.h"
 #include "worker/bracket.h"
 #include "worker/clock.h"
 #include "worker/library.h"
@@ -74,11 +73,6 @@ static void serve_count(const struct request *request)
     line_add(request->reply, "ok"); /* now, since it may allocate */
     request->send(&(struct line){.text = begin, .length = sizeof begin - 1});
     bracket_count(request->slot, calls, request->send);
-}
-
-static void serve_allocations(const struct request *request)
-{
-    allocations_count(request->slot, number_at(request, 0), request->reply);
 }
 
 static void add_answer(const struct request *request)
@@ -168,13 +162,9 @@ static void serve_slot_command(const char *name, const struct request *request)
         bool needs_answer;
         void (*serve)(const struct request *request);
     } commands[] = {
-        {"time", 1, false, serve_time},
-        {"count", 1, false, serve_count},
-        {"load", 1, false, serve_load},
-        {"spin", 4, false, serve_spin},
-        {"answer", 0, true, serve_answer},
-        {"fork", 0, true, serve_fork},
-        {"allocations", 1, false, serve_allocations},
+        {"time", 1, false, serve_time},     {"count", 1, false, serve_count},
+        {"load", 1, false, serve_load},     {"spin", 4, false, serve_spin},
+        {"answer", 0, true, serve_answer},  {"fork", 0, true, serve_fork},
         {"timers", 0, false, serve_timers},
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {

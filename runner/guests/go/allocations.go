@@ -58,6 +58,7 @@ func (l Loop) allocations(calls uint64) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	var sum, none account
 	var heap, fullHeap uint64
+	callsIntoC := runtime.NumCgoCall()
 	for left, stretch := calls, uint64(1); left > 0; {
 		if heap >= fullHeap {
 			runtime.GC()
@@ -78,5 +79,9 @@ func (l Loop) allocations(calls uint64) {
 		send("skip", "keeping a result of over 1 KiB copies it to the heap; assign it to a variable")
 		return
 	}
-	send("ok", strconv.FormatUint(sum.objects, 10), strconv.FormatUint(sum.bytes, 10))
+	reply := []string{"ok", strconv.FormatUint(sum.objects, 10), strconv.FormatUint(sum.bytes, 10)}
+	if runtime.NumCgoCall() > callsIntoC { // only they reach malloc, and none of this is from it
+		reply = append(reply, "", "0", "0")
+	}
+	send(reply...)
 }

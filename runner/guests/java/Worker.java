@@ -87,6 +87,7 @@ public final class Worker {
     private CompilationMXBean compiler;
     private GarbageCollectorMXBean[] collectors;
     private long compiledMs; // within the timed loops, and so not for the worker's own code
+    private Long endedThreads; // before the first `allocations`
     volatile byte[] filler;
 
     private Worker() {}
@@ -225,7 +226,31 @@ public final class Worker {
             probe.loop.callcost_run(calls);
         }
         long bytes = probe.hasBefore ? inside : heap.getCurrentThreadAllocatedBytes() - before;
-        send("ok", bytes == 0 ? "0" : "-", bytes, "the JVM counts allocated bytes, not objects");
+        long ofOthers = othersBytes();
+        if (ofOthers < 0) {
+            send("skip", "a thread ended during the calls, and the JVM forgets what it allocated");
+            return;
+        }
+        send("ok", bytes == 0 ? "0" : "-", bytes, "the JVM counts allocated bytes, not objects",
+            0, 0, ofOthers);
+    }
+
+    /** What other threads have allocated so far; or -1 if one has ended since the first time. */
+    private long othersBytes() {
+        long started;
+        long[] alive;
+        do {
+            started = heap.getTotalStartedThreadCount();
+            alive = heap.getAllThreadIds();
+        } while (started != heap.getTotalStartedThreadCount());
+        if (endedThreads == null) {
+            endedThreads = started - alive.length;
+        }
+        long sum = 0;
+        for (long id : alive) {
+            sum += id == Thread.currentThread().getId() ? 0 : heap.getThreadAllocatedBytes(id);
+        }
+        return started - alive.length > endedThreads ? -1 : sum;
     }
 
     private long compilerMs() {

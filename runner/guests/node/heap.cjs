@@ -5,6 +5,7 @@
 // Newer than the type declarations.
 const v8 = /** @type {any} */ (require('v8'));
 const vm = require('vm');
+const { performance } = require('perf_hooks');
 
 const { getHeapStatistics, GCProfiler } = v8;
 const REHEARSALS = 200;
@@ -23,6 +24,7 @@ let profiler;
 let opening;
 let readersBytes = 0;
 let bytes = 0;
+let externalBytes = 0; // the part that malloc gave
 let latestBytes = 0; // from a start to its stop
 let inUseAtNewPage = -Infinity;
 /** @type {(options?: object) => void} */
@@ -45,15 +47,13 @@ function inUseAt({ heapStatistics }) {
  * @param {number} first
  * @param {number} last
  */
-function freedBetween(collections, first, last) {
-  let freed = 0;
-  collections.forEach(({ beforeGC, afterGC }, i) => {
-    const [before, after] = [inUseAt(beforeGC), inUseAt(afterGC)];
-    const cameEarlier = i === 0 && Math.abs(first - after) <= 2 * readersBytes;
-    const cameLater = i === collections.length - 1 && Math.abs(before - last) <= 2 * readersBytes;
-    if (!cameEarlier && !cameLater) freed += before - after;
+function between(collections, first, last) {
+  return collections.filter(({ beforeGC, afterGC }, i) => {
+    const cameEarlier = i === 0 && Math.abs(first - inUseAt(afterGC)) <= 2 * readersBytes;
+    const cameLater =
+      i === collections.length - 1 && Math.abs(inUseAt(beforeGC) - last) <= 2 * readersBytes;
+    return !cameEarlier && !cameLater;
   });
-  return freed;
 }
 
 /** Empties the young generation, unless its first page has room for the calls to come. */
@@ -76,8 +76,15 @@ function stop() {
   const closing = getHeapStatistics();
   const { statistics } = profiler.stop();
   const [first, last] = [inUse(opening), inUse(closing)];
-  latestBytes = Math.max(last - first + freedBetween(statistics, first, last) - readersBytes, 0);
+  let all = last - first - readersBytes;
+  let external = closing.external_memory - opening.external_memory;
+  between(statistics, first, last).forEach(({ beforeGC, afterGC }) => {
+    all += inUseAt(beforeGC) - inUseAt(afterGC);
+    external += beforeGC.heapStatistics.externalMemory - afterGC.heapStatistics.externalMemory;
+  });
+  latestBytes = Math.max(all, 0);
   bytes += latestBytes;
+  externalBytes += Math.max(external, 0);
 }
 
 /**
@@ -87,13 +94,38 @@ function stop() {
  */
 async function bytesOf(loop, calls) {
   bytes = 0;
+  externalBytes = 0;
   for (let left = calls, part = 1; left > 0;) {
     part = Math.min(part, left);
     await loop(part);
     left -= part;
     if (4 * latestBytes < SAFE_BYTES) part *= 2;
   }
-  return bytes;
+  return { bytes, externalBytes };
+}
+
+/** @type {WeakMap<object, {active: number, leeway: number}>} */
+const firstReadings = new WeakMap();
+let wasAsked = false;
+
+/**
+ * Whether one of these worker threads has run since the first time that this was asked. Each
+ * has a heap of its own, which can't be read from here.
+ * @param {any[]} threads
+ */
+function haveRun(threads) {
+  const isFirst = !wasAsked;
+  wasAsked = true;
+  return threads.filter((thread) => {
+    const asked = performance.now();
+    const { active } = thread.performance.eventLoopUtilization();
+    const leeway = performance.now() - asked; // the figure is made of two readings of the clock
+    if (isFirst) firstReadings.set(thread, { active, leeway });
+    const first = firstReadings.get(thread);
+    // One that is still in its script has no event loop yet, and so no figure.
+    return !first || (active === 0 && thread.threadId >= 0) ||
+      Math.abs(active - first.active) > leeway + first.leeway;
+  }).length > 0;
 }
 
 /** From now on memory is freed only within a collection, where the profiler sees it. */
@@ -123,4 +155,4 @@ if (GCProfiler) {
   readersBytes = weighReader();
 }
 
-module.exports = GCProfiler ? { start, stop, bytesOf } : undefined;
+module.exports = GCProfiler ? { start, stop, bytesOf, haveRun } : undefined;

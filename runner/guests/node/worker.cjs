@@ -57,6 +57,8 @@ const units = new Map();
 const probes = new Map();
 /** @type {Probe | undefined} */
 let latest;
+/** @type {Set<object>} */
+const workerThreads = new Set();
 
 /**
  * A loop calls start() and stop() around each call that has a `before`, or else around them all.
@@ -336,10 +338,13 @@ const actions = {
     const heap = require('./heap.cjs');
     if (!heap) return send('skip', 'Node reports its collections only from 18.15 on');
     watchWith(heap);
-    const bytes = await heap.bytesOf(probe.loop, calls);
+    const { bytes, externalBytes } = await heap.bytesOf(probe.loop, calls);
     await settle();
-    if (bytes === 0) send('ok', 0, 0);
-    else send('ok', '-', bytes, 'V8 counts bytes, not objects');
+    if (heap.haveRun([...workerThreads])) {
+      send('skip', "a worker thread ran during the calls, and V8 tells only the main one's bytes");
+    } else {
+      send('ok', bytes ? '-' : 0, bytes, 'V8 counts bytes, not objects', 0, externalBytes);
+    }
   },
 
   async answer(probe) {
@@ -381,6 +386,10 @@ async function main() {
   process.on('beforeExit', () => {
     send('error', 'the awaited promise can never settle');
     exit(1);
+  });
+  process.on('worker', (thread) => {
+    workerThreads.add(thread);
+    thread.on('exit', () => workerThreads.delete(thread));
   });
   showWatches();
   send('hello', 1, 0);

@@ -10,6 +10,7 @@ import ctypes
 from typing import Callable
 
 DOMAINS = 0, 1, 2  # of PyMem_GetAllocator: raw, memory and objects
+PYTHONS_OWN = 0  # the domain of a trace that no extension has reported
 # What isn't freed is lost. Beyond this, one command's further calls are taken to be alike.
 MOST_LOST_BYTES = 16 << 20
 
@@ -20,15 +21,27 @@ Action = Callable[[], int]
 class Account:
     def __init__(self, worker_file: str) -> None:
         self.own_files = __file__, worker_file
-        self.count = self.size = 0
-        _tracemalloc.start()
+        self.count = self.size = self.reported = 0
         api = ctypes.PyDLL(None)
+        self.get_allocator = api.PyMem_GetAllocator
         self.set_allocator = api.PyMem_SetAllocator
+        _tracemalloc.stop()
+        # The runner adds what malloc gives, which is not to have these blocks again.
+        if hasattr(api, "callcost_uncounted"):
+            front = Allocator.in_dll(api, "callcost_uncounted")[1:]
+            self.behind = self.in_use()
+            self.use([Allocator(ctypes.addressof(one), *front) for one in self.behind])
         does_nothing = ctypes.cast(api.Py_IsInitialized, ctypes.c_void_p).value
-        self.usual = [Allocator() for _ in DOMAINS]
-        for domain in DOMAINS:
-            api.PyMem_GetAllocator(domain, self.usual[domain])
+        _tracemalloc.start()
+        self.usual = self.in_use()
+        _tracemalloc.stop()
         self.keeping = [Allocator(*usual[:4], does_nothing) for usual in self.usual]
+
+    def in_use(self) -> list[ctypes.Array[ctypes.c_void_p]]:
+        allocators = [Allocator() for _ in DOMAINS]
+        for domain in DOMAINS:
+            self.get_allocator(domain, allocators[domain])
+        return allocators
 
     def use(self, allocators: list[ctypes.Array[ctypes.c_void_p]]) -> None:
         for domain in DOMAINS:
@@ -45,10 +58,12 @@ class Account:
         traces = _tracemalloc._get_traces()
         self.use(self.usual)
         self.size += size
-        for (
-            trace
-        ) in traces:  # a generator would need a cell, which is made before all this
-            self.count += trace[2][0][0] not in self.own_files
+        # A generator would need a cell, which is made before all this.
+        for trace in traces:
+            if trace[0] == PYTHONS_OWN:
+                self.count += trace[2][0][0] not in self.own_files
+                size -= trace[1]
+        self.reported += max(size, 0)
         return 0
 
     def take(self, run: Callable[[int], object], calls: int) -> tuple[int, int]:
@@ -59,9 +74,18 @@ class Account:
             self.use(self.usual)
         return self.count, self.size
 
-    def total(self, run: Callable[[int], object], calls: int) -> tuple[int, int]:
-        """The blocks and bytes of so many calls. `run` makes some between start and stop."""
+    def reply(self, run: Callable[[int], object], calls: int) -> tuple[object, ...]:
+        """The fields for so many calls. `run` makes some between start and stop."""
+        _tracemalloc.start()  # only for so long, since it calls malloc itself
+        try:
+            count, size, reported = self.total(run, calls)
+        finally:
+            _tracemalloc.stop()
+        return count, size, "", 0, reported
+
+    def total(self, run: Callable[[int], object], calls: int) -> list[int]:
         own_count, own_size = min(self.take(run, 0) for _ in range(3))
+        self.reported = 0
         count = size = made = 0
         batch = 1
         while made < calls and size < MOST_LOST_BYTES:
@@ -72,7 +96,5 @@ class Account:
             made += batch
             # A block that is resized counts once in a batch, so such calls go one by one.
             batch = 1 if new_size > own_size else 2 * batch
-        if made < calls:
-            for_all = calls / made
-            return round(count * for_all), round(size * for_all)
-        return count, size
+        for_all = calls / max(made, 1)
+        return [round(figure * for_all) for figure in (count, size, self.reported)]

@@ -183,7 +183,7 @@ def run_each(
 
 
 def load_account() -> Any:
-    """Only now, since it slows every allocation from then on."""
+    """Only now, since it slows allocations from then on."""
     path = os.path.join(OWN_FOLDER, "allocations.py")
     names: dict[str, Any] = {"__file__": path, "__name__": "callcost_allocations"}
     with open(path, "rb") as file:
@@ -382,7 +382,7 @@ class Probe:
             else:
                 run(self.loop, calls, account.start, account.stop)
 
-        send("ok", *account.total(make_calls, int(calls)))
+        send("ok", *account.reply(make_calls, int(calls)))
 
     def text(self) -> str:
         if hasattr(self.answering_loop, "call_is_in"):

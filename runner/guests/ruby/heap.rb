@@ -118,19 +118,15 @@ module CallcostWorker
       in_growing_parts(calls) { |part| run_and_collect(part) }
       GC.enable unless was_disabled
       objects = @account.objects
-      bytes = @account.slots_bytes + @account.malloc_bytes
+      malloced = @account.malloc_bytes
+      bytes = @account.slots_bytes + malloced
       reason = why_no_bytes(calls)
-      warn_of_net_bytes if !reason && @account.malloc_bytes.positive?
-      reason ? [objects, '-', reason] : [objects, bytes]
+      # Ruby takes off what a call frees, and the runner's count of malloc puts that back. An object
+      # and its buffer count as one.
+      [objects, reason ? '-' : bytes, reason, objects, malloced]
     end
 
     private
-
-    def warn_of_net_bytes
-      CallcostWorker.reply('warn', 'net-bytes',
-                           'allocated_bytes is a lower bound: Ruby takes off what the call frees',
-                           'gate on `allocations` too, which is exact')
-    end
 
     # The parts double for as long as the block is true.
     def in_growing_parts(calls)
@@ -172,25 +168,21 @@ module CallcostWorker
         'the collector runs within the call, and Ruby then forgets its bytes'
       elsif !@account.knows_slots? && @account.objects.positive?
         "Ruby #{RUBY_VERSION} doesn't count its objects by size"
-      elsif @account.malloc_bytes.zero? && mallocs?(calls)
+      elsif Account::HAS_TRANSIENT_HEAP && @account.malloc_bytes.zero? && mallocs?(calls)
         'the call frees its memory at once, and Ruby counts only what is left'
       end
     end
 
+    # The runner's count of malloc misses the transient heap, once a collection has emptied that.
     # Under stress any allocation sets off a collection, also one that leaves no other trace.
     def mallocs?(calls)
-      objects = @account.objects
       # Each object costs a collection too.
-      calls = objects <= MOST_STRESSED_OBJECTS * calls ? 1 : 0 if objects.positive?
+      return false unless @account.objects.between?(1, MOST_STRESSED_OBJECTS * calls)
+
       @account.clear
       @account.stress = MINOR_AT_EACH_ALLOCATION
-      in_growing_parts(calls) do |part|
-        @probe.run_watched(part, @account)
-        return true if @account.collections > @account.objects
-
-        part < 64
-      end
-      false
+      @probe.run_watched(1, @account)
+      @account.collections > @account.objects
     ensure
       GC.stress = false
     end

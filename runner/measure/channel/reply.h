@@ -19,7 +19,7 @@ enum reply_kind {
     REPLY_ERROR,
 };
 
-enum { REPLY_MOST_FIELDS = 3 };
+enum { REPLY_MOST_FIELDS = 6 };
 
 struct reply {
     enum reply_kind kind;

@@ -88,12 +88,21 @@ static void add_pass(struct figure_so_far *figure, double calls, double events)
     figure->times_least += events / calls == figure->least;
 }
 
+/* Events that some pass lacks are a runtime's first work only once they have stayed away for twice
+ * as long as they took. */
+static bool may_recur(const struct figure_so_far *figure, const struct account *account)
+{
+    return account->noise == NOISE_AT_FIRST && figure->least == 0 &&
+           figure->calls_since < 2 * (figure->calls - figure->calls_since);
+}
+
 /* None is said only of a watch that ends without any. */
 static bool is_all_the_calls(const struct figure_so_far *figure, const struct account *account)
 {
     bool recurs = account->noise == NOISE_BY_ACCIDENT && figure->times_seen > 1;
     return account->noise == NO_NOISE || !count_is_whole(figure->least) ||
-           (figure->least == 0 && (recurs || figure->calls_since == 0));
+           (figure->least == 0 && (recurs || figure->calls_since == 0)) ||
+           may_recur(figure, account);
 }
 
 static struct accounted conclude(const struct figure_so_far *figure, const struct account *account)
@@ -111,6 +120,10 @@ static struct accounted conclude(const struct figure_so_far *figure, const struc
 static bool is_in_doubt(const struct figure_so_far *figure, const struct account *account)
 {
     double per_call = conclude(figure, account).per_call;
+    bool is_brief = figure->calls < WANTED_CALLS &&
+                    (account->noise == NO_NOISE || account->noise == NOISE_AT_FIRST);
+    if (per_call >= 0 && is_brief)
+        return true;
     if (per_call == 0)
         return account->noise == NOISE_BY_ACCIDENT && figure->times_seen > 0;
     return per_call > 0 && !(count_is_whole(per_call) && figure->times_least > 1);
@@ -121,7 +134,8 @@ static bool has_no_use_for(const struct figure_so_far *figure, const struct acco
                            double events)
 {
     bool has_runtime = account->noise == NOISE_AT_FIRST || account->noise == NOISE_BY_TIME;
-    return has_runtime && conclude(figure, account).per_call == 0 && events < MOST_NOISE;
+    return has_runtime && conclude(figure, account).per_call == 0 &&
+           !is_in_doubt(figure, account) && events < MOST_NOISE;
 }
 
 /* Whether a pass that many times as large is within the limits. */
@@ -163,7 +177,9 @@ bool passes_measure(struct account *account, struct accounted found[ACCOUNT_FIGU
     bool is_exact = account->noise == NO_NOISE;
     struct pass pass = {.calls = 1};
     double spent_ns = 0;
-    for (int passes = 0; passes < MOST_PASSES && (passes < LEAST_PASSES || spent_ns < BUDGET_NS);) {
+    for (int passes = 0; passes < LEAST_PASSES || (passes < MOST_PASSES && spent_ns < BUDGET_NS) ||
+                         (passes < 2 * MOST_PASSES &&
+                          (may_recur(&figures[0], account) || may_recur(&figures[1], account)));) {
         if (!make_pass(account, figures, &pass))
             return false;
         spent_ns += pass.ns;

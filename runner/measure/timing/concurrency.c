@@ -83,6 +83,12 @@ static void give_up_waiting(struct job *job)
     gain_helpers(job);
 }
 
+void concurrency_await(struct worker *worker, struct job *job)
+{
+    if (!job->concurrency.is_never_idle && isnan(await_idle_helpers(worker, LONGEST_WORK_NS)))
+        give_up_waiting(job);
+}
+
 bool concurrency_load(struct worker *worker, struct job *job, bool shares_process)
 {
     struct concurrency *concurrency = &job->concurrency;

@@ -12,6 +12,9 @@ bool concurrency_load(struct worker *worker, struct job *job, bool shares_proces
 /* worker_time(), and then the wait for what the calls left to helpers. */
 bool concurrency_time(struct worker *worker, struct job *job, double calls, struct batch *batch);
 
+/* Only the wait, for calls that were made in another way. */
+void concurrency_await(struct worker *worker, struct job *job);
+
 /* Decides from the batches so far whether the call has helpers. Once it has, that stays. */
 void concurrency_judge(struct worker *worker, struct job *job);
 

@@ -15,10 +15,10 @@ static bool section_has(const struct object *object, const char *section, const 
     return bytes && memmem(bytes, size, text, strlen(text));
 }
 
-/* The worker, the C library and its loader. */
+/* The counter, the C library and its loader. */
 static bool is_counted_or_system(const struct object *object)
 {
-    return g_str_equal(object->name, COUNTING_WORKER) ||
+    return g_str_equal(object->name, MALLOC_COUNTER) ||
            object_defines(object, "__libc_start_main") || object_defines(object, "_r_debug");
 }
 
@@ -56,19 +56,19 @@ static char *why_missed_in(const struct object *object)
 char *allocators_why_missed(pid_t process)
 {
     g_autoptr(GArray) mappings = mappings_read(process, NULL);
-    bool has_worker = false;
+    bool has_counter = false;
     char *why = NULL;
     mapped_files_guard(true);
     for (guint i = 0; mappings && i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        has_worker |= strstr(mapping->path, COUNTING_WORKER) != NULL;
+        has_counter |= strstr(mapping->path, MALLOC_COUNTER) != NULL;
         struct object *object = why ? NULL : object_hold(mapping, process);
         if (object)
             why = why_missed_in(object);
         object_release(object);
     }
     mapped_files_guard(false);
-    if (has_worker)
+    if (has_counter)
         return why;
     g_free(why);
     return g_strdup("without /proc, a library's own allocator would go unnoticed");

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#define COUNTING_WORKER "callcost-worker-counting"
+#define MALLOC_COUNTER "callcost-malloc.so"
 
 /* Takes such a worker. Returns NULL, or why a count at malloc could miss some. The caller frees it.
  */

@@ -170,7 +170,7 @@ def test_the_watch_is_as_long_as_the_rarest_system_call_needs():
     assert row["detail"]["faults"] == pytest.approx(1 / 50000, rel=0.5)
 
 
-def test_other_threads_are_left_out():
+def test_what_other_threads_do_without_any_call_is_left_out():
     setup = (
         TOUCH
         + """
@@ -181,6 +181,138 @@ def test_other_threads_are_left_out():
     )
     _, found = details("eval", "c", "getppid()", "--setup", setup, *OF_THREAD, *OF_HEAP)
     assert (of_thread(found), of_heap(found)) == ((0, 0), (0, 0))
+
+
+HELPER = """#include <semaphore.h>
+sem_t asked, done; long n;
+void *work(void *none) {
+    for (;;) { sem_wait(&asked); void *volatile p = malloc(100); free(p); sem_post(&done); }
+}
+void callcost_setup(void) { pthread_t thread; pthread_create(&thread, 0, work, 0); }"""
+
+
+@pytest.mark.parametrize(
+    "call, expected",
+    [
+        ("sem_post(&asked);", (1, 100)),
+        pytest.param("sem_post(&asked); sem_wait(&done);", (1, 100), marks=SLOW),
+        pytest.param(
+            "if (++n % 4096 == 0) sem_post(&asked);", (1 / 4096, 100 / 4096), marks=SLOW
+        ),
+    ],
+)
+def test_what_another_thread_allocates_for_a_call_is_counted(call, expected):
+    _, found = details("eval", "c", call, "--setup", HELPER, *OF_HEAP)
+    assert of_heap(found) == expected
+
+
+@SLOW
+def test_javas_other_threads_are_counted_unless_they_end():
+    setup = """import java.util.concurrent.locks.LockSupport;
+        static volatile Object kept; static volatile int asked;
+        Runnable task = () -> kept = new byte[1000];
+        Thread helper = new Thread(() -> {
+            for (int done = 0; ; done++) { while (done == asked) LockSupport.park(); task.run(); }
+        });
+        { helper.setDaemon(true); helper.start(); }"""
+    calls = "asked++; LockSupport.unpark(helper);", "new Thread(task).start();"
+    rule = "--expect", "allocated_bytes < 1000"
+    found = report("eval", "java", *calls, "--setup", setup, *ONCE, *rule, status=3)
+    assert outcomes(found) == ["failed", "unknown"]
+    assert of_heap(found["results"][1]["detail"]) == (None, 1016)
+
+
+@SLOW
+def test_nodes_bytes_are_unknown_only_if_a_worker_thread_runs():
+    setup = """const { Worker } = require('worker_threads'); let n = 0;
+        const worker = new Worker(`const port = require('worker_threads').parentPort;
+            port.on('message', () => { globalThis.kept = new Array(100) });
+            setTimeout(() => port.postMessage(0), 1)`, { eval: true });
+        await new Promise((resolve) => worker.once('message', resolve))"""
+    calls = "n++ & 1", "worker.postMessage(1)"
+    rule = "--expect", "allocated_bytes == 0"
+    found = report("eval", "node", *calls, "--setup", setup, *ONCE, *rule, status=3)
+    assert outcomes(found) == ["passed", "unknown"]
+
+
+TAKE = """#include <stdlib.h>
+long take(long size, ...) { void *volatile p = malloc(size); free(p); return 0; }
+"""
+# A call that allocates in its runtime.
+OWN_BLOCK = {
+    "python": "bytes(1000)",
+    "ruby": "'x' * 5000",
+    "node": "globalThis.kept = new Array(100)",
+    "java": "return new byte[1000];",
+}
+
+
+@SLOW
+@pytest.mark.parametrize("runtime", OWN_BLOCK)
+def test_what_a_library_takes_from_malloc_is_added(runtime, folder):
+    source = (FIXTURES / "plant.c").read_text() + TAKE
+    library = compile_c(source, folder / "take.so", "-Dsyscall=take", "-pthread")
+    setup, plant, _ = RUNTIMES[runtime]
+    calls = [
+        f"{plant.replace('PAGES', size)} {OWN_BLOCK[runtime]}"
+        for size in ("1000", "3000")
+    ]
+    options = ["--setup", setup.replace("LIBRARY", str(library)), *PYTHON]
+    options += ["--before", plant.replace("PAGES", "7777")]
+    options += ["--expect", "allocated_bytes >= 0"]
+    _, less, more = details("eval", runtime, *calls, *options, cwd=folder)
+    assert more["allocated_bytes"] - less["allocated_bytes"] == pytest.approx(
+        2000, abs=1
+    )
+    assert less["allocated_bytes"] < 7777
+
+
+def test_pythons_own_blocks_are_not_counted_again_at_malloc():
+    setup = "data = bytes(9000)"
+    _, found = details(
+        "eval", "python", "data[:5000]", "--setup", setup, *PYTHON, *OF_HEAP
+    )
+    assert of_heap(found) == (1, 5033)
+
+
+@SLOW
+def test_what_cgo_takes_from_malloc_is_added(tmp_path):
+    (tmp_path / "go.mod").write_text("module example.org/app\ngo 1.19\n")
+    (tmp_path / "app.go").write_text(
+        "package app\n// #include <stdlib.h>\n"
+        "// static void take(void) { void *volatile p = malloc(100); free(p); }\n"
+        'import "C"\nfunc Take() { C.take() }\n'
+    )
+    calls = "app.Take()", "app.Take(); kept = make([]byte, 64)"
+    options = "--setup", 'import "example.org/app"; var kept []byte', *OF_HEAP
+    found = details("eval", "go", *calls, *options, cwd=tmp_path)
+    assert list(map(of_heap, found)) == [(0, 0), (1, 100), (2, 164)]
+
+
+@SLOW
+def test_a_buffer_that_a_ruby_call_frees_is_counted():
+    calls = "text * 100", "(text * 10_000).clear; text * 100"
+    _, kept, freed = details("eval", "ruby", *calls, "--setup", "text = 'x'", *OF_HEAP)
+    added = freed["allocated_bytes"] - kept["allocated_bytes"]
+    assert added == pytest.approx(10_000, abs=100)
+
+
+@SLOW
+@pytest.mark.parametrize(
+    "runtime, setup, call",
+    [
+        (
+            "c",
+            "int n; void *volatile p;",
+            "usleep(60); if (++n % 5000 == 0) free(p = malloc(8));",
+        ),
+        ("ruby", "n = 0", "sleep 0.00006; Object.new if (n += 1) % 5000 == 0"),
+    ],
+)
+def test_a_slow_call_that_allocates_once_in_5000_fails_a_rule(runtime, setup, call):
+    rule = "--expect", "allocations == 0"
+    found = report("eval", runtime, call, "--setup", setup, *ONCE, *rule, status=1)
+    assert 1 / 10_000 <= found["check"]["findings"][0]["value"] <= 1 / 2500
 
 
 C_ALLOCATIONS = {
@@ -247,7 +379,7 @@ def test_an_allocator_that_is_not_counted_never_passes(runtime, call):
 @pytest.mark.parametrize("probe", [["pid/musl"], ["pid/c", "--in-process"]])
 def test_a_worker_that_cannot_count_allocations_says_so(probe):
     found = report(*probe, *ONCE, "--expect", "allocated_bytes == 0", status=3)
-    assert "glibc as a shared library" in found["results"][0]["unknown"]["allocations"]
+    assert "libc as a shared library" in found["results"][0]["unknown"]["allocations"]
 
 
 @pytest.mark.slow

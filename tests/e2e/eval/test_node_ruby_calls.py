@@ -195,9 +195,10 @@ SIZES = {
         "array": ("Array.new(100)", 1, 800, 864),
         "string": ("text * 10_000", 1, 10_000, 10_100),
         "before": ("a.fill(2)", 0, 0, 0),
+        "freed": ("b.fill(0, 0, 1000); b.replace(none)", 1, 8000, 8200),
     },
 }
-SETUPS = {"node": "let n = 0, kept", "ruby": "n = 0; text = 'x'"}
+SETUPS = {"node": "let n = 0, kept", "ruby": "n = 0; text = 'x'; b, none = [], []"}
 OF_HEAP = *ONCE, "--expect", "allocated_bytes >= 0"
 
 
@@ -213,9 +214,6 @@ def test_allocations_have_their_known_sizes(tmp_path, language, variable):
         row = found[name]
         assert row["detail"]["allocations"] == objects, name
         assert least <= row["detail"]["allocated_bytes"] <= most, name
-        if name in ("none", "string"):
-            is_net = language == "ruby" and name == "string"
-            assert ("net-bytes" in warning_codes(row)) == is_net
         if objects is None:
             assert row["unknown"]["allocations"] == "V8 counts bytes, not objects"
 
@@ -239,13 +237,11 @@ def test_rubys_bytes_have_none_of_mallocs_spare_ones(tmp_path):
 def test_bytes_that_ruby_forgets_are_unknown(tmp_path):
     probes = {
         "collects": {"call": "GC.start(full_mark: false); Object.new"},
-        "frees": {"setup": "a, b = [], []", "call": "a.fill(0, 0, 1000); a.replace(b)"},
         "clears": {"setup": "text = 'x'", "call": "(text * 10_000).clear"},
     }
     found = run(tmp_path, "ruby", None, probes, *OF_HEAP, status=None)
     expected = {
         "collects": (1, "collector"),
-        "frees": (0, "frees"),
         "clears": (1, "frees"),
     }
     for name, (objects, why) in expected.items():
