@@ -36,32 +36,6 @@ bool copy_has_installed(const struct copy *copy, const char *name)
     return paths_find_holder(copy->installed, name) != NULL;
 }
 
-static bool has_newer_file(const char *path, struct timespec since)
-{
-    struct stat info;
-    if (lstat(path, &info) != 0)
-        return false;
-    if (!S_ISDIR(info.st_mode))
-        return file_times_compare(info.st_ctim, since) > 0;
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *entry = NULL; folder && (entry = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(path, entry, NULL);
-        if (*entry != '.' && !g_str_equal(entry, "__pycache__") && has_newer_file(inner, since))
-            return true;
-    }
-    return false;
-}
-
-bool copy_installed_changed(const struct copy *copy)
-{
-    for (guint i = 0; i < copy->installed->len; i++) {
-        g_autofree char *path = g_build_filename(copy->root, copy->installed->pdata[i], NULL);
-        if (has_newer_file(path, copy->renewed))
-            return true;
-    }
-    return false;
-}
-
 /* It follows no link, which a revision may have where the tree has a folder. */
 static bool make_parents(const struct copy *copy, const char *name)
 {

@@ -16,7 +16,6 @@ struct copy {
     GHashTable *shared;             /* names of other files that it has from the working tree */
     struct timespec renewed;        /* by copy_renew_times(); or 0 */
     bool is_filled;
-    bool has_reinstalled; /* the user's build changed what is installed */
     int lock;
 };
 
@@ -38,8 +37,6 @@ void copy_renew_times(struct copy *copy);
 bool copy_add_installed(struct copy *copy, const char *path, GError **error);
 /* Whether a name from the top is within such a folder. */
 bool copy_has_installed(const struct copy *copy, const char *name);
-/* Whether a file in one was written since copy_renew_times(), other than in a cache. */
-bool copy_installed_changed(const struct copy *copy);
 
 /* Adds a file of the working tree, named from the top. Returns whether it was added. */
 bool copy_take(const struct copy *copy, const char *name, bool replaces);

@@ -4,11 +4,14 @@
 #include "base/paths.h"
 #include "base/yaml.h"
 
+#include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct pin {
     const char *language, *file; /* interned */
     bool is_obeyed;              /* by each build or start; otherwise by an installer alone */
+    const char *records;         /* patterns for what that writes into a folder of dependencies */
 };
 
 static GArray *pins; /* struct pin, by language */
@@ -18,9 +21,11 @@ static bool add_pins(const char *language, const struct node *map, GError **erro
     if (!node_check_names(map, "the lock files", "file", error))
         return false;
     for (size_t i = 0; i < map->count; i++) {
-        const char *reader = map->items[i]->text;
+        g_auto(GStrv) words = g_strsplit(map->items[i]->text ? map->items[i]->text : "", " ", 2);
+        const char *reader = words[0];
         struct pin pin = {intern(language), intern(map->keys[i]->text),
-                          g_strcmp0(reader, "runtime") == 0};
+                          g_strcmp0(reader, "runtime") == 0,
+                          intern(reader && words[1] ? words[1] : "")};
         if (!pin.is_obeyed && g_strcmp0(reader, "installer") != 0)
             return node_fail(map->items[i], error, "a lock file is read by runtime or installer");
         g_array_append_val(pins, pin);
@@ -118,13 +123,56 @@ const char *pins_take_trees(struct copy *copy, const char *project, const char *
     return taken;
 }
 
+/* Installing the project itself says nothing of its dependencies. */
+static bool is_of_local_package(const char *record)
+{
+    g_autofree char *origin = text_of(record, "direct_url.json");
+    return origin && strstr(origin, "\"file://");
+}
+
+/* Whether one of the records that match below `top` is new in the copy, or gone from it. */
+static bool has_changed_record(const struct copy *copy, const char *top, const char *folder,
+                               const char *pattern)
+{
+    g_autoptr(GString) literal = g_string_new(NULL);
+    g_autofree char *whole = g_build_filename(top, folder, NULL);
+    for (const char *letter = whole; *letter; letter++)
+        g_string_append_printf(literal, "%s%c", strchr("\\*?[", *letter) ? "\\" : "", *letter);
+    g_autofree char *search = g_build_filename(literal->str, pattern, NULL);
+    glob_t found = {0};
+    glob(search, GLOB_NOSORT, NULL, &found);
+    bool has_changed = false;
+    for (size_t i = 0; i < found.gl_pathc && !has_changed; i++) {
+        g_autofree char *path = g_build_filename(copy->root, found.gl_pathv[i] + strlen(top), NULL);
+        struct stat info;
+        has_changed =
+            (lstat(path, &info) != 0 || file_times_compare(info.st_ctim, copy->renewed) > 0) &&
+            !is_of_local_package(found.gl_pathv[i]);
+    }
+    globfree(&found);
+    return has_changed;
+}
+
+static bool was_installed(const struct copy *copy, const struct pin *pin)
+{
+    g_auto(GStrv) patterns = g_strsplit(pin->records, " ", -1);
+    for (guint i = 0; copy->renewed.tv_sec && i < copy->installed->len; i++) {
+        const char *folder = copy->installed->pdata[i];
+        for (char **pattern = patterns; *pattern; pattern++)
+            if (has_changed_record(copy, copy->root, folder, *pattern) ||
+                has_changed_record(copy, copy->repository->top, folder, *pattern))
+                return true;
+    }
+    return false;
+}
+
 char *pins_ignored(const struct copy *copy, const char *project, const char *language)
 {
     for (guint index = 0; index < pins->len; index++) {
         const struct pin *pin = &g_array_index(pins, struct pin, index);
         g_autoptr(GPtrArray) names = places_of(copy, project, pin, language);
         for (guint i = 0; i < names->len; i++)
-            if (!pin->is_obeyed && differs(copy, names->pdata[i]))
+            if (!pin->is_obeyed && differs(copy, names->pdata[i]) && !was_installed(copy, pin))
                 return g_strdup(names->pdata[i]);
     }
     return NULL;

@@ -14,8 +14,9 @@ void pins_take_untracked(struct copy *copy);
  * up, in the place of the copy's. Returns one that the copy has from there now, or NULL. */
 const char *pins_take_trees(struct copy *copy, const char *project, const char *language);
 
-/* A file, from the top, that only an installer reads, and that differs in the copy; or NULL.
- * `language` is NULL for a command, which may be in any. The caller frees it. */
+/* A file, from the top, that only an installer reads, that differs in the copy, and by which
+ * nothing was installed there; or NULL. `language` is NULL for a command, which may be in any. The
+ * caller frees it. */
 char *pins_ignored(const struct copy *copy, const char *project, const char *language);
 
 #endif

@@ -84,7 +84,6 @@ static bool build(const struct project *project, struct copy *copy, char **envir
     options->progress("building a copy");
     copy_renew_times(copy);
     bool is_built = process_capture(&spec, BUILD_SECONDS, output, output, &problem);
-    copy->has_reinstalled = copy_installed_changed(copy);
     const char *end = g_strchomp(output->str + output->len - MIN(output->len, QUOTED_BYTES));
     return is_built || fail(error, EXIT_FAULT, "--build failed: %s%s%s", problem->message,
                             *end ? "\n" : "", end);

@@ -108,7 +108,7 @@ static void warn_of_dependencies(struct result *row, const struct twin *twin)
         twin->taken_pins
             ? g_strdup(twin->taken_pins)
             : pins_ignored(twin->copy, probe->project, probe->run ? NULL : probe->parts.language);
-    if (!pin || (twin->copy->has_reinstalled && !twin->taken_pins))
+    if (!pin)
         return;
     g_autofree char *message = g_strdup_printf(
         "the revision has another %s, but ran with the working tree's dependencies", pin);

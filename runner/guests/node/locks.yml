@@ -1,4 +1,4 @@
 # The files that pin a project's dependencies, and what reads each (docs/porting.md).
-package-lock.json: installer
-pnpm-lock.yaml: installer
-yarn.lock: installer
+package-lock.json: installer .package-lock.json
+pnpm-lock.yaml: installer .modules.yaml
+yarn.lock: installer .yarn-integrity .yarn-state.yml

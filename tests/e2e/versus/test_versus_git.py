@@ -183,6 +183,37 @@ def test_python_keeps_its_environment_and_imports_the_revision(
     assert {"same-dependencies", "same-ignored-files"} <= set(warning_codes(row))
 
 
+SITE = ".venv/lib/python3/site-packages"
+OWN_RECORD = f"{SITE}/app-1.dist-info/direct_url.json"
+
+
+@pytest.mark.parametrize(
+    "lock, build, is_installed",
+    [
+        ("package-lock.json", "touch node_modules/dep/built.js", False),
+        ("package-lock.json", "touch node_modules/.package-lock.json", True),
+        ("uv.lock", f"touch node_modules/.package-lock.json {OWN_RECORD}.new", False),
+        ("uv.lock", f"mkdir {SITE}/other-1.dist-info", True),
+        ("uv.lock", f"rm -r {SITE}/dep-2.dist-info", True),
+    ],
+)
+def test_only_an_install_of_dependencies_counts_as_one(
+    tmp_path: pathlib.Path, lock: str, build: str, is_installed: bool
+) -> None:
+    top = tmp_path / "a[b]"
+    repository(top, {".gitignore": ".venv\nnode_modules\n", lock: "1", "app.sh": ""})
+    installed = ".venv/pyvenv.cfg", f"{SITE}/dep-2.dist-info/METADATA"
+    installed += "node_modules/.package-lock.json", "node_modules/dep/index.js"
+    write(top, dict.fromkeys(installed, ""))
+    write(top, {lock: "2", OWN_RECORD: json.dumps({"url": top.as_uri()})})
+    rules = probes(app_command={"run": ["sh", "app.sh"]})
+    options = *MAIN, "--build", f"sh -c 'sleep 0.02; {build}'"
+    status = 0 if is_installed else 3
+    done = report("check", "-", *options, input=rules, cwd=top, status=status)
+    codes = warning_codes(by_id(done)["app/command@main"])
+    assert ("same-dependencies" in codes) != is_installed
+
+
 @pytest.mark.slow
 def test_an_install_that_misses_an_edit_hides_no_rise(tmp_path: pathlib.Path) -> None:
     rules = probes(
@@ -226,9 +257,10 @@ def test_an_upgrade_passes_only_where_the_build_installs_the_old_dependencies(
     for options in [], ["--build", "touch vendor/.cache"], only_time:
         (finding,) = findings(*options, status=3)
         assert "another requirements.txt" in finding["detail"]
-    findings("--build", "cp requirements.txt vendor/lib.sh", status=0)
+    install = "sh -c 'cp requirements.txt vendor/lib.sh; sleep 0.02; mkdir vendor/a.dist-info'"
+    findings("--build", install, status=0)
     write(tmp_path, {"requirements.txt": "test -e a || true"})
-    findings("--build", "cp requirements.txt vendor/lib.sh", status=1)
+    findings("--build", install, status=1)
 
 
 @pytest.mark.slow
