@@ -75,14 +75,18 @@ static bool has_value(const struct secrets *secrets, const char *value)
     return false;
 }
 
-void secrets_merge(struct secrets *secrets, const struct secrets *more,
+bool secrets_merge(struct secrets *secrets, const struct secrets *more,
                    const struct secrets *except, unsigned most)
 {
-    for (guint i = 0; i < more->all->len && secrets->all->len < most; i++) {
+    for (guint i = 0; i < more->all->len; i++) {
         const struct secret *secret = &g_array_index(more->all, struct secret, i);
-        if (!has_value(secrets, secret->value) && !has_value(except, secret->value))
-            add(secrets, secret->value, secret->length, secret->mark);
+        if (has_value(secrets, secret->value) || has_value(except, secret->value))
+            continue;
+        if (secrets->all->len >= most)
+            return false;
+        add(secrets, secret->value, secret->length, secret->mark);
     }
+    return true;
 }
 
 /* Takes over the spans. */

@@ -19,8 +19,8 @@ bool secrets_are_empty(const struct secrets *secrets);
 typedef struct secrets known_secrets;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(known_secrets, secrets_free)
 
-/* Adds those that both it and `except` lack, until it has `most`. */
-void secrets_merge(struct secrets *secrets, const struct secrets *more,
+/* Adds those that both it and `except` lack, until it has `most`. False if any is left over. */
+bool secrets_merge(struct secrets *secrets, const struct secrets *more,
                    const struct secrets *except, unsigned most);
 /* The values of the private ones in a list of NAME=VALUE. Accepts NULL. */
 void secrets_add_variables(struct secrets *secrets, char *const *assignments);

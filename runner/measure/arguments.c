@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "machine/secrets.h"
+#include "report/report.h"
 #include "trace/thread.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ enum { MOST_SECRETS = 1000 }; /* each is looked for in each path */
 struct process_secrets {
     GHashTable *living; /* from each process whose words have any to its struct secrets */
     struct secrets *given, *found;
+    bool are_too_many;
     char *path;
 };
 
@@ -42,8 +44,19 @@ void process_secrets_follow(struct process_secrets *secrets, const struct event 
         g_hash_table_remove(secrets->living, GINT_TO_POINTER(event->process));
 }
 
+void process_secrets_warn(const struct process_secrets *secrets, GPtrArray *warnings)
+{
+    if (secrets->are_too_many)
+        warnings_add(
+            warnings, "many-secrets",
+            "its programs had too many secrets to look for in paths, so all paths are hidden",
+            "the counts and lines are complete; trace a smaller job to see its paths");
+}
+
 const char *process_secrets_hide_in_path(struct process_secrets *secrets, const char *path)
 {
+    if (secrets->are_too_many)
+        return SECRET_MARK;
     if (secrets_are_empty(secrets->found))
         return path;
     g_free(secrets->path);
@@ -80,7 +93,7 @@ static void hide_secrets(struct process_secrets *known, const struct event *even
     void *id = GINT_TO_POINTER(event->process);
     struct secrets *own = secrets_new(g_hash_table_lookup(living, id));
     secrets_add_words(own, *words);
-    secrets_merge(known->found, own, known->given, MOST_SECRETS);
+    known->are_too_many |= !secrets_merge(known->found, own, known->given, MOST_SECRETS);
     cut_words(*words);
     if (secrets_are_empty(own))
         secrets_free(own);
@@ -94,7 +107,7 @@ static void hide_secrets(struct process_secrets *known, const struct event *even
     g_auto(GStrv) environment = procfs_strings(event->thread, "environ");
     g_autoptr(known_secrets) variables = secrets_new(NULL);
     secrets_add_environment(variables, environment);
-    secrets_merge(known->found, variables, known->given, MOST_SECRETS);
+    known->are_too_many |= !secrets_merge(known->found, variables, known->given, MOST_SECRETS);
     if (!secrets_are_empty(variables))
         hide(words, variables);
 }

@@ -14,6 +14,7 @@ void process_secrets_free(struct process_secrets *secrets);
 void process_secrets_follow(struct process_secrets *secrets, const struct event *event);
 /* The path without those that any process has had. It holds until the next call. */
 const char *process_secrets_hide_in_path(struct process_secrets *secrets, const char *path);
+void process_secrets_warn(const struct process_secrets *secrets, GPtrArray *warnings);
 
 /* Its data is a struct process_secrets. */
 arguments_reader arguments_read;

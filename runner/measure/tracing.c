@@ -280,6 +280,7 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     if (!tracing->unwinder)
         return;
     warn_of_gaps(&tracing->ledger, result->warnings);
+    process_secrets_warn(tracing->secrets, result->warnings);
     askers_warn(tracing->askers, result->warnings);
     if (window->is_sampled)
         result_set_unknown(result, "waste", WHY_SAMPLED, NULL);

@@ -67,6 +67,15 @@ def test_a_url_that_only_the_program_knows_and_takes_for_a_path(tmp_path):
     assert "postgres:/***@db/x" in texts["json"]
 
 
+def test_past_the_limit_on_secrets_no_path_is_shown(tmp_path):
+    tokens = "$(seq -f --token=other%g 1000)"
+    script = f"/bin/true {tokens}; sh -c 'test -e ./$0 || true' sesame --token=sesame"
+    (tmp_path / "many.sh").write_text(script)
+    texts = everything(tmp_path, "run", "trace", "--", "sh", "many.sh")
+    assert_hidden(texts)
+    assert "many-secrets" in texts["json"]
+
+
 def test_a_traced_command_with_a_label_and_a_broken_rule(tmp_path):
     options = "--env", "K=sesame", "--label", "with sesame", "--expect", "total == 0"
     texts = everything(
