@@ -147,8 +147,9 @@ static bool parse_waits(const struct node *root, GPtrArray *waits, GError **erro
         if (!rule)
             return false;
         rule->is_idle = g_ascii_strcasecmp(word, "idle") == 0;
-        if (!rule->is_idle && g_ascii_strcasecmp(word, "busy") != 0)
-            return node_fail(root->items[i], error, "a wait is idle or busy");
+        rule->is_sleep = g_ascii_strcasecmp(word, "sleep") == 0;
+        if (!rule->is_idle && !rule->is_sleep && g_ascii_strcasecmp(word, "busy") != 0)
+            return node_fail(root->items[i], error, "a wait is idle, busy or a sleep");
     }
     return true;
 }

@@ -64,7 +64,7 @@ struct owner_rule {
     char **when;      /* system calls and circumstances, one of which has to hold; or NULL */
     GPtrArray *chain; /* of arrays of struct frame_glob, the innermost first; an empty one is ... */
     enum code_owner owner;
-    bool is_idle; /* what a rule on waits says in place of an owner */
+    bool is_idle, is_sleep; /* what a rule on waits says in place of an owner */
 };
 
 /* Zeroed, it leaves everything to the program. */

@@ -19,7 +19,8 @@ bool expect_known_names(const GPtrArray *rules, const struct report *report, GEr
     for (guint i = 0; i < rules->len; i++) {
         const struct rule *rule = rules->pdata[i];
         if (!rule->name || rule_is_about_others(rule) || rule_is_about_timeouts(rule) ||
-            g_hash_table_contains(seen, rule->name) || syscall_name_exists(rule->name))
+            rule_is_about_sleeps(rule) || g_hash_table_contains(seen, rule->name) ||
+            syscall_name_exists(rule->name))
             continue;
         fail(error, EXIT_USAGE,
              "bad rule '%s': no system call is named '%s'; one too new to have a name is syscall_N",

@@ -148,7 +148,9 @@ static void name_sites(GPtrArray *changes, guint first, const struct row_pair *p
 static void add_movement(GPtrArray *changes, const struct row_pair *pair,
                          const struct movement *moved)
 {
-    g_autofree char *field = g_strjoin(".", metrics[moved->metric].name, moved->name, NULL);
+    g_autofree char *field = moved->of_sleeps
+                                 ? g_strdup(moved->of_sleeps)
+                                 : g_strjoin(".", metrics[moved->metric].name, moved->name, NULL);
     g_autofree char *before = range_text(moved->before), *after = range_text(moved->after);
     struct change *change = add(changes, pair, field, before, after);
     change->before_value = moved->before.least;
@@ -159,8 +161,11 @@ static void add_movement(GPtrArray *changes, const struct row_pair *pair,
     change->is_untold = moved->certainty == MOVED_UNTOLD && moved->order > 0;
     change->is_noise = moved->certainty == MOVED_BY_NOISE;
     change->note = g_strdup(change->is_noise ? "up to scheduling, memory or the clock, so not gated"
-                            : moved->certainty == MOVED_UNTOLD ? "it varies too much to tell"
-                                                               : moved->note);
+                            : moved->certainty == MOVED_UNTOLD && !(moved->of_sleeps && moved->note)
+                                ? "it varies too much to tell"
+                                : moved->note);
+    if (moved->of_sleeps && change->fails && pair->before->sleeps && pair->after->sleeps)
+        change->grown = growth_between(pair->before->sleeps, pair->after->sleeps, NULL, 1);
 }
 
 /* Sites are those of one run, in which others may have grown by chance. */
@@ -189,7 +194,8 @@ static void find_commands_counts(GPtrArray *changes, const struct row_pair *pair
     for (guint i = 0; i < movements->len; i++) {
         const struct movement *moved = &g_array_index(movements, struct movement, i);
         const struct change *change = changes->pdata[first + i];
-        if (change->fails && change->grown && !name_can_be_steady(moved->name, evidence))
+        if (change->fails && change->grown && moved->name &&
+            !name_can_be_steady(moved->name, evidence))
             keep_sites_of_movement(change->grown, moved);
     }
 }
@@ -296,6 +302,9 @@ const char *pair_lost_part(const struct row_pair *pair, const struct comparison 
         return "syscalls";
     if (before && !isnan(before->total.per_call) && isnan(after->total.per_call))
         return "total";
+    if (sleeps_count(pair->after->sleeps, UNPLACED_SLEEPS) >
+        sleeps_count(pair->before->sleeps, UNPLACED_SLEEPS))
+        return "sleeps";
     if (before && before->unattributed.count == 0 && after->unattributed.count > 0)
         return "unattributed";
     return gates_time && pair->before->time && !pair->after->time ? "time" : NULL;

@@ -248,6 +248,36 @@ static int by_name(const void *a, const void *b)
     return strcmp(a, b);
 }
 
+static struct movement move_sleep_count(const struct sides *sides, enum sleep_count which,
+                                        enum behaviour behaviour)
+{
+    struct movement moved = move(sides, sides->runs[BEFORE]->sleeps[which],
+                                 sides->runs[AFTER]->sleeps[which], behaviour, false);
+    moved.of_sleeps = sleep_count_name(which);
+    return moved;
+}
+
+/* Keeps the count that says most, if one rose. In a single run, a package may or may not have had
+ * to try again, and any loop more often. */
+static void keep_sleeps(GArray *movements, const struct sides *sides)
+{
+    if (isnan(sides->runs[BEFORE]->sleeps[SLEEPS][0] + sides->runs[AFTER]->sleeps[SLEEPS][0]))
+        return;
+    struct movement counts[] = {
+        move_sleep_count(sides, sides->in_turns ? SLEEP_PLACES : OWN_SLEEP_PLACES, AS_SEEN),
+        move_sleep_count(sides, SLEEPS, sides->in_turns ? AS_SEEN : ROUGHLY_AS_SEEN),
+        move_sleep_count(sides, UNPLACED_SLEEPS, AS_SEEN)};
+    struct movement *unplaced = &counts[G_N_ELEMENTS(counts) - 1], *best = NULL;
+    unplaced->certainty = MIN(unplaced->certainty, MOVED_UNTOLD);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i].order > 0 && (!best || outranks(&counts[i], best)))
+            best = &counts[i];
+    if (!best)
+        return;
+    best->note = best == unplaced ? g_strdup(UNPLACED_REASON) : NULL;
+    g_array_append_vals(movements, best, 1);
+}
+
 static GArray *movements_of(const struct sides *sides)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -284,6 +314,7 @@ static GArray *movements_of(const struct sides *sides)
         const struct part *part = g_hash_table_lookup(names, name->data);
         keep(movements, move_name(sides, part, g_hash_table_lookup(functions, name->data)), part);
     }
+    keep_sleeps(movements, sides);
     return movements;
 }
 

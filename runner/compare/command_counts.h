@@ -14,7 +14,8 @@ enum certainty {
 };
 
 struct movement {
-    const char *name; /* interned; NULL for the sum */
+    const char *name;      /* interned; NULL for the sum */
+    const char *of_sleeps; /* or the name of a count of sleeps, which is no metric's */
     enum metric_index metric;
     struct range before, after;
     int order; /* as in struct count_change */
@@ -24,7 +25,7 @@ struct movement {
     GPtrArray *functions; /* struct run_line *: a line of each of the user's functions that rose */
 };
 
-/* struct movement, for the sum and then by name. Both rows were counted. */
+/* struct movement, for the sum, by name, and for sleeps. Both rows were counted. */
 GArray *movements_between(const struct result *before, const struct result *after);
 /* Whether the site is in a function that rose. */
 bool movement_is_at(const struct movement *movement, const struct site *site);

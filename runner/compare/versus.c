@@ -29,7 +29,8 @@ static bool is_news(const struct change *change, const GPtrArray *kept)
 {
     bool is_verdict =
         g_strv_contains((const char *[]){"path", "cached", "stale", NULL}, change->field);
-    if (change->is_noise || !(is_verdict || is_of_syscalls(change) || change->fails))
+    if (change->is_noise ||
+        !(is_verdict || is_of_syscalls(change) || change->fails || change->is_untold))
         return false;
     for (guint i = 0; i < kept->len; i++)
         if (repeats(change, kept->pdata[i]))

@@ -179,10 +179,11 @@ static bool fits_wait(const struct owner_rule *rule, const struct stack *stack)
     return false;
 }
 
-bool wait_is_idle(const GArray *codes, const char *name, const struct stack *stack, bool by_call)
+static const struct owner_rule *rule_on_wait(const GArray *codes, const char *name,
+                                             const struct stack *stack)
 {
     if (!stack)
-        return by_call;
+        return NULL;
     struct stack whole = {.depth = stack->whole_depth, .frames = stack->whole, .is_cut = true};
     /* A runtime builds its sleeps and locks from what, in native code, is a wait for work. */
     for (int is_native = 0; is_native < 2; is_native++) {
@@ -192,11 +193,23 @@ bool wait_is_idle(const GArray *codes, const char *name, const struct stack *sta
                 const struct owner_rule *rule = code->waits->pdata[k];
                 if (applies(rule, (const char *[]){name, NULL}) &&
                     (fits_wait(rule, stack) || fits_wait(rule, &whole)))
-                    return rule->is_idle;
+                    return rule;
             }
         }
     }
-    return by_call;
+    return NULL;
+}
+
+bool wait_is_idle(const GArray *codes, const char *name, const struct stack *stack, bool by_call)
+{
+    const struct owner_rule *rule = rule_on_wait(codes, name, stack);
+    return rule ? rule->is_idle : by_call;
+}
+
+bool wait_is_sleep(const GArray *codes, const char *name, const struct stack *stack, bool by_call)
+{
+    const struct owner_rule *rule = rule_on_wait(codes, name, stack);
+    return rule ? rule->is_sleep : by_call;
 }
 
 enum goroutine goroutine_of(const struct stack *stack)

@@ -17,6 +17,8 @@ enum code_owner owner_in_command(const GArray *codes, const char *name, const st
 /* Whether a command's system call waits for work: what the first of the rules on waits says that
  * fits its stack, or else `by_call`. The stack may be NULL. */
 bool wait_is_idle(const GArray *codes, const char *name, const struct stack *stack, bool by_call);
+/* Likewise, whether only time can end it. */
+bool wait_is_sleep(const GArray *codes, const char *name, const struct stack *stack, bool by_call);
 
 /* For a runtime without symbols, which was made to do its own work and nothing else: the function
  * that had the C library make this system call is the runtime's, for the rest of the run. */

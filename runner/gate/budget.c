@@ -75,9 +75,22 @@ static void add_timeouts(GPtrArray *rules, const struct result *result)
         budget += timeouts_repeatable(result, (struct range){most, most});
     }
     if (lines)
-        g_ptr_array_add(rules, g_strdup_printf("repeatable." TIMEOUTS
-                                               " <= %.0f  # waits that ran out, as sleeps do",
-                                               budget));
+        g_ptr_array_add(
+            rules,
+            g_strdup_printf("repeatable." TIMEOUTS " <= %.0f  # waits that ran out", budget));
+}
+
+/* A loop that polls or keeps a beat sleeps as often as the machine is slow. */
+static void add_sleeps(GPtrArray *rules, const struct runs *runs)
+{
+    if (runs_range(runs, runs->sleeps[UNPLACED_SLEEPS]).least != 0)
+        return;
+    struct range places = runs_range(runs, runs->sleeps[SLEEP_PLACES]),
+                 times = runs_range(runs, runs->sleeps[SLEEPS]);
+    add_rule(rules, "repeatable", sleep_count_name(SLEEP_PLACES), places.most, places);
+    if (times.most > 0)
+        add_rule(rules, "repeatable", sleep_count_name(SLEEPS), CHANCE_DEVIATIONS * times.most,
+                 times);
 }
 
 GPtrArray *budget_rules(const struct result *result)
@@ -98,6 +111,7 @@ GPtrArray *budget_rules(const struct result *result)
     }
     if (!(steady_evidence(result) & HAS_STACKS))
         return rules;
+    add_sleeps(rules, runs);
     add_timeouts(rules, result);
     g_ptr_array_add(rules, g_strdup("repeatable." OTHER_NAMES
                                     " == 0  # any system call that has no rule here"));

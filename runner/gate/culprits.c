@@ -58,9 +58,20 @@ static GPtrArray *sites_with_timeouts(const struct result *result)
     return found;
 }
 
+static GPtrArray *placed_sleeps(const GPtrArray *sleeps)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (guint i = 0; i < sleeps->len; i++)
+        if (((const struct site *)sleeps->pdata[i])->stack)
+            g_ptr_array_add(found, sleeps->pdata[i]);
+    return found;
+}
+
 static GPtrArray *sites_under(const struct rule *rule, const struct finding *finding)
 {
     const struct result *result = finding->result;
+    if (rule_is_about_sleeps(rule) && result->sleeps)
+        return placed_sleeps(result->sleeps);
     if (rule_reads_runs(rule) && result->command)
         return rule_is_about_timeouts(rule) ? sites_with_timeouts(result)
                                             : repeatable_sites(rule, finding);

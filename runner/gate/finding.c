@@ -117,7 +117,11 @@ static void judge_repeatable(struct finding *finding, const struct rule *rule,
     finding->value = tally_total(&under);
     if (isnan(finding->value)) {
         tally_clear(&under);
-        finding->detail = g_strdup("the report doesn't tell which waits ran into their timeout");
+        finding->detail =
+            g_strdup(!rule_is_about_sleeps(rule)
+                         ? "the report doesn't tell which waits ran into their timeout"
+                     : result->sleeps ? UNPLACED_REASON
+                                      : "the report doesn't tell which waits were sleeps");
         return;
     }
     finding->names = metric_read(rule->metric, result).by_name;

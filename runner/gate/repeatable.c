@@ -20,6 +20,29 @@ bool rule_is_about_timeouts(const struct rule *rule)
     return rule->metric == &metrics[METRIC_REPEATABLE] && g_strcmp0(rule->name, TIMEOUTS) == 0;
 }
 
+/* SLEEP_COUNTS for a rule on something else. */
+static enum sleep_count sleep_count_of(const struct rule *rule)
+{
+    for (enum sleep_count which = SLEEPS; which <= SLEEP_PLACES; which++)
+        if (rule->metric == &metrics[METRIC_REPEATABLE] &&
+            g_strcmp0(rule->name, sleep_count_name(which)) == 0)
+            return which;
+    return SLEEP_COUNTS;
+}
+
+bool rule_is_about_sleeps(const struct rule *rule)
+{
+    return sleep_count_of(rule) != SLEEP_COUNTS;
+}
+
+/* Sleeps without a place could only add to a count that breaks the rule already. */
+static double repeatable_sleeps(const struct rule *rule, const struct runs *runs)
+{
+    double seen = runs_range(runs, runs->sleeps[sleep_count_of(rule)]).least;
+    bool is_broken = seen > rule->value && !rule_allows(rule, ABOVE);
+    return is_broken || runs_range(runs, runs->sleeps[UNPLACED_SLEEPS]).least == 0 ? seen : NAN;
+}
+
 static double sum_of_timeouts(const struct result *result)
 {
     g_autoptr(GPtrArray) lines = runs_timeouts(result->command->runs);
@@ -53,6 +76,8 @@ struct tally repeatable_under(const struct rule *rule, const struct result *resu
     struct tally under = {0};
     if (rule_is_about_timeouts(rule))
         tally_append(&under, TIMEOUTS, sum_of_timeouts(result));
+    if (rule_is_about_sleeps(rule))
+        tally_append(&under, rule->name, repeatable_sleeps(rule, result->command->runs));
     const struct tally *all = metric_read(rule->metric, result).by_name;
     for (size_t i = 0; i < all->count; i++)
         if (counts_name(rule, all->entries[i].name, named))
@@ -105,7 +130,8 @@ bool rules_want_runs(const GPtrArray *rules, const struct result *result)
         if (!rule_reads_runs(rule) || !rule_is_about(rule, result))
             continue;
         struct tally under = repeatable_under(rule, result, named);
-        wants = !rule_allows_value(rule, tally_total(&under)) &&
+        double value = tally_total(&under);
+        wants = (isnan(value) || !rule_allows_value(rule, value)) &&
                 (result->command->runs->count < runs_for_steady(result) ||
                  !repeatable_miss_is_sure(rule, result, named));
         tally_clear(&under);

@@ -6,16 +6,18 @@
 
 /* In `repeatable.other`: all the system calls that no other rule about the row names. */
 #define OTHER_NAMES "other"
-/* In `repeatable.timeouts`: the waits of any name that are sleeps. See struct timeouts. */
+/* In `repeatable.timeouts`: the waits of any name that ran out. See struct timeouts. */
 #define TIMEOUTS "timeouts"
 
 bool rule_reads_runs(const struct rule *rule);
 bool rule_is_about_others(const struct rule *rule);
 bool rule_is_about_timeouts(const struct rule *rule);
+/* `repeatable.sleeps` or `repeatable.sleep_places` */
+bool rule_is_about_sleeps(const struct rule *rule);
 /* The interned names of the rules (struct rule *) that are about the row. */
 GHashTable *names_with_rules(const GPtrArray *rules, const struct result *result);
 /* The row's repeatable system calls that the rule counts. Clear it afterwards. `named` is needed
- * only for a rule about others. Timeouts that the report doesn't tell are NAN. */
+ * only for a rule about others. Timeouts and sleeps that the report doesn't tell are NAN. */
 struct tally repeatable_under(const struct rule *rule, const struct result *result,
                               GHashTable *named);
 /* Of a rule that the row misses: whether its runs so far show that no other run would keep it. */

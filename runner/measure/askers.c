@@ -146,14 +146,13 @@ static void follow_start(struct askers *askers, struct thread *thread, const str
 
 /* Only a thread with an event loop submits jobs, and a debug register that is set slows its
  * thread's every switch. */
-static void watch_pool(struct askers *askers, struct thread *thread, const struct event *event)
+static void set_breakpoints(struct askers *askers, struct thread *thread, const struct event *event)
 {
     thread->has_event_loop |=
         event->thread == event->process || g_str_has_prefix(event->name, "epoll_");
-    const struct pool_stops *stops = thread->has_event_loop && !thread->is_refused
-                                         ? unwinder_pool_stops(askers->unwinder, event->process)
-                                         : NULL;
-    if (!stops || observer_break_at(event->observer, event->thread, stops->addresses, stops->count))
+    struct stops stops = unwinder_stops(askers->unwinder, event->process);
+    if (stops.count == 0 || thread->is_refused || !(thread->has_event_loop || stops.are_for_all) ||
+        observer_break_at(event->observer, event->thread, stops.addresses, stops.count))
         return;
     thread->is_refused = true;
     if (errno != ESRCH)
@@ -169,10 +168,10 @@ void askers_follow(struct askers *askers, const struct event *event)
     struct thread *thread = thread_of(askers, event);
     follow_start(askers, thread, event);
     if (event->kind == EVENT_ENTRY || event->kind == EVENT_RESULT)
-        watch_pool(askers, thread, event);
+        set_breakpoints(askers, thread, event);
     else if (event->kind == EVENT_BREAKPOINT)
-        unwinder_at_pool_stop(askers->unwinder, event->process, event->thread,
-                              observer_breakpoints(event->observer, event->thread));
+        unwinder_at_stop(askers->unwinder, event->process, event->thread,
+                         observer_breakpoints(event->observer, event->thread));
 }
 
 struct handovers askers_of(struct askers *askers, const struct event *entry,

@@ -16,6 +16,7 @@
 #include "measure/askers.h"
 #include "measure/code.h"
 #include "measure/side_effects.h"
+#include "measure/sleepers.h"
 #include "report/figure.h"
 #include "stack/lines.h"
 #include "stack/unwind.h"
@@ -51,6 +52,7 @@ struct tracing {
     struct askers *askers;           /* likewise */
     struct laps *laps;               /* or NULL */
     struct finder *finder;           /* or NULL */
+    struct sleepers *sleepers;       /* likewise */
     char *project, *project_as_typed;
     GHashTable *files; /* from a frame's file to its name in the project */
     double started_ns;
@@ -96,6 +98,8 @@ static bool on_event(void *data, const struct event *event)
         code_follow_sample(tracing->unwinder, tracing->code_sizes, event);
     if (tracing->askers)
         askers_follow(tracing->askers, event);
+    if (tracing->sleepers)
+        sleepers_follow(tracing->sleepers, event);
     side_effects_look(event, tracing->warnings);
     process_tree_see(tracing->processes, event);
     process_secrets_follow(tracing->secrets, event);
@@ -287,6 +291,9 @@ static void conclude(struct tracing *tracing, char *const *per, struct report *r
     else
         result->waste = finder_conclude(tracing->finder, resolved, result->command->starts,
                                         &resolver, result->command->entry_ns);
+    if (tracing->sleepers)
+        result->sleeps =
+            sleepers_conclude(tracing->sleepers, resolved, tracing->runtimes, &resolver);
     note_unreadable(&tracing->ledger, result);
     if (per && *per)
         functions_into_report(resolved, &resolver, per, result, report);
@@ -330,8 +337,10 @@ static bool run(struct tracing *tracing, struct command_launch launch, struct co
     bool sees_launch = !plan->scope.pid && plan->scope.after_seconds == 0;
     tracing->processes =
         process_tree_new(&tracing->ledger, sees_launch, arguments_read, tracing->secrets);
-    if (tracing->unwinder && !plan->scope.samples)
+    if (tracing->unwinder && !plan->scope.samples) {
         tracing->finder = finder_new(tracing->ledger.window, lookups.sockets);
+        tracing->sleepers = sleepers_new(tracing->unwinder);
+    }
     if (plan->scope.samples) {
         stacks_limit(SAMPLED_STACKS_MIB, SAMPLED_FRAMES);
         files_limit(tracing->ledger.window->files, (size_t)SAMPLED_PATHS_MIB << 20);
@@ -411,6 +420,7 @@ bool trace_command(const struct command_plan *plan, struct command_launch launch
     ledger_clear(&tracing.ledger);
     window_free(tracing.ledger.window);
     askers_free(tracing.askers);
+    sleepers_free(tracing.sleepers);
     unwinder_free(tracing.unwinder);
     laps_free(tracing.laps);
     return ran;

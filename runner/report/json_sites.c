@@ -114,14 +114,15 @@ void put_sites(json_t *row, const struct result *result)
     struct tree_writer tree = {json_array(), json_array(), json_array(), indexes};
     json_auto_t *whole =
         json_pack("{so so so}", "frames", tree.frames, "frame", tree.frame, "caller", tree.caller);
-    const GPtrArray *lists[] = {result->sites, result->first_call_sites};
+    const GPtrArray *lists[] = {result->sites, result->first_call_sites, result->sleeps};
+    static const char *const keys[] = {"sites", "first_call_sites", "sleeps"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         if (!lists[i])
             continue;
         json_t *list = json_array();
         for (guint k = 0; k < lists[i]->len; k++)
             json_array_append_new(list, site_json(lists[i]->pdata[k], errors_known, &tree));
-        put_member(row, i == 0 ? "sites" : "first_call_sites", list);
+        put_member(row, keys[i], list);
     }
     if (json_array_size(tree.frame) > 0)
         json_object_set(row, "stack_tree", whole);
@@ -323,6 +324,7 @@ void read_sites(const struct cursor *row, struct result *result)
             cursor_fail(MEMBER(row, "sites"), "must each have a `per_call` in a row with counts");
     g_ptr_array_set_size(nodes, 0); /* only a command has a tree, and it has no first call */
     result->first_call_sites = read_list_of_sites(MEMBER(row, "first_call_sites"), nodes);
+    result->sleeps = read_list_of_sites(MEMBER(row, "sleeps"), nodes);
 }
 
 GPtrArray *read_steps(const struct cursor *at)

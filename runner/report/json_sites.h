@@ -5,7 +5,7 @@
 #include "report/json_cursor.h"
 #include "report/report.h"
 
-/* A row's `sites`, `first_call_sites` and `stack_tree`. */
+/* A row's `sites`, `first_call_sites`, `sleeps` and `stack_tree`. */
 void put_sites(json_t *row, const struct result *result);
 /* Gives a `stack` to the sites that have a `node`. It is for other programs, so only a file has it.
  */

@@ -92,6 +92,7 @@ static void drop_figures(struct result *result)
     g_clear_pointer(&result->explain, explanation_free);
     g_clear_pointer(&result->sites, g_ptr_array_unref);
     g_clear_pointer(&result->first_call_sites, g_ptr_array_unref);
+    g_clear_pointer(&result->sleeps, g_ptr_array_unref);
     g_clear_pointer(&result->returned, g_free);
     g_clear_pointer(&result->waste, g_ptr_array_unref);
     g_ptr_array_set_size(result->unknown, 0);

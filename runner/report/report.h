@@ -143,6 +143,7 @@ struct result {
     struct explanation *explain;
     GPtrArray *sites;            /* struct site *, the largest first */
     GPtrArray *first_call_sites; /* likewise, where the first call made more than later ones */
+    GPtrArray *sleeps;           /* likewise, of a command: see sleeps.h */
     char *returned;              /* what a function called by `ffi` returned */
     json_t *env; /* the probe's own variables: name to value, or to null where it is private */
     struct command_facts *command; /* where the call is a run of a whole command */

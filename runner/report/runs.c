@@ -229,6 +229,8 @@ void runs_add(struct runs *runs, const struct result *run, unsigned evidence)
             add_site(runs, known, (struct run_line){.syscall = name}, rest,
                      name_can_be_steady(name, evidence) ? rest : 0, NAN);
     }
+    for (enum sleep_count which = 0; which < SLEEP_COUNTS; which++)
+        runs->sleeps[which][runs->count] = sleeps_count(run->sleeps, which);
     runs->count++;
     find_repeatable(runs);
 }
@@ -269,7 +271,12 @@ json_t *runs_json(const struct runs *runs)
             put_member(item, "timeouts", counts_json(line->counts.timeouts, runs->count));
         json_array_append_new(lines, item);
     }
-    return json_pack("{si so}", "count", (int)runs->count, "lines", lines);
+    json_t *object = json_pack("{si so}", "count", (int)runs->count, "lines", lines);
+    for (enum sleep_count which = 0; which < SLEEP_COUNTS; which++)
+        if (!isnan(runs->sleeps[which][0]))
+            put_member(object, sleep_count_name(which),
+                       counts_json(runs->sleeps[which], runs->count));
+    return object;
 }
 
 static const char *read_name(const struct cursor *at)
@@ -313,6 +320,13 @@ struct runs *read_runs(const struct cursor *at)
         if (cursor_has(MEMBER(&item, "timeouts"), JSON_ARRAY, OPTIONAL))
             read_counts(MEMBER(&item, "timeouts"), runs->count, line.counts.timeouts);
         g_ptr_array_add(runs->lines, g_memdup2(&line, sizeof line));
+    }
+    for (enum sleep_count which = 0; which < SLEEP_COUNTS; which++) {
+        struct cursor counts = cursor_member(at, sleep_count_name(which));
+        for (unsigned run = 0; run < runs->count; run++)
+            runs->sleeps[which][run] = NAN;
+        if (cursor_has(&counts, JSON_ARRAY, OPTIONAL))
+            read_counts(&counts, runs->count, runs->sleeps[which]);
     }
     find_repeatable(runs);
     return runs;

@@ -4,6 +4,7 @@
 #define CALLCOST_REPORT_RUNS_H
 
 #include "report/counts.h"
+#include "report/sleeps.h"
 
 /* A count that races between two values stays at one of them for seven runs, and then at the other
  * for seven, once in 16,000 times at worst. Fewer will do for a steady one where nothing races. */
@@ -30,6 +31,7 @@ struct runs {
     GPtrArray *lines;               /* struct run_line * */
     struct tally repeatable;        /* what every run makes, by name: see line_repeatable() */
     struct tally repeatable_steady; /* the steady part of that */
+    double sleeps[SLEEP_COUNTS][MOST_RUNS]; /* NAN where the report doesn't tell */
 };
 
 struct range {
@@ -65,8 +67,8 @@ struct range line_unsteady(const struct runs *runs, const struct run_line *line)
 /* How many of those a run is sure to make. */
 double line_repeatable(const struct run_line *line, struct range unsteady);
 
-/* The waits under one line of the user's that ran into their timeout, which is how many runtimes
- * sleep. They are taken together, since a runtime may choose the system call anew each time. */
+/* The waits under one line of the user's that ran into their timeout. They are taken together,
+ * since a runtime may choose the system call anew each time. */
 struct timeouts {
     struct run_line line; /* without a system call */
     struct range seen;

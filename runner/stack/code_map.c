@@ -131,8 +131,21 @@ static void find_pool(struct code_map *map, pid_t process)
         struct loaded libuv = {process, g_array_index(map->codes, struct code, i).object, 0};
         if (libuv.object &&
             (libuv.object == node || g_str_has_prefix(libuv.object->name, "libuv.")) &&
-            code_map_bias(map, libuv.object, &libuv.bias))
+            code_map_bias(map, libuv.object, &libuv.bias)) {
             map->pool = pool_find(&libuv);
+            if (!map->sleep_stop.is_needed)
+                map->sleep_stop = sleep_stop_of_node(&libuv);
+        }
+    }
+}
+
+static void find_go(struct code_map *map, pid_t process)
+{
+    for (guint i = 0; !map->sleep_stop.is_needed && i < map->codes->len; i++) {
+        struct loaded program = {process, g_array_index(map->codes, struct code, i).object, 0};
+        if (program.object && program.object->is_go &&
+            code_map_bias(map, program.object, &program.bias))
+            map->sleep_stop = sleep_stop_of_go(&program);
     }
 }
 
@@ -156,6 +169,7 @@ void code_map_read(struct code_map *map, pid_t process, bool with_languages)
     if (with_languages)
         find_runtimes(map, process);
     find_pool(map, process);
+    find_go(map, process);
     map->is_stale = false;
 }
 

@@ -4,6 +4,7 @@
 
 #include "stack/language.h"
 #include "stack/native/cfi.h"
+#include "stack/sleep_stop.h"
 
 /* What is learnt of an address in a file is kept for the whole run. */
 struct known_frame {
@@ -30,6 +31,7 @@ struct code_map {
     GArray *codes;     /* ascending */
     GArray *readers;   /* struct reader */
     struct pool *pool; /* Node's, or NULL */
+    struct sleep_stop sleep_stop;
     struct recent_frame {
         uint64_t pc;
         const struct known_frame *known;

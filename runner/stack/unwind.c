@@ -94,7 +94,7 @@ struct unwinder {
     struct memory *memory;
     struct walk *walk;
     struct stopped *stops; /* the latest at each place */
-    bool reads_languages;
+    bool reads_languages, stops_for_sleeps;
 };
 
 struct unwinder *unwinder_new_native(void)
@@ -244,29 +244,69 @@ bool unwinder_reuses_threads(struct unwinder *unwinder, pid_t process)
     return false;
 }
 
-const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process)
+void unwinder_stop_for_sleeps(struct unwinder *unwinder)
 {
-    const struct code_map *map = map_of(unwinder, process);
-    return map && map->pool ? pool_stops(map->pool) : NULL;
+    unwinder->stops_for_sleeps = true;
 }
 
-void unwinder_at_pool_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial)
+static bool can_stop_for_sleeps(const struct code_map *map)
+{
+    return map->sleep_stop.address && (!map->pool || pool_stops(map->pool)->count < MOST_STOPS);
+}
+
+struct stops unwinder_stops(struct unwinder *unwinder, pid_t process)
+{
+    const struct code_map *map = map_of(unwinder, process);
+    struct stops stops = map && map->pool ? *pool_stops(map->pool) : (struct stops){0};
+    if (map && unwinder->stops_for_sleeps && can_stop_for_sleeps(map)) {
+        stops.addresses[stops.count++] = map->sleep_stop.address;
+        stops.are_for_all = map->sleep_stop.is_go;
+    }
+    return stops;
+}
+
+bool unwinder_misses_sleeps(struct unwinder *unwinder, pid_t process, bool has_stopped)
+{
+    const struct code_map *map = map_of(unwinder, process);
+    return map && map->sleep_stop.is_needed && !(has_stopped && can_stop_for_sleeps(map));
+}
+
+/* Of a function that has so far only taken that much of the stack. */
+static const struct stack *callers_stack(struct unwinder *unwinder, pid_t process,
+                                         struct stopped *stopped, uint64_t frame_size)
+{
+    struct code_map *map = map_of(unwinder, process);
+    struct stopped caller = *stopped;
+    caller.pc = stopped_word(stopped, stopped->registers[STACK_POINTER] + frame_size);
+    caller.registers[STACK_POINTER] += frame_size + sizeof caller.pc;
+    map->thread = stopped->thread;
+    mapped_files_guard(true);
+    const struct stack *stack = read_stack(unwinder, process, map, &caller);
+    mapped_files_guard(false);
+    return stack ? stack : interned(&(struct stack){0});
+}
+
+const struct stack *unwinder_sleeper(struct unwinder *unwinder, pid_t process, pid_t thread)
+{
+    const struct code_map *map = map_of(unwinder, process);
+    struct stopped stopped;
+    if (!map || !stopped_begin(&stopped, unwinder->memory, thread) ||
+        stopped.pc != map->sleep_stop.address)
+        return NULL;
+    const struct stack *stack =
+        callers_stack(unwinder, process, &stopped, map->sleep_stop.frame_size);
+    return sleep_stop_is_sleep(&map->sleep_stop, stack) ? stack : NULL;
+}
+
+void unwinder_at_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial)
 {
     struct code_map *map = map_of(unwinder, process);
     struct stopped stopped;
     if (!map || !map->pool || !stopped_begin(&stopped, unwinder->memory, thread) ||
-        !pool_at_stop(map->pool, &stopped))
+        stopped.pc == map->sleep_stop.address || !pool_at_stop(map->pool, &stopped))
         return;
-    /* The function has not begun, so the stack is its caller's. */
-    struct stopped caller = stopped;
-    caller.pc = stopped_word(&stopped, stopped.registers[STACK_POINTER]);
-    caller.registers[STACK_POINTER] += sizeof caller.pc;
-    map->thread = thread;
-    mapped_files_guard(true);
-    const struct stack *stack = read_stack(unwinder, process, map, &caller);
-    mapped_files_guard(false);
-    pool_submit(map->pool, &stopped, unwinder->walk,
-                (struct request){stack ? stack : interned(&(struct stack){0}), thread, serial});
+    const struct stack *stack = callers_stack(unwinder, process, &stopped, 0);
+    pool_submit(map->pool, &stopped, unwinder->walk, (struct request){stack, thread, serial});
 }
 
 bool unwinder_runs_job(struct unwinder *unwinder, pid_t process, const struct request **request)
@@ -339,13 +379,30 @@ bool unwinder_reuses_threads(struct unwinder *unwinder, pid_t process)
     return false;
 }
 
-const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process)
+void unwinder_stop_for_sleeps(struct unwinder *unwinder)
+{
+    (void)unwinder;
+}
+
+struct stops unwinder_stops(struct unwinder *unwinder, pid_t process)
 {
     (void)unwinder, (void)process;
+    return (struct stops){0};
+}
+
+bool unwinder_misses_sleeps(struct unwinder *unwinder, pid_t process, bool has_stopped)
+{
+    (void)unwinder, (void)process, (void)has_stopped;
+    return false;
+}
+
+const struct stack *unwinder_sleeper(struct unwinder *unwinder, pid_t process, pid_t thread)
+{
+    (void)unwinder, (void)process, (void)thread;
     return NULL;
 }
 
-void unwinder_at_pool_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial)
+void unwinder_at_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial)
 {
     (void)unwinder, (void)process, (void)thread, (void)serial;
 }

@@ -45,11 +45,12 @@ const struct stack *unwinder_go_start(struct unwinder *unwinder, pid_t process, 
 /* Whether a runtime in that process gives a native thread to one of its own after another. */
 bool unwinder_reuses_threads(struct unwinder *unwinder, pid_t process);
 
-enum { MOST_POOL_STOPS = 4 };
+enum { MOST_STOPS = 4 };
 
-struct pool_stops {
+struct stops {
     size_t count;
-    uint64_t addresses[MOST_POOL_STOPS];
+    uint64_t addresses[MOST_STOPS];
+    bool are_for_all; /* threads, and not only for those with an event loop */
 };
 
 /* Of a job for Node's pool. */
@@ -59,11 +60,18 @@ struct request {
     unsigned serial; /* of that thread's breakpoints */
 };
 
-/* Likewise: where its threads have to stop for requests to be known. NULL without Node's pool. */
-const struct pool_stops *unwinder_pool_stops(struct unwinder *unwinder, pid_t process);
+/* Likewise: where its threads have to stop for requests to be known, and sleeps. */
+struct stops unwinder_stops(struct unwinder *unwinder, pid_t process);
 /* For a thread that has stopped at one of those. */
-void unwinder_at_pool_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial);
+void unwinder_at_stop(struct unwinder *unwinder, pid_t process, pid_t thread, unsigned serial);
 /* Whether the stack that was read last runs a job of that pool. Its request may be NULL. */
 bool unwinder_runs_job(struct unwinder *unwinder, pid_t process, const struct request **request);
+
+/* From now on, the stops include that for sleeps which make no system call: see sleep_stop.h. */
+void unwinder_stop_for_sleeps(struct unwinder *unwinder);
+/* For a thread at any of the stops: its stack if it is about to sleep, and otherwise NULL. */
+const struct stack *unwinder_sleeper(struct unwinder *unwinder, pid_t process, pid_t thread);
+/* Whether a thread of that process, which has made all its stops or not, may have slept unseen. */
+bool unwinder_misses_sleeps(struct unwinder *unwinder, pid_t process, bool has_stopped);
 
 #endif

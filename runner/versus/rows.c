@@ -294,6 +294,7 @@ void rows_name_as_in_tree(struct result *row, const struct twin *twin)
     }
     rename_in_sites(row->sites, &naming, row->command != NULL);
     rename_in_sites(row->first_call_sites, &naming, false);
+    rename_in_sites(row->sleeps, &naming, true);
 }
 
 static void settle_failure(const struct contrast *contrast)

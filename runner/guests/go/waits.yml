@@ -2,3 +2,6 @@
 # A thread without a goroutine to run. What the goroutines wait for is no system call.
 "runtime.notesleep | runtime.notetsleep*": idle
 "runtime.usleep* < runtime.sysmon": idle
+
+# A nap of the scheduler's is no sleep of the goroutine that happens to be beneath it.
+"runtime.usleep*": busy

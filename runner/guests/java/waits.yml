@@ -8,6 +8,10 @@
 # The main thread, once it has returned and waits for the others.
 "Threads::destroy_vm* | jni_DestroyJavaVM*": idle
 
+# A sleep that code asks for, and the naps of its own spinning locks.
+"java.lang.Thread.sleep*": sleep
+"*nanosleep@libc.so* < *@libjvm.so": busy
+
 # A connection from a pool, whatever that is built on.
 "futex in ... < *.getConnection | *.borrowObject": busy
 

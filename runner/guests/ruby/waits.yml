@@ -1,4 +1,8 @@
 # Whether a wait is for work, by its stack. The first rule that matches decides (docs/porting.md).
+# Kernel#sleep. Without symbols, it is the one wait with no exported function above it.
+"rb_f_sleep": sleep
+"ppoll | pthread_cond_timedwait < ?@*ruby* | rb_thread_wait_for < rb_vm_exec | ?@?": sleep
+
 # A connection from a pool, whatever that is built on.
 "futex | ppoll in ... < checkout@*.rb | *#checkout@*.rb | acquire@*.rb | *#acquire@*.rb": busy
 

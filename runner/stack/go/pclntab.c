@@ -281,6 +281,31 @@ struct cfi_rule pclntab_rule_at(struct object *object, uint64_t address)
     return rule;
 }
 
+uint64_t pclntab_past_prologue(struct object *object, const char *name, uint64_t *frame_size)
+{
+    const struct pclntab *table = table_of(object);
+    size_t length = strlen(name) + 1;
+    for (uint64_t i = 0; table && i + 1 < table->module[INDEX + 1]; i++) {
+        uint64_t index = table->module[INDEX], text = table->module[TEXT];
+        uint32_t start = half_at(table, index, 2 * i), end = half_at(table, index, 2 * i + 2);
+        if (end == UINT32_MAX)
+            break;
+        struct function function = {table->module[FUNCTIONS] + half_at(table, index, 2 * i + 1),
+                                    text + start};
+        const char *own = object_bytes(
+            object, table->module[NAMES] + half_at(table, function.record, NAME), length);
+        if (!own || memcmp(own, name, length) != 0)
+            continue;
+        for (uint64_t at = function.start; at < text + end; at++) {
+            int32_t size = value_at(table, function, STACK_SIZES, at);
+            *frame_size = (uint64_t)size;
+            if (size != 0)
+                return size > 0 ? at : 0;
+        }
+    }
+    return 0;
+}
+
 static const char *file_at(const struct pclntab *table, struct function function, uint64_t address)
 {
     int32_t number = value_at(table, function, FILE_NUMBERS, address);

@@ -14,6 +14,10 @@ struct cfi_rule pclntab_rule_at(struct object *object, uint64_t address);
 /* Appends a struct source_line for each function that is inlined there, and one for the frame. */
 bool pclntab_describe(const struct frame *frame, GArray *lines);
 
+/* The first instruction of the named function that runs with a frame, and that frame's size; or 0.
+ */
+uint64_t pclntab_past_prologue(struct object *object, const char *name, uint64_t *frame_size);
+
 /* What the standard library's files begin with: "" after -trimpath, NULL where it is unknown. */
 const char *pclntab_library(struct object *object);
 

@@ -14,7 +14,7 @@ enum { FS_TYPE = 64, FS_RESULT = 88, FS_PATH = 104, FS_FILE = 280, FS_JOB = 336,
 enum { RCX = 2, RBX = 3, RSI = 4, RDI = 5, RBP = 6, R12 = 12, R13, R14, R15 };
 
 /* The stops. uv_queue_work has a copy of uv__work_submit in it. */
-enum { SUBMIT, QUEUE_WORK, COMPLETIONS, MOST_COMPLETIONS = MOST_POOL_STOPS - COMPLETIONS };
+enum { SUBMIT, QUEUE_WORK, COMPLETIONS, MOST_COMPLETIONS = MOST_STOPS - COMPLETIONS };
 
 struct job {
     struct request request;
@@ -27,12 +27,22 @@ struct job {
 };
 
 struct pool {
-    struct pool_stops stops;
+    struct stops stops;
     uint64_t fs_work;
     uint64_t after_job, after_completions[MOST_COMPLETIONS]; /* return addresses */
     GHashTable *jobs;                                        /* by address */
     GHashTable *completed;                                   /* the last, by thread */
 };
+
+#ifdef CALLCOST_ZYDIS
+/* A compiler may give a cancelled job a call of its own, which is not worth a breakpoint. */
+static bool passes_cancellation(const struct instruction *instruction)
+{
+    enum { CANCELLED = -125 };
+    return instruction->info.mnemonic == ZYDIS_MNEMONIC_MOV &&
+           (int32_t)instruction->info.raw.imm[0].value.u == CANCELLED;
+}
+#endif
 
 /* Finds the function's calls through a pointer that is no entry of the linker's, and returns how
  * many there are. libuv's own functions are all called otherwise. */
@@ -42,15 +52,16 @@ static size_t find_callbacks(const struct loaded *libuv, const char *function, u
     size_t count = 0;
 #ifdef CALLCOST_ZYDIS
     uint64_t start = object_symbol(libuv->object, function);
-    struct instruction next;
+    struct instruction next = {0};
     for (uint64_t at = start; start; at += next.info.length) {
         struct frame frame = {0};
         object_name_frame(libuv->object, at, &frame);
         if (frame.function_start != start)
             break;
+        bool is_cancelled = passes_cancellation(&next);
         if (!instruction_at(libuv->object, at, &next))
             return 0;
-        if (next.info.mnemonic != ZYDIS_MNEMONIC_CALL ||
+        if (is_cancelled || next.info.mnemonic != ZYDIS_MNEMONIC_CALL ||
             next.info.attributes & ZYDIS_ATTRIB_IS_RELATIVE)
             continue;
         if (count == most)
@@ -92,7 +103,7 @@ void pool_free(struct pool *pool)
     g_free(pool);
 }
 
-const struct pool_stops *pool_stops(const struct pool *pool)
+const struct stops *pool_stops(const struct pool *pool)
 {
     return &pool->stops;
 }

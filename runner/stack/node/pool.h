@@ -13,7 +13,7 @@ struct pool *pool_find(const struct loaded *libuv);
 void pool_free(struct pool *pool);
 
 /* Where a thread with an event loop has to stop: where it submits a job, and completes one. */
-const struct pool_stops *pool_stops(const struct pool *pool);
+const struct stops *pool_stops(const struct pool *pool);
 
 /* For each native frame of a walk. Notes in it the job that the thread runs or completes. */
 void pool_see_frame(const struct pool *pool, struct stopped *stopped, struct walk *walk);

@@ -196,7 +196,11 @@ int main(void) {{
 
 
 @pytest.mark.parametrize(
-    "sleep", ["syscall(SYS_futex, &word, FUTEX_WAIT, 0, &brief)", "poll(NULL, 0, 1)"]
+    "sleep",
+    [
+        "syscall(SYS_futex, &word, FUTEX_WAIT, 0, &brief)",
+        "poll(&(struct pollfd){1, 0}, 1, 1)",
+    ],
 )
 def test_sleeps_do_not_fit_into_the_room_of_other_waits(tmp_path, sleep):
     def build_with(line):

@@ -9,7 +9,7 @@ import signal
 import subprocess
 
 import pytest
-from asks import DEFERRED, plant
+from asks import DEFERRED, NO_PERF, plant
 from harness import CALLCOST, callcost, compile_c, rows, wait_until, warning_codes
 from tracing import PYTHON, counts_of, program, strace_counts, traced, traced_rows
 
@@ -196,23 +196,6 @@ def test_a_joined_process_runs_on_however_callcost_ends(tmp_path, ends):
         assert {users_line(s) for s in row["sites"] if s["syscall"] == "statx"} - {
             None
         } == {("asked", 2), ("asked", 3)}
-
-
-NO_PERF = """#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-int main(int count, char **words) {
-    struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | 13),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter});
-    return execv(words[1], words + 1);
-}"""
 
 
 def test_without_perf_events_only_the_commands_own_process_has_lines(tmp_path):

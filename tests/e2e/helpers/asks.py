@@ -43,3 +43,21 @@ tasks.slice(isMainThread ? 0 : 5, isMainThread ? 5 : 8).forEach(async (task) => 
     (folder / "app.js").write_text("\n".join(lines))
     turns = collections.Counter(line for task in tasks for line in task)
     return {line + 2: (asks[line], count) for line, count in turns.items()}
+
+
+# Runs its arguments where perf_event_open is refused.
+NO_PERF = """#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | 13),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter});
+    return execv(words[1], words + 1);
+}"""
