@@ -253,10 +253,12 @@ static void supply_secrets(struct probe *probe, char **given)
 {
     g_auto(GStrv) env = process_environment(given);
     g_autoptr(GString) missing = g_string_new(NULL);
+    GPtrArray *names = g_ptr_array_new();
     for (char **variable = probe->env; variable && *variable; variable++) {
         if (strchr(*variable, '='))
             continue;
-        g_autofree char *name = *variable;
+        char *name = *variable;
+        g_ptr_array_add(names, name);
         const char *value = g_environ_getenv(env, name);
         if (!value)
             g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", name);
@@ -268,6 +270,8 @@ static void supply_secrets(struct probe *probe, char **given)
             *word = g_strjoinv(value, around);
         }
     }
+    g_ptr_array_add(names, NULL);
+    probe->secrets = (char **)g_ptr_array_free(names, FALSE);
     g_autofree char *reason = g_strdup_printf(
         "its `secrets` lack a value for %s: set each in the environment, or with --env NAME=VALUE",
         missing->str);

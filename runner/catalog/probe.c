@@ -26,6 +26,7 @@ struct probe *probe_copy_source(const struct probe *source, const char *id)
     probe->answer = g_strdup(source->answer);
     probe->run = g_strdupv(source->run);
     probe->env = g_strdupv(source->env);
+    probe->secrets = g_strdupv(source->secrets);
     probe->users = source->users;
     probe->topic = topic_of(probe->parts.topic, probe->users);
     return probe;
@@ -68,6 +69,7 @@ void probe_free(void *data)
     g_clear_pointer(&probe->params, g_array_unref);
     g_free(probe->answer);
     g_strfreev(probe->env);
+    g_strfreev(probe->secrets);
     g_strfreev(probe->run);
     g_free(probe->reference);
     g_free(probe->reason);

@@ -53,6 +53,7 @@ struct probe {
     struct condition condition;
     char *answer;       /* source text of the untimed answer; NULL for the call's own value */
     char **env;         /* NAME=VALUE for its workers; or NULL */
+    char **secrets;     /* the names among them whose values its file lacks; or NULL */
     char **run;         /* the words of a whole command, which is then its one call; or NULL */
     bool users;         /* the user's own: watched for longer, and its answer isn't checked */
     bool is_floor;      /* the empty call that `eval` puts beside the user's own */

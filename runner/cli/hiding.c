@@ -1,12 +1,17 @@
 #include "cli/hiding.h"
 
+#include "cli/private_digest.h"
+
 #include <string.h>
 
 /* The keys whose values are callcost's own vocabulary, or ids, by which rules select rows. */
 static const char *const fixed_keys[] = {
-    "author",        "by",      "code",    "commit",       "format",      "id",      "outcome",
-    "unknown_codes", "part_of", "pattern", "setup_digest", "stale_after", "started", "status",
-    "syscall",       "tested",  "to",      "tool",         "whose",       NULL,
+    "author",      "by",      "code",         "commit",
+    "format",      "id",      "outcome",      "unknown_codes",
+    "part_of",     "pattern", "setup_digest", "private_digest",
+    "stale_after", "started", "status",       "syscall",
+    "tested",      "to",      "tool",         "whose",
+    NULL,
 };
 
 /* Those that are so only in one place. */
@@ -225,6 +230,12 @@ static void hide_row(struct hider hider, json_t *row, const struct probe *probe)
 {
     if (probe && probe->setup)
         drop_telling_digest(row, probe, hider.secrets);
+    bool hides_some =
+        probe && probe->users &&
+        (probe_has_private_value(probe) || (probe->setup && !text_in(row, "setup_digest")));
+    g_autofree char *digest = hides_some ? private_digest(probe) : NULL;
+    if (digest)
+        json_object_set_new(row, "private_digest", json_string(digest));
     g_autoptr(known_secrets) secrets = secrets_new(hider.secrets);
     if (probe)
         secrets_add_probe(secrets, probe);

@@ -1,6 +1,7 @@
 #include "cli/outdated.h"
 
 #include "cli/hidden_calls.h"
+#include "cli/private_digest.h"
 #include "gate/rule.h"
 #include "machine/privacy.h"
 
@@ -89,17 +90,32 @@ static bool has_same_setup(const struct probe *probe, const struct result *resul
            g_str_equal(whole, result->setup_digest);
 }
 
-/* Which of the things that a report keeps of a probe differs, or NULL. */
+/* What the report doesn't keep of the probe is the same only if its keyed digest says so. */
+static const char *hidden_difference(const struct probe *probe, const struct result *result)
+{
+    bool lacks_setup =
+        !result->setup_digest && (probe->setup || result->private_digest) && !probe->run;
+    if (!lacks_setup && !probe_has_private_value(probe))
+        return NULL;
+    if (!result->private_digest)
+        return lacks_setup ? "no record of its setup" : "no record of its private values";
+    g_autofree char *digest = private_digest(probe);
+    return g_strcmp0(digest, result->private_digest) == 0
+               ? NULL
+               : "other private values, or with those of another machine or user";
+}
+
+/* What the report has of the probe that differs, or NULL. */
 static const char *difference(const struct probe *probe, const struct report *report,
                               const struct result *result)
 {
     if (!hidden_text_is_probes(probe, probe->call, report, result->call))
-        return probe->run ? "command" : "call";
+        return probe->run ? "another command" : "another call";
     if (!has_same_setup(probe, result))
-        return "setup";
+        return "another setup";
     if (!hidden_text_is_probes(probe, probe->before, report, result->before))
-        return "`before`";
-    return has_same_env(probe, report, result) ? NULL : "env";
+        return "another `before`";
+    return has_same_env(probe, report, result) ? hidden_difference(probe, result) : "another env";
 }
 
 /* From the id of each row that is out of date to its difference(). */
@@ -153,6 +169,6 @@ void outdated_void_changed(struct check *check, const struct report *report,
         g_clear_pointer(&finding->observed, g_free);
         g_free(finding->detail);
         finding->detail =
-            g_strdup_printf("the saved report has %s with another %s; measure again", id, part);
+            g_strdup_printf("the saved report has %s with %s; measure again", id, part);
     }
 }

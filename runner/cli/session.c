@@ -194,7 +194,7 @@ static struct report *measure_probes(const struct options *options, struct catal
         g_array_set_size(cpus, MIN(cpus->len, 1));
     plan.cpus = cpus;
     plan.scale = scale;
-    plan.no_count |= plan.channel->why_no_tracing != NULL;
+    plan.no_count |= plan.channel->why_no_tracing != 0;
     plan.detail &= plan.channel->shares_machine;
     /* A progress line holds signals back until it is erased, which a hanging call never allows. */
     plan.progress = plan.channel->shares_process ? NULL : message_progress;

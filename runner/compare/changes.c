@@ -286,19 +286,13 @@ bool pair_is_comparable(const struct row_pair *pair)
     return row_is_stopped(before) || before->command->exit_status == after->command->exit_status;
 }
 
-static bool was_denied_counts(const struct result *result, const struct report *report)
-{
-    enum why why = result_why(result, "syscalls");
-    return !result->syscalls && (why == WHY_NO_TRACER || why == WHY_MAYBE_RUNTIMES) &&
-           !report->settings.in_process && !report->settings.remote;
-}
-
 const char *pair_lost_part(const struct row_pair *pair, const struct comparison *comparison)
 {
     bool gates_time = !isnan(comparison->max_slowdown);
     const struct syscalls *before = pair->before->syscalls, *after = pair->after->syscalls;
+    enum why why = result_why(pair->after, "syscalls");
     if (!before != !after || row_is_stopped(pair->after) ||
-        (!gates_time && was_denied_counts(pair->after, comparison->after)))
+        (!gates_time && !after && (why == WHY_NO_TRACER || why == WHY_MAYBE_RUNTIMES)))
         return "syscalls";
     if (before && !isnan(before->total.per_call) && isnan(after->total.per_call))
         return "total";

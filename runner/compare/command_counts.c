@@ -2,7 +2,7 @@
 
 #include "base/sysent.h"
 #include "base/tables.h"
-#include "compare/turns.h"
+#include "compare/heartbeats.h"
 #include "report/steady.h"
 
 #include <math.h>
@@ -340,8 +340,8 @@ GArray *movements_between(const struct result *before, const struct result *afte
     runs_add(earlier, before, evidence);
     runs_add(later, after, evidence);
     if (evidence & HAS_STACKS) {
-        turns_discount(earlier, before, after);
-        turns_discount(later, after, before);
+        heartbeats_discount(earlier, before, after);
+        heartbeats_discount(later, after, before);
     }
     sides.runs[BEFORE] = earlier;
     sides.runs[AFTER] = later;

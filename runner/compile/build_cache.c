@@ -63,8 +63,7 @@ static bool can_be_swapped(const char *path)
     return false;
 }
 
-/* A missing home is not created. */
-static char *make_users_folder(void)
+char *build_cache_users_folder(void)
 {
     const char *base = g_getenv("XDG_CACHE_HOME");
     const char *home = g_getenv("HOME");
@@ -104,7 +103,7 @@ static void open_users_cache(struct build_cache *cache)
 {
     if (cache->root)
         return;
-    cache->root = make_users_folder();
+    cache->root = build_cache_users_folder();
     if (cache->root && is_private(cache->root) && !can_be_swapped(cache->root))
         cache->lock = lock_shared(cache->root);
     else if (cache->root)

@@ -30,4 +30,7 @@ char *build_cache_store(struct build_cache *cache, const char *key);
 /* Keeps such a path from being removed by this run, however large it is. */
 void build_cache_spare(const char *path);
 
+/* Makes the folder of the cache, but no missing home; NULL where it can't. */
+char *build_cache_users_folder(void);
+
 #endif

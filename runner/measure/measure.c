@@ -251,7 +251,9 @@ static void conclude(struct run *run, struct job *job)
         if (!plan->no_count && job->why_unwatched) {
             why = WHY_WRAPPER;
             detail = job->why_unwatched;
-        } else if (!plan->no_count || plan->channel->why_no_tracing) {
+        } else if (plan->channel->why_no_tracing) {
+            why = plan->channel->why_no_tracing;
+        } else if (!plan->no_count) {
             why = WHY_NO_TRACER;
             detail = run->why_no_ptrace;
         }
@@ -270,7 +272,8 @@ void measure_all(const struct plan *plan, const GPtrArray *probes, struct report
     move_to(&run, run_cpu(&run, 0));
     thread_set_polite(plan->channel->shares_machine && !plan->channel->shares_process);
 
-    run.why_no_ptrace = g_strdup(plan->channel->why_no_tracing);
+    if (plan->channel->why_no_tracing)
+        run.why_no_ptrace = g_strdup(why_words(plan->channel->why_no_tracing));
     if (!run.why_no_ptrace && (!plan->no_count || plan->detail || has_no_vdso(probes)))
         choose_observer(&run);
     for_each_job(&run, by_cpu, condition_try_observer);

@@ -13,9 +13,8 @@ enum why older_why(const char *part, const char *text)
                                           : *words && g_str_equal(text, words))
             return why;
     }
-    if (g_str_has_prefix(text, "ptrace ") || g_str_has_prefix(text, "--in-process ") ||
-        g_str_has_prefix(text, "--remote "))
-        return WHY_NO_TRACER;
+    if (g_str_has_prefix(text, "ptrace ") || why_untraced(text) != WHY_NO_TRACER)
+        return why_untraced(text);
     if (g_str_equal(part, "total"))
         return WHY_UNFINISHED;
     return g_str_equal(part, "stale") || g_str_equal(part, "vdso") ? WHY_TRIAL_FAILED : WHY_OTHER;

@@ -125,8 +125,10 @@ static void read_cache(const struct cursor *at, struct result *result)
 }
 
 /* A code of a later release is WHY_OTHER. */
-static enum why why_coded(const char *code)
+static enum why why_coded(const char *code, const char *text)
 {
+    if (g_str_equal(code, why_code(WHY_NO_TRACER)))
+        return why_untraced(text);
     for (enum why why = WHY_OTHER; why < WHYS; why++)
         if (g_str_equal(code, why_code(why)))
             return why;
@@ -144,7 +146,7 @@ static void read_unknown(const struct cursor *at, const struct cursor *codes, st
         const char *text = cursor_text_or_empty(MEMBER(at, key), REQUIRED);
         const char *code = is_object(codes) ? cursor_text(MEMBER(codes, key), OPTIONAL) : NULL;
         struct unknown unknown = {g_strdup(key), g_strdup(text),
-                                  code ? why_coded(code) : older_why(key, text)};
+                                  code ? why_coded(code, text) : older_why(key, text)};
         g_ptr_array_add(result->unknown, g_memdup2(&unknown, sizeof unknown));
     }
 }
@@ -275,6 +277,7 @@ static struct result *read_result(const struct cursor *at, struct report *report
     read_versus(MEMBER(at, "versus"), result);
     result->before = g_strdup(cursor_text(MEMBER(at, "before"), OPTIONAL));
     result->setup_digest = g_strdup(cursor_text(MEMBER(at, "setup_digest"), OPTIONAL));
+    result->private_digest = g_strdup(cursor_text(MEMBER(at, "private_digest"), OPTIONAL));
     result->kind = row_kind_of(result);
     read_param(MEMBER(at, "param"), &result->param);
     read_detail(MEMBER(at, "detail"), result);

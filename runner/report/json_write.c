@@ -201,6 +201,8 @@ static void put_requested_parts(json_t *object, const struct result *result)
         put_member(object, "before", text_json(result->before));
     if (result->setup_digest)
         put_member(object, "setup_digest", text_json(result->setup_digest));
+    if (result->private_digest)
+        put_member(object, "private_digest", text_json(result->private_digest));
     if (result->param)
         put_member(object, "param", json_deep_copy(result->param));
     if (result->detail)

@@ -112,6 +112,7 @@ static void result_free(void *data)
     json_decref(result->param);
     g_free(result->before);
     g_free(result->setup_digest);
+    g_free(result->private_digest);
     g_clear_pointer(&result->versus, versus_free);
     g_clear_pointer(&result->command, command_facts_free);
     g_free(result);

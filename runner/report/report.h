@@ -137,6 +137,7 @@ struct result {
     struct versus *versus;   /* it stays when the row is given up */
     char *before;            /* what ran before every call */
     char *setup_digest;      /* tells whether the setup has changed since; "" for none */
+    char *private_digest;    /* likewise, with a key, of a probe with private values; or NULL */
     json_t *param;           /* name to whole number */
     struct detail *detail;
     GArray *scale; /* struct scale_point */

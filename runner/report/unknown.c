@@ -2,6 +2,8 @@
 
 #include "base/tracee_memory.h"
 
+#include <glib.h>
+
 static const struct {
     const char *code, *words;
 } whys[WHYS] = {
@@ -12,6 +14,9 @@ static const struct {
     [WHY_NO_ROUNDS] = {"no-rounds", "not timed (--rounds N runs it N more times)"},
     [WHY_ONLY_TIMED] = {"only-timed", "not counted"},
     [WHY_SAMPLED] = {"sampled", "sampled, not counted (callcost trace counts)"},
+    [WHY_IN_PROCESS] = {"no-tracer", "--in-process does no tracing"},
+    [WHY_REMOTE_ONLY_TIMES] = {"no-tracer",
+                               "--remote does no tracing; the remote worker only times"},
     [WHY_TIME_NOT_NEEDED] = {"time-not-needed", "not timed (no rule needs it)"},
     [WHY_COUNT_NOT_NEEDED] = {"count-not-needed", "not counted (no rule needs it)"},
     [WHY_DETAIL_NOT_NEEDED] = {"detail-not-needed", "not measured (no rule needs it)"},
@@ -52,6 +57,13 @@ const char *why_code(enum why why)
 const char *why_words(enum why why)
 {
     return whys[why].words;
+}
+
+enum why why_untraced(const char *text)
+{
+    return g_str_has_prefix(text, "--in-process ") ? WHY_IN_PROCESS
+           : g_str_has_prefix(text, "--remote ")   ? WHY_REMOTE_ONLY_TIMES
+                                                   : WHY_NO_TRACER;
 }
 
 bool why_is_unasked(enum why why)

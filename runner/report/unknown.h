@@ -14,6 +14,8 @@ enum why {
     WHY_NO_ROUNDS,
     WHY_ONLY_TIMED,
     WHY_SAMPLED,
+    WHY_IN_PROCESS,
+    WHY_REMOTE_ONLY_TIMES,
     WHY_TIME_NOT_NEEDED,
     WHY_COUNT_NOT_NEEDED,
     WHY_DETAIL_NOT_NEEDED,
@@ -52,6 +54,8 @@ struct unknown {
 const char *why_code(enum why why);
 /* The whole text, or what precedes its detail. */
 const char *why_words(enum why why);
+/* Three share the code "no-tracer", which stored reports have. Their text tells which it is. */
+enum why why_untraced(const char *text);
 /* Whether options or rules left the part out, so that nothing stood in its way. */
 bool why_is_unasked(enum why why);
 /* Whether rules did. */

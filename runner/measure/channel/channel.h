@@ -64,9 +64,9 @@ struct channel {
 struct channel_kind {
     /* Starts a worker. Errors are as for `greet`. */
     struct channel *(*open)(const struct launch *launch, GError **error);
-    const char *why_no_tracing; /* NULL where they can be traced */
-    bool shares_machine;        /* their CPUs, clock and kernel are the runner's */
-    bool shares_process;        /* and so is its process */
+    enum why why_no_tracing; /* 0 where they can be traced */
+    bool shares_machine;     /* their CPUs, clock and kernel are the runner's */
+    bool shares_process;     /* and so is its process */
     double least_batch_ns;
 
     /* What an empty call costs on the measuring CPU right now, in ns. NAN where the clock is too

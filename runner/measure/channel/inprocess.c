@@ -104,7 +104,7 @@ static struct channel *open_in_process(const struct launch *launch, GError **err
 
 const struct channel_kind in_process_channel = {
     .open = open_in_process,
-    .why_no_tracing = "--in-process does no tracing",
+    .why_no_tracing = WHY_IN_PROCESS,
     .shares_process = true,
     .shares_machine = true,
     .yardstick = measure_yardstick,

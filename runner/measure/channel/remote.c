@@ -302,7 +302,7 @@ static double remote_yardstick(void)
 /* All of its channels lead to the same process, in which each probe is set up once. */
 const struct channel_kind remote_channel = {
     .open = open_remote,
-    .why_no_tracing = "--remote does no tracing; the remote worker only times",
+    .why_no_tracing = WHY_REMOTE_ONLY_TIMES,
     /* Its CPU dozes off while the line is busy, and a short batch would time its waking. */
     .least_batch_ns = NS_PER_MS,
     .yardstick = remote_yardstick,

@@ -99,6 +99,56 @@ def test_another_setup_or_before_is_unknown(tmp_path):
     assert "another `before`" in check("--from", saved, status=3, before="m = 2")
 
 
+@pytest.mark.parametrize(
+    "probe, changed",
+    [
+        ({"env": {"MODE": "sesame"}}, {"env": {"MODE": "simsim"}}),
+        (
+            {"run": ["true", "--token", "sesame"]},
+            {"run": ["true", "--token", "simsim"]},
+        ),
+    ],
+)
+def test_another_private_value_is_unknown(tmp_path, probe, changed):
+    def check(probe, *options, status=0, cache="mine"):
+        probes = {"a/command": {"run": ["true"], **probe}}
+        text = yaml.safe_dump({"probes": probes, "expect": {"a": "total > 0"}})
+        env = {"XDG_CACHE_HOME": str(tmp_path / cache)}
+        done = callcost("check", "-", *options, input=text, status=status, env=env)
+        return done.stdout
+
+    saved, others = tmp_path / "own.json", tmp_path / "others.json"
+    check(probe, "-o", saved)
+    check(probe, "--from", saved)
+    assert "other private values" in check(changed, "--from", saved, status=3)
+
+    # Without the key, even the right guess gives another digest.
+    check(probe, "--from", saved, status=3, cache="theirs")
+    check(probe, "-o", others, cache="theirs")
+    older = load(saved)
+    digest = older["results"][0].pop("private_digest")
+    assert digest != load(others)["results"][0]["private_digest"]
+    assert "sesame" not in saved.read_text()
+    shown = check(probe, "--from", save(saved, older), status=3)
+    assert "no record of its private values" in shown
+
+
+def test_the_value_of_a_secret_is_no_part_of_the_file(tmp_path):
+    probe = {"run": ["true", "--token", "{{K}}"], "secrets": ["K"], "env": {"A": "b"}}
+    text = yaml.safe_dump(
+        {"probes": {"a/command": probe}, "expect": {"a": "total > 0"}}
+    )
+    callcost("check", "-", "-o", tmp_path / "own.json", input=text, env={"K": "sesame"})
+    callcost("check", "-", "--from", tmp_path / "own.json", input=text)
+
+
+def test_a_setup_that_an_older_report_did_not_record_is_unknown(saved):
+    probes = {"log/c": {"call": "a()", "setup": "int b;"}}
+    assert unknown(saved, probes, {"log": "syscalls == 0"}) == {
+        "log/c": "the saved report has log/c with no record of its setup; measure again"
+    }
+
+
 @pytest.mark.slow
 def test_init_prints_rules_for_a_files_own_probes(tmp_path):
     text = "probes:\n  mine/c: {call: getppid() + n, param: {n: [1, 2]}}\n"

@@ -220,7 +220,7 @@ def test_sleeps_do_not_fit_into_the_room_of_other_waits(tmp_path, sleep):
     assert alarms("-o", "more.json", status=1) == broken
     assert alarms("--from", "more.json", status=1) == broken
     shown = callcost("check", "--from", "more.json", cwd=tmp_path, status=1).stdout
-    assert re.search(r"comes first:[\s|]*50 \w+ at app.c:11 in main\n\n", shown)
+    assert re.search(r"comes first:[\s|]*50 \w+ .*at app.c:11 in main\n\n", shown)
 
     older = load(tmp_path / "same.json")
     for site in older["results"][0]["sites"]:

@@ -247,7 +247,8 @@ def test_check_from_pairs_a_files_command_and_sees_a_change(tmp_path):
     kims, command = trace(tmp_path, "kim.json", KIM, *WORDS)
     for saved in (kims, in_clear(kims, command)):
         write_rules(tmp_path, {"run": list(command), "env": {"K": "sesame"}})
-        callcost("check", "--from", saved, env=LEE)
+        paired = callcost("check", "--from", saved, env=LEE, status=3)
+        assert "private values" in paired.stdout
         for place, word in (1, "/tmp/else/a.log"), (2, "else"), (3, "--secret"):
             changed = [*command[:place], word, *command[place + 1 :]]
             write_rules(tmp_path, {"run": changed, "env": {"K": "sesame"}})

@@ -253,7 +253,7 @@ def made_up_report(chance):
         ]  # its indexes can't be random; test_flames.py has real ones
         del result["command"]["runs"]  # nor the lengths of its lists
         tidy_starts(result["command"])
-        for site in result["sites"] + result["first_call_sites"]:
+        for site in result["sites"] + result["first_call_sites"] + result["sleeps"]:
             del site["node"], site["samples"]
             for frame in site["stack"]:
                 if not (frame["asked"] and frame["started"]):

@@ -1,5 +1,7 @@
-#include "compare/turns.h"
+#include "compare/heartbeats.h"
 
+#include "base/tables.h"
+#include "report/figure.h"
 #include "report/nearest.h"
 #include "report/report.h"
 
@@ -43,36 +45,39 @@ static bool share_loop(const struct site *site, const struct site *wait)
     return false;
 }
 
-static bool follows_a_wait(const struct site *site, const GPtrArray *waits, GHashTable *others)
+/* `waits` are those that rose by as much as the site did, or NULL. */
+static bool follows_a_wait(const struct site *site, const GPtrArray *waits)
 {
-    for (guint i = 0; i < waits->len; i++) {
+    for (guint i = 0; waits && i < waits->len; i++) {
         const struct site *wait = waits->pdata[i];
-        if (excess(site, others) == excess(wait, others) && site->per_call >= wait->per_call - 1 &&
-            share_loop(site, wait))
+        if (site->per_call >= wait->per_call - 1 && share_loop(site, wait))
             return true;
     }
     return false;
 }
 
-void turns_discount(struct runs *runs, const struct result *row, const struct result *other)
+void heartbeats_discount(struct runs *runs, const struct result *row, const struct result *other)
 {
     g_autoptr(GHashTable) others = g_hash_table_new(hash_site, same_site);
     for (guint i = 0; i < other->sites->len; i++)
         g_hash_table_add(others, other->sites->pdata[i]);
-    g_autoptr(GPtrArray) waits = g_ptr_array_new();
+    g_autoptr(GHashTable) waits = groups_new(); /* by their excess */
     for (guint i = 0; i < row->sites->len; i++) {
         struct site *site = row->sites->pdata[i];
-        if (site->is_idle && excess(site, others) > 0)
-            g_ptr_array_add(waits, site);
+        double more = excess(site, others);
+        if (site->is_idle && more > 0)
+            groups_add(waits, figure_whole(more).text, site);
     }
     g_autoptr(GHashTable) lines = run_lines_new();
     for (guint i = 0; i < runs->lines->len; i++)
         g_hash_table_add(lines, runs->lines->pdata[i]);
     for (guint i = 0; i < row->sites->len; i++) {
         const struct site *site = row->sites->pdata[i];
-        if (site->unsteady > 0 || !follows_a_wait(site, waits, others))
+        double more = excess(site, others);
+        if (site->unsteady > 0 || more <= 0 ||
+            !follows_a_wait(site, g_hash_table_lookup(waits, figure_whole(more).text)))
             continue;
         struct run_line key = run_line_of(site), *line = g_hash_table_lookup(lines, &key);
-        line->counts.steady[0] = fmax(line->counts.steady[0] - excess(site, others), 0);
+        line->counts.steady[0] = fmax(line->counts.steady[0] - more, 0);
     }
 }
