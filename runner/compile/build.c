@@ -24,13 +24,13 @@ struct build_task {
     guint most_together;         /* probes in the largest build that worked */
 };
 
-static void assign(const struct build_task *task, const struct job *job, const struct reply *reply,
-                   const char *folder)
+static void assign(const struct build_task *task, const struct attempt *attempt,
+                   const struct reply *reply, const char *folder)
 {
-    scope_set(job->scope, "build", folder);
+    scope_set(attempt->scope, "build", folder);
     if (reply->root)
-        scope_set(job->scope, "root", reply->root);
-    launch_assign(task->runtime, reply, job->units, job->scope, task->builder->programs);
+        scope_set(attempt->scope, "root", reply->root);
+    launch_assign(task->runtime, reply, attempt->units, attempt->scope, task->builder->programs);
 }
 
 static void announce(const struct build_task *task)
@@ -40,63 +40,64 @@ static void announce(const struct build_task *task)
         task->builder->options->progress(doing);
 }
 
-/* NULL when the job has a problem. */
-static struct reply *compile_in(struct job *job, const char *folder)
+/* NULL when the attempt has a problem. */
+static struct reply *compile_in(struct attempt *attempt, const char *folder)
 {
-    if (!job->toolchain->runtime->compiler->compile(job))
+    if (!attempt->toolchain->runtime->compiler->compile(attempt))
         return NULL;
-    struct reply *reply = reply_read(folder, job->units, &job->error);
+    struct reply *reply = reply_read(folder, attempt->units, &attempt->error);
     if (!reply) {
-        g_string_prepend(g_string_prepend_c(job->output, '\n'), job->error->message);
-        job_fail_by_output(job, NULL, folder);
+        g_string_prepend(g_string_prepend_c(attempt->output, '\n'), attempt->error->message);
+        attempt_fail_by_output(attempt, NULL, folder);
     } else if (reply->errors->len > 0) {
-        job_fail(job, reply->errors);
+        attempt_fail(attempt, reply->errors);
         g_clear_pointer(&reply, reply_free);
     }
     return reply;
 }
 
 /* Without a key, the build isn't kept. */
-static void build_anew(const struct build_task *task, struct job *job, const char *key)
+static void build_anew(const struct build_task *task, struct attempt *attempt, const char *key)
 {
     announce(task);
-    g_autofree char *folder = build_cache_begin(job->cache, &job->error);
-    g_autofree char *temporary = folder ? build_cache_begin(job->cache, &job->error) : NULL;
+    g_autofree char *folder = build_cache_begin(attempt->cache, &attempt->error);
+    g_autofree char *temporary = folder ? build_cache_begin(attempt->cache, &attempt->error) : NULL;
     if (!temporary) {
-        job->problem = g_strdup(job->error->message);
-        job->hopeless = true;
+        attempt->problem = g_strdup(attempt->error->message);
+        attempt->hopeless = true;
         return;
     }
     g_autofree char *name = store_key(task->toolchain, task->root ? task->root : "");
-    g_autofree char *store = build_cache_store(job->cache, name);
-    scope_set(job->scope, "store", store);
-    scope_set(job->scope, "temporary", temporary);
-    scope_set(job->scope, "build", folder);
-    struct reply *reply = compile_in(job, folder);
+    g_autofree char *store = build_cache_store(attempt->cache, name);
+    scope_set(attempt->scope, "store", store);
+    scope_set(attempt->scope, "temporary", temporary);
+    scope_set(attempt->scope, "build", folder);
+    struct reply *reply = compile_in(attempt, folder);
     remove_tree(temporary);
     if (!reply) {
         remove_tree(folder);
         return;
     }
     g_autofree char *home =
-        key && reply->reusable ? build_cache_publish(job->cache, folder, key) : NULL;
-    assign(task, job, reply, home ? home : folder);
+        key && reply->reusable ? build_cache_publish(attempt->cache, folder, key) : NULL;
+    assign(task, attempt, reply, home ? home : folder);
     reply_free(reply);
 }
 
-static void find_or_build(const struct build_task *task, struct job *job, const GPtrArray *probes)
+static void find_or_build(const struct build_task *task, struct attempt *attempt,
+                          const GPtrArray *probes)
 {
     const struct compiler *compiler = task->runtime->compiler;
     g_autofree char *key =
-        !compiler->is_reusable || compiler->is_reusable(job)
+        !compiler->is_reusable || compiler->is_reusable(attempt)
             ? build_key(task->toolchain, task->builder->options, probes, task->root != NULL)
             : NULL;
-    g_autofree char *cached = key ? build_cache_find(job->cache, key) : NULL;
-    struct reply *reply = cached ? reply_read(cached, job->units, NULL) : NULL;
+    g_autofree char *cached = key ? build_cache_find(attempt->cache, key) : NULL;
+    struct reply *reply = cached ? reply_read(cached, attempt->units, NULL) : NULL;
     if (reply)
-        assign(task, job, reply, cached);
+        assign(task, attempt, reply, cached);
     else
-        build_anew(task, job, key);
+        build_anew(task, attempt, key);
     reply_free(reply);
 }
 
@@ -105,21 +106,21 @@ static char *build_together(struct build_task *task, const GPtrArray *probes, bo
 {
     g_autoptr(GPtrArray) units = units_new(probes);
     g_autoptr(GString) output = g_string_new("");
-    struct job job = {.toolchain = task->toolchain,
-                      .cache = task->builder->cache,
-                      .scope = scope_new(task->scope),
-                      .units = units,
-                      .users = ((struct probe *)probes->pdata[0])->users,
-                      .root = task->root,
-                      .seconds_left = &task->seconds_left,
-                      .output = output};
-    find_or_build(task, &job, probes);
-    scope_free(job.scope);
-    g_clear_error(&job.error);
-    *hopeless = job.hopeless;
-    task->suspect = job.suspect;
-    task->most_together = MAX(task->most_together, job.problem ? 0 : probes->len);
-    return job.problem;
+    struct attempt attempt = {.toolchain = task->toolchain,
+                              .cache = task->builder->cache,
+                              .scope = scope_new(task->scope),
+                              .units = units,
+                              .users = ((struct probe *)probes->pdata[0])->users,
+                              .root = task->root,
+                              .seconds_left = &task->seconds_left,
+                              .output = output};
+    find_or_build(task, &attempt, probes);
+    scope_free(attempt.scope);
+    g_clear_error(&attempt.error);
+    *hopeless = attempt.hopeless;
+    task->suspect = attempt.suspect;
+    task->most_together = MAX(task->most_together, attempt.problem ? 0 : probes->len);
+    return attempt.problem;
 }
 
 /* Splits a build that fails until each error has its probe. An error may be caused by another

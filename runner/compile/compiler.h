@@ -43,14 +43,14 @@
 #ifndef CALLCOST_COMPILE_COMPILER_H
 #define CALLCOST_COMPILE_COMPILER_H
 
-#include "compile/job.h"
+#include "compile/attempt.h"
 
 struct compiler {
-    /* When it returns false, the job has a problem. */
-    bool (*compile)(struct job *job);
+    /* When it returns false, the attempt has a problem. */
+    bool (*compile)(struct attempt *attempt);
     /* Whether the cache may have such a build: nothing of the user's but the text goes into it.
      * NULL leaves this to the reply. */
-    bool (*is_reusable)(const struct job *job);
+    bool (*is_reusable)(const struct attempt *attempt);
     const char *marker; /* the file that shows a project's root, or NULL */
 };
 

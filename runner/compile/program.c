@@ -25,67 +25,67 @@ static json_t *unit_json(const struct unit *unit)
     return json_pack("{ss so so}", "setup", unit->setup.text, "params", params, "calls", calls);
 }
 
-static json_t *request_json(const struct job *job)
+static json_t *request_json(const struct attempt *attempt)
 {
     static const char *const paths[] = {"build", "project", "folder", "executable", "store"};
     json_t *all = json_array();
-    for (guint i = 0; i < job->units->len; i++)
-        json_array_append_new(all, unit_json(job->units->pdata[i]));
-    json_t *request = json_pack("{sb so}", "builtin", !job->users, "units", all);
+    for (guint i = 0; i < attempt->units->len; i++)
+        json_array_append_new(all, unit_json(attempt->units->pdata[i]));
+    json_t *request = json_pack("{sb so}", "builtin", !attempt->users, "units", all);
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        g_autofree char *path = g_utf8_make_valid(scope_value(job->scope, paths[i]), -1);
+        g_autofree char *path = g_utf8_make_valid(scope_value(attempt->scope, paths[i]), -1);
         json_object_set_new(request, paths[i], json_string(path));
     }
     return request;
 }
 
 /* Without the probes' own variables, since what it makes serves all later builds. */
-static bool prepare_in(struct job *job, const char *folder)
+static bool prepare_in(struct attempt *attempt, const char *folder)
 {
-    struct scope *scope = scope_new(job->scope);
-    scope->environment = g_strdupv(scope_environment(job->toolchain->scope));
+    struct scope *scope = scope_new(attempt->scope);
+    scope->environment = g_strdupv(scope_environment(attempt->toolchain->scope));
     scope_set(scope, "prepared", folder);
-    bool done = job_run_all(job, scope, job->toolchain->runtime->prepare);
+    bool done = attempt_run_all(attempt, scope, attempt->toolchain->runtime->prepare);
     scope_free(scope);
     return done;
 }
 
-static bool prepare_once(struct job *job)
+static bool prepare_once(struct attempt *attempt)
 {
-    if (job->toolchain->runtime->prepare->len == 0 || job->toolchain->prepared)
+    if (attempt->toolchain->runtime->prepare->len == 0 || attempt->toolchain->prepared)
         return true;
-    g_autofree char *key = prepared_key(job->toolchain);
-    g_autofree char *home = build_cache_find(job->cache, key);
+    g_autofree char *key = prepared_key(attempt->toolchain);
+    g_autofree char *home = build_cache_find(attempt->cache, key);
     if (!home) {
-        g_autofree char *folder = build_cache_begin(job->cache, &job->error);
-        if (!folder || !prepare_in(job, folder))
+        g_autofree char *folder = build_cache_begin(attempt->cache, &attempt->error);
+        if (!folder || !prepare_in(attempt, folder))
             return false;
-        home = build_cache_publish(job->cache, folder, key);
+        home = build_cache_publish(attempt->cache, folder, key);
     }
-    job->toolchain->prepared = intern(home);
+    attempt->toolchain->prepared = intern(home);
     return true;
 }
 
-static bool ask_program(struct job *job)
+static bool ask_program(struct attempt *attempt)
 {
-    const char *folder = scope_value(job->scope, "build");
-    if (!prepare_once(job)) {
-        job_fail_by_output(job, NULL, folder);
-        job->hopeless = true;
+    const char *folder = scope_value(attempt->scope, "build");
+    if (!prepare_once(attempt)) {
+        attempt_fail_by_output(attempt, NULL, folder);
+        attempt->hopeless = true;
         return false;
     }
     g_autofree char *path = g_build_filename(folder, REQUEST_FILE, NULL);
-    scope_set(job->scope, "request", path);
+    scope_set(attempt->scope, "request", path);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (char **word = job->toolchain->runtime->compile; *word; word++)
+    for (char **word = attempt->toolchain->runtime->compile; *word; word++)
         g_strv_builder_add(words, *word);
     g_strv_builder_add(words, "$request");
     g_auto(GStrv) command = g_strv_builder_end(words);
-    scope_set(job->scope, "prepared", job->toolchain->prepared);
-    bool ended = job_write_json(job, REQUEST_FILE, request_json(job)) &&
-                 job_run(job, job->scope, &(struct tool_run){.run = command});
+    scope_set(attempt->scope, "prepared", attempt->toolchain->prepared);
+    bool ended = attempt_write_json(attempt, REQUEST_FILE, request_json(attempt)) &&
+                 attempt_run(attempt, attempt->scope, &(struct tool_run){.run = command});
     remove(path);
-    return ended || job_fail_by_output(job, NULL, folder);
+    return ended || attempt_fail_by_output(attempt, NULL, folder);
 }
 
 const struct compiler program_compiler = {.compile = ask_program};

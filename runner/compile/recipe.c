@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-static struct scope *describe(const struct recipe *recipe, const struct job *job)
+static struct scope *describe(const struct recipe *recipe, const struct attempt *attempt)
 {
-    struct scope *scope = scope_new(job->scope);
+    struct scope *scope = scope_new(attempt->scope);
     scope_define_all(scope, recipe->define);
-    units_describe(job->units, scope);
+    units_describe(attempt->units, scope);
     for (guint i = 0; recipe->describe_unit && i < scope->inner->len; i++) {
         struct scope *of_unit = scope->inner->pdata[i];
         recipe->describe_unit(of_unit->subject, of_unit);
@@ -21,13 +21,13 @@ static struct scope *describe(const struct recipe *recipe, const struct job *job
     return scope;
 }
 
-static bool write_sources(struct job *job, const GPtrArray *sources, struct scope *scope)
+static bool write_sources(struct attempt *attempt, const GPtrArray *sources, struct scope *scope)
 {
     for (guint i = 0; i < sources->len; i++) {
         const struct source *source = sources->pdata[i];
         g_autofree char *path = g_build_filename(scope_value(scope, "build"), source->name, NULL);
         scope_append(scope, "sources", path);
-        if (!job_write(job, source->name, source->text))
+        if (!attempt_write(attempt, source->name, source->text))
             return false;
     }
     return true;
@@ -109,42 +109,42 @@ static json_t *reply_json(const struct recipe *recipe, const GPtrArray *sources,
     return json_pack("{so sb}", "units", units, "reusable", reusable);
 }
 
-bool recipe_follow(const struct recipe *recipe, struct job *job)
+bool recipe_follow(const struct recipe *recipe, struct attempt *attempt)
 {
     for (;;) {
-        struct scope *scope = describe(recipe, job);
+        struct scope *scope = describe(recipe, attempt);
         g_autoptr(GPtrArray) sources = sources_generate(recipe->files, scope);
-        bool built = write_sources(job, sources, scope) && recipe->build(job, scope) &&
-                     job_write_json(job, REPLY_FILE, reply_json(recipe, sources, scope));
+        bool built = write_sources(attempt, sources, scope) && recipe->build(attempt, scope) &&
+                     attempt_write_json(attempt, REPLY_FILE, reply_json(recipe, sources, scope));
         scope_free(scope);
         if (built)
             return true;
         g_autoptr(GPtrArray) diagnostics = diagnostics_read(
-            &recipe->errors, sources, scope_value(job->scope, "build"), job->output->str);
-        if (!recipe->repair || !recipe->repair(job, diagnostics))
-            return job_fail(job, diagnostics);
+            &recipe->errors, sources, scope_value(attempt->scope, "build"), attempt->output->str);
+        if (!recipe->repair || !recipe->repair(attempt, diagnostics))
+            return attempt_fail(attempt, diagnostics);
     }
 }
 
-static bool run_build_tools(struct job *job, struct scope *scope)
+static bool run_build_tools(struct attempt *attempt, struct scope *scope)
 {
-    return job_run_all(job, scope, job->toolchain->runtime->build);
+    return attempt_run_all(attempt, scope, attempt->toolchain->runtime->build);
 }
 
-static bool follow_runtime_yml(struct job *job)
+static bool follow_runtime_yml(struct attempt *attempt)
 {
-    const struct runtime *runtime = job->toolchain->runtime;
+    const struct runtime *runtime = attempt->toolchain->runtime;
     return recipe_follow(&(struct recipe){.files = runtime->files,
                                           .build = run_build_tools,
                                           .load = runtime->load,
                                           .explain = runtime->explain},
-                         job);
+                         attempt);
 }
 
 /* A tool may read any file that the user's text names. */
-static bool reads_nothing_else(const struct job *job)
+static bool reads_nothing_else(const struct attempt *attempt)
 {
-    return !job->users || job->toolchain->runtime->build->len == 0;
+    return !attempt->users || attempt->toolchain->runtime->build->len == 0;
 }
 
 const struct compiler template_compiler = {.compile = follow_runtime_yml,

@@ -167,7 +167,7 @@ static void describe_loop(const struct loop *loop, struct scope *scope)
     scope_set(scope, "once_end", form == RETURNS_VALUE ? "return 0;" : "");
 }
 
-static bool build(struct job *job, struct scope *scope)
+static bool build(struct attempt *attempt, struct scope *scope)
 {
     static char *command[] = {"$executable",
                               "-O2",
@@ -186,7 +186,7 @@ static bool build(struct job *job, struct scope *scope)
                               "$build/callcost_unit0.c",
                               C_PROJECT_LIBRARIES,
                               NULL};
-    return job_run(job, scope, &(struct tool_run){.run = command});
+    return attempt_run(attempt, scope, &(struct tool_run){.run = command});
 }
 
 static bool hide_functions(struct unit *unit, const char *output)
@@ -206,16 +206,16 @@ static bool hide_functions(struct unit *unit, const char *output)
     return unit->imports->len > former;
 }
 
-static bool repair(struct job *job, const GPtrArray *diagnostics)
+static bool repair(struct attempt *attempt, const GPtrArray *diagnostics)
 {
     static const char lacks_header[] =
         "implicit declaration|undeclared|unknown type|storage size|(incomplete|undefined) type";
-    struct unit *unit = job->units->pdata[0];
-    return forms_advance(&forms, diagnostics) || hide_functions(unit, job->output->str) ||
-           (text_matches(job->output->str, lacks_header) && c_family_add_library(&forms, unit));
+    struct unit *unit = attempt->units->pdata[0];
+    return forms_advance(&forms, diagnostics) || hide_functions(unit, attempt->output->str) ||
+           (text_matches(attempt->output->str, lacks_header) && c_family_add_library(&forms, unit));
 }
 
-static bool compile(struct job *job)
+static bool compile(struct attempt *attempt)
 {
     static char *load[] = {"library", "$build/calls.so", "eval/c/$number", NULL};
     static const struct recipe recipe = {
@@ -231,15 +231,15 @@ static bool compile(struct job *job)
         .explain = "$params\n$setup\n$loop",
         .blames_loop = true,
     };
-    c_family_trim_calls(job->units->pdata[0]);
-    forms_begin(&forms, job->units->pdata[0]);
-    return recipe_follow(&recipe, job);
+    c_family_trim_calls(attempt->units->pdata[0]);
+    forms_begin(&forms, attempt->units->pdata[0]);
+    return recipe_follow(&recipe, attempt);
 }
 
 /* Any header or library may have changed, and compiling is quick. */
-static bool is_reusable(const struct job *job)
+static bool is_reusable(const struct attempt *attempt)
 {
-    return !job->users;
+    return !attempt->users;
 }
 
 const struct compiler c_compiler = {.compile = compile, .is_reusable = is_reusable};

@@ -99,7 +99,7 @@ static void describe_loop(const struct loop *loop, struct scope *scope)
     scope_define(scope, "keep", loop->call.form == KEEPS_VALUE ? "$keep_value" : "");
 }
 
-static bool build_builtins(struct job *job, struct scope *scope)
+static bool build_builtins(struct attempt *attempt, struct scope *scope)
 {
     /* Told that pthread_self() is constant, the compiler would call it once, ahead of the loop. */
     static char *library[] = {
@@ -107,11 +107,11 @@ static bool build_builtins(struct job *job, struct scope *scope)
         "-I",          "$include", "-o",      "$build/calls.so", "$build/callcost_unit0.cc",
         "-Wl,-z,defs", NULL};
     static char *empty[] = {"$executable", "-O2", "-o", "$build/empty", "$build/empty.cc", NULL};
-    return job_run(job, scope, &(struct tool_run){.run = library}) &&
-           job_run(job, scope, &(struct tool_run){.run = empty});
+    return attempt_run(attempt, scope, &(struct tool_run){.run = library}) &&
+           attempt_run(attempt, scope, &(struct tool_run){.run = empty});
 }
 
-static bool build_users(struct job *job, struct scope *scope)
+static bool build_users(struct attempt *attempt, struct scope *scope)
 {
     /* addr2line, which finds the line of an exception, can't read clang's DWARF 5. Link-time
      * optimization is off, since the setup has to run after the library has loaded. */
@@ -133,34 +133,34 @@ static bool build_users(struct job *job, struct scope *scope)
                               "$build/calls.o",
                               C_PROJECT_LIBRARIES,
                               NULL};
-    return job_run(job, scope, &(struct tool_run){.run = object}) &&
-           job_run(job, scope, &(struct tool_run){.run = rename}) &&
-           job_run(job, scope, &(struct tool_run){.run = library});
+    return attempt_run(attempt, scope, &(struct tool_run){.run = object}) &&
+           attempt_run(attempt, scope, &(struct tool_run){.run = rename}) &&
+           attempt_run(attempt, scope, &(struct tool_run){.run = library});
 }
 
 /* Almost any error may come from a header that is missing, so there is one more try, with all. */
-static bool repair(struct job *job, const GPtrArray *diagnostics)
+static bool repair(struct attempt *attempt, const GPtrArray *diagnostics)
 {
     if (forms_advance(&forms, diagnostics))
         return true;
     bool may_lack_header =
-        text_matches(job->output->str, "error: (?!expected (?!\\w+.name)|stray|missing term"
-                                       "|.*(No such file|not found|a partner))");
+        text_matches(attempt->output->str, "error: (?!expected (?!\\w+.name)|stray|missing term"
+                                           "|.*(No such file|not found|a partner))");
     bool changed = false;
-    for (guint i = 0; may_lack_header && i < job->units->len; i++)
-        changed |= c_family_add_library(&forms, job->units->pdata[i]);
+    for (guint i = 0; may_lack_header && i < attempt->units->len; i++)
+        changed |= c_family_add_library(&forms, attempt->units->pdata[i]);
     return changed;
 }
 
-static bool compile(struct job *job)
+static bool compile(struct attempt *attempt)
 {
     static char *load[] = {"library", "$build/calls.so", "eval/cpp/$unit/$number", NULL};
     const struct recipe recipe = {
         .define = parts,
-        .files = job->users ? files : files + FILES_OF_SETUP,
+        .files = attempt->users ? files : files + FILES_OF_SETUP,
         .describe_unit = describe_unit,
         .describe_loop = describe_loop,
-        .build = job->users ? build_users : build_builtins,
+        .build = attempt->users ? build_users : build_builtins,
         .errors = {.start = C_ERROR_START,
                    .noise = C_NOISE
                    "|: In (static |member |lambda )*(function|instantiation|substitution)"
@@ -172,18 +172,18 @@ static bool compile(struct job *job)
         .explain = "$params\n$setup\n$loop",
         .blames_loop = true,
     };
-    scope_define_all(job->scope, job->users ? users_setup : builtin_setup);
-    for (guint i = 0; i < job->units->len; i++) {
-        c_family_trim_calls(job->units->pdata[i]);
-        cpp_add_headers(job->units->pdata[i]);
+    scope_define_all(attempt->scope, attempt->users ? users_setup : builtin_setup);
+    for (guint i = 0; i < attempt->units->len; i++) {
+        c_family_trim_calls(attempt->units->pdata[i]);
+        cpp_add_headers(attempt->units->pdata[i]);
     }
-    return recipe_follow(&recipe, job);
+    return recipe_follow(&recipe, attempt);
 }
 
 /* Any header or library of the user's may have changed. */
-static bool is_reusable(const struct job *job)
+static bool is_reusable(const struct attempt *attempt)
 {
-    return !job->users;
+    return !attempt->users;
 }
 
 const struct compiler cpp_compiler = {.compile = compile, .is_reusable = is_reusable};

@@ -160,7 +160,7 @@ static void describe_loop(const struct loop *loop, struct scope *scope)
 
 /* Only a program has the `main` that starts Rust's runtime, so the library borrows one. It needs
  * names of the standard library that link-time optimization would hide. */
-static bool build(struct job *job, struct scope *scope)
+static bool build(struct attempt *attempt, struct scope *scope)
 {
     static char *main_object[] = {"$executable", "--emit=obj",    "-Copt-level=1",
                                   "-o",          "$build/main.o", "$build/callcost_main.rs",
@@ -183,8 +183,8 @@ static bool build(struct job *job, struct scope *scope)
                               NULL};
     g_autofree char *object = template_expand(scope, "$build/main.o", NULL);
     return (g_file_test(object, G_FILE_TEST_EXISTS) ||
-            job_run(job, scope, &(struct tool_run){.run = main_object})) &&
-           job_run(job, scope, &(struct tool_run){.run = library});
+            attempt_run(attempt, scope, &(struct tool_run){.run = main_object})) &&
+           attempt_run(attempt, scope, &(struct tool_run){.run = library});
 }
 
 /* rustc's advice, where it knows only one such name in the standard library. */
@@ -196,13 +196,13 @@ static bool build(struct job *job, struct scope *scope)
 #define TYPE_ADVICE ONLY_ADVICE("(?:import|`use`)", "std::[\\w:]*::[A-Z]\\w*")
 #define MODULE_ADVICE ONLY_ADVICE("import.*module", "std(?:::[a-z]\\w*)+")
 
-static bool follow_advice(struct job *job, const char *pattern)
+static bool follow_advice(struct attempt *attempt, const char *pattern)
 {
-    GString *imports = ((struct unit *)job->units->pdata[0])->imports;
+    GString *imports = ((struct unit *)attempt->units->pdata[0])->imports;
     size_t former = imports->len;
     g_autoptr(GRegex) advice = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = g_regex_match(advice, job->output->str, 0, &match); found;
+    for (bool found = g_regex_match(advice, attempt->output->str, 0, &match); found;
          found = g_match_info_next(match, NULL)) {
         g_autofree char *path = g_match_info_fetch(match, 1);
         g_autofree char *line = g_strdup_printf("pub use %s; pub use %s as _; ", path, path);
@@ -212,15 +212,15 @@ static bool follow_advice(struct job *job, const char *pattern)
     return imports->len > former;
 }
 
-static bool repair(struct job *job, const GPtrArray *diagnostics)
+static bool repair(struct attempt *attempt, const GPtrArray *diagnostics)
 {
     /* One of the project's crates may have a module's name. */
-    bool awaits_project = job->root && !scope_value(job->scope, "root");
-    return forms_advance(&forms, diagnostics) || follow_advice(job, TYPE_ADVICE) ||
-           (!awaits_project && follow_advice(job, MODULE_ADVICE));
+    bool awaits_project = attempt->root && !scope_value(attempt->scope, "root");
+    return forms_advance(&forms, diagnostics) || follow_advice(attempt, TYPE_ADVICE) ||
+           (!awaits_project && follow_advice(attempt, MODULE_ADVICE));
 }
 
-static bool build_afresh(struct job *job)
+static bool build_afresh(struct attempt *attempt)
 {
     static char *load[] = {"library", "$build/calls.so", "eval/rust/$number", NULL};
     const struct recipe recipe = {.define = parts,
@@ -232,14 +232,14 @@ static bool build_afresh(struct job *job)
                                   .repair = repair,
                                   .load = load,
                                   .explain = "$params\n$setup\n$loop"};
-    struct unit *unit = job->units->pdata[0];
+    struct unit *unit = attempt->units->pdata[0];
     g_string_truncate(unit->imports, 0);
     forms_begin(&forms, unit);
-    return recipe_follow(&recipe, job);
+    return recipe_follow(&recipe, attempt);
 }
 
 /* The package and all that it depends on become $crates, which a call can name. */
-static bool build_project(struct job *job)
+static bool build_project(struct attempt *attempt)
 {
     static char *cargo[] = {"$home/bin/cargo",
                             "build",
@@ -253,22 +253,23 @@ static bool build_project(struct job *job)
                             "--config",
                             "build.rustc=\"${executable|json}\"",
                             NULL};
-    scope_set(job->scope, "root", job->root);
-    if (!job_run(job, job->scope, &(struct tool_run){.run = cargo, .in = "$root"}))
-        return job_fail_by_output(job, &errors, scope_value(job->scope, "temporary"));
+    scope_set(attempt->scope, "root", attempt->root);
+    if (!attempt_run(attempt, attempt->scope, &(struct tool_run){.run = cargo, .in = "$root"}))
+        return attempt_fail_by_output(attempt, &errors, scope_value(attempt->scope, "temporary"));
     g_autoptr(GRegex) library = g_regex_new(
         "\"((/[^\"]*)/lib(\\w+)(?:-[0-9a-f]+\\.(?:so|rlib)|\\.rlib))\"", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = g_regex_match(library, job->output->str, 0, &match); found;
+    for (bool found = g_regex_match(library, attempt->output->str, 0, &match); found;
          found = g_match_info_next(match, NULL)) {
         static const char *const arguments[] = {"--extern", "\\3=\\1", "-Ldependency=\\2"};
         for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++) {
             g_autofree char *argument = g_match_info_expand_references(match, arguments[i], NULL);
-            scope_append(job->scope, "crates", argument);
+            scope_append(attempt->scope, "crates", argument);
         }
     }
-    g_autofree char *rest = template_expand(job->scope, "-Ldependency=$store/release/deps", NULL);
-    scope_append(job->scope, "crates", rest);
+    g_autofree char *rest =
+        template_expand(attempt->scope, "-Ldependency=$store/release/deps", NULL);
+    scope_append(attempt->scope, "crates", rest);
     return true;
 }
 
@@ -281,31 +282,31 @@ static void drop_last_comments(char *text)
 }
 
 /* The project is built only for calls that don't compile without it. */
-static bool compile(struct job *job)
+static bool compile(struct attempt *attempt)
 {
-    const struct unit *unit = job->units->pdata[0];
+    const struct unit *unit = attempt->units->pdata[0];
     for (guint i = 0; i < unit->loops->len; i++) {
         drop_last_comments(((struct loop *)unit->loops->pdata[i])->call.text);
         drop_last_comments(((struct loop *)unit->loops->pdata[i])->before.text);
     }
-    scope_append(job->scope, "crates", NULL);
-    if (build_afresh(job) || !job->root)
-        return !job->problem;
-    g_autofree char *without = g_steal_pointer(&job->problem);
-    bool was_hopeless = job->hopeless;
-    if (build_project(job))
-        return build_afresh(job);
-    g_autofree char *cause = job->problem;
-    job->problem =
-        g_strdup_printf("%s\nand the project in %s doesn't build:\n%s", without, job->root, cause);
-    job->hopeless = was_hopeless;
+    scope_append(attempt->scope, "crates", NULL);
+    if (build_afresh(attempt) || !attempt->root)
+        return !attempt->problem;
+    g_autofree char *without = g_steal_pointer(&attempt->problem);
+    bool was_hopeless = attempt->hopeless;
+    if (build_project(attempt))
+        return build_afresh(attempt);
+    g_autofree char *cause = attempt->problem;
+    attempt->problem = g_strdup_printf("%s\nand the project in %s doesn't build:\n%s", without,
+                                       attempt->root, cause);
+    attempt->hopeless = was_hopeless;
     return false;
 }
 
-static bool is_reusable(const struct job *job)
+static bool is_reusable(const struct attempt *attempt)
 {
-    const char *flags = scope_value(job->scope, "RUSTFLAGS");
-    return !(flags && *flags) && !unit_has(job->units->pdata[0], text_matches,
+    const char *flags = scope_value(attempt->scope, "RUSTFLAGS");
+    return !(flags && *flags) && !unit_has(attempt->units->pdata[0], text_matches,
                                            "\\binclude\\w*!|env!|#\\s*\\[\\s*(path|link)\\b");
 }
 
