@@ -60,8 +60,8 @@ class Account:
         self.size += size
         # A generator would need a cell, which is made before all this.
         for trace in traces:
-            if trace[0] == PYTHONS_OWN:
-                self.count += trace[2][0][0] not in self.own_files
+            if trace[0] == PYTHONS_OWN and trace[2][0][0] not in self.own_files:
+                self.count += 1
                 size -= trace[1]
         self.reported += max(size, 0)
         return 0

@@ -207,6 +207,21 @@ def test_what_another_thread_allocates_for_a_call_is_counted(call, expected):
 
 
 @SLOW
+def test_a_rare_share_among_another_threads_own_allocations_is_unknown():
+    tick = """void *tick(void *none) {
+        for (;;) { usleep(5000); void *volatile p = malloc(9); free(p); }
+    }"""
+    setup = (
+        tick
+        + "\n"
+        + HELPER.replace("work, 0);", "work, 0); pthread_create(&thread, 0, tick, 0);")
+    )
+    calls = "sem_post(&asked);", "if (++n % 4096 == 0) sem_post(&asked);"
+    _, each, rare = details("eval", "c", *calls, "--setup", setup, *OF_HEAP, status=3)
+    assert (of_heap(each), of_heap(rare)) == ((1, 100), (None, None))
+
+
+@SLOW
 def test_javas_other_threads_are_counted_unless_they_end():
     setup = """import java.util.concurrent.locks.LockSupport;
         static volatile Object kept; static volatile int asked;
