@@ -18,6 +18,8 @@
 #include <sys/user.h>
 #include <unistd.h>
 
+enum { PERF_SIGNAL = SIGWINCH };
+
 static int open_breakpoint(pid_t thread, uint64_t address)
 {
     struct perf_event_attr event = {.type = PERF_TYPE_BREAKPOINT,
@@ -29,7 +31,7 @@ static int open_breakpoint(pid_t thread, uint64_t address)
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0 || (fcntl(fd, F_SETSIG, SIGURG) == 0 &&
+    if (fd < 0 || (fcntl(fd, F_SETSIG, PERF_SIGNAL) == 0 &&
                    fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, thread}) == 0 &&
                    fcntl(fd, F_SETFL, O_ASYNC) == 0))
         return fd;
@@ -117,7 +119,7 @@ enum breakpoint_stop breakpoints_at_signal(struct breakpoints *breakpoints, pid_
                                            int number)
 {
     siginfo_t info = {0};
-    if (number != (breakpoints->is_by_ptrace ? SIGTRAP : SIGURG) || breakpoints->count == 0 ||
+    if (number != (breakpoints->is_by_ptrace ? SIGTRAP : PERF_SIGNAL) || breakpoints->count == 0 ||
         tracee_request(PTRACE_GETSIGINFO, thread, 0, (uintptr_t)&info) != 0)
         return NO_BREAKPOINT;
     size_t index = 0;
@@ -141,7 +143,7 @@ void breakpoints_see_mask(struct breakpoints *breakpoints, pid_t thread)
     if (!breakpoints->serial || breakpoints->is_by_ptrace)
         return;
     tracee_request(PTRACE_GETSIGMASK, thread, sizeof mask, (uintptr_t)&mask);
-    breakpoints->is_blocked = mask >> (SIGURG - 1) & 1;
+    breakpoints->is_blocked = mask >> (PERF_SIGNAL - 1) & 1;
 }
 
 /* A thread blocks all signals for a moment whenever it starts another, and passes none meanwhile.

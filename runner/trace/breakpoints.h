@@ -6,7 +6,8 @@
  *
  * All others get perf events, which the kernel removes with their descriptors. Those don't raise
  * SIGTRAP, since a signal that the tracer has not yet waited for is delivered when that dies. They
- * raise SIGURG, which is ignored by default.
+ * raise SIGWINCH, which is ignored by default, and which nobody sends to a single thread. Two
+ * signals of a kind merge, and a thread of Go's that misses one SIGURG is never preempted again.
  */
 #ifndef CALLCOST_TRACE_BREAKPOINTS_H
 #define CALLCOST_TRACE_BREAKPOINTS_H

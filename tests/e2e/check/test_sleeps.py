@@ -160,3 +160,30 @@ def test_without_breakpoints_an_added_wait_for_a_timer_is_unknown(tmp_path):
     assert "without breakpoints" in shown.stdout
     rise = job.versus(None, **refused)["unplaced_sleeps <= git:HEAD"]
     assert (rise["outcome"], rise["value"]) == ("unsteady", 1)
+
+
+# One thread is asked to stop while it passes the breakpoint, and then where only a signal can stop it.
+PREEMPTED = """package main; import ("runtime"; "sync/atomic"; "time")
+var phase int32
+func main() {
+    go func() {
+        runtime.LockOSThread()
+        for atomic.LoadInt32(&phase) == 0 { time.Sleep(0) }
+        for {}
+    }()
+    var stats runtime.MemStats
+    for start := time.Now(); time.Since(start) < 4*time.Second; time.Sleep(2e4) {
+        runtime.ReadMemStats(&stats)
+    }
+    atomic.StoreInt32(&phase, 1); time.Sleep(2e7); runtime.GC()
+}"""
+
+
+@slow
+def test_a_breakpoint_swallows_no_signal_by_which_go_preempts(tmp_path):
+    (tmp_path / "app.go").write_text(PREEMPTED)
+    run("go", "build", "app.go", cwd=tmp_path)
+    script = "timeout -s KILL 20 ./app; echo status $?"
+    assert (
+        "status 0" in callcost("trace", "--", "sh", "-c", script, cwd=tmp_path).stdout
+    )

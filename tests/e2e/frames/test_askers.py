@@ -120,7 +120,7 @@ def test_work_that_only_follows_a_job_is_not_taken_for_a_step_of_it(tmp_path, no
     assert list(by_line(row, "leaf")) == [("asked", 9)]
 
 
-SIGNALS = """const fs = require('fs').promises, seen = { SIGTRAP: 0, SIGURG: 0 };
+SIGNALS = """const fs = require('fs').promises, seen = { SIGTRAP: 0, SIGWINCH: 0 };
 for (const name in seen) process.on(name, () => seen[name]++);
 (async () => {
   for (let i = 1; i <= 20; i++)
@@ -139,7 +139,7 @@ for (const name in seen) process.on(name, () => seen[name]++);
 def test_a_programs_own_signals_and_children_are_left_alone(tmp_path, script):
     (tmp_path / "app.js").write_text(SIGNALS)
     (row,), done = traced_rows(tmp_path, "sh", "-c", script)
-    assert json.loads(done.stdout) == {"SIGTRAP": 20, "SIGURG": 20}
+    assert json.loads(done.stdout) == {"SIGTRAP": 20, "SIGWINCH": 20}
     assert by_line(row, "app.js")["asked", 7]["statx"] >= 40
     assert list(by_line(row, "child")) == [("asked", 1)]
 
