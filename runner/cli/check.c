@@ -171,7 +171,9 @@ static bool check_usage(const struct options *options, const char *file, GError 
         return fail(error, EXIT_USAGE,
                     "check measures the probes that have rules; --all is for --init");
     if (g_strv_length(options->arguments) + (options->file != NULL) > 1)
-        return fail(error, EXIT_USAGE, "check takes one file of rules; a report goes after --from");
+        return fail(error, EXIT_USAGE, "check takes one file of rules; %s",
+                    options->command ? "`check --init -- COMMAND` puts a command into it"
+                                     : "a report goes after --from");
     if (g_str_equal(file, "-") && g_strcmp0(options->from, "-") == 0)
         return fail(error, EXIT_USAGE, "standard input can't hold both the rules and the report");
     if (!*options->arguments && !options->file && !g_file_test(file, G_FILE_TEST_EXISTS))

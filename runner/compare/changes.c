@@ -296,8 +296,9 @@ const char *pair_lost_part(const struct row_pair *pair, const struct comparison 
         return "syscalls";
     if (before && !isnan(before->total.per_call) && isnan(after->total.per_call))
         return "total";
+    /* Where there were such waits before, their number varies as that of any loop's sleeps. */
     if (sleeps_count(pair->after->sleeps, UNPLACED_SLEEPS) >
-        sleeps_count(pair->before->sleeps, UNPLACED_SLEEPS))
+        CHANCE_DEVIATIONS * sleeps_count(pair->before->sleeps, UNPLACED_SLEEPS))
         return "sleeps";
     if (before && before->unattributed.count == 0 && after->unattributed.count > 0)
         return "unattributed";

@@ -162,7 +162,7 @@ def test_without_breakpoints_an_added_wait_for_a_timer_is_unknown(tmp_path):
     assert (rise["outcome"], rise["value"]) == ("unsteady", 1)
 
 
-# One thread is asked to stop while it passes the breakpoint, and then where only a signal can stop it.
+# A thread is preempted while it passes the breakpoint, and then where only a signal can stop it.
 PREEMPTED = """package main; import ("runtime"; "sync/atomic"; "time")
 var phase int32
 func main() {
@@ -187,3 +187,18 @@ def test_a_breakpoint_swallows_no_signal_by_which_go_preempts(tmp_path):
     assert (
         "status 0" in callcost("trace", "--", "sh", "-c", script, cwd=tmp_path).stdout
     )
+
+
+def test_without_breakpoints_a_few_more_waits_for_timers_are_chance(tmp_path):
+    refused = {"prefix": [compile_c(NO_PERF, tmp_path / "no-perf")], "cwd": tmp_path}
+    script = "let n = {}; (function nap() {{ if (n--) setTimeout(nap, 30); }})();"
+    for name, naps in ("old.json", 3), ("new.json", 6):
+        command = "timeout", "60", "node", "-e", script.format(naps)
+        callcost("trace", "-o", name, "--", *command, **refused)
+    shown = callcost("compare", "old.json", "new.json", cwd=tmp_path).stdout
+    assert "unplaced_sleeps" in shown
+
+
+def test_a_command_after_check_is_told_where_it_goes(tmp_path):
+    words = "check", "--versus", "git:HEAD", "--", "node", "app.js"
+    assert "check --init -- COMMAND" in callcost(*words, cwd=tmp_path, status=2).stderr
