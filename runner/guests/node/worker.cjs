@@ -330,8 +330,10 @@ const actions = {
   },
 
   async timers() {
-    if (process.features.inspector) send('ok', BigInt(require('./timers.cjs')()) * 1000000n);
-    else send('skip', 'this Node has no inspector');
+    if (!process.features.inspector) return send('skip', 'this Node has no inspector');
+    // Only an addon can set an alarm. Packages such as signal-exit handle it without any.
+    const hasAddon = Object.keys(require.cache).some((file) => file.endsWith('.node'));
+    send('ok', BigInt(require('./timers.cjs')()) * 1000000n, ...(hasAddon ? [] : ['alarm']));
   },
 
   async allocations(probe, calls) {

@@ -195,7 +195,9 @@ def instances(module: str, name: str) -> list[Any]:
     import gc
 
     kind = getattr(sys.modules.get(module), name, None)
-    return [x for x in gc.get_objects() if issubclass(type(x), kind)] if kind else []
+    if not isinstance(kind, type):  # a project may have its own module of that name
+        return []
+    return [x for x in gc.get_objects() if issubclass(type(x), kind)]
 
 
 def read_code(path: str) -> Any:
@@ -362,8 +364,12 @@ class Probe:
         for loop in instances("asyncio", "BaseEventLoop"):
             now = loop.time()
             seconds += [t.when() - now for t in loop._scheduled[:] if not t.cancelled()]
-        for scheduler in instances("sched", "scheduler"):
-            seconds += [event.time - scheduler.timefunc() for event in scheduler.queue]
+        try:
+            for one in instances("sched", "scheduler"):
+                seconds += [float(event.time - one.timefunc()) for event in one.queue]
+        except (AttributeError, TypeError):  # its clock needn't count seconds
+            send("ok", "-", "alarm")
+            return
         send("ok", f"{max(seconds) * 1e9:.0f}", "alarm")
 
     def allocations(self, calls: str) -> None:

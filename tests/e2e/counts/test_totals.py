@@ -5,7 +5,7 @@ import ctypes
 
 import pytest
 from counting import evaluate, own, total
-from harness import PYTHON, callcost, report
+from harness import PYTHON, callcost, compile_c, report
 from tracing import program, strace_counts
 from workshop import run
 
@@ -490,7 +490,6 @@ libc.timer_settime(timer, 0, (ctypes.c_long * 4)(50, 0, 50, 0), None)"""
 UNREADABLE = {
     "php": "pcntl_signal(SIGALRM, fn() => posix_getppid()); pcntl_alarm(50);",
     "ruby": "trap('ALRM') { Process.ppid }",
-    "node": "process.on('SIGALRM', () => process.ppid)",
     "python": POSIX_TIMER,
     "java": "Executors.newScheduledThreadPool(1, task -> new Thread(() -> task.run()))"
     ".schedule(() -> {}, 50, TimeUnit.SECONDS);",
@@ -502,6 +501,34 @@ UNREADABLE = {
 def test_a_timer_that_cannot_be_read_may_be_long(language, setup):
     _, (finding,) = evaluate(language, "1", setup, *NONE_AT_ALL, status=3)
     assert "a timer whose length can't be read" in finding["detail"]
+
+
+@pytest.mark.slow
+def test_under_node_only_an_addon_can_set_an_alarm(tmp_path):
+    handler = "process.on('SIGALRM', () => process.ppid);"
+    row, _ = evaluate("node", "1", handler, *NONE_AT_ALL)
+    assert total(row) == {}
+    source = """#include <unistd.h>
+    void *napi_register_module_v1(void *env, void *exports) { alarm(50); return exports; }"""
+    addon = compile_c(source, tmp_path / "alarm.node", "-shared", "-fPIC")
+    setup = f"{handler} require('{addon}')"
+    _, (finding,) = evaluate("node", "1", setup, *NONE_AT_ALL, status=3)
+    assert "a timer whose length can't be read" in finding["detail"]
+
+
+@pytest.mark.slow
+def test_a_scheduler_whose_clock_is_not_in_seconds_may_be_long():
+    setup = """plan = sched.scheduler(datetime.datetime.now)
+plan.enter(datetime.timedelta(hours=1), 1, int)"""
+    _, (finding,) = evaluate("python", "1", setup, *NONE_AT_ALL, status=3)
+    assert "a timer whose length can't be read" in finding["detail"]
+
+
+def test_a_project_may_have_its_own_module_named_sched(tmp_path):
+    (tmp_path / "sched.py").write_text("def scheduler(): pass")
+    setup = f"sys.path.insert(0, '{tmp_path}'); import sched"
+    row, _ = evaluate("python", "sched.scheduler()", setup, *NONE_AT_ALL)
+    assert total(row) == {}
 
 
 STOPPED_TIMERS = {
