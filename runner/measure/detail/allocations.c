@@ -219,9 +219,10 @@ static bool measure_heap(struct heap_account *heap, struct accounted found[ACCOU
     if (!add_malloc(heap, found))
         return false;
     /* Only now, since a call may load a library. The built-in probes are known to use malloc. */
-    g_autofree char *why_missed = job->effort.is_bare_loop || isnan(found[COUNT].per_call)
-                                      ? NULL
-                                      : allocators_why_missed(heap->account.worker->channel->pid);
+    g_autofree char *why_missed =
+        job->effort.is_bare_loop || isnan(found[COUNT].per_call)
+            ? NULL
+            : allocators_why_missed(heap->account.worker->channel->pid, MALLOC_COUNTER);
     if (why_missed)
         found[COUNT].per_call = found[BYTES].per_call = explain(heap, why_missed);
     return true;

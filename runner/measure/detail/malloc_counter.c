@@ -3,7 +3,6 @@
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/scratch.h"
-#include "stack/native/allocators.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -15,11 +15,10 @@ static bool section_has(const struct object *object, const char *section, const 
     return bytes && memmem(bytes, size, text, strlen(text));
 }
 
-/* The counter, the C library and its loader. */
-static bool is_counted_or_system(const struct object *object)
+/* The C library and its loader. */
+static bool is_system(const struct object *object)
 {
-    return g_str_equal(object->name, MALLOC_COUNTER) ||
-           object_defines(object, "__libc_start_main") || object_defines(object, "_r_debug");
+    return object_defines(object, "__libc_start_main") || object_defines(object, "_r_debug");
 }
 
 /* Those of a C++ standard library call malloc. */
@@ -42,7 +41,7 @@ static bool lacks_rusts_default(const struct object *object)
 
 static char *why_missed_in(const struct object *object)
 {
-    if (is_counted_or_system(object))
+    if (is_system(object))
         return NULL;
     if (object->is_go || object_defines(object, "malloc") || replaces_new(object))
         return g_strdup_printf("%s has an allocator of its own", object->name);
@@ -53,7 +52,7 @@ static char *why_missed_in(const struct object *object)
     return NULL;
 }
 
-char *allocators_why_missed(pid_t process)
+char *allocators_why_missed(pid_t process, const char *counter)
 {
     g_autoptr(GArray) mappings = mappings_read(process, NULL);
     bool has_counter = false;
@@ -61,8 +60,9 @@ char *allocators_why_missed(pid_t process)
     mapped_files_guard(true);
     for (guint i = 0; mappings && i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        has_counter |= strstr(mapping->path, MALLOC_COUNTER) != NULL;
-        struct object *object = why ? NULL : object_hold(mapping, process);
+        bool is_counter = strstr(mapping->path, counter) != NULL;
+        has_counter |= is_counter;
+        struct object *object = why || is_counter ? NULL : object_hold(mapping, process);
         if (object)
             why = why_missed_in(object);
         object_release(object);
@@ -76,9 +76,10 @@ char *allocators_why_missed(pid_t process)
 
 #else
 
-char *allocators_why_missed(pid_t process)
+char *allocators_why_missed(pid_t process, const char *counter)
 {
     (void)process;
+    (void)counter;
     return g_strdup("only on Linux would a library's own allocator be noticed");
 }
 

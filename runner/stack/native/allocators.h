@@ -4,10 +4,8 @@
 
 #include <sys/types.h>
 
-#define MALLOC_COUNTER "callcost-malloc.so"
-
-/* Takes such a worker. Returns NULL, or why a count at malloc could miss some. The caller frees it.
- */
-char *allocators_why_missed(pid_t process);
+/* Takes such a worker, and the name of the library that counts in it. Returns NULL, or why that
+ * could miss some. The caller frees it. */
+char *allocators_why_missed(pid_t process, const char *counter);
 
 #endif

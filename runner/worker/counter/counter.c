@@ -16,6 +16,7 @@ enum { REPLIES = 4 };
 
 static struct malloc_counts *counts;
 static int replies = REPLIES;
+static bool has_replied;
 static _Thread_local enum { OTHER, CALLING, PAUSED } role;
 static _Thread_local unsigned depth; /* one allocator may be built on another */
 
@@ -66,12 +67,31 @@ static bool is_like_replies(int fd)
            one.st_ino == other.st_ino;
 }
 
+/* A child may have another libc, or a sanitizer, and then can't start with this library. Only the
+ * worker itself can drop it, since a wrapper has to pass it on. */
+static void spare_children(void)
+{
+    char *list = getenv("LD_PRELOAD");
+    char *own = list ? strstr(list, MALLOC_COUNTER) : NULL;
+    if (!own)
+        return;
+    const char *rest = own + strlen(MALLOC_COUNTER);
+    rest += *rest == ':';
+    while (own > list && own[-1] != ':' && own[-1] != ' ')
+        own--;
+    memmove(own, rest, strlen(rest) + 1);
+}
+
 /* The worker's replies tell which thread makes the calls, and when. */
 ssize_t write(int fd, const void *text, size_t length)
 {
     static __typeof__(write) *next;
     if (!next)
         find_next(&next, "write");
+    if (counts && !has_replied && is_like_replies(fd)) {
+        has_replied = true;
+        spare_children();
+    }
     if (counts && is_line(text, length, "begin\n") && fd != replies && is_like_replies(fd))
         replies = fd;
     if (counts && fd == replies) {

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define MALLOC_COUNTER "callcost-malloc.so"
 #define MALLOC_COUNTS_VARIABLE "CALLCOST_MALLOC_COUNTS" /* the file's path */
 
 struct malloc_sums {

@@ -391,6 +391,15 @@ def test_an_allocator_that_is_not_counted_never_passes(runtime, call):
     assert finding["outcome"] == "unknown" and "allocator" in finding["detail"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("own", ["", "libm.so.6"])
+def test_a_child_of_the_call_gets_only_the_users_preloads(own):
+    call = f"""if (system("test \\"$LD_PRELOAD\\" = '{own}'")) abort();"""
+    options = "--env", f"LD_PRELOAD={own}", *OF_HEAP
+    _, detail = details("eval", "c", call, *options)
+    assert of_heap(detail) == (0, 0)
+
+
 @pytest.mark.parametrize("probe", [["pid/musl"], ["pid/c", "--in-process"]])
 def test_a_worker_that_cannot_count_allocations_says_so(probe):
     found = report(*probe, *ONCE, "--expect", "allocated_bytes == 0", status=3)
