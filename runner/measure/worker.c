@@ -330,6 +330,17 @@ bool worker_allocations(struct worker *worker, struct job *job, double calls,
     return true;
 }
 
+bool worker_idle_allocations(struct worker *worker, struct job *job, double ns, double *blocks)
+{
+    struct reply reply;
+    *blocks = 0;
+    worker_begin(worker, job, "background", &(double){ceil(ns / NS_PER_MS)}, 1);
+    worker->channel->extra_seconds = ns / NS_PER_SECOND;
+    bool is_told = await(worker, job, REPLY_OK, true, &reply);
+    worker->channel->extra_seconds = 0;
+    return is_told && !reply_number(&reply, 0, blocks) ? garbled(worker, job) : job_is_live(job);
+}
+
 double worker_resident_bytes(const struct worker *worker)
 {
     struct channel *channel = worker->channel;

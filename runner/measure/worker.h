@@ -52,6 +52,8 @@ struct allocated {
 };
 bool worker_allocations(struct worker *worker, struct job *job, double calls,
                         struct allocated *told);
+/* How many blocks its account gains in that time without any call; 0 if it doesn't say. */
+bool worker_idle_allocations(struct worker *worker, struct job *job, double ns, double *blocks);
 /* NAN where it is unknown. */
 double worker_resident_bytes(const struct worker *worker);
 

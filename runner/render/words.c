@@ -126,7 +126,8 @@ enum tone path_tone(enum path path)
 
 bool warning_casts_doubt(const struct warning *warning, const struct result *result)
 {
-    /* These are about counts that are shown as means, or about memory, ratios and `scale`. */
+    /* These are about counts that are shown as means, or about memory, ratios and `scale`. Stored
+     * reports may have net-bytes. */
     static const char *const harmless[] = {"unsteady",    "irregular", "page-faults", "net-bytes",
                                            "timed-alone", "disturbed", NULL};
     if (g_str_equal(warning->code, "few-calls"))

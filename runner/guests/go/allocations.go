@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"time"
 )
 
 const (
@@ -50,6 +51,18 @@ func (l Loop) hasLargeResult() bool {
 		}
 	}
 	return false
+}
+
+// The objects that other goroutines allocate in so long.
+func background(ms uint64) {
+	var idle account
+	if runtime.NumGoroutine() > 1 {
+		time.Sleep(1) // the first sleep allocates its timer
+		idle.start()
+		time.Sleep(time.Duration(ms) * time.Millisecond)
+		idle.stop()
+	}
+	send("ok", strconv.FormatUint(idle.objects, 10))
 }
 
 // The collector allocates too, and empties every sync.Pool. `go test` rounds that away, and a rare

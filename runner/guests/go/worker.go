@@ -179,6 +179,8 @@ func obey(fields []string, units [][]Loop, slots map[string]Loop) {
 		slots[fields[1]].count(number(fields[2]))
 	case "allocations":
 		slots[fields[1]].allocations(number(fields[2]))
+	case "background":
+		background(number(fields[2]))
 	case "timers":
 		tellTimers()
 	case "migrate":

@@ -390,6 +390,18 @@ class Probe:
 
         send("ok", *account.reply(make_calls, int(calls)))
 
+    def background(self, ms: str) -> None:
+        account, seconds = self.account, int(ms) / 1000 * (
+            len(sys._current_frames()) > 1
+        )
+
+        def wait(times: int) -> None:
+            account.start()
+            time.sleep(times * seconds)
+            account.stop()
+
+        send("ok", account.reply(wait, 1)[0])
+
     def text(self) -> str:
         if hasattr(self.answering_loop, "call_is_in"):
             text = run_each(self.answering_loop, 1, (int, int), (int, int), str)[0]
@@ -428,6 +440,7 @@ def obey(command: str, slot: str = "", *arguments: str) -> None:
         "idle",
         "timers",
         "allocations",
+        "background",
         "answer",
         "fork",
     ):

@@ -102,6 +102,16 @@ module CallcostWorker
       CallcostWorker.reply('ok', *@heap.allocations(Integer(calls)))
     end
 
+    def background(milliseconds)
+      seconds = Thread.list.one? ? 0 : Integer(milliseconds) / 1000.0
+      objects = [0, seconds].map do |length| # the first time fills caches, which are objects
+        before = GC.stat(:total_allocated_objects)
+        sleep(length)
+        GC.stat(:total_allocated_objects) - before
+      end
+      CallcostWorker.reply('ok', objects.last)
+    end
+
     def answer
       CallcostWorker.reply('ok', @answering_loop.call(1, Watch.new))
     end
@@ -186,7 +196,7 @@ module CallcostWorker
       @probes[slot] = load_probe(*arguments)
       reply('ok')
     when 'rehearse' then rehearse
-    when 'time', 'count', 'allocations', 'answer', 'fork'
+    when 'time', 'count', 'allocations', 'background', 'answer', 'fork'
       @probes[slot].public_send(command, *arguments)
     else reply('skip', "Ruby's worker has no command #{command}")
     end

@@ -8,6 +8,7 @@
 #include "stack/native/allocators.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { COUNT, BYTES };
 enum { PASSES_BESIDE = 3, SHORT_PASSES = 7, SHORT_PASS_BYTES = 4096, MOST_SHORT_CALLS = 16 };
@@ -138,6 +139,24 @@ static bool add_others(struct heap_account *heap, double calls,
     return true;
 }
 
+/* Some runtimes count all threads together. A fraction that comes without any call too is a
+ * timer's, and then only a pass that no timer has met tells what the calls allocate. */
+static bool leave_out_timers(struct heap_account *heap, double watched_ns,
+                             struct accounted found[ACCOUNT_FIGURES])
+{
+    double fraction = fmod(found[COUNT].per_call, 1), idle = 0;
+    if (heap->account.read != read_runtime || !(fraction > 0))
+        return true;
+    if (!worker_idle_allocations(heap->account.worker, heap->account.job, 2 * watched_ns, &idle))
+        return false;
+    if (idle == 0 || idle < round(fraction * found[COUNT].calls))
+        return true;
+    memcpy(found, heap->account.least, sizeof heap->account.least);
+    if (fmod(found[COUNT].per_call, 1) > 0)
+        found[COUNT].per_call = found[BYTES].per_call = explain(heap, OF_OTHERS);
+    return true;
+}
+
 /* `others_calls` is the size of the passes for other threads; or 0 for the largest so far. */
 static bool measure_threads(struct heap_account *heap, double others_calls,
                             struct accounted found[ACCOUNT_FIGURES])
@@ -145,8 +164,10 @@ static bool measure_threads(struct heap_account *heap, double others_calls,
     double events[ACCOUNT_FIGURES];
     if (!read_others(heap, 0, events))
         return false;
-    double others_bytes = heap->others[BYTES];
-    if (!passes_measure(&heap->account, found) || !read_others(heap, 0, events))
+    double others_bytes = heap->others[BYTES], started_ns = clock_now_ns();
+    if (!passes_measure(&heap->account, found) ||
+        !leave_out_timers(heap, clock_now_ns() - started_ns, found) ||
+        !read_others(heap, 0, events))
         return false;
     /* A runtime that counts only bytes may have had some of its own in one pass. */
     if (isnan(found[COUNT].per_call) && found[BYTES].per_call == 0)

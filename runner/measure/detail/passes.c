@@ -26,7 +26,7 @@ struct figure_so_far {
     double control; /* what a pass has without any call */
     double calls, events;
     double least, times_least; /* per call */
-    double times_seen, calls_since;
+    double times_seen, calls_since, calls_of_least;
 };
 
 static double busy_clock_ns(const struct channel *channel)
@@ -84,6 +84,7 @@ static void add_pass(struct figure_so_far *figure, double calls, double events)
     if (!(events / calls >= figure->least)) {
         figure->least = events / calls;
         figure->times_least = 0;
+        figure->calls_of_least = calls;
     }
     figure->times_least += events / calls == figure->least;
 }
@@ -201,7 +202,9 @@ bool passes_measure(struct account *account, struct accounted found[ACCOUNT_FIGU
         passes += !is_trial;
         pass.calls *= doubles && can_afford(account, &pass, 2) ? 2 : times;
     }
-    for (int i = 0; i < ACCOUNT_FIGURES; i++)
+    for (int i = 0; i < ACCOUNT_FIGURES; i++) {
         found[i] = conclude(&figures[i], account);
+        account->least[i] = (struct accounted){figures[i].least, figures[i].calls_of_least};
+    }
     return true;
 }

@@ -21,6 +21,7 @@ struct account {
         NOISE_AT_FIRST,    /* a runtime's work that comes to an end */
         NOISE_BY_TIME      /* a runtime's work that goes on */
     } noise;
+    struct accounted least[ACCOUNT_FIGURES]; /* set by measuring: the pass with the fewest */
 };
 
 /* A figure is NAN if a pass couldn't tell it. Returns false when the job has failed. */

@@ -183,6 +183,26 @@ def test_what_other_threads_do_without_any_call_is_left_out():
     assert (of_thread(found), of_heap(found)) == ((0, 0), (0, 0))
 
 
+TICKERS = {
+    "go": "var kept []byte\n"
+    "go func() { for range time.Tick(time.Millisecond) { kept = make([]byte, 99) } }()",
+    "python": "def tick():\n while True: time.sleep(0.001); bytearray(99)\n"
+    "threading.Thread(target=tick, daemon=True).start()",
+    "ruby": "Thread.new { loop { sleep 0.001; Object.new } }",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", TICKERS)
+def test_a_timers_allocations_are_not_charged_to_the_call(language):
+    """The figure is unknown where no pass was free of them."""
+    arguments = "eval", language, "1", "--setup", TICKERS[language], *PYTHON
+    done = callcost(
+        *arguments, "--no-time", "--expect", "allocations == 0", status=None
+    )
+    assert done.returncode == 0 or "allocate without any call too" in done.stdout
+
+
 HELPER = """#include <semaphore.h>
 sem_t asked, done; long n;
 void *work(void *none) {
