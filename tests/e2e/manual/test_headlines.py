@@ -53,8 +53,8 @@ def expected_phrases():
 
     assert values("false alarms in 100 comparisons") == [0]
     yield "In 100 comparisons of unchanged calls"
-    assert values("false alarms of `check`, in 20") == [0]
-    yield f"raised {values('the same of `compare`')[0]:.0f} in 20, and `check` none"
+    assert values("false alarms of `check`, in 12") == [0]
+    yield f"raised {values('the same of `compare`')[0]:.0f} in 12, and `check` none"
 
 
 def test_every_headline_figure_follows_from_the_benchmarks_page():
