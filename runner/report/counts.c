@@ -116,3 +116,13 @@ struct tally counts_elsewhere(const struct syscalls *syscalls, const char *name)
     }
     return elsewhere;
 }
+
+double count_longest_period(const struct tally *per_call)
+{
+    double period = 0;
+    for (size_t i = 0; i < per_call->count; i++) {
+        double rare = fmod(per_call->entries[i].amount, 1);
+        period = rare > 0 ? fmax(period, 1 / rare) : period;
+    }
+    return period;
+}

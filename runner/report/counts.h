@@ -53,4 +53,7 @@ struct count_pair {
 /* struct count_pair, for every name of either tally. The caller frees the array. */
 GArray *counts_pair_up(const struct tally *before, const struct tally *after);
 
+/* How many calls lie between two of the rarest of these system calls; 0 if none is rare. */
+double count_longest_period(const struct tally *per_call);
+
 #endif

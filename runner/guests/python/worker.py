@@ -391,9 +391,8 @@ class Probe:
         send("ok", *account.reply(make_calls, int(calls)))
 
     def background(self, ms: str) -> None:
-        account, seconds = self.account, int(ms) / 1000 * (
-            len(sys._current_frames()) > 1
-        )
+        account, has_threads = self.account, len(sys._current_frames()) > 1
+        seconds = int(ms) / 1000 if has_threads else 0
 
         def wait(times: int) -> None:
             account.start()

@@ -147,22 +147,14 @@ static bool can_afford(const struct account *account, const struct pass *pass, d
            (times == 1 || 4 * times * pass->ns <= account->timeout * NS_PER_SECOND);
 }
 
-/* Rare work that faults or sleeps mostly shows in a system call, which counting has seen. */
-static double longest_period(const struct syscalls *counted)
-{
-    double calls = 0;
-    for (size_t i = 0; counted && i < counted->by_name.count; i++)
-        calls = fmax(calls, 1 / counted->by_name.entries[i].amount);
-    return calls;
-}
-
 /* How many times as large the next pass has to be; 1 once they are long enough. The calls stay a
  * power of two, as buffers are. They are as many as all before them, so that a list which keeps
  * growing has to grow in every pass. */
 static double growth_after(const struct account *account, const struct pass *pass)
 {
-    double wanted =
-        fmax(fmax(WANTED_CALLS, account->job->warming.calls), 2 * longest_period(account->counted));
+    /* Rare work that faults or sleeps mostly shows in a system call, which counting has seen. */
+    double period = account->counted ? count_longest_period(&account->counted->by_name) : 0;
+    double wanted = fmax(fmax(WANTED_CALLS, account->job->warming.calls), 2 * period);
     double times = 1;
     while (times < LARGEST_GROWTH && can_afford(account, pass, 2 * times) &&
            times * pass->ns < (times * pass->calls < wanted ? LONG_PASS_NS : SHORTEST_PASS_NS))

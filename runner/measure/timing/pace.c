@@ -2,6 +2,7 @@
 #include "measure/stages.h"
 
 #include "base/clock.h"
+#include "report/counts.h"
 
 #include <math.h>
 
@@ -55,24 +56,13 @@ static bool allow_for_clock(struct worker *worker, struct job *job)
     return true;
 }
 
-/* How many calls lie between two of the rarest system calls that counting saw; 0 without any. */
-static double longest_period(const struct tally *per_call)
-{
-    double period = 0;
-    for (size_t i = 0; i < per_call->count; i++) {
-        double rare = fmod(per_call->entries[i].amount, 1);
-        period = rare > 0 ? fmax(period, 1 / rare) : period;
-    }
-    return period;
-}
-
 static double trial_calls(const struct job *job, const struct round *last)
 {
     const struct syscalls *counted = job->result->syscalls;
     double calls = fmin(job->effort.trial_calls, budget_ns(job) / last->loop_low_ns);
     if (calls > 0 && counted) /* such a system call may be a flush that takes long */
-        calls = fmax(calls, 2 * fmax(longest_period(&counted->by_name),
-                                     longest_period(&counted->total.by_name)));
+        calls = fmax(calls, 2 * fmax(count_longest_period(&counted->by_name),
+                                     count_longest_period(&counted->total.by_name)));
     return fmin(calls, LONGEST_TRIAL_NS / last->loop_ns);
 }
 
