@@ -298,8 +298,9 @@ void attribute(struct window *const *windows, size_t count, const struct control
     g_autoptr(GHashTable) ticks = ticks_of(controls->idle);
     for (guint i = 0; controls->before_calls && i < controls->before_calls->sites->len; i++) {
         const struct raw_site *site = controls->before_calls->sites->pdata[i];
-        if (tick_at(ticks, site))
-            learn_ways(tick_at(ticks, site), site);
+        struct tick *tick = tick_at(ticks, site);
+        if (tick)
+            learn_ways(tick, site);
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, ticks);

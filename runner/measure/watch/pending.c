@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "machine/sysfile.h"
+#include "trace/thread.h"
 
 #include <math.h>
 #include <signal.h>
@@ -22,10 +23,8 @@ static double field_ns(const char *facts, const char *name)
 /* Only a process itself can read its alarm, but one that isn't ready for it would die of it. */
 static bool expects_alarm(pid_t pid)
 {
-    g_autofree char *status = procfs_text(pid, "status");
-    uint64_t signals = strtoull(procfs_after(status, "\nSigCgt:"), NULL, 16) |
-                       strtoull(procfs_after(status, "\nSigBlk:"), NULL, 16);
-    return signals >> (SIGALRM - 1) & 1;
+    enum signal_action action = thread_signal_action(pid, SIGALRM);
+    return action == SIGNAL_HANDLED || action == SIGNAL_BLOCKED;
 }
 
 /* Schedulers and profilers interrupt a program with the signals that are meant for CPU time. */
